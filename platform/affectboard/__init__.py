@@ -1,0 +1,1 @@
+"""The Affectboard site and its client."""

@@ -1,0 +1,1 @@
+"""The `affectboard` command and its HTTP client. Nothing here imports Django."""

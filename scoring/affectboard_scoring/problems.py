@@ -1,0 +1,75 @@
+"""What is wrong with a file, said so that its author can mend it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str
+    cause: str
+    mend: str = ""
+    examples: Sequence[str] = ()
+    count: int = 1
+
+    @property
+    def more(self) -> int:
+        """How many cases the examples leave out."""
+        return max(0, self.count - len(self.examples)) if self.examples else 0
+
+    def __str__(self) -> str:
+        examples = "; ".join([*self.examples, *([f"and {self.more:,} more"] if self.more else [])])
+        return f"{self.cause}{': ' if examples else ''}{examples}. {self.mend}".strip()
+
+    def as_dict(self) -> dict[str, Any]:
+        return {**vars(self), "examples": list(self.examples), "message": str(self)}
+
+
+class Refusal(ValueError):
+    """A file cannot be used. `problems` holds every cause that was found."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = list(problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class ChallengeError(Refusal):
+    """The fault lies in the challenge folder, or in what was asked of it, not in the predictions."""
+
+
+def refuse_if_any(problems: Sequence[Problem]) -> None:
+    if problems:
+        raise Refusal(*problems)
+
+
+@contextmanager
+def in_challenge_file(name: str) -> Iterator[None]:
+    """Turn the readers' refusals into faults of the challenge, naming the file."""
+    try:
+        yield
+    except ChallengeError:
+        raise
+    except Refusal as refusal:
+        raise ChallengeError(*(replace(p, cause=f"{name}: {p.cause}") for p in refusal.problems)) from None
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def quoted(text: object) -> str:
+    """A cell as a message shows it: short, and without control characters."""
+    text = "" if text is None else str(text)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(names: Iterable[str], most: int = 50) -> str:
+    names = [name if name.isprintable() and 0 < len(name) <= 60 else quoted(name) for name in names]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
