@@ -1,0 +1,73 @@
+"""A corpus's audio, decoded once to disk and read back a clip at a time."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from affectboard_scoring.arrays import Mask
+
+from ..workspace import Workspace
+from .decoding import FULL_SCALE, REMEDIES, SILENT, UNREADABLE, Wave, decode_clip
+from .shards import Shard, ShardedFiles
+
+_DECODING = "Decoding audio"
+
+
+class Clips(ShardedFiles):
+    def __init__(self, files: Sequence[Path | None], workspace: Workspace) -> None:
+        super().__init__(files, workspace)
+        self._extents: dict[int, tuple[Path, int, int]] = {}
+
+    def __getitem__(self, place: int) -> Wave:
+        """Its shard must have been opened."""
+        path, start, length = self._extents[place]
+        return np.fromfile(path, np.int16, length, offset=2 * start).astype(np.float32) / np.float32(FULL_SCALE)
+
+    def open_all(self) -> None:
+        for done, shard in enumerate(self.shards):
+            self.open(shard, self._ticker(done))
+
+    def open(self, shard: Shard, tick: Callable[[], None]) -> None:
+        """Decode the shard, unless this machine has done so before."""
+        local, samples, index = self.workspace.local, f"audio/{shard.name}.pcm", f"audio/{shard.name}.json"
+        if not (local.has(samples) and local.has(index)):
+            lengths, faults = [], []
+            with local.writing(samples) as file:
+                for clip in self.workspace.map(decode_clip, [self.files[place] for place in shard.places]):
+                    file.write(clip.samples.tobytes())
+                    lengths.append(len(clip.samples))
+                    faults.append(clip.fault)
+                    tick()
+            local.put(index, json.dumps({"lengths": lengths, "faults": faults}).encode())
+        start, path = 0, local.folder / samples
+        for place, length in zip(shard.places, json.loads(local.get(index) or b"")["lengths"], strict=True):
+            self._extents[place] = path, start, length
+            start += length
+
+    @cached_property
+    def faults(self) -> dict[int, str]:
+        """By place. They are shared, so that a machine with all features at hand need decode nothing."""
+        faults: dict[int, str] = {}
+        for done, shard in enumerate(self.shards):
+            tick, key = self._ticker(done), f"faults/{shard.name}.json"
+            tick()
+            if not (known := self.workspace.shared.get(key)):
+                self.open(shard, tick)
+                known = self.workspace.local.get(f"audio/{shard.name}.json") or b""
+                self.workspace.shared.put(key, known)
+            found = zip(shard.places, json.loads(known)["faults"], strict=True)
+            faults |= {place: fault for place, fault in found if fault}
+        return dict(sorted(faults.items()))
+
+    def audible(self) -> Mask:
+        return np.array([self.faults.get(place) not in (UNREADABLE, SILENT) for place in range(len(self.files))])
+
+    def report(self, ids: Sequence[str]) -> list[str]:
+        names = [file.name if file else name for file, name in zip(self.files, ids, strict=True)]
+        return [f"{names[place]} is {fault}: {REMEDIES[fault]}." for place, fault in self.faults.items()]
+
+    def _ticker(self, done: int) -> Callable[[], None]:
+        return lambda: self.workspace.report(_DECODING, done, len(self.shards))

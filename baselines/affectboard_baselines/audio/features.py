@@ -1,0 +1,89 @@
+"""One vector per item, made a shard at a time and cached by content."""
+
+import zipfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ..model import Model
+from .shards import Shard, ShardedFiles
+
+Matrix: TypeAlias = NDArray[np.float32]
+
+
+class Features(ABC):
+    stage = "Extracting features"
+
+    def __init__(self, source: ShardedFiles, label: str) -> None:
+        """`label` must differ between any two ways of making features."""
+        self.source, self.workspace = source, source.workspace
+        self.shards = {f"{label}-{shard.name}": shard for shard in source.shards}
+
+    @abstractmethod
+    def vectors(self, shard: Shard, tick: Callable[[], None]) -> Iterator[Matrix]: ...
+
+    @abstractmethod
+    def names(self, width: int) -> list[str]: ...
+
+    def missing(self) -> list[str]:
+        return [name for name in self.shards if not self.workspace.shared.has(_key(name))]
+
+    def extract(self, names: Sequence[str]) -> None:
+        done, total = 0, sum(len(self.shards[name].places) for name in names)
+        for name in names:
+            if not self.workspace.shared.has(_key(name)):
+                self._extract(name, done, total)
+            done += len(self.shards[name].places)
+
+    def matrix(self) -> Matrix:
+        matrix = np.empty((0, 0), np.float32)
+        for shard, block in self._blocks():
+            if not matrix.size:
+                matrix = np.empty((len(self.source.files), block.shape[1]), np.float32)
+            matrix[shard.places] = block
+        return matrix
+
+    def export(self, ids: Sequence[str], dest: Path) -> None:
+        """An .npz of `ids`, `names` and `features`, written without holding more than a shard."""
+        width = 0
+        with zipfile.ZipFile(dest, "w") as archive:
+            with archive.open("features.npy", "w", force_zip64=True) as member:
+                for _, block in self._blocks():
+                    if not width:
+                        width = block.shape[1]
+                        header = {"descr": block.dtype.str, "fortran_order": False, "shape": (len(ids), width)}
+                        np.lib.format.write_array_header_1_0(member, header)
+                    member.write(block.tobytes())
+            in_order = [ids[place] for shard in self.shards.values() for place in shard.places]
+            for name, texts in (("ids", in_order), ("names", self.names(width))):
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.save(member, np.array(texts))
+
+    def _blocks(self) -> Iterator[tuple[Shard, Matrix]]:
+        self.extract(self.missing())
+        for done, (name, shard) in enumerate(self.shards.items()):
+            self.workspace.report("Loading features", done, len(self.shards))
+            stored = Model.from_bytes(self.workspace.shared.get(_key(name)))
+            yield shard, (stored or self._extract(name, 0, len(shard.places))).tensors["features"].numpy()
+
+    def _extract(self, name: str, done: int, total: int) -> Model:
+        rows: list[Matrix] = []
+
+        def tick() -> None:
+            self.workspace.report(self.stage, done + len(rows), total)
+
+        for row in self.vectors(self.shards[name], tick):
+            rows.append(row)
+            tick()
+        stored = Model({"features": torch.from_numpy(np.stack(rows))}, {})
+        self.workspace.shared.put(_key(name), stored.to_bytes())
+        return stored
+
+
+def _key(name: str) -> str:
+    return f"features/{name}.safetensors"

@@ -1,0 +1,117 @@
+"""How a kind of track turns labels into a network's targets, and its outputs back into values."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from affectboard_scoring.arrays import Floats
+from affectboard_scoring.files.writing import number_cells
+
+from ..task import Task
+
+
+@dataclass
+class Objective(ABC):
+    targets: list[str]
+
+    @classmethod
+    @abstractmethod
+    def of(cls, task: Task) -> "Objective": ...
+
+    @abstractmethod
+    def encode(self, labels: Floats) -> Tensor:
+        """Rows by outputs, in 0..1; NaN where there is no label."""
+
+    @abstractmethod
+    def values(self, estimates: Tensor) -> Floats:
+        """The inverse of `encode`."""
+
+    @abstractmethod
+    def estimates(self, outputs: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def losses(self, outputs: Tensor, wanted: Tensor) -> Tensor:
+        """One for each row."""
+
+    @abstractmethod
+    def gradient(self, outputs: Tensor, wanted: Tensor) -> Tensor:
+        """Of the sum of `losses`."""
+
+    @abstractmethod
+    def cells(self, values: Floats) -> list[list[Any]]: ...
+
+    def linear(self) -> "Objective":
+        """The same, for a network that ends without a sigmoid."""
+        return self
+
+
+@dataclass
+class Scores(Objective):
+    lows: list[float]
+    highs: list[float]
+    sigmoid: bool = True
+
+    @classmethod
+    def of(cls, task: Task) -> "Scores":
+        lows, highs = np.nanmin(task.training, axis=1), np.nanmax(task.training, axis=1)
+        if ends := task.definition.range or ((0, 1) if lows.min() >= 0 and highs.max() <= 1 else None):
+            lows[:], highs[:] = ends
+        return cls(task.targets, lows.tolist(), np.where(highs > lows, highs, lows + 1).tolist())
+
+    def encode(self, labels: Floats) -> Tensor:
+        return torch.from_numpy((labels.T - self.lows) / np.subtract(self.highs, self.lows)).float().contiguous()
+
+    def values(self, estimates: Tensor) -> Floats:
+        return (estimates.cpu().double().numpy() * np.subtract(self.highs, self.lows) + self.lows).T
+
+    def estimates(self, outputs: Tensor) -> Tensor:
+        return outputs.sigmoid() if self.sigmoid else outputs
+
+    def losses(self, outputs: Tensor, wanted: Tensor) -> Tensor:
+        return torch.where(wanted.isnan(), 0, self.estimates(outputs) - wanted).square().sum(-1)
+
+    def gradient(self, outputs: Tensor, wanted: Tensor) -> Tensor:
+        estimates = self.estimates(outputs)
+        slope = (estimates - wanted).nan_to_num_().mul_(2)
+        return torch.ops.aten.sigmoid_backward(slope, estimates) if self.sigmoid else slope
+
+    def cells(self, values: Floats) -> list[list[Any]]:
+        return [*map(number_cells, values)]
+
+    def linear(self) -> "Scores":
+        return Scores(self.targets, self.lows, self.highs, sigmoid=False)
+
+
+@dataclass
+class Classes(Objective):
+    classes: list[str]
+
+    @classmethod
+    def of(cls, task: Task) -> "Classes":
+        return cls(task.targets, task.classes)
+
+    def encode(self, labels: Floats) -> Tensor:
+        codes = torch.from_numpy(labels.T)
+        return torch.where(codes.isnan(), torch.nan, codes == torch.arange(len(self.classes))).float()
+
+    def values(self, estimates: Tensor) -> Floats:
+        return estimates.argmax(-1)[None].cpu().double().numpy()
+
+    def estimates(self, outputs: Tensor) -> Tensor:
+        return outputs.softmax(-1)
+
+    def losses(self, outputs: Tensor, wanted: Tensor) -> Tensor:
+        return -(outputs.log_softmax(-1) * wanted).sum(-1)
+
+    def gradient(self, outputs: Tensor, wanted: Tensor) -> Tensor:
+        return outputs.softmax(-1).sub_(wanted)
+
+    def cells(self, values: Floats) -> list[list[Any]]:
+        return [[self.classes[int(code)] for code in values[0]]]
+
+
+OBJECTIVES: dict[str, type[Objective]] = {"regression": Scores, "classification": Classes}

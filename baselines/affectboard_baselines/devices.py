@@ -1,0 +1,41 @@
+"""Where the arithmetic runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from affectboard_scoring import Problem, Refusal
+
+
+def pick_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    present = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
+    present += [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    if name not in present:
+        raise Refusal(Problem("no_device", f"There is no device {name!r} here", f"Use auto, {', '.join(present)}."))
+    return torch.device(name)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+@contextmanager
+def training_mode() -> Iterator[None]:
+    """Weight decay drives idle weights into the denormal range, where many processors crawl."""
+    torch.set_flush_denormal(True)
+    try:
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def generator(*seeds: int, device: torch.device | str = "cpu") -> torch.Generator:
+    """Each (seed, epoch) has a stream of its own, so a resumed run draws what an unbroken one would."""
+    return torch.Generator(device).manual_seed(hash(seeds) % 2**63)

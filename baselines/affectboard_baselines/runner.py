@@ -1,0 +1,132 @@
+"""Train a reference system on a track, and run a trained one."""
+
+import json
+import platform
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from affectboard_scoring import Predictions, Problem, Refusal, Track
+from affectboard_scoring.problems import listed, quoted
+
+from .catalogue import SYSTEMS, Options
+from .digests import digest
+from .model import Model
+from .recipe import Recipe
+from .training import Trainer
+from .workspace import Workspace
+
+
+def fingerprint(system: str, track: Track, options: Options, workspace: Workspace) -> str:
+    """Changes when the data that the system uses, or its settings, change."""
+    return _fingerprint(system, _recipe(system, track, options, workspace))
+
+
+def audio_report(system: str, track: Track, workspace: Workspace) -> list[str]:
+    """One line for each unreadable, silent or very short clip."""
+    return _recipe(system, track, Options(), workspace).audio_report()
+
+
+def missing_shards(system: str, track: Track, options: Options, workspace: Workspace) -> list[str]:
+    return _recipe(system, track, options, workspace).missing_shards()
+
+
+def extract_shard(system: str, track: Track, options: Options, workspace: Workspace, shard: str) -> None:
+    _recipe(system, track, options, workspace).extract([shard])
+
+
+def export_features(system: str, track: Track, options: Options, workspace: Workspace, dest: Path) -> bool:
+    return _recipe(system, track, options, workspace).export_features(dest)
+
+
+def train(system: str, track: Track, options: Options, workspace: Workspace, out: Path) -> dict[str, Any]:
+    """Extract what is missing, train or resume, and write the record, weights and predictions into `out`."""
+    recipe = _recipe(system, track, options, workspace)
+    device, seconds = recipe.device, dict[str, float]()
+    with _timed(seconds, "features"):
+        trainer = Trainer(workspace, _fingerprint(system, recipe))
+        report = recipe.audio_report()
+        recipe.extract(recipe.missing_shards())
+    with _timed(seconds, "training"):
+        fit = recipe.fit(trainer)
+    fit.model.details |= {"system": system, "track": track.slug, "settings": recipe.settings}
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "weights.safetensors").write_bytes(fit.model.to_bytes())
+    for split, values in fit.predictions.items():
+        (out / f"{split}.csv").write_text(Predictions(track.manifest(split), values).to_csv(), encoding="utf-8")
+    with _timed(seconds, "relevance"):
+        explained = recipe.explain(fit.model, out)
+    if not explained:
+        del seconds["relevance"]
+    resumed = ["The run was resumed from a checkpoint; its times cover the last part only."] * trainer.resumed
+    packages = ("affectboard", "numpy", "torch", *recipe.packages)
+    record = {
+        "system": system,
+        "track": track.slug,
+        "short": options.short,
+        "settings": recipe.settings | fit.chosen,
+        "fingerprint": trainer.fingerprint,
+        "versions": {"python": platform.python_version()} | {name: version(name) for name in packages},
+        "device": str(device),
+        "seconds": seconds,
+        "parameters": fit.parameters,
+        "notes": report + fit.notes + resumed,
+        "metric": track.definition.metrics[0],
+        "seeds": [seed.as_dict() for seed in fit.seeds],
+        "command": _command(system, recipe),
+    }
+    (out / "record.json").write_text(json.dumps(record, indent=1, allow_nan=False))
+    trainer.forget()
+    return record
+
+
+def predict(model: Model, files: Sequence[Path], options: Options, workspace: Workspace) -> str:
+    """A CSV of a trained system's predictions for new audio or transcripts."""
+    return _implementation(model.details["system"]).predict(model, files, options, workspace)
+
+
+def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None:
+    """Write the explanation of a trained system's validation predictions into `out`."""
+    system = model.details["system"]
+    if not _recipe(system, track, Options(), workspace).explain(model, out):
+        raise Refusal(Problem("no_explanation", f"{system} does not explain itself", "Give the weights of botw."))
+
+
+def _implementation(system: str) -> type[Recipe]:
+    if system not in SYSTEMS:
+        raise Refusal(Problem("unknown_system", f"There is no system {quoted(system)}", f"Use {listed(SYSTEMS)}."))
+    return resolve_name(f"{__package__}.{SYSTEMS[system].implementation}")
+
+
+def _recipe(system: str, track: Track, options: Options, workspace: Workspace) -> Recipe:
+    implementation, entry = _implementation(system), SYSTEMS[system]
+    if not entry.suits(track):
+        cause = f"{system} needs a {' or '.join(entry.kinds)} track with {' or '.join(entry.media)}"
+        fitting = listed(name for name, other in SYSTEMS.items() if other.suits(track))
+        mend = f"For {track.slug}, use {fitting}." if fitting else "Add those files to the challenge folder."
+        raise Refusal(Problem("unsuited", cause, mend))
+    return implementation(track, options, workspace)
+
+
+def _fingerprint(system: str, recipe: Recipe) -> str:
+    return digest(system, recipe.revision, recipe.settings, recipe.task.digest(), recipe.input_digest())
+
+
+def _command(system: str, recipe: Recipe) -> str:
+    words = ["affectboard", "baseline", "train", "DIR", "--system", system, "--track", recipe.track.slug]
+    for name, value in vars(recipe.options).items():
+        if value and name in (*recipe.defaults, "short"):
+            words += [f"--{name}"] if value is True else [f"--{name}", str(value)]
+    return shlex.join(words)
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    seconds[stage] = round(time.perf_counter() - start, 3)

@@ -1,0 +1,71 @@
+"""All that a system may know of a track's labels. The test labels are out of its reach."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from affectboard_scoring import Problem, Refusal, Track
+from affectboard_scoring.answer_key import AnswerKey
+from affectboard_scoring.arrays import Floats
+from affectboard_scoring.metrics import METRICS
+from affectboard_scoring.problems import listed
+from affectboard_scoring.splits import TEST, TRAIN, VALIDATION
+
+from .digests import digest
+
+Candidate = TypeVar("Candidate")
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Scores validation predictions by the metric that ranks the track."""
+
+    key: AnswerKey
+
+    def score(self, values: Floats) -> float | None:
+        return self.key.score(np.asarray(values, np.float64)).score if np.isfinite(values).all() else None
+
+    def merit(self, score: float | None) -> float:
+        """Higher is better, whatever the metric."""
+        if score is None:
+            return -math.inf
+        return score if METRICS[self.key.metrics[0]].higher_is_better else -score
+
+    def best(self, candidates: Sequence[Candidate], score: Callable[[Candidate], float | None]) -> Candidate:
+        return max(candidates, key=lambda candidate: self.merit(score(candidate)))
+
+    def of_target(self, place: int) -> "Judge":
+        one = slice(place, place + 1)
+        return Judge(replace(self.key, targets=self.key.targets[one], values=self.key.values[one]))
+
+
+class Task:
+    def __init__(self, track: Track) -> None:
+        labels, items = track.labels, track.challenge.items
+        self.kind = track.kind.name
+        self.definition = track.definition
+        self.targets, self.classes = labels.targets, labels.classes
+        self.ids: list[str] = items.ids.to_pylist()
+        self.slices = items.slices
+        self.frames, self.starts = labels.frames, labels.starts
+        self.training = labels.of(items.slices[TRAIN]).copy()  # targets by rows; NaN where there is no label
+        self.judge = Judge(track.answer_key(VALIDATION))
+        self.predicted_splits = [split for split in (VALIDATION, TEST) if self.ids[self.slices[split]]]
+        if bare := [name for name, row in zip(self.targets, self.training, strict=True) if np.isnan(row).all()]:
+            raise Refusal(Problem("no_labels", f"No training item has a label for {listed(bare)}", "Add some."))
+
+    @property
+    def validation(self) -> Floats:
+        return self.judge.key.values
+
+    def digest(self) -> str:
+        definition = self.definition
+        rules = [self.kind, definition.metrics[0], definition.range, definition.step, definition.per_recording]
+        ends = [part.stop for part in self.slices.values()]
+        # One value for a missing label, whichever of NaN's bit patterns it had.
+        labels = [np.nan_to_num(values + 0.0, nan=np.inf).tobytes() for values in (self.training, self.validation)]
+        layout = [self.ids, ends, self.frames.tolist(), self.starts.tolist()]
+        return digest(rules, self.targets, self.classes, layout, *labels)

@@ -1,0 +1,1 @@
+"""The systems that read time-stamped transcripts."""

@@ -1,0 +1,122 @@
+"""The loop over epochs that all networks share: validation, early stopping and checkpoints."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from affectboard_scoring.arrays import Floats
+
+from .devices import training_mode
+from .model import Model, Tensors, prefixed
+from .task import Judge
+from .workspace import Workspace
+
+Tick = Callable[[float], None]  # takes the share of the epoch that is done
+
+
+@dataclass
+class Seed:
+    name: str
+    validation: float | None = None
+    best_epoch: int | None = None
+    chosen: bool = False
+    curve: list[dict[str, float | None]] = field(default_factory=list)
+    weights: Tensors = field(default_factory=dict, repr=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "weights"}
+
+
+class Learner(ABC):
+    """One or more networks that take their epochs together."""
+
+    @abstractmethod
+    def train_epoch(self, epoch: int, members: list[int], tick: Tick) -> list[float]:
+        """The mean loss of each of these members."""
+
+    @abstractmethod
+    def validation_values(self, member: int, tick: Tick) -> Floats: ...
+
+    @abstractmethod
+    def weights(self, member: int) -> Tensors: ...
+
+    @abstractmethod
+    def state(self) -> Tensors:
+        """The very tensors that training changes, the optimiser's included. Resuming copies into them."""
+
+    def may_keep(self, values: Floats) -> bool:
+        """Whether an epoch with these validation predictions may be the one that is kept."""
+        return True
+
+
+class Trainer:
+    """Trains a run's learners one after another, and picks up where an earlier attempt stopped."""
+
+    def __init__(self, workspace: Workspace, fingerprint: str) -> None:
+        self.workspace = workspace
+        self.fingerprint = fingerprint
+        self.resumed = False
+        self.learners = 1  # how many the recipe will train, for the estimate of the time left
+        self._keys: list[str] = []
+        self._saved_at = time.monotonic()
+
+    def train(
+        self, learner: Learner, names: list[str], judge: Judge, epochs: int, patience: int | None = None
+    ) -> list[Seed]:
+        self._keys.append(f"checkpoints/{self.fingerprint}-{len(self._keys)}.safetensors")
+        seeds = self._resume(learner) or [Seed(name) for name in names]
+        with training_mode():
+            while members := _unfinished(seeds, epochs, patience):
+                epoch = len(seeds[members[0]].curve) + 1
+                tick = self._ticker(epoch, epochs)
+                for member, loss in zip(members, learner.train_epoch(epoch, members, tick), strict=True):
+                    seed, values = seeds[member], learner.validation_values(member, tick)
+                    score = judge.score(values)
+                    loss_or_none = loss if math.isfinite(loss) else None
+                    seed.curve.append({"epoch": epoch, "loss": loss_or_none, "validation": score})
+                    if judge.merit(score) > judge.merit(seed.validation) and learner.may_keep(values):
+                        seed.validation, seed.best_epoch = score, epoch
+                        seed.weights = {name: value.cpu().clone() for name, value in learner.weights(member).items()}
+                if not _unfinished(seeds, epochs, patience):
+                    self._save(seeds, {})
+                elif time.monotonic() - self._saved_at >= self.workspace.checkpoint_seconds:
+                    self._save(seeds, learner.state())
+        return seeds
+
+    def forget(self) -> None:
+        for key in self._keys:
+            self.workspace.shared.delete(key)
+
+    def _ticker(self, epoch: int, epochs: int) -> Tick:
+        before = (len(self._keys) - 1) * epochs + epoch - 1
+        total = 100 * epochs * max(self.learners, len(self._keys))
+        return lambda share: self.workspace.report("Training", int(100 * (before + share)), total)
+
+    def _save(self, seeds: list[Seed], state: Tensors) -> None:
+        tensors = prefixed("state", state)
+        for place, seed in enumerate(seeds):
+            tensors |= prefixed(f"best-{place}", seed.weights)
+        checkpoint = Model(tensors, {"seeds": [seed.as_dict() for seed in seeds]})
+        self.workspace.shared.put(self._keys[-1], checkpoint.to_bytes())
+        self._saved_at = time.monotonic()
+
+    def _resume(self, learner: Learner) -> list[Seed]:
+        checkpoint = Model.from_bytes(self.workspace.shared.get(self._keys[-1]))
+        if checkpoint is None:
+            return []
+        self.resumed = True
+        state = learner.state()
+        for name, saved in checkpoint.part("state").items():
+            state[name].detach().copy_(saved)
+        plain = checkpoint.details["seeds"]
+        return [Seed(**seed, weights=checkpoint.part(f"best-{place}")) for place, seed in enumerate(plain)]
+
+
+def _unfinished(seeds: list[Seed], epochs: int, patience: int | None) -> list[int]:
+    def last_epoch(seed: Seed) -> int:
+        return epochs if patience is None else min(epochs, (seed.best_epoch or 0) + patience)
+
+    return [place for place, seed in enumerate(seeds) if len(seed.curve) < last_epoch(seed)]

@@ -1,0 +1,103 @@
+"""Where a run keeps its caches, and how it reports progress."""
+
+import os
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Protocol, TypeVar
+
+Given = TypeVar("Given")
+Made = TypeVar("Made")
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    done: int
+    total: int
+
+
+class Store(Protocol):
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, data: bytes) -> None: ...
+
+    def has(self, key: str) -> bool: ...
+
+    def delete(self, key: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class FolderStore:
+    """A file appears whole or not at all, so several processes may share the folder."""
+
+    folder: Path
+
+    def get(self, key: str) -> bytes | None:
+        try:
+            return (self.folder / key).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def put(self, key: str, data: bytes) -> None:
+        with self.writing(key) as file:
+            file.write(data)
+
+    def has(self, key: str) -> bool:
+        return (self.folder / key).is_file()
+
+    def delete(self, key: str) -> None:
+        (self.folder / key).unlink(missing_ok=True)
+
+    @contextmanager
+    def writing(self, key: str) -> Iterator[IO[bytes]]:
+        path = self.folder / key
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{uuid.uuid4().hex}.partial")
+        try:
+            with partial.open("wb") as file:
+                yield file
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@dataclass
+class Workspace:
+    folder: Path
+    store: Store | None = None
+    on_progress: Callable[[Progress], None] = lambda progress: None
+    processes: int | None = None  # how many clips are decoded or measured at once; by default one per core
+    checkpoint_seconds: float = 20  # the least time between two checkpoints
+
+    @property
+    def local(self) -> FolderStore:
+        return FolderStore(self.folder)
+
+    @property
+    def shared(self) -> Store:
+        """For what another machine could use: feature shards and checkpoints."""
+        return self.local if self.store is None else self.store
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        self.on_progress(Progress(stage, done, total))
+
+    def map(self, work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
+        """Results in order, with few in flight. Threads suffice: the decoders and openSMILE release the GIL."""
+        workers = self.processes or _cores()
+        with ThreadPoolExecutor(workers) as pool:
+            waiting: deque[Future[Made]] = deque()
+            for given in inputs:
+                waiting.append(pool.submit(work, given))
+                if len(waiting) > 4 * workers:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
