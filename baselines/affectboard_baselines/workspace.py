@@ -4,7 +4,7 @@ import os
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,6 +85,16 @@ class Workspace:
 
     def report(self, stage: str, done: int, total: int) -> None:
         self.on_progress(Progress(stage, done, total))
+
+    def wait_for(self, stage: str, work: Callable[[], Made]) -> Made:
+        """For one long call that cannot report by itself. If the run is cancelled, the call ends unheeded."""
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(work)
+        pool.shutdown(wait=False)
+        self.report(stage, 0, 1)
+        while not wait([future], timeout=1).done:
+            self.report(stage, 0, 1)
+        return future.result()
 
     def map(self, work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
         """Results in order, with few in flight. Threads suffice: the decoders and openSMILE release the GIL."""

@@ -75,12 +75,9 @@ class AudioRecipe(Recipe):
 class FeatureRecipe(AudioRecipe):
     """A system that first turns each clip into one vector."""
 
+    @property
     @abstractmethod
-    def make_features(self) -> Features: ...
-
-    @cached_property
-    def features(self) -> Features:
-        return self.make_features()
+    def features(self) -> Features: ...
 
     def missing_shards(self) -> list[str]:
         return self.features.missing()

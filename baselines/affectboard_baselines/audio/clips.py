@@ -26,6 +26,9 @@ class Clips(ShardedFiles):
         path, start, length = self._extents[place]
         return np.fromfile(path, np.int16, length, offset=2 * start).astype(np.float32) / np.float32(FULL_SCALE)
 
+    def length(self, place: int) -> int:
+        return self._extents[place][2]
+
     def open_all(self) -> None:
         for done, shard in enumerate(self.shards):
             self.open(shard, self._ticker(done))

@@ -1,5 +1,6 @@
 """`compare` and `egemaps`: openSMILE functionals and a small network."""
 
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -35,7 +36,8 @@ class FunctionalsRecipe(FeatureRecipe):
     def ready_made(self) -> bool:
         return self.given in self.track.challenge.media
 
-    def make_features(self) -> Features:
+    @cached_property
+    def features(self) -> Features:
         if not self.ready_made:
             return Functionals(self.clips, self.feature_set)
         files = self.track.challenge.media_files(self.given)
@@ -81,5 +83,4 @@ class Egemaps(FunctionalsRecipe):
 
 
 def _values(model: Model, features: Tensor) -> Floats:
-    objective = objective_of(model)
-    return objective.values(objective.estimates(outputs_of(model.part("network"), features)))
+    return objective_of(model).decode(outputs_of(model.part("network"), features))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from ..task import Task
 
 @dataclass
 class Objective(ABC):
+    graded: ClassVar[bool]  # whether the size of an estimate counts, and not only which one is largest
     targets: list[str]
 
     @classmethod
@@ -44,6 +45,17 @@ class Objective(ABC):
     @abstractmethod
     def cells(self, values: Floats) -> list[list[Any]]: ...
 
+    def decode(self, outputs: Tensor) -> Floats:
+        return self.values(self.estimates(outputs))
+
+    def mean_loss(self, outputs: Tensor, wanted: Tensor) -> Tensor:
+        """As `nn.MSELoss` or `nn.CrossEntropyLoss` gives it."""
+        return self.losses(outputs, wanted).mean() / len(self.targets)
+
+    def importance(self, wanted: Tensor) -> Tensor:
+        """Of each row, for a system that is free to weigh them."""
+        return torch.ones(len(wanted))
+
     def linear(self) -> "Objective":
         """The same, for a network that ends without a sigmoid."""
         return self
@@ -51,6 +63,7 @@ class Objective(ABC):
 
 @dataclass
 class Scores(Objective):
+    graded = True
     lows: list[float]
     highs: list[float]
     sigmoid: bool = True
@@ -88,6 +101,7 @@ class Scores(Objective):
 
 @dataclass
 class Classes(Objective):
+    graded = False
     classes: list[str]
 
     @classmethod
@@ -109,6 +123,9 @@ class Classes(Objective):
 
     def gradient(self, outputs: Tensor, wanted: Tensor) -> Tensor:
         return outputs.softmax(-1).sub_(wanted)
+
+    def importance(self, wanted: Tensor) -> Tensor:
+        return 1 / (wanted @ wanted.sum(0))  # as in UAR, every class counts alike
 
     def cells(self, values: Floats) -> list[list[Any]]:
         return [[self.classes[int(code)] for code in values[0]]]

@@ -145,7 +145,7 @@ class StackedSeeds(Learner):
 
     def validation_values(self, member: int, tick: Tick) -> Floats:
         outputs = outputs_of(self.weights(member), self.features[self.validation])
-        return self.objective.values(self.objective.estimates(outputs))
+        return self.objective.decode(outputs)
 
     def state(self) -> Tensors:
         return prefixed("weights", self.all.weights) | self.all.state()

@@ -1,0 +1,124 @@
+"""`end2you`: a network that learns from the waveform."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from affectboard_scoring.arrays import Floats
+from affectboard_scoring.splits import VALIDATION
+
+from ..adam import Adam
+from ..catalogue import Options
+from ..devices import generator, has_bfloat16, pick_device
+from ..model import Model, Tensors, prefixed
+from ..recipe import Fit, Settings, choose
+from ..training import Learner, Seed, Tick, Trainer
+from .base import AudioRecipe, objective_of
+from .clips import Clips
+from .emo18 import Emo18Lstm, framed
+from .objectives import Objective
+
+_CLIPS_AT_ONCE = 32
+
+
+class Stepper:
+    """One network and its optimiser."""
+
+    def __init__(self, network: Emo18Lstm, objective: Objective, settings: Settings, bfloat16: bool) -> None:
+        self.network, self.objective, self.settings, self.bfloat16 = network, objective, settings, bfloat16
+        self.adam = Adam(dict(network.named_parameters()), settings["rate"])
+
+    def step(self, frames: Tensor, counts: list[int], wanted: Tensor) -> float:
+        device, parameters = self.network.head.weight.device, list(self.network.parameters())
+        self.network.train().zero_grad()
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16):
+            outputs = self.network(frames.to(device), counts)
+        loss = self.objective.mean_loss(outputs, wanted.to(device))
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(parameters, self.settings["gradient_norm"], foreach=True)
+        self.adam.step([parameter.grad for parameter in parameters if parameter.grad is not None])
+        return loss.item()
+
+
+@torch.inference_mode()
+def outputs_of(network: Emo18Lstm, clips: Clips, places: Sequence[int], tick: Callable[[int], None]) -> Tensor:
+    """In float32, whatever the training used. Clips of like length go together, which spares the LSTM padding."""
+    network.eval()
+    outputs = torch.empty(len(places), network.head.out_features)
+    order = torch.tensor([clips.length(place) for place in places]).argsort(stable=True)
+    for number, batch in enumerate(order.split(_CLIPS_AT_ONCE)):
+        tick(number * _CLIPS_AT_ONCE)
+        frames, counts = framed([clips[places[row]] for row in batch])
+        outputs[batch] = network(frames.to(network.head.weight.device), counts).cpu()
+    return outputs
+
+
+class _Listener(Learner):
+    def __init__(self, recipe: "End2You", seed: int) -> None:
+        self.recipe, self.seed = recipe, seed
+        self.rows, self.wanted = recipe.examples()
+        self.network = Emo18Lstm(self.wanted.shape[1], seed).to(recipe.device)
+        self.stepper = Stepper(self.network, recipe.objective, recipe.settings, has_bfloat16(recipe.device))
+
+    def train_epoch(self, epoch: int, members: list[int], tick: Tick) -> list[float]:
+        order = torch.randperm(len(self.rows), generator=generator(self.seed, epoch))
+        batches, total = order.split(self.recipe.settings["batch"]), 0.0
+        for number, batch in enumerate(batches):
+            tick(number / len(batches))
+            waves = [self.recipe.clips[place] for place in self.rows[batch].tolist()]
+            total += len(batch) * self.stepper.step(*framed(waves), self.wanted[batch])
+        return [total / len(order)]
+
+    def validation_values(self, member: int, tick: Tick) -> Floats:
+        places = self.recipe.places(VALIDATION)
+        outputs = outputs_of(self.network, self.recipe.clips, places, lambda done: tick(1))
+        return self.recipe.objective.decode(outputs)
+
+    def weights(self, member: int) -> Tensors:
+        return self.network.state_dict()
+
+    def state(self) -> Tensors:
+        return prefixed("weights", self.network.state_dict()) | self.stepper.adam.state()
+
+
+class End2You(AudioRecipe):
+    defaults = {"seeds": 1, "epochs": 30, "batch": 8, "rate": 1e-4, "gradient_norm": 5.0}
+    short = {"epochs": 4}
+    packages = ("soundfile", "soxr")
+
+    @cached_property
+    def objective(self) -> Objective:
+        return super().objective.linear()
+
+    def places(self, split: str) -> range:
+        return range(len(self.task.ids))[self.task.slices[split]]
+
+    def fit(self, trainer: Trainer) -> Fit:
+        self.clips.open_all()
+        trainer.learners = self.settings["seeds"]
+        seeds: list[Seed] = []
+        for seed in range(1, trainer.learners + 1):
+            learner = _Listener(self, seed)
+            seeds += trainer.train(learner, [f"seed {seed}"], self.task.judge, self.settings["epochs"])
+        model = self.model(choose(seeds, self.task.judge).weights)
+        predictions = {
+            split: _values(model, self.clips, self.places(split), self.device) for split in self.task.predicted_splits
+        }
+        parameters = sum(parameter.numel() for parameter in learner.network.parameters())
+        notes = ["The convolutions were trained in bfloat16."] * learner.stepper.bfloat16
+        return Fit(model, predictions, seeds, parameters, notes=notes)
+
+    @classmethod
+    def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:
+        clips.open_all()
+        return _values(model, clips, range(len(clips.files)), pick_device(options.device))
+
+
+def _values(model: Model, clips: Clips, places: range, device: torch.device) -> Floats:
+    network = Emo18Lstm(len(model.tensors["head.bias"]))
+    network.load_state_dict(model.tensors)
+    report = clips.workspace.report
+    outputs = outputs_of(network.to(device), clips, places, lambda done: report("Predicting", done, len(places)))
+    return objective_of(model).decode(outputs)
