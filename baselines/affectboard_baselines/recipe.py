@@ -83,6 +83,12 @@ class Recipe(ABC):
         """A CSV of predictions for new audio or transcripts."""
 
 
+def names_of(files: Sequence[Path]) -> list[str]:
+    """For the rows of a table of predictions: bare names, unless two would be the same."""
+    stems = [file.stem for file in files]
+    return stems if len(set(stems)) == len(stems) else [str(file) for file in files]
+
+
 def choose(seeds: Sequence[Seed], judge: Judge) -> Seed:
     """Mark and return the best on validation."""
     best = judge.best(seeds, lambda seed: seed.validation)

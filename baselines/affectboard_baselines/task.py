@@ -28,6 +28,10 @@ class Judge:
     def score(self, values: Floats) -> float | None:
         return self.key.score(np.asarray(values, np.float64)).score if np.isfinite(values).all() else None
 
+    def correlation(self, values: Floats) -> float:
+        """Pearson's, or 0 where that is undefined."""
+        return self.key.score(np.asarray(values, np.float64)).metrics["pcc"] or 0.0
+
     def merit(self, score: float | None) -> float:
         """Higher is better, whatever the metric."""
         if score is None:

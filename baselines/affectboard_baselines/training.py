@@ -66,7 +66,6 @@ class Trainer:
     def train(
         self, learner: Learner, names: list[str], judge: Judge, epochs: int, patience: int | None = None
     ) -> list[Seed]:
-        self._keys.append(f"checkpoints/{self.fingerprint}-{len(self._keys)}.safetensors")
         seeds = self._resume(learner) or [Seed(name) for name in names]
         with training_mode():
             while members := _unfinished(seeds, epochs, patience):
@@ -86,9 +85,22 @@ class Trainer:
                     self._save(seeds, learner.state())
         return seeds
 
+    def once(self, work: Callable[[], Model]) -> Model:
+        """For a part of the training that has no epochs."""
+        if (done := self._next_checkpoint()) is None:
+            done = work()
+            self.workspace.shared.put(self._keys[-1], done.to_bytes())
+        return done
+
     def forget(self) -> None:
         for key in self._keys:
             self.workspace.shared.delete(key)
+
+    def _next_checkpoint(self) -> Model | None:
+        self._keys.append(f"checkpoints/{self.fingerprint}-{len(self._keys)}.safetensors")
+        checkpoint = Model.from_bytes(self.workspace.shared.get(self._keys[-1]))
+        self.resumed |= checkpoint is not None
+        return checkpoint
 
     def _ticker(self, epoch: int, epochs: int) -> Tick:
         before = (len(self._keys) - 1) * epochs + epoch - 1
@@ -104,10 +116,8 @@ class Trainer:
         self._saved_at = time.monotonic()
 
     def _resume(self, learner: Learner) -> list[Seed]:
-        checkpoint = Model.from_bytes(self.workspace.shared.get(self._keys[-1]))
-        if checkpoint is None:
+        if (checkpoint := self._next_checkpoint()) is None:
             return []
-        self.resumed = True
         state = learner.state()
         for name, saved in checkpoint.part("state").items():
             state[name].detach().copy_(saved)

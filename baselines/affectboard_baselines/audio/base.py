@@ -18,7 +18,7 @@ from affectboard_scoring.splits import TRAIN
 from ..catalogue import Options
 from ..digests import digest
 from ..model import Model, Tensors
-from ..recipe import Recipe
+from ..recipe import Recipe, names_of
 from ..workspace import Workspace
 from .clips import Clips
 from .features import Features
@@ -62,8 +62,7 @@ class AudioRecipe(Recipe):
     def predict(cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace) -> str:
         clips, objective = Clips(files, workspace), objective_of(model)
         cells = objective.cells(cls.predict_clips(model, clips, options))
-        ids = [file.stem for file in files]
-        ids = ids if len(set(ids)) == len(ids) else [str(file) for file in files]
+        ids = names_of(files)
         faults = [[clips.faults.get(place) for place in range(len(files))]] if clips.faults else []
         return csv_text([model.details["id"], *objective.targets, *["Fault"] * len(faults)], [ids, *cells, *faults])
 

@@ -1,0 +1,45 @@
+"""A linear layer on sparse rows, with Gaussian noise on all of its inputs.
+
+Noise E of deviation s on the inputs reaches the outputs as E W, whose rows are Gaussian with covariance
+s² WᵀW = s² L Lᵀ. So s Z Lᵀ, with Z as narrow as the layer, has exactly that distribution. The weights' gradient
+takes E at its expectation given what was drawn, s Z L⁻¹ Wᵀ, which leaves it unbiased.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .bags import Sparse
+
+_JITTER = 1e-6  # keeps L defined when the vocabulary is smaller than the layer
+
+
+def sparse_product(rows: Sparse, weight: Tensor) -> Tensor:
+    """`rows @ weight`, for rows in CSR form."""
+    indices, offsets, values = (torch.from_numpy(a).to(weight.device) for a in (rows.indices, rows.indptr, rows.data))
+    return functional.embedding_bag(
+        indices, weight.detach(), offsets, mode="sum", per_sample_weights=values, include_last_offset=True
+    )
+
+
+class _NoisyProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, weight: Tensor, rows: Sparse, deviation: float, normal: Tensor) -> Tensor:
+        gram = weight.T @ weight
+        gram.diagonal().add_(_JITTER * gram.trace() + 1e-30)
+        root, _ = torch.linalg.cholesky_ex(gram)
+        context.saved = weight.detach(), rows, deviation, normal, root
+        return sparse_product(rows, weight).addmm_(normal, root.T, alpha=deviation)
+
+    @staticmethod
+    def backward(context: Any, *slopes: Tensor) -> tuple[Tensor, None, None, None]:
+        (slope,), (weight, rows, deviation, normal, root) = slopes, context.saved
+        through_noise = torch.linalg.solve_triangular(root.T, normal.T @ slope, upper=True)
+        return sparse_product(rows.T.tocsr(), slope).addmm_(weight, through_noise, alpha=deviation), None, None, None
+
+
+def noisy_product(weight: Tensor, rows: Sparse, deviation: float, normal: Tensor) -> Tensor:
+    """`(rows + noise) @ weight`. `normal` holds a standard normal value for each output."""
+    return _NoisyProduct.apply(weight, rows, deviation, normal)  # type: ignore[no-untyped-call]

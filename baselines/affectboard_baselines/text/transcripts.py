@@ -1,0 +1,79 @@
+"""Read a transcript in AVEC's layout: `1.20;3.45;'ja das war gut <laughter>'`."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from affectboard_scoring import Problem, Refusal
+from affectboard_scoring.files.layout import is_blank
+from affectboard_scoring.files.text import decode
+from affectboard_scoring.problems import EXAMPLES, counted, quoted
+
+_TIME = r"""\s*["']?\s*(\+?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?)\s*["']?[ \xa0]*"""
+# The text is whatever follows the times. It may hold separators and apostrophes, so this is not quite a CSV.
+_ROWS = [(separator, re.compile(f"{_TIME}{separator}{_TIME}{separator}(.*)")) for separator in ";\t,"]
+_ANOTHER_NUMBER = re.compile(r"""\s*"?[-+]?[\d.,]+"?\s*[;\t,]\s*["']""")
+_STARTS_LIKE_A_ROW = re.compile(r"""[\s"';,]*[-+]?[\d.,:]+\w{0,2}["'\s]*[;\t,|]""")
+_LONGEST_SECONDS = 1e6
+
+
+@dataclass(frozen=True)
+class Utterance:
+    start: float
+    end: float
+    text: str
+
+
+def read_transcript(file: Path) -> list[Utterance]:
+    """In order of time. A header or a title may stand above the rows, and an empty file is a silent recording."""
+    try:
+        lines = re.split(r"\r\n|\r|\n", decode(file.read_bytes()))
+    except OSError as error:
+        raise Refusal(Problem("unreadable", f"The file cannot be read: {error.strerror}", "Check the path.")) from None
+    utterances: list[Utterance] = []
+    above, faulty = [], []
+    for number, line in enumerate(lines, 1):
+        if is_blank(line):
+            continue
+        if utterance := _utterance(line):
+            utterances.append(utterance)
+        elif utterances or _STARTS_LIKE_A_ROW.match(line):
+            faulty.append(f"line {number}, {quoted(line)}")
+        else:
+            above.append(f"line {number}, {quoted(line)}")
+    if not utterances and (len(above) > 1 or not all(_names_a_time(line) for line in above)):
+        faulty = above + faulty
+    if faulty:
+        cause = f"{counted(len(faulty), 'line is', 'lines are')} not a start, a later end and a text"
+        mend = "Write each utterance on one line, with times in seconds, as 1.20;3.45;'ja das war gut'."
+        raise Refusal(Problem("not_transcript", cause, mend, faulty[:EXAMPLES], len(faulty)))
+    return sorted(utterances, key=lambda utterance: utterance.start)
+
+
+def _names_a_time(line: str) -> bool:
+    return bool(re.search(r"(?i)start|begin|onset", line))
+
+
+def _utterance(line: str) -> Utterance | None:
+    for separator, row in _ROWS:
+        if match := row.fullmatch(line):
+            if separator == "," and re.search(r"^\s*\d+,\d+,\d+,\d+,", line):
+                return None  # decimal commas between commas
+            start, end = (float(time.replace(",", ".")) for time in match.group(1, 2))
+            if not start <= end < _LONGEST_SECONDS or _ANOTHER_NUMBER.match(match[3]):
+                return None
+            text = _unquoted(match[3].strip(f" \xa0\x1a\x00{separator}"), separator)
+            return None if text is None else Utterance(start, end, text)
+    return None
+
+
+def _unquoted(cell: str, separator: str) -> str | None:
+    """None if more columns stand beside the text, since either could be the words."""
+    if saved_as_csv := re.fullmatch(r'"((?:[^"]|"")*)"', cell):
+        cell = saved_as_csv[1].replace('""', '"').strip()
+    for mark in "'\"":
+        if cell.startswith(mark) and cell.endswith(mark):
+            return cell[1:-1]
+        if re.match(rf"{mark}.*{mark}\s*{separator}|[^\s{mark}]*{separator}{mark}.*{mark}$", cell):
+            return None
+    return cell
