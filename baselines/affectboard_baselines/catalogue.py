@@ -33,7 +33,10 @@ class System:
     paper: bool = True
 
     def suits(self, track: Track) -> bool:
-        return track.kind.name in self.kinds and any(name in track.challenge.media for name in self.media)
+        return self.fits(track.kind.name, list(track.challenge.media))
+
+    def fits(self, kind: str, media: list[str]) -> bool:
+        return kind in self.kinds and any(name in media for name in self.media)
 
 
 _CLIPS = ("regression", "classification")

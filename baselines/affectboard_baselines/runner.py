@@ -14,7 +14,7 @@ from typing import Any
 from affectboard_scoring import Predictions, Problem, Refusal, Track
 from affectboard_scoring.problems import listed, quoted
 
-from .catalogue import SYSTEMS, Options
+from .catalogue import SYSTEMS, Options, System
 from .digests import digest
 from .model import Model
 from .recipe import Recipe
@@ -56,6 +56,7 @@ def train(system: str, track: Track, options: Options, workspace: Workspace, out
         fit = recipe.fit(trainer)
     fit.model.details |= {"system": system, "track": track.slug, "settings": recipe.settings}
     out.mkdir(parents=True, exist_ok=True)
+    (out / "record.json").unlink(missing_ok=True)  # it is written last, and marks the folder as complete
     (out / "weights.safetensors").write_bytes(fit.model.to_bytes())
     for split, values in fit.predictions.items():
         (out / f"{split}.csv").write_text(Predictions(track.manifest(split), values).to_csv(), encoding="utf-8")
@@ -97,20 +98,27 @@ def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None
         raise Refusal(Problem("no_explanation", f"{system} does not explain itself", "Give the weights of botw."))
 
 
+def system_named(name: str) -> System:
+    if name not in SYSTEMS:
+        raise Refusal(Problem("unknown_system", f"There is no system {quoted(name)}", f"Use {listed(SYSTEMS)}."))
+    return SYSTEMS[name]
+
+
+def unsuited(system: System, track: Track) -> Refusal:
+    cause = f"{system.name} needs a {' or '.join(system.kinds)} track with {' or '.join(system.media)}"
+    fitting = listed(name for name, other in SYSTEMS.items() if other.suits(track))
+    mend = f"For {track.slug}, use {fitting}." if fitting else "Add those files to the challenge folder."
+    return Refusal(Problem("unsuited", cause, mend))
+
+
 def _implementation(system: str) -> type[Recipe]:
-    if system not in SYSTEMS:
-        raise Refusal(Problem("unknown_system", f"There is no system {quoted(system)}", f"Use {listed(SYSTEMS)}."))
-    return resolve_name(f"{__package__}.{SYSTEMS[system].implementation}")
+    return resolve_name(f"{__package__}.{system_named(system).implementation}")
 
 
 def _recipe(system: str, track: Track, options: Options, workspace: Workspace) -> Recipe:
-    implementation, entry = _implementation(system), SYSTEMS[system]
-    if not entry.suits(track):
-        cause = f"{system} needs a {' or '.join(entry.kinds)} track with {' or '.join(entry.media)}"
-        fitting = listed(name for name, other in SYSTEMS.items() if other.suits(track))
-        mend = f"For {track.slug}, use {fitting}." if fitting else "Add those files to the challenge folder."
-        raise Refusal(Problem("unsuited", cause, mend))
-    return implementation(track, options, workspace)
+    if not system_named(system).suits(track):
+        raise unsuited(SYSTEMS[system], track)
+    return _implementation(system)(track, options, workspace)
 
 
 def _fingerprint(system: str, recipe: Recipe) -> str:

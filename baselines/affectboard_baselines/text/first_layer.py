@@ -24,20 +24,27 @@ def sparse_product(rows: Sparse, weight: Tensor) -> Tensor:
     )
 
 
+def _product(left: Tensor, right: Tensor) -> Tensor:
+    """On AMD processors, oneDNN multiplies twice as fast as the library behind `@`."""
+    if left.is_cpu and torch.backends.mkldnn.is_available():
+        return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+    return left @ right
+
+
 class _NoisyProduct(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, weight: Tensor, rows: Sparse, deviation: float, normal: Tensor) -> Tensor:
-        gram = weight.T @ weight
+        gram = _product(weight.T, weight)
         gram.diagonal().add_(_JITTER * gram.trace() + 1e-30)
         root, _ = torch.linalg.cholesky_ex(gram)
         context.saved = weight.detach(), rows, deviation, normal, root
-        return sparse_product(rows, weight).addmm_(normal, root.T, alpha=deviation)
+        return sparse_product(rows, weight).add_(_product(normal, root.T), alpha=deviation)
 
     @staticmethod
     def backward(context: Any, *slopes: Tensor) -> tuple[Tensor, None, None, None]:
         (slope,), (weight, rows, deviation, normal, root) = slopes, context.saved
-        through_noise = torch.linalg.solve_triangular(root.T, normal.T @ slope, upper=True)
-        return sparse_product(rows.T.tocsr(), slope).addmm_(weight, through_noise, alpha=deviation), None, None, None
+        through_noise = _product(weight, torch.linalg.solve_triangular(root.T, _product(normal.T, slope), upper=True))
+        return sparse_product(rows.T.tocsr(), slope).add_(through_noise, alpha=deviation), None, None, None
 
 
 def noisy_product(weight: Tensor, rows: Sparse, deviation: float, normal: Tensor) -> Tensor:

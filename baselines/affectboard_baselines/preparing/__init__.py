@@ -1,0 +1,1 @@
+"""Turn a folder of audio and a table of labels into a challenge folder."""

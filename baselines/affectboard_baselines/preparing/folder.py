@@ -1,0 +1,175 @@
+"""Write the challenge folder."""
+
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+import tomli_w
+
+from affectboard_scoring import Problem, Refusal, load_challenge
+from affectboard_scoring.arrays import Floats, Ints
+from affectboard_scoring.definition_file import FILE_NAME
+from affectboard_scoring.files.writing import csv_text, number_cells
+from affectboard_scoring.problems import counted, listed
+
+from ..audio.clips import Clips
+from ..audio.decoding import FULL_SCALE, RATE, REMEDIES, VERY_SHORT
+from ..workspace import Progress, Workspace
+from .corpus import Columns, Corpus, read_corpus
+from .duplicates import duplicate_pairs
+from .splits import split_speakers
+
+SOURCES = "sources.csv"
+_SPLITS = ("Train", "Val", "Test")
+_ITEMS = "labels/data_info.csv"
+
+
+@dataclass(frozen=True)
+class Plan:
+    columns: Columns
+    shares: Sequence[float] = (0.6, 0.2, 0.2)
+    title: str | None = None
+    seed: int | None = None  # whoever knows it, and the source corpus, can undo the shuffle
+
+
+@dataclass
+class _Deal:
+    """The clips that are kept, in the order of their new ids."""
+
+    rows: Ints  # in the table
+    speakers: Ints
+    splits: Ints
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{number:0{max(5, len(str(len(self.rows))))}d}" for number in range(1, len(self.rows) + 1)]
+
+    def pick(self, cells: Sequence[Any]) -> list[Any]:
+        return [cells[row] for row in self.rows]
+
+
+def prepare_challenge(
+    audio: Path, table: Path, out: Path, plan: Plan, on_progress: Callable[[Progress], None] = lambda progress: None
+) -> list[str]:
+    """Returns the lines of a report. `out` appears whole or not at all."""
+    out = out.resolve()
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise Refusal(Problem("not_empty", f"{out} already holds something", "Name a new folder."))
+    if not all(0 < share < np.inf for share in plan.shares):
+        raise Refusal(Problem("bad_option", "Each split needs a share above zero", "Write, say, --shares 60 20 20."))
+    corpus = read_corpus(audio, table, plan.columns)
+    sources = [file.relative_to(audio).as_posix() for file in corpus.files]
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
+        clips, draft = Clips(corpus.files, Workspace(Path(scratch), on_progress=on_progress)), Path(scratch) / "draft"
+        clips.open_all()
+        deal = _deal(corpus, np.flatnonzero(clips.audible()), plan)
+        _write_audio(clips, deal, draft / "audio")
+        tracks = _write_tables(corpus, deal, sources, draft)
+        data = {"items": _ITEMS, "group": "Speaker", "attributes": list(corpus.attributes), "audio": "audio"}
+        definition = {"slug": _slug(out.name, "challenge"), "title": plan.title or out.name, "data": data}
+        (draft / FILE_NAME).write_text(tomli_w.dumps(definition | {"tracks": tracks}), encoding="utf-8")
+        load_challenge(draft).verify()
+        report = _summary(corpus, deal, tracks) + _warnings(corpus, deal, clips, sources)
+        if out.exists():
+            out.rmdir()
+        draft.rename(out)
+    return report
+
+
+def _deal(corpus: Corpus, usable: Ints, plan: Plan) -> _Deal:
+    random = np.random.default_rng(plan.seed)
+    rows = random.permutation(sorted(usable, key=corpus.files.__getitem__)).astype(np.int64)
+    names, speakers = np.unique([corpus.speakers[row] for row in rows], return_inverse=True)
+    if len(names) < len(_SPLITS):
+        cause = f"There is audio that can be heard from {counted(len(names), 'speaker', 'speakers')}"
+        raise Refusal(Problem("few_speakers", cause, "Three splits need three speakers, in WAV, FLAC, MP3 or Ogg."))
+    speakers = random.permutation(len(names))[speakers]
+    strata = [np.zeros(len(rows)), *(_thirds(scores[rows]) for scores in corpus.scores.values())]
+    strata += [np.array([cells[row] or "" for row in rows]) for cells in corpus.classes.values()]
+    counts = np.hstack([_crosstab(speakers, stratum) for stratum in strata])
+    return _Deal(rows, speakers, split_speakers(counts, plan.shares, random)[speakers])
+
+
+def _thirds(scores: Floats) -> Floats:
+    return np.where(np.isnan(scores), -1, np.searchsorted(np.nanquantile(scores, [1 / 3, 2 / 3]), scores))
+
+
+def _crosstab(speakers: Ints, stratum: Floats) -> Floats:
+    values, columns = np.unique(stratum, return_inverse=True)
+    counts = np.zeros((speakers.max() + 1, len(values)))
+    np.add.at(counts, (speakers, columns), 1)
+    return counts
+
+
+def _write_audio(clips: Clips, deal: _Deal, folder: Path) -> None:
+    """From bare samples and in the order of the ids, so that neither tags nor file times tell anything."""
+    folder.mkdir(parents=True)
+    for done, (name, row) in enumerate(zip(deal.names, deal.rows.tolist(), strict=True)):
+        clips.workspace.report("Writing audio", done, len(deal.rows))
+        soundfile.write(folder / f"{name}.wav", (clips[row] * FULL_SCALE).astype(np.int16), RATE)
+
+
+def _write_tables(corpus: Corpus, deal: _Deal, sources: list[str], folder: Path) -> list[dict[str, Any]]:
+    leading = {"File_ID": [f"[{name}]" for name in deal.names], "Split": [_SPLITS[split] for split in deal.splits]}
+
+    def write(path: str, columns: dict[str, list[Any]]) -> None:
+        (folder / path).write_text(csv_text([*leading, *columns], [*leading.values(), *columns.values()]), "utf-8")
+
+    (folder / "labels").mkdir()
+    write(SOURCES, {"Source": deal.pick(sources)})
+    attributes = {name: deal.pick(cells) for name, cells in corpus.attributes.items()}
+    write(_ITEMS, {"Speaker": [f"Speaker_{speaker + 1}" for speaker in deal.speakers], **attributes})
+    scores = {name: number_cells(values[deal.rows]) for name, values in corpus.scores.items()}
+    drafts: list[tuple[str, dict[str, list[Any]], dict[str, Any]]] = []
+    if scores:
+        drafts.append(("scores", scores, {"kind": "regression", "metrics": ["ccc", "pcc", "rmse"]}))
+    for name, cells in corpus.classes.items():
+        keys = {"kind": "classification", "classes": sorted(set(filter(None, deal.pick(cells))))}
+        drafts.append((name, {name: deal.pick(cells)}, keys | {"metrics": ["uar", "accuracy"]}))
+    tracks: list[dict[str, Any]] = []
+    for number, (title, columns, keys) in enumerate(drafts, 1):
+        slug = _slug(title, "track")
+        if slug in ("data", *(track["slug"] for track in tracks)):
+            slug += f"-{number}"
+        gaps = {"missing_labels": True} if any(None in cells for cells in columns.values()) else {}
+        path = f"labels/{slug}_info.csv"
+        write(path, columns)
+        tracks.append({"slug": slug, "title": title, "labels": path, "targets": list(columns), **keys, **gaps})
+    return tracks
+
+
+def _slug(text: str, otherwise: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or otherwise
+
+
+def _summary(corpus: Corpus, deal: _Deal, tracks: list[dict[str, Any]]) -> list[str]:
+    lines = [f"Track {track['slug']}: {track['kind']} of {listed(track['targets'])}." for track in tracks]
+    for place, split in enumerate(_SPLITS):
+        rows, speakers = deal.rows[deal.splits == place], set(deal.speakers[deal.splits == place])
+        clips = counted(len(rows), "clip", "clips")
+        lines.append(f"{split}: {clips} from {counted(len(speakers), 'speaker', 'speakers')}.")
+        for name, cells in corpus.classes.items():
+            if absent := set(filter(None, deal.pick(cells))) - {cells[row] for row in rows}:
+                lines.append(f"{split} has no clip whose {name} is {listed(sorted(absent))}.")
+    return lines
+
+
+def _warnings(corpus: Corpus, deal: _Deal, clips: Clips, sources: list[str]) -> list[str]:
+    lines = [
+        f"{sources[row]} is {fault}: {REMEDIES[fault] if fault == VERY_SHORT else 'left out'}."
+        for row, fault in clips.faults.items()
+    ]
+    if corpus.unlisted:
+        lines.append(f"{counted(corpus.unlisted, 'audio file is', 'audio files are')} not in the table: left out.")
+    split_of = {row: _SPLITS[split] for row, split in zip(deal.rows.tolist(), deal.splits, strict=True)}
+    return lines + sorted(
+        f"Duplicate audio across splits: {sources[one]} ({split_of[one]}) and {sources[other]} ({split_of[other]})."
+        for one, other in map(sorted, duplicate_pairs(clips, list(split_of)))
+        if split_of[one] != split_of[other]
+    )
