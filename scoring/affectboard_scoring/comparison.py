@@ -5,9 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .arrays import Floats, Mask
 from .bootstrap import percentile_interval
 from .metrics import METRICS
 from .result import Result
+
+_TIE = 1e-12  # equal scores may differ in their last bits
+_RESAMPLES_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -26,21 +30,21 @@ def _require_pairing(results: Sequence[Result]) -> None:
 
 
 def paired_test(first: Result, second: Result) -> Comparison:
-    """p is twice the share of resamples on the rarer side of zero, with one added to both counts."""
     _require_pairing([first, second])
     if first.score is None or second.score is None:
         return Comparison(first, second, None, None, None, None)
-    difference = first.score - second.score
-    differences = first.resamples - second.resamples
-    differences = differences[~np.isnan(differences)]
-    if not len(differences):
+    difference, differences = first.score - second.score, first.resamples - second.resamples
+    if (interval := percentile_interval(differences)) is None:
         return Comparison(first, second, difference, None, None, None)
-    differences[np.abs(differences) < 1e-12] = 0  # equal scores may differ in their last bits
-    rarer_side = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
-    p_value = min(1.0, 2 * (int(rarer_side) + 1) / (len(differences) + 1))
-    leader = "first" if (difference > 0) == METRICS[first.metric].higher_is_better else "second"
-    interval = percentile_interval(differences)
+    p_value = float(p_values(differences))
+    leader = "first" if difference * METRICS[first.metric].sign > 0 else "second"
     return Comparison(first, second, difference, interval, p_value, leader if p_value < 0.05 else None)
+
+
+def p_values(differences: Floats) -> Floats:
+    """Twice the share of resamples (the last axis) on the rarer side of zero, with one added to both counts."""
+    rarer_side = np.minimum((differences <= _TIE).sum(axis=-1), (differences >= -_TIE).sum(axis=-1))
+    return np.minimum(1.0, 2 * (rarer_side + 1) / ((~np.isnan(differences)).sum(axis=-1) + 1))
 
 
 def rank_intervals(results: Sequence[Result]) -> list[tuple[int, int]]:
@@ -48,9 +52,34 @@ def rank_intervals(results: Sequence[Result]) -> list[tuple[int, int]]:
     _require_pairing(results)
     if not results:
         return []
-    sign = -1 if METRICS[results[0].metric].higher_is_better else 1
-    losses = np.nan_to_num(sign * np.stack([result.resamples for result in results], axis=1), nan=np.inf).round(12)
-    ranks = np.stack([np.searchsorted(np.sort(resample), resample) + 1 for resample in losses])
-    best = np.quantile(ranks, 0.025, axis=0, method="lower")
-    worst = np.quantile(ranks, 0.975, axis=0, method="higher")
-    return list(zip(best.tolist(), worst.tolist(), strict=True))
+    return rank_bounds(np.stack([result.resamples for result in results]) * METRICS[results[0].metric].sign)
+
+
+def rank_bounds(resamples: Floats) -> list[tuple[int, int]]:
+    """`rank_intervals` for an array of entries by resamples in which higher is better."""
+    entries = len(resamples)
+    ranks = np.empty(resamples.shape[::-1], dtype=np.int32)
+    for first in range(0, len(ranks), _RESAMPLES_AT_ONCE):
+        block = slice(first, first + _RESAMPLES_AT_ONCE)
+        losses = np.ascontiguousarray(-resamples[:, block].T, dtype=np.float64)
+        losses[np.isnan(losses)] = np.finfo(np.float64).max
+        order = np.argsort(losses, axis=1)
+        steps = np.diff(np.take_along_axis(losses, order, axis=1), axis=1, prepend=-np.inf) > _TIE
+        np.put_along_axis(ranks[block], order, np.maximum.accumulate(steps * np.arange(1, entries + 1), axis=1), axis=1)
+    ordered = np.sort(np.ascontiguousarray(ranks.T), axis=1)
+    tail = int(0.025 * (len(ranks) - 1))
+    return list(zip(ordered[:, tail].tolist(), ordered[:, -1 - tail].tolist(), strict=True))
+
+
+def significant_gains(gains: Floats, resampled_gains: Floats) -> Mask:
+    """Which paired differences exceed zero, with a 5% chance of any false finding among them all.
+
+    This is the max-T bootstrap: each difference is measured in its own standard errors, against the 95th
+    percentile of the largest deviation among all differences in a resample. Bonferroni's or Holm's
+    correction could find nothing beyond 25 entries, since 1,000 resamples give no p below 0.002.
+    """
+    deviations = np.nan_to_num(resampled_gains - gains[:, None])
+    errors = np.sqrt(np.square(deviations).mean(axis=1))
+    varying = errors > _TIE
+    critical = np.quantile((np.abs(deviations[varying]) / errors[varying, None]).max(axis=0, initial=0), 0.95)
+    return (gains > critical * errors + _TIE) & ~np.isnan(resampled_gains).all(axis=1)

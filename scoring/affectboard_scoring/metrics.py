@@ -21,6 +21,11 @@ class Metric:
     needs: tuple[str, ...]
     higher_is_better: bool = True
 
+    @property
+    def sign(self) -> int:
+        """Times this, a higher value is better."""
+        return 1 if self.higher_is_better else -1
+
     def per_target(self, sums: Sums) -> Floats:
         """NaN where the metric is undefined."""
         with np.errstate(divide="ignore", invalid="ignore"):

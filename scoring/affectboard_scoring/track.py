@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from .comparison import Comparison, paired_test
 from .files.names import fold
 from .kinds import KINDS
 from .manifest import Manifest, Predictions
-from .problems import EXAMPLES, ChallengeError, Problem, counted, in_challenge_file, listed
+from .problems import EXAMPLES, ChallengeError, Problem, Refusal, counted, in_challenge_file, listed, refuse_if_any
 from .splits import TRAIN, VALIDATION, split_named
 
 if TYPE_CHECKING:
@@ -50,7 +51,16 @@ class Track:
         return self.manifest(split).check(file)
 
     def compare(self, first: Source, second: Source, split: str = VALIDATION) -> Comparison:
-        return paired_test(self.score(first, split), self.score(second, split))
+        results, problems = [], []
+        for which, file in (("First", first), ("Second", second)):
+            try:
+                results.append(self.score(file, split))
+            except ChallengeError:
+                raise
+            except Refusal as refusal:
+                problems += [replace(problem, cause=f"{which} file: {problem.cause}") for problem in refusal.problems]
+        refuse_if_any(problems)
+        return paired_test(*results)
 
     def template(self, split: str = "test") -> str:
         return self.manifest(split).template()

@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli_w
 
-FIXTURES = Path(__file__).parent.parent / "fixtures"
+from ..shipped import FIXTURES
 
 
 def shipped_definition(name: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -39,6 +40,8 @@ class Kind(ABC):
     name: ClassVar[str]
     metrics: ClassVar[tuple[Metric, ...]]  # the first is the default
     item_word: ClassVar[str] = "items"
+    reported_by_target: ClassVar[bool] = False  # whether papers tabulate each target, not just the mean
+    fusion: ClassVar[str]  # what `fuse` does, in words
     options: ClassVar[frozenset[str]]  # the keys of challenge.toml that only some kinds take
     required_options: ClassVar[frozenset[str]] = frozenset()
 
@@ -58,6 +61,10 @@ class Kind(ABC):
     @abstractmethod
     def warnings(self, values: Floats, manifest: Manifest) -> list[Problem]:
         """What looks mistaken in a valid file, judged without its labels."""
+
+    @abstractmethod
+    def fuse(self, entries: Sequence[Floats]) -> Floats:
+        """Late fusion of several entries, given best first."""
 
     @abstractmethod
     def tally(self, labels: Floats, grouping: Grouping, classes: list[str]) -> Tally: ...

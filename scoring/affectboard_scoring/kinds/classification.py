@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,6 +29,7 @@ class Classification(ItemTableKind):
     metrics = FOR_CLASSES
     options = frozenset({"classes"})
     numeric = False
+    fusion = "a majority vote, with ties going to the better-ranked entry"
 
     def classes(self, track: TrackDefinition, targets: list[str], training: Column) -> list[str]:
         if len(targets) != 1:
@@ -59,6 +61,11 @@ class Classification(ItemTableKind):
             return []
         cause = f"Every row has the same class, {quoted(manifest.classes[int(values[0, 0])])}"
         return [Problem("one_class", cause, "That scores at chance. Check that these are your model's outputs.")]
+
+    def fuse(self, entries: Sequence[Floats]) -> Floats:
+        guesses = np.concatenate(entries)
+        votes = np.stack([(guesses == guess).sum(axis=0) for guess in guesses])
+        return np.take_along_axis(guesses, votes.argmax(axis=0)[None], axis=0)
 
     def tally(self, labels: Floats, grouping: Grouping, classes: list[str]) -> Tally:
         return ClassTally(labels, grouping, classes)

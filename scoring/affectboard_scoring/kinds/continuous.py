@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 class Continuous(NumericKind):
     name = "continuous"
     item_word = "recordings"
+    reported_by_target = True
     options = frozenset({"range", "step", "per_recording"})
     required_options = frozenset({"step"})
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..metrics import FOR_NUMBERS
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
 
 class NumericKind(Kind):
     metrics = FOR_NUMBERS
+    fusion = "the unweighted mean of the predictions"
+
+    def fuse(self, entries: Sequence[Floats]) -> Floats:
+        return sum(entries[1:], entries[0]) / len(entries)
 
     def tally(self, labels: Floats, grouping: Grouping, classes: list[str]) -> Tally:
         return NumberTally(labels, grouping, classes)

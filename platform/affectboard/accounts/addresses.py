@@ -1,0 +1,72 @@
+"""Who owns an e-mail address, when an organizer or the operator names one."""
+
+from typing import Any
+
+from allauth.account.forms import default_token_generator
+from allauth.account.models import EmailAddress
+from allauth.account.signals import password_reset
+from allauth.account.utils import user_pk_to_url_str
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
+from django.dispatch import receiver
+from django.urls import reverse
+
+from ..core.errors import Conflict
+from ..core.mail import absolute
+from ..core.text import clean_email, clean_line
+from .models import User
+
+
+def is_verified(user: User) -> bool:
+    return bool(EmailAddress.objects.filter(user=user, email=user.email, verified=True).exists())
+
+
+def mark_verified(user: User) -> None:
+    EmailAddress.objects.filter(email=user.email).exclude(user=user).delete()
+    EmailAddress.objects.update_or_create(user=user, email=user.email, defaults={"verified": True, "primary": True})
+
+
+def forget_credentials(user: User) -> None:
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+    _forget_all_but_password(user)
+
+
+def _forget_all_but_password(user: User) -> None:
+    user.tokens.all().delete()
+    Authenticator.objects.filter(user=user).delete()
+    SocialAccount.objects.filter(user=user).delete()
+
+
+def account_for(email: str, name: str = "", challenge_slug: str | None = None) -> User:
+    """The account of whoever reads this address's mail, made if need be."""
+    email = clean_email(email)
+    name = clean_line(name, "name", required=False) or email.partition("@")[0]
+    user, _ = User.objects.get_or_create(email=email, defaults={"name": name})
+    if user.vouched_for and user.vouched_for != challenge_slug:
+        raise Conflict(f"{email} has not proved this address by mail. A password reset does that.")
+    if not is_verified(user):
+        forget_credentials(user)  # anyone can start a sign-up under any address
+        mark_verified(user)
+    return user
+
+
+def set_password_link(user: User) -> str:
+    keys = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
+    return absolute(reverse("account_reset_password_from_key", kwargs=keys))
+
+
+def how_to_sign_in(user: User) -> str:
+    """A paragraph for a mail to someone whose account we may just have made."""
+    if user.has_usable_password() or user.last_login:
+        return ""
+    advice = "Set your password here within three days, or later through “Forgot your password?”:"
+    return f"\n\n{advice}\n{set_password_link(user)}"
+
+
+@receiver(password_reset)
+def _address_is_proved(user: User, **_: Any) -> None:
+    if user.vouched_for:
+        _forget_all_but_password(user)  # the mailbox's owner may not be the one who was vouched for
+        user.vouched_for = ""
+        user.save(update_fields=["vouched_for"])

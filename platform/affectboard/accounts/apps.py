@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class AccountsConfig(AppConfig):
+    name = "affectboard.accounts"
+
+    def ready(self) -> None:
+        from . import addresses  # noqa: F401  (connects its receiver)

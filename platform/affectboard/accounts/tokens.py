@@ -1,0 +1,34 @@
+"""API tokens. Only a digest is stored, so a token is shown once."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+
+from ..core.errors import Conflict
+from ..core.text import clean_line
+from .models import ApiToken, User
+
+MOST_TOKENS = 50
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def issue_token(user: User, name: str) -> str:
+    if user.tokens.count() >= MOST_TOKENS:
+        raise Conflict(f"{user.email} has reached the limit of {MOST_TOKENS} tokens. Revoke one first.")
+    token = f"afb_{secrets.token_urlsafe(32)}"
+    user.tokens.create(name=clean_line(name, "token's name", 100), digest=_digest(token))
+    return token
+
+
+def token_holder(token: str) -> User | None:
+    found = ApiToken.objects.select_related("user").filter(digest=_digest(token), user__is_active=True).first()
+    if found is None:
+        return None
+    if found.used_at is None or timezone.now() - found.used_at > timedelta(minutes=10):
+        ApiToken.objects.filter(pk=found.pk).update(used_at=timezone.now())
+    return found.user

@@ -1,0 +1,154 @@
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.urls import reverse
+from ninja import File, Form, Router, UploadedFile
+
+from ..accounts.signed_in import SignedInRequest
+from ..challenges.access import (
+    Viewer,
+    current_phase,
+    find_challenge,
+    find_track,
+    organized_challenge,
+    visible_challenges,
+)
+from ..challenges.models import Challenge, DataFile
+from ..core.downloads import attachment
+from ..organizing.exports import export
+from ..organizing.views.results import send_paper_pack
+from ..participation import data, licences
+from ..training.models import BaselineRun
+from ..training.views import find_run, send_baseline_file
+from . import schemas
+from .auth import ANYONE
+from .schemas import ERRORS
+
+router = Router(tags=["Challenges and data"])
+FILE = {200: None, 206: None, 416: None, **ERRORS}
+
+
+@router.get("/challenges", auth=ANYONE, response={200: list[schemas.ChallengeBrief], **ERRORS})
+def list_challenges(request: HttpRequest) -> Any:
+    """The challenges on this site."""
+    return visible_challenges(request.user)
+
+
+@router.get("/challenges/{slug:slug}", auth=ANYONE, response={200: schemas.Challenge, **ERRORS})
+def get_challenge(request: HttpRequest, slug: str) -> Any:
+    """A challenge with its tracks, phases and announcements."""
+    challenge = find_challenge(request.user, slug)
+    phases, specs = list(challenge.phases.all()), challenge.labels.tracks if challenge.labels else {}
+    return vars(challenge) | {
+        "current_phase": current_phase(phases).slug,
+        "tracks": [vars(track) | specs[track.slug] for track in challenge.tracks.all()],
+        "phases": phases,
+        "announcements": challenge.announcements.all()[:20],
+    }
+
+
+def _licence(viewer: Viewer, challenge: Challenge) -> dict[str, Any]:
+    licence, standing = licences.current_licence(challenge), licences.standing(viewer, challenge)
+    reason = standing.signature.reason if standing.signature else ""
+    return {
+        "version": licence.number,
+        "text": licence.text,
+        "mode": challenge.licence_mode,
+        "standing": standing.state,
+        "reason": reason,
+    }
+
+
+@router.get("/challenges/{slug:slug}/licence", auth=ANYONE, response={200: schemas.Licence, **ERRORS})
+def get_licence(request: HttpRequest, slug: str) -> Any:
+    """The licence, and your `standing`: unsigned, pending, admitted, outdated, refused or revoked."""
+    return _licence(request.user, find_challenge(request.user, slug))
+
+
+@router.post("/challenges/{slug:slug}/signature", response={200: schemas.Licence, **ERRORS})
+def sign_licence(
+    request: SignedInRequest,
+    slug: str,
+    version: Form[int],
+    name: Form[str],
+    affiliation: Form[str],
+    document: File[UploadedFile] = None,  # type: ignore[assignment]
+) -> Any:
+    """Sign the version that you have read. In the mode `countersigned`, add the PDF as `document`."""
+    challenge = find_challenge(request.user, slug)
+    licences.sign(request.user, challenge, version, name, affiliation, document)
+    return _licence(request.user, challenge)
+
+
+@router.get("/challenges/{slug:slug}/signature", response={200: None, **ERRORS})
+def get_signature(request: SignedInRequest, slug: str) -> HttpResponse:
+    """A copy of what you signed, as text."""
+    if (signature := licences.standing(request.user, find_challenge(request.user, slug)).signature) is None:
+        raise Http404
+    return attachment(licences.signed_copy(signature), f"{slug}-signed-licence.txt", "text/plain; charset=utf-8")
+
+
+def _url(request: HttpRequest, name: str, /, **path: object) -> str:
+    return request.build_absolute_uri(reverse(f"api:{name}", kwargs=path))
+
+
+@router.get("/challenges/{slug:slug}/files", response={200: schemas.Files, **ERRORS})
+def list_files(request: SignedInRequest, slug: str) -> Any:
+    """The archives of the participants' copy. Unpacked into one place, they make one challenge folder."""
+    challenge = find_challenge(request.user, slug)
+    data.require_data_access(request.user, challenge)
+    files = DataFile.objects.filter(labels=challenge.labels_id or 0)
+    return {"files": [vars(file) | {"url": _url(request, "get_file", slug=slug, name=file.name)} for file in files]}
+
+
+@router.get("/challenges/{slug:slug}/files/{file:name}", response=FILE)
+def get_file(request: SignedInRequest, slug: str, name: str) -> HttpResponseBase:
+    """Download an archive. `Range` resumes it; the ETag is its SHA-256."""
+    return data.send_data_file(request, request.user, find_challenge(request.user, slug), name)
+
+
+@router.get("/challenges/{slug:slug}/tracks/{slug:track}/template", response={200: None, **ERRORS})
+def get_template(request: SignedInRequest, slug: str, track: str, phase: str = "") -> HttpResponse:
+    """A CSV with every id, to fill in."""
+    return data.send_template(request.user, find_track(find_challenge(request.user, slug), track), phase)
+
+
+@router.get("/challenges/{slug:slug}/baselines", response={200: list[schemas.Baseline], **ERRORS})
+def list_baselines(request: SignedInRequest, slug: str) -> Any:
+    """The baselines, with their features, weights and validation predictions."""
+    challenge = find_challenge(request.user, slug)
+    data.require_data_access(request.user, challenge)
+    return [
+        {
+            "system": run.system,
+            "track": run.track.slug,
+            "command": run.record["command"],
+            "files": [
+                file | {"name": name, "url": _url(request, "get_baseline_file", slug=slug, id=run.pk, name=name)}
+                for name, file in run.downloads.items()
+            ],
+        }
+        for run in BaselineRun.objects.filter(track__challenge=challenge, current=True)
+        .select_related("track")
+        .order_by("pk")
+    ]
+
+
+@router.get("/challenges/{slug:slug}/baselines/{int:id}/files/{file:name}", response=FILE)
+def get_baseline_file(request: SignedInRequest, slug: str, id: int, name: str) -> HttpResponseBase:
+    """Download one of a baseline's files."""
+    return send_baseline_file(request, find_run(request.user, slug, id), name)
+
+
+@router.get("/challenges/{slug:slug}/exports/{slug:name}", response={200: None, **ERRORS}, tags=["For organizers"])
+def get_export(request: SignedInRequest, slug: str, name: str) -> HttpResponse:
+    """A CSV: signatures, teams, submissions, leaderboards, attempts, rulings, downloads or log."""
+    return export(organized_challenge(request.user, slug), name)
+
+
+@router.get(
+    "/challenges/{slug:slug}/phases/{slug:phase}/paper", response={200: None, **ERRORS}, tags=["For organizers"]
+)
+def get_paper_pack(request: SignedInRequest, slug: str, phase: str, fused: int = 10) -> HttpResponse:
+    """The zip of tables and figures for the summary paper, with late fusion of up to `fused` entries."""
+    return send_paper_pack(organized_challenge(request.user, slug), phase, fused)

@@ -1,0 +1,260 @@
+"""What the API takes and returns."""
+
+from datetime import datetime
+from typing import Any
+
+from ninja import Schema
+
+
+class Problem(Schema):
+    code: str
+    message: str
+    count: int
+    examples: list[str]
+
+
+class Error(Schema):
+    code: str
+    detail: str
+    problems: list[Problem] = []
+
+
+class Done(Schema):
+    detail: str
+
+
+class SignUp(Schema):
+    name: str
+    email: str
+    password: str
+    challenge: str = ""
+
+
+class Credentials(Schema):
+    email: str
+    password: str
+    code: str = ""
+    name: str = "API"
+
+
+class NewToken(Schema):
+    token: str
+
+
+class TokenInfo(Schema):
+    id: int
+    name: str
+    created_at: datetime
+    used_at: datetime | None
+
+
+class Address(Schema):
+    email: str
+
+
+class Person(Address):
+    name: str
+
+
+class ChallengeBrief(Schema):
+    slug: str
+    title: str
+
+
+class Track(Schema):
+    slug: str
+    title: str
+    kind: str
+    metrics: list[str]
+    targets: list[str]
+    classes: list[str]
+
+
+class Phase(Schema):
+    slug: str
+    title: str
+    split: str
+    state: str
+    opens: datetime | None
+    closes: datetime | None
+    freezes: datetime | None
+    cap: int | None
+    daily_cap: int | None
+    cap_scope: str
+    feedback: str
+    counts: str
+    private_share: float | None
+    post_challenge: bool
+
+
+class Announcement(Schema):
+    title: str
+    text: str
+    created_at: datetime
+
+
+class Challenge(ChallengeBrief):
+    description: str
+    team_size: int
+    licence_mode: str
+    current_phase: str
+    tracks: list[Track]
+    phases: list[Phase]
+    announcements: list[Announcement]
+
+
+class Licence(Schema):
+    version: int
+    text: str
+    mode: str
+    standing: str
+    reason: str
+
+
+class File(Schema):
+    name: str
+    url: str
+    sha256: str
+    size: int
+
+
+class Files(Schema):
+    files: list[File]
+
+
+class Baseline(Files):
+    system: str
+    track: str
+    command: str
+
+
+class TeamName(Schema):
+    name: str
+
+
+class TeamChanges(Schema):
+    name: str | None = None
+    method: str | None = None
+    paper_url: str | None = None
+    code_url: str | None = None
+
+
+class Invite(Address):
+    accepts_spent: bool = False
+
+
+class Invitation(Address):
+    id: int
+    team: str
+
+
+class MergeOffer(Schema):
+    id: int
+    host: str
+    guest: str
+
+
+class Balance(Schema):
+    phase: str
+    track: str
+    used: int
+    cap: int | None
+    left: int | None
+    left_today: int | None
+    deadline: datetime | None
+
+
+class LedgerLine(Schema):
+    at: datetime
+    what: str
+    change: int
+    phase: str | None
+    track: str | None
+    submission: int | None
+    reason: str
+
+
+class Team(TeamName):
+    method: str
+    paper_url: str
+    code_url: str
+    captain: str
+    disqualified: bool
+    members: list[Person]
+    invitations: list[Invitation]
+    merge_offers: list[MergeOffer]
+    attempts: list[Balance]
+    ledger: list[LedgerLine]
+
+
+class Check(Schema):
+    phase: str
+    warnings: list[str]
+    repeat_of: int | None
+    attempts_left: int | None
+    obstacle: str | None
+
+
+class Score(Schema):
+    part: str
+    metric: str
+    score: float | None
+    interval: list[float] | None
+    metrics: dict[str, float | None]
+    targets: dict[str, float | None]
+    recall: dict[str, float | None] | None
+    confusion: dict[str, dict[str, int]] | None
+
+
+class Submission(Schema):
+    id: int
+    status: str
+    score: float | None
+    interval: list[float] | None
+    scores: list[Score]
+    track: str
+    phase: str
+    file_name: str
+    description: str
+    warnings: list[str]
+    chosen: bool
+    received_at: datetime
+    attempts_left: int | None
+    verify_url: str
+
+
+class Submissions(Schema):
+    total: int
+    submissions: list[Submission]
+
+
+class Entry(Schema):
+    rank: int | None
+    name: str
+    score: float | None
+    interval: list[float] | None
+    system: str | None
+    rank_interval: list[int] | None
+    official: bool
+    organizer: bool
+    beats_baseline: bool | None
+    attempts: int | None
+    metrics: dict[str, float | None]
+    targets: dict[str, float | None]
+    method: str
+    paper_url: str
+    code_url: str
+    submitted_at: str
+
+
+class Leaderboard(Schema):
+    phase: str
+    board: str | None
+    final: bool
+    metric: str | None
+    total: int
+    entries: list[Entry]
+    own: Entry | None
+
+
+ERRORS: dict[Any, Any] = {frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503}): Error}

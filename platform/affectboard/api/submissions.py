@@ -1,0 +1,153 @@
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
+from django.utils import timezone
+from ninja import File, Form, Query, Router, Status, UploadedFile
+from ninja.decorators import decorate_view
+from pydantic import Field
+
+from ..accounts.signed_in import SignedInRequest
+from ..challenges.access import current_phase, find_challenge, find_track, is_organizer, named_phase
+from ..core.downloads import send_stored
+from ..core.mail import absolute
+from ..leaderboards.caching import cached_for
+from ..leaderboards.reading import board_for
+from ..participation.ledger import Ledger
+from ..participation.teams import require_team, team_of
+from ..submissions import choosing, intake
+from ..submissions.models import Submission
+from ..submissions.scores import find_submission, listing, scores_for
+from . import schemas
+from .auth import ANYONE, viewer_of
+from .schemas import ERRORS
+
+router = Router(tags=["Submissions and leaderboards"])
+TRACK = "/challenges/{slug:slug}/tracks/{slug:track}"
+ONE = {200: schemas.Submission, **ERRORS}
+Offset = Annotated[int, Field(ge=0, le=10**9)]
+Limit = Annotated[int, Field(ge=1, le=5_000)]
+
+
+@router.get(f"{TRACK}/leaderboard", auth=ANYONE, response={200: schemas.Leaderboard, **ERRORS})
+@decorate_view(cached_for(viewer_of))
+def get_leaderboard(
+    request: HttpRequest,
+    slug: str,
+    track: str,
+    phase: str = "",
+    board: str = "",
+    sort: str = "",
+    q: str = "",
+    offset: Query[Offset] = 0,
+    limit: Query[Limit] = 250,
+) -> Any:
+    """Entries, best first. `sort` is a metric or `target:NAME`, and `q` searches. A hidden board has no entries."""
+    challenge = find_challenge(request.user, slug)
+    phases = list(challenge.phases.all())
+    found = named_phase(phases, phase) if phase else current_phase(phases)
+    shown = board_for(found, find_track(challenge, track), is_organizer(request.user, challenge), board)
+    entries, team = shown.listing(sort, q) if shown else [], team_of(request.user, challenge)
+    return {
+        "phase": found.slug,
+        "board": shown and shown.name,
+        "final": found.published_at is not None,
+        "metric": shown and shown.metric,
+        "total": len(entries),
+        "entries": entries[offset : offset + limit],
+        "own": shown.find("team", team.pk) if shown and team else None,
+    }
+
+
+def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[str, Any]]:
+    """All of one team."""
+    scores = scores_for(submissions, organizer)
+    ledger = Ledger(team) if submissions and (team := submissions[0].team) else None
+    return [
+        vars(submission)
+        | {
+            "track": submission.track.slug,
+            "phase": submission.phase.slug,
+            "scores": (visible := scores[submission.pk]),
+            "score": visible[0].score if visible else None,
+            "interval": visible[0].interval if visible else None,
+            "attempts_left": ledger.balance(submission.phase, submission.track).left if ledger else None,
+            "verify_url": absolute(reverse("verify", args=[submission.proof])),
+        }
+        for submission in submissions
+    ]
+
+
+def _upload(
+    request: SignedInRequest, slug: str, track: str, file: UploadedFile, phase: str, description: str = ""
+) -> intake.Upload:
+    received_at = timezone.now()
+    found = find_track(find_challenge(request.user, slug), track)
+    phase = phase or request.GET.get("phase", "")
+    return intake.Upload(request.user, found, file, file.name or "", file.size or 0, received_at, phase, description)
+
+
+@router.post(f"{TRACK}/checks", response={200: schemas.Check, **ERRORS})
+def check_file(request: SignedInRequest, slug: str, track: str, file: File[UploadedFile], phase: Form[str] = "") -> Any:
+    """Check a file for free. `obstacle` says why it could not be submitted now, although it is valid."""
+    checked = intake.check(upload := _upload(request, slug, track, file, phase))
+    return {
+        "phase": checked.phase.slug,
+        "warnings": [str(warning) for warning in checked.warnings],
+        "repeat_of": checked.repeat_of and checked.repeat_of.pk,
+        "attempts_left": checked.ledger.balance(checked.phase, upload.track).left,
+        "obstacle": intake.obstacle(checked, upload),
+    }
+
+
+@router.post(f"{TRACK}/submissions", response={201: schemas.Submission, **ONE})
+def create_submission(
+    request: SignedInRequest,
+    slug: str,
+    track: str,
+    file: File[UploadedFile],
+    phase: Form[str] = "",
+    description: Form[str] = "",
+) -> Any:
+    """Spend an attempt: 201, or 200 with the earlier submission for a repeat, so a retry is always safe.
+
+    403: not allowed, or closed. 409: the cap is reached. 413: too large. 422: the file is refused.
+    """
+    submission, new = intake.submit(_upload(request, slug, track, file, phase, description))
+    return Status(201 if new else 200, _described([submission], organizer=False)[0])
+
+
+@router.get("/challenges/{slug:slug}/submissions", response={200: schemas.Submissions, **ERRORS})
+def list_submissions(request: SignedInRequest, slug: str, offset: Query[Offset] = 0, limit: Query[Limit] = 250) -> Any:
+    """Your team's submissions, newest first."""
+    found = listing(require_team(request.user, find_challenge(request.user, slug)).submissions.all())
+    return {"total": found.count(), "submissions": _described(list(found[offset : offset + limit]), organizer=False)}
+
+
+@router.get("/submissions/{int:id}", response=ONE)
+def get_submission(request: SignedInRequest, id: int) -> Any:
+    """`status` is queued, scored or failed. `score` is null until then, and while the phase hides it."""
+    submission, organizer = find_submission(request.user, id)
+    return _described([submission], organizer)[0]
+
+
+@router.get("/submissions/{int:id}/file", response={200: None, 206: None, 416: None, **ERRORS})
+def get_submission_file(request: SignedInRequest, id: int) -> HttpResponseBase:
+    """The file as it was sent."""
+    submission, _ = find_submission(request.user, id)
+    return send_stored(request, submission.stored, submission.file_name, submission.size)
+
+
+@router.post("/submissions/{int:id}/choose", response=ONE)
+def choose_submission(request: SignedInRequest, id: int) -> Any:
+    """Make this the entry that counts, in a phase that lets teams choose."""
+    choosing.choose(request.user, find_submission(request.user, id)[0])
+    return get_submission(request, id)
+
+
+@router.post("/submissions/{int:id}/retry", response=ONE)
+def retry_submission(request: SignedInRequest, id: int) -> Any:
+    """Score a failed submission after all. It keeps its time and takes an attempt again."""
+    intake.retry(request.user, find_submission(request.user, id)[0])
+    return get_submission(request, id)

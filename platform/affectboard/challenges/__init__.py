@@ -1,0 +1,1 @@
+"""Challenges, their tracks, phases, labels and downloads."""

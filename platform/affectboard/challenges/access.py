@@ -1,0 +1,82 @@
+"""Find a challenge and its parts for a viewer."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Q, QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..core.errors import Denied, Invalid
+from .models import Challenge, Phase, Track
+
+Viewer = User | AnonymousUser
+
+
+def is_organizer(viewer: Viewer, challenge: Challenge) -> bool:
+    links = Challenge.organizers.through.objects
+    return viewer.is_authenticated and links.filter(challenge_id=challenge.pk, user_id=viewer.pk).exists()
+
+
+def visible_challenges(viewer: Viewer) -> QuerySet[Challenge]:
+    own = Challenge.organizers.through.objects.filter(user_id=viewer.pk or 0).values("challenge")
+    return Challenge.objects.filter(Q(draft=False) | Q(pk__in=own)).order_by("-pk")
+
+
+def find_challenge(viewer: Viewer, slug: str) -> Challenge:
+    """A draft exists only for its organizers."""
+    return require_visible(viewer, get_object_or_404(Challenge, slug=slug))
+
+
+def require_visible(viewer: Viewer, challenge: Challenge) -> Challenge:
+    if challenge.draft and not is_organizer(viewer, challenge):
+        raise Http404
+    return challenge
+
+
+def find_track(challenge: Challenge, slug: str) -> Track:
+    return get_object_or_404(challenge.tracks, slug=slug)
+
+
+def named_phase(phases: Sequence[Phase], slug: str) -> Phase:
+    for phase in phases:
+        if phase.slug == slug:
+            return phase
+    raise Http404
+
+
+def current_phase(
+    phases: Sequence[Phase], at: datetime | None = None, extensions: dict[int, datetime] | None = None
+) -> Phase:
+    """The open phase; of several, the competition's own. With none open, the one that closed last, or opens next."""
+    at = at or timezone.now()
+    states = {phase: phase.state(at, (extensions or {}).get(phase.pk)) for phase in phases}
+    if open_now := [phase for phase in phases if states[phase] == "open"]:
+        return min(open_now, key=lambda phase: (phase.split != Phase.Split.TEST, phase.post_challenge))
+    if past := [phase for phase in phases if states[phase] != "upcoming"]:
+        return max(past, key=lambda phase: (phase.split == Phase.Split.TEST, phase.closes or at))
+    return min(phases, key=lambda phase: phase.opens or at)
+
+
+def board_phase(phases: Sequence[Phase], slug: str) -> Phase:
+    """The phase whose board to show. Once results are out, they are what visitors come for."""
+    tests = [phase for phase in phases if phase.split == Phase.Split.TEST and not phase.post_challenge]
+    begun = [phase for phase in tests if phase.state() != "upcoming"]
+    return named_phase(phases, slug) if slug else current_phase(begun or phases)
+
+
+def challenge_named(slug: str) -> Challenge:
+    """For commands, whose operator sees every challenge."""
+    if challenge := Challenge.objects.filter(slug=slug).first():
+        return challenge
+    loaded = ", ".join(Challenge.objects.order_by("slug").values_list("slug", flat=True)) or "none"
+    raise Invalid(f"There is no challenge “{slug}”. Loaded are: {loaded}.")
+
+
+def organized_challenge(user: User, slug: str) -> Challenge:
+    if not is_organizer(user, challenge := find_challenge(user, slug)):
+        raise Denied("Only this challenge's organizers can do that.")
+    return challenge

@@ -1,0 +1,190 @@
+import secrets
+from datetime import datetime
+from typing import Any, NoReturn
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from ..accounts.models import User
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class Challenge(models.Model):
+    class LicenceMode(models.TextChoices):
+        ONLINE = "online", "Sign online"
+        APPROVAL = "approval", "Sign online and be approved"
+        COUNTERSIGNED = "countersigned", "Upload a countersigned PDF and be approved"
+
+    slug = models.SlugField(unique=True)
+    title = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    draft = models.BooleanField(default=False)
+    team_size = models.PositiveIntegerField(default=10)
+    licence_mode = models.CharField(max_length=20, choices=LicenceMode, default=LicenceMode.ONLINE)
+    organizers = models.ManyToManyField(User, related_name="organized")
+    labels = models.ForeignKey("LabelVersion", models.PROTECT, null=True, related_name="+")  # the version in force
+    loaded = models.JSONField(default=dict)  # as last read from the folder; a difference is a console edit
+    secret = models.CharField(max_length=40, default=new_secret)
+    revision = models.PositiveBigIntegerField(default=0)  # grows whenever a cached page could be out of date
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("challenge", args=[self.slug])
+
+
+class LabelVersion(models.Model):
+    """One edition of a challenge's data: answer keys, manifests and the participants' copy."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        IN_FORCE = "in force"
+        REPLACED = "replaced"
+        DISCARDED = "discarded"
+
+    LIVE = (State.IN_FORCE, State.WAITING)  # new submissions are scored against these
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="label_versions")
+    number = models.PositiveIntegerField()
+    state = models.CharField(max_length=20, choices=State, default=State.WAITING)
+    fingerprint = models.CharField(max_length=64)
+    tracks = models.JSONField()  # by slug: kind, metrics, targets, classes, and by split the stored key and manifest
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["challenge", "number"], name="one_label_version_per_number")]
+
+
+class DataFile(models.Model):
+    """An archive of the participants' copy."""
+
+    labels = models.ForeignKey(LabelVersion, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=200)
+    stored = models.CharField(max_length=300)
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Track(models.Model):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="tracks")
+    slug = models.SlugField()
+    title = models.CharField(max_length=200)
+    position = models.PositiveIntegerField(default=0)
+    published = models.JSONField(default=list)  # figures from papers, shown apart from the entries
+    loaded = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["challenge", "slug"], name="one_track_per_slug")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Phase(models.Model):
+    class Split(models.TextChoices):
+        VALIDATION = "validation"
+        TEST = "test"
+
+    class CapScope(models.TextChoices):
+        TRACK = "track", "Each track on its own"
+        CHALLENGE = "challenge", "All tracks together"
+
+    class Feedback(models.TextChoices):
+        PUBLIC = "public", "A public leaderboard"
+        OWN = "own", "Each team sees its own scores only"
+        NONE = "none", "No scores until the results are published"
+
+    class Counts(models.TextChoices):
+        BEST = "best", "The best entry"
+        LAST = "last", "The last entry"
+        CHOSEN = "chosen", "The entry that the team chooses"
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="phases")
+    slug = models.SlugField()
+    title = models.CharField(max_length=200)
+    position = models.PositiveIntegerField(default=0)
+    split = models.CharField(max_length=20, choices=Split, default=Split.TEST)
+    opens = models.DateTimeField(null=True)
+    closes = models.DateTimeField(null=True)
+    cap = models.PositiveIntegerField(null=True)
+    daily_cap = models.PositiveIntegerField(null=True)
+    cap_scope = models.CharField(max_length=20, choices=CapScope, default=CapScope.TRACK)
+    feedback = models.CharField(max_length=20, choices=Feedback, default=Feedback.PUBLIC)
+    counts = models.CharField(max_length=20, choices=Counts, default=Counts.BEST)
+    private_share = models.FloatField(null=True)
+    freezes = models.DateTimeField(null=True)
+    post_challenge = models.BooleanField(default=False)
+    published_at = models.DateTimeField(null=True)
+    final_labels = models.ForeignKey(LabelVersion, models.PROTECT, null=True, related_name="+")  # set on publishing
+    loaded = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["challenge", "slug"], name="one_phase_per_slug")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def labels_id(self) -> int:
+        """The version that this phase's scores come from."""
+        return self.final_labels_id or self.challenge.labels_id or 0
+
+    def state(self, at: datetime | None = None, extended_to: datetime | None = None) -> str:
+        at = at or timezone.now()
+        if self.published_at:
+            return "published"
+        if self.opens and at < self.opens:
+            return "upcoming"
+        return "closed" if self.closes and at > max(self.closes, extended_to or self.closes) else "open"
+
+
+class Announcement(models.Model):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="announcements")
+    title = models.CharField(max_length=200)
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class AppendOnly(models.QuerySet["LogEntry"]):
+    def update(self, **kwargs: Any) -> NoReturn:
+        raise TypeError("The log is append-only.")
+
+    def delete(self) -> NoReturn:
+        raise TypeError("The log is append-only.")
+
+
+class LogEntry(models.Model):
+    """Who did what. People stand only in `actor` and `subject`, so that deleting an account unnames them."""
+
+    challenge = models.ForeignKey(Challenge, models.PROTECT, related_name="log")
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None: a command, or the site
+    action = models.CharField(max_length=50)
+    subject = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    detail = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    objects = AppendOnly.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def save(self, **kwargs: Any) -> None:
+        super().save(force_insert=True, using=kwargs.get("using"))
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("The log is append-only.")

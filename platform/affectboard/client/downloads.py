@@ -1,0 +1,61 @@
+"""Fetch a site's files: resume what was begun, verify what arrived, and unpack it."""
+
+import hashlib
+import time
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from .site import Site, SiteError, refusal
+
+_MOST_FRUITLESS_TRIES = 20
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fetch(site: Site, file: dict[str, Any], folder: Path, on_progress: Callable[[int], None]) -> Path:
+    """Returns the verified file. One that is already there and right is not fetched again."""
+    path = folder / Path(file["name"]).name
+    if path.exists() and _sha256(path) == file["sha256"]:
+        return path
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.{file['sha256'][:12]}.partial")
+    partial.touch()
+    fruitless = 0
+    while (had := partial.stat().st_size) < file["size"]:
+        try:
+            _append(site, file, partial, on_progress)
+        except (httpx.TransportError, SiteError) as fault:
+            if isinstance(fault, SiteError) and fault.status < 500:
+                raise
+        fruitless = 0 if partial.stat().st_size > had else fruitless + 1
+        if fruitless == _MOST_FRUITLESS_TRIES:
+            raise SiteError(f"{path.name} does not arrive. The same command resumes it later.")
+        time.sleep(min(fruitless, 10))
+    if _sha256(partial) != file["sha256"]:
+        partial.unlink()
+        raise SiteError(f"{path.name} arrived damaged: its SHA-256 is wrong. Run the command again.")
+    return partial.replace(path)
+
+
+def _append(site: Site, file: dict[str, Any], partial: Path, on_progress: Callable[[int], None]) -> None:
+    headers = {"Range": f"bytes={partial.stat().st_size}-", "If-Range": f'"{file["sha256"]}"'}
+    # Only the path is taken from the reply, so that the token goes to no other host.
+    with site.http.stream("GET", site.url + httpx.URL(file["url"]).path, headers=headers) as response:
+        if not response.is_success:
+            raise refusal(response)
+        with partial.open("ab" if response.status_code == 206 else "wb") as local:
+            for piece in response.iter_bytes():
+                local.write(piece)
+                on_progress(local.tell())
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    with zipfile.ZipFile(archive) as packed:
+        packed.extractall(folder)

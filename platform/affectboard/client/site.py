@@ -1,0 +1,103 @@
+"""Talk to a site's API."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import httpx
+from platformdirs import user_config_path
+
+_PAUSES = (0.5, 1, 2, 4, 8, 8, 8)
+_PASSING = (502, 503, 504)
+
+
+class SiteError(Exception):
+    """The site refused, or could not be reached."""
+
+    def __init__(self, message: str, status: int = 0, code: str = "") -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
+
+
+def login_file() -> Path:
+    return Path(os.environ.get("AFFECTBOARD_CONFIG") or user_config_path("affectboard") / "login.json")
+
+
+def save_login(url: str, token: str) -> None:
+    path = login_file()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    path.write_text(json.dumps({"url": url, "token": token}))
+
+
+def site_url(address: str) -> str:
+    """The site's root, from any address on it."""
+    local = address.startswith(("127.", "localhost"))
+    try:
+        url = httpx.URL(address if "://" in address else f"{'http' if local else 'https'}://{address}")
+    except httpx.InvalidURL:
+        raise SiteError(f"{address} is not a web address.") from None
+    return f"{url.scheme}://{url.netloc.decode()}"
+
+
+def refusal(response: httpx.Response) -> SiteError:
+    response.read()
+    if not response.headers.get("Content-Type", "").startswith("application/json"):
+        moved = f" It points to {response.headers['Location']}." if response.is_redirect else ""
+        return SiteError(
+            f"{response.url} answered {response.status_code}, not as Affectboard's API does.{moved}",
+            response.status_code,
+        )
+    reply = response.json()
+    detail = (
+        "The site does not know your token. Run: affectboard login URL"
+        if response.status_code == 401
+        else reply.get("detail")
+    )
+    return SiteError(str(detail), response.status_code, reply.get("code", ""))
+
+
+class Site:
+    def __init__(self, address: str, token: str = "") -> None:
+        self.url = site_url(address)
+        if not token.isascii() or not token.isprintable():
+            raise SiteError("That is not a token.")
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self.http = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=httpx.Timeout(60, connect=10))
+
+    @classmethod
+    def logged_in(cls) -> "Site":
+        """From AFFECTBOARD_URL and AFFECTBOARD_TOKEN, or else the saved login. A token goes only to its own site."""
+        saved = json.loads(login_file().read_text()) if login_file().exists() else {}
+        address = os.environ.get("AFFECTBOARD_URL") or saved.get("url")
+        if not address:
+            raise SiteError("Log in first: affectboard login URL")
+        saved_token = saved["token"] if saved.get("url") == site_url(address) else ""
+        return cls(address, os.environ.get("AFFECTBOARD_TOKEN", "").strip() or saved_token)
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.send(
+            "GET", path, repeatable=True, params={name: value for name, value in query.items() if value}
+        ).json()
+
+    def send(self, method: str, path: str, repeatable: bool = False, **content: Any) -> httpx.Response:
+        """A request that is safe to repeat is sent again after a dropped connection or a passing fault."""
+        for pause in (*(_PAUSES if repeatable else ()), None):
+            try:
+                response = self.http.request(method, path, **content)
+                if response.is_success:
+                    return response
+                error = refusal(response)
+                if response.status_code not in _PASSING:
+                    raise error
+            except httpx.TransportError as fault:
+                error = SiteError(f"No answer from {self.url}: {fault or type(fault).__name__}.")
+                if isinstance(fault, httpx.UnsupportedProtocol):
+                    break
+            if pause:
+                print(f"{error} Trying again in {pause:g} s.", file=sys.stderr)
+                time.sleep(pause)
+        raise error

@@ -1,0 +1,54 @@
+"""Small things that many views need."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django import forms
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from .errors import Denied
+
+PAGE_SIZE = 50
+_HEADINGS = {
+    400: "That request was not understood",
+    403: "You cannot do that",
+    404: "There is no such page",
+    413: "That is too large",
+    429: "That was too often",
+    500: "Something broke on our side",
+    503: "Try again in a moment",
+}
+
+
+def error_page(request: HttpRequest, status: int, message: str, bare: bool = False) -> HttpResponse:
+    context = {"heading": _HEADINGS.get(status, "That did not work"), "message": message}
+    if bare or status >= 500:  # the database may be what failed, so nothing about the viewer is looked up
+        return HttpResponse(render_to_string("error.html", context), status=status)
+    return render(request, "error.html", context, status=status)
+
+
+def page_of(request: HttpRequest, rows: Sequence[Any] | QuerySet[Any], parameter: str = "page") -> "Page[Any]":
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
+
+
+def posted(request: HttpRequest, form_class: type[forms.Form], **options: Any) -> Any:
+    """The form, bound to what was sent if this is a POST."""
+    if request.method == "POST":
+        return form_class(request.POST, request.FILES, **options)
+    return form_class(**options)
+
+
+def accepted(form: forms.BaseForm, action: Callable[..., object]) -> bool:
+    """Call a rule with a valid form's values. If it refuses, the form shows why and keeps what was typed."""
+    if not form.is_valid():
+        return False
+    try:
+        action(**form.cleaned_data)
+    except Denied as denied:
+        form.add_error(None, str(denied))
+        return False
+    return True

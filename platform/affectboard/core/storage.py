@@ -1,0 +1,111 @@
+"""Stored files. Saving overwrites, and a reader sees the old file or the new one, never half of it."""
+
+import hashlib
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, TypedDict, cast
+
+from django.core.files.base import ContentFile, File
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from .errors import Unavailable
+
+logger = logging.getLogger(__name__)
+CACHE, WAITING = PASSING = ("cache/", "waiting/")  # what can be made or sent again, and is not backed up
+
+
+class FolderStorage(FileSystemStorage):
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: "File[bytes]") -> str:
+        content.seek(0)
+        return self.write(name, content)
+
+    def write(self, name: str, content: "IO[bytes] | File[bytes]") -> str:
+        path = Path(self.path(name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, partial = tempfile.mkstemp(prefix=".partial-", dir=path.parent)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                shutil.copyfileobj(content, file, 1 << 20)
+                file.flush()
+                os.fsync(descriptor)
+            Path(partial).replace(path)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)  # the name must survive a power cut too
+        finally:
+            os.close(folder)
+        return name
+
+    def stream(self, name: str, start: int = 0) -> IO[bytes]:
+        file = Path(self.path(name)).open("rb")  # noqa: SIM115
+        file.seek(start)
+        return file
+
+
+def put(name: str, content: bytes | IO[bytes] | Path) -> str:
+    if isinstance(content, Path):
+        with content.open("rb") as file:
+            return put(name, file)
+    try:
+        return default_storage.save(name, ContentFile(content) if isinstance(content, bytes) else File(content))
+    except Exception as error:
+        logger.error("Storage refused %s: %r", name, error)
+        raise Unavailable("The site cannot store files just now. Nothing was changed or spent; try again.") from error
+
+
+def stream(name: str, start: int = 0) -> IO[bytes]:
+    """Raises FileNotFoundError for a file that is gone, and another OSError if storage is out of reach."""
+    return cast(Any, default_storage).stream(name, start)
+
+
+def read(name: str) -> bytes:
+    with stream(name) as file:
+        return file.read()
+
+
+def exists(name: str) -> bool:
+    return default_storage.exists(name)
+
+
+def discard(name: str) -> None:
+    """A file left behind harms nobody, so a failure here is only logged."""
+    try:
+        default_storage.delete(name)
+    except Exception as error:
+        logger.warning("Could not delete %s: %r", name, error)
+
+
+def names(folder: str = "") -> Iterator[str]:
+    folders, files = default_storage.listdir(folder)
+    yield from (f"{folder}{name}" for name in files if not name.startswith("."))
+    for inner in folders:
+        yield from names(f"{folder}{inner}/")
+
+
+class StoredFile(TypedDict):
+    stored: str
+    size: int
+    sha256: str
+
+
+def describe(folder: str, path: Path) -> StoredFile:
+    """Where a file belongs if it is named after its content, which stores equal files once."""
+    with path.open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    return {"stored": f"{folder}/{sha256}", "size": path.stat().st_size, "sha256": sha256}
+
+
+def put_by_content(folder: str, path: Path) -> StoredFile:
+    described = describe(folder, path)
+    if not exists(described["stored"]):
+        put(described["stored"], path)
+    return described

@@ -1,0 +1,150 @@
+"""Run a whole site on one machine: start its processes, restart one that dies, and stop them all."""
+
+import contextlib
+import http.client
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import DatabaseError
+from django.utils import timezone
+
+from .. import home
+from ..celery import MAIL, SCORING, TRAINING
+from .sweeps import INTERVAL, Sweeper, job_models
+
+logger = logging.getLogger(__name__)
+_SUPERVISED = "AFFECTBOARD_SUPERVISED"
+_GRACE = 10
+
+
+def stop_with_supervisor() -> None:
+    """In a child: end when the supervisor's pipe closes, which it does even if the supervisor is killed."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.killpg(0, signal.SIGTERM)
+        time.sleep(_GRACE)
+        os.killpg(0, signal.SIGKILL)
+
+    if os.environ.pop(_SUPERVISED, None):
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def stop_event() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # leave nohup its effect
+            signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
+@dataclass
+class Child:
+    arguments: list[str]
+    wanted: Callable[[], bool] = lambda: True
+    once: bool = False
+    process: subprocess.Popen[bytes] | None = None
+
+    def tend(self) -> None:
+        if self.process and self.process.poll() is not None:
+            if self.once:
+                return
+            logger.warning("%s ended with code %s; starting it again", self.arguments[0], self.process.returncode)
+            self.reap()
+        if not self.wanted():
+            self.signal(signal.SIGTERM)
+            self.reap()
+        elif self.process is None:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "affectboard.admin_cli", *self.arguments],
+                stdin=subprocess.PIPE,
+                start_new_session=True,
+                env={"MALLOC_ARENA_MAX": "2", "PYTHONUNBUFFERED": "1", **os.environ, _SUPERVISED: "1"},
+            )
+
+    def signal(self, number: int) -> None:
+        if self.process:
+            self.process.send_signal(number)
+
+    def reap(self) -> None:
+        """Wait for the process, then end whatever it left behind."""
+        if self.process is None:
+            return
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(_GRACE)
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.communicate()
+        self.process = None
+
+
+class _TrainingDemand:
+    """The training worker holds torch in memory, so it runs only while it has work."""
+
+    def __init__(self) -> None:
+        self._needed = False
+
+    def __call__(self) -> bool:
+        jobs = [model._default_manager for model in job_models() if model.queue == TRAINING]
+        unfinished = {"due_at__isnull": False} if self._needed else {"due_at__lte": timezone.now()}
+        with contextlib.suppress(DatabaseError):
+            self._needed = any(job.filter(**unfinished).exists() for job in jobs)
+        return self._needed
+
+
+def claim_port(port: int) -> int:
+    """Check that the port is free (0 picks one), and make it the site's address unless one is configured."""
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", port))
+        except (OSError, OverflowError) as error:
+            raise CommandError(f"Port {port} cannot be used: {error}. Choose another with --port.") from None
+        port = probe.getsockname()[1]
+    if not os.environ.get("AFFECTBOARD_URL"):
+        settings.SITE_URL = f"http://127.0.0.1:{port}"
+        (settings.HOME / home.ADDRESS).write_text(settings.SITE_URL)
+    return port
+
+
+def _answers(port: int) -> bool:
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=2)) as web:
+        try:
+            web.request("GET", "/healthz")
+            return web.getresponse().status == 200
+        except (OSError, http.client.HTTPException):
+            return False
+
+
+def supervise(port: int, on_ready: Callable[[], list[Child]]) -> None:
+    """Run until told to stop. `on_ready` is called once the site answers, and may name more children."""
+    stopping, sweeper = stop_event(), Sweeper()
+    # A slow mail server must not delay scores; printing takes no time.
+    workers = [[SCORING, MAIL]] if settings.MAIL_IS_PRINTED else [[SCORING], [MAIL]]
+    children = [Child(["web", "--bind", f"127.0.0.1:{port}"]), *(Child(["worker", *queues]) for queues in workers)]
+    children.append(Child(["worker", TRAINING], wanted=_TrainingDemand()))
+    ready = False
+    try:
+        while not stopping.is_set():
+            for child in children:
+                child.tend()
+            if ready:
+                sweeper.tick()
+            elif ready := _answers(port):
+                children += on_ready()
+            stopping.wait(INTERVAL if ready else 0.1)
+    finally:
+        for child in children:
+            child.signal(signal.SIGTERM)
+        for child in children:
+            child.reap()

@@ -1,0 +1,42 @@
+import logging
+from importlib.util import find_spec
+
+from ....challenges.models import Challenge
+from ....core.management.commands.serve import Command as Serve
+from ....core.supervisor import Child
+from ....shipped import INSTALL_HINT
+from ....training.models import BaselineRun
+from ....training.runs import plan
+from ...populate import SAMPLE, SLUGS, demo_logins
+
+
+class Command(Serve):
+    help = "Serve the site with synthetic demo challenges, accounts and baselines. A second start keeps the data."
+
+    def prepare(self) -> None:
+        self.stdout.write("Preparing the synthetic demo...")
+        self.stdout.flush()
+        logging.disable(logging.INFO)
+        self.logins = demo_logins()
+        logging.disable(logging.NOTSET)
+
+    def on_ready(self) -> list[Child]:
+        untrained = [
+            challenge.slug
+            for challenge in Challenge.objects.filter(slug__in=SLUGS)
+            if BaselineRun.objects.filter(track__challenge=challenge, current=True).count()
+            < len(plan(challenge, [], []))
+        ]
+        trainable = find_spec("torch") and find_spec("opensmile")
+        lines = [
+            f"  {email.partition('@')[0].capitalize() + ':':<13}{email}  {password}"
+            for email, password in self.logins.items()
+        ]
+        lines.append(f"  Upload this to the track High of the vocal bursts: {SAMPLE}")
+        if untrained:
+            lines.append(
+                "  Baselines join the boards as they finish." if trainable else f"  No baselines. {INSTALL_HINT}"
+            )
+        self.stdout.write("\n" + "\n".join(lines) + "\n\n")
+        super().on_ready()
+        return [Child(["run_baselines", *untrained, "--short"], once=True)] if untrained and trainable else []

@@ -1,0 +1,1 @@
+"""Rankings, computed when scores change and stored for reading."""

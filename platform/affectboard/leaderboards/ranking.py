@@ -1,0 +1,84 @@
+"""Keep the stored boards up to date. A burst of changes is ranked once."""
+
+import json
+import time
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.dispatch import receiver
+
+from ..celery import SCORING
+from ..challenges.changes import expire_pages, standings_changed
+from ..challenges.models import Challenge, LabelVersion
+from ..challenges.visibility import boards_of
+from ..core.jobs import ring_task
+from ..core.sweeps import sweeping
+from .models import Board
+from .standings import Ranker, Standings, team_fields
+
+TASK = "affectboard.rank"
+_RING_AGAIN_AFTER = 5.0
+_rung_at = 0.0
+
+
+@receiver(standings_changed)
+def _mark_stale(challenge: Challenge, phase_id: int | None = None, track_id: int | None = None, **_: Any) -> None:
+    boards = Board.objects.filter(phase__challenge=challenge)
+    if phase_id:
+        boards = Board.objects.filter(phase=phase_id, track=track_id)
+    boards.update(wanted=F("wanted") + 1)
+    _ring(boards)
+
+
+@receiver(sweeping)
+def _ring_stale(queues: set[str], **_: Any) -> None:
+    global _rung_at
+    if SCORING in queues and time.monotonic() - _rung_at > _RING_AGAIN_AFTER:
+        _rung_at = time.monotonic()
+        _ring(Board.objects.filter(built__lt=F("wanted")))
+
+
+def _ring(boards: QuerySet[Board]) -> None:
+    for pk, wanted in boards.values_list("pk", "wanted"):
+        ring_task(TASK, SCORING, pk, wanted)
+
+
+def rank(board_id: int, wanted: int) -> None:
+    """Rebuild a board, unless a build since change number `wanted` has covered it."""
+    found = Board.objects.filter(pk=board_id, built__lt=wanted).select_related("phase__challenge", "track")
+    if (board := found.defer("standings").first()) is None:
+        return
+    phase = board.phase
+    if phase.published_at:
+        standings = _with_current_descriptions(board)
+    else:
+        ranker = Ranker(phase, board.track, LabelVersion.objects.get(pk=phase.labels_id))
+        standings = {name: ranker.standings(name) for name in boards_of(phase)}
+    text = json.dumps(standings, separators=(",", ":"))
+    with transaction.atomic():
+        # A build that began later knows more, so this one must not replace it.
+        if Board.objects.filter(pk=board.pk, built__lt=board.wanted).update(built=board.wanted, standings=text):
+            expire_pages(phase.challenge_id)
+
+
+def rank_now(challenge: Challenge) -> None:
+    """For a change of rules or labels, under the challenge's lock: no reader sees new rules with an old board."""
+    wanted = [Board(phase=phase, track=track) for phase in challenge.phases.all() for track in challenge.tracks.all()]
+    Board.objects.bulk_create(wanted, ignore_conflicts=True)
+    Board.objects.filter(phase__challenge=challenge).update(wanted=F("wanted") + 1)
+    rank_stale(challenge)
+
+
+def rank_stale(challenge: Challenge) -> None:
+    for pk, wanted in Board.objects.filter(phase__challenge=challenge).values_list("pk", "wanted"):
+        rank(pk, wanted)
+
+
+def _with_current_descriptions(board: Board) -> dict[str, Standings]:
+    """Published ranks, names and scores stay. A team may still add its method, paper and code."""
+    standings = json.loads(board.standings)
+    teams = board.phase.challenge.teams.exclude(name_key=None).in_bulk()
+    for entry in (entry for one in standings.values() for entry in one["entries"] if entry["team"] in teams):
+        entry |= team_fields(teams[entry["team"]]) | {"name": entry["name"]}
+    return standings

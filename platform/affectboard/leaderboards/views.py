@@ -1,0 +1,140 @@
+import zlib
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_safe
+
+from ..challenges.access import board_phase, find_challenge, find_track, is_organizer
+from ..challenges.models import Challenge
+from ..challenges.visibility import FINAL, FROZEN, LIVE, sight
+from ..core.charts import Scale, line_chart
+from ..core.pages import page_of
+from ..participation.teams import team_of
+from .caching import cached_for
+from .reading import Shown, board_for
+from .standings import Entry
+
+BOARD_TITLES = {LIVE: "Public part", FROZEN: "As frozen", FINAL: "Private part"}
+
+
+def _setting(request: HttpRequest, challenge: Challenge) -> dict[str, Any]:
+    phases = list(challenge.phases.all())
+    team = team_of(request.user, challenge)
+    return {
+        "challenge": challenge,
+        "phases": phases,
+        "phase": board_phase(phases, request.GET.get("phase", "")),
+        "tracks": list(challenge.tracks.all()),
+        "organizer": is_organizer(request.user, challenge),
+        "own_team": team.pk if team else 0,
+    }
+
+
+def _live(request: HttpRequest, page: str, part: str, context: dict[str, Any]) -> HttpResponse:
+    """A page whose `part` asks for itself every second, and is sent again only if it has changed."""
+    query = request.GET.copy()
+    seen = query.pop("seen", [None])[-1]
+    request.GET = query  # type: ignore[assignment]
+    html = render_to_string(part, context, request)
+    context |= {"part": html, "seen": str(zlib.crc32(html.encode()))}
+    if seen == context["seen"]:
+        return HttpResponse(status=204, content_type="text/html")
+    return render(request, "leaderboards/live.html" if seen else page, context)
+
+
+@require_safe
+@cached_for(lambda request: request.user)
+def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
+    challenge = find_challenge(request.user, slug)
+    context = _setting(request, challenge)
+    context["track"] = found = find_track(challenge, track)
+    phase, organizer = context["phase"], context["organizer"]
+    context["board"] = board = board_for(phase, found, organizer, request.GET.get("board", ""))
+    context["published"] = [
+        {**figure, "score": figure[phase.split]} for figure in found.published if figure[phase.split] is not None
+    ]
+    if board:
+        names = sight(phase, organizer).boards
+        context["boards"] = [
+            (name, BOARD_TITLES[name] if phase.private_share or name != LIVE else "Live") for name in names
+        ]
+        context["only_organizers"] = board.name not in sight(phase, organizer=False).boards
+        context |= _table(request, board, context["own_team"]) | {"chart": _timeline(board)}
+    return _live(request, "leaderboards/board.html", "leaderboards/table.html", context)
+
+
+def _table(request: HttpRequest, board: Shown, own_team: int) -> dict[str, Any]:
+    group, name = board.column(request.GET.get("sort", ""))
+    page = page_of(request, board.listing(request.GET.get("sort", ""), request.GET.get("q", "")))
+    own, official = board.find("team", own_team), board.official
+    pinned = [own] if own and not any(entry is own for entry in page) else []
+    entries = [*pinned, *page]
+    ends = (end for entry in entries for end in [entry["score"], *(entry["interval"] or [])])
+    scale = Scale.spanning([*ends, official["score"] if official else None])
+    others = [name] if group == "targets" else board.standings["metrics"][1:]
+    rows = [
+        {
+            **entry,
+            "pinned": bool(pinned) and entry is own,
+            "bar": [scale(value) for value in (entry["score"], *entry["interval"])] if entry["interval"] else None,
+            "others": [(entry[group][other], other == name) for other in others],
+        }
+        for entry in entries
+    ]
+    return {
+        "page": page,
+        "rows": rows,
+        "sorted_target": name if group == "targets" else None,
+        "sorted_metric": name if group == "metrics" else None,
+        "baseline_at": scale(official["score"]) if official else None,
+        "official": official,
+    }
+
+
+def _timeline(board: Shown) -> dict[str, Any] | None:
+    records = [
+        (datetime.fromisoformat(record["at"]).timestamp(), record["score"]) for record in board.standings["timeline"]
+    ]
+    if len(records) < 2:
+        return None
+    steps = [
+        point
+        for (at, score), (until, _) in zip(records, [*records[1:], records[-1]], strict=True)
+        for point in ((at, score), (until, score))
+    ]
+
+    def day(at: float) -> str:
+        return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+    return line_chart([(steps, True)], day, board.official["score"] if board.official else None, records)
+
+
+@require_safe
+@cached_for(lambda request: request.user)
+def overview(request: HttpRequest, slug: str) -> HttpResponse:
+    context = _setting(request, find_challenge(request.user, slug))
+    boards = [board_for(context["phase"], track, context["organizer"]) for track in context["tracks"]]
+    context["boards"] = shown = [board for board in boards if board]
+    by_owner: dict[tuple[int | None, str | None], list[Entry | None]] = {}
+    for column, board in enumerate(shown):
+        for entry in board.entries:
+            by_owner.setdefault((entry["team"], entry["system"]), [None] * len(shown))[column] = entry
+    rows: list[dict[str, Any]] = [
+        {"entry": next(filter(None, cells)), "cells": cells}
+        for cells in sorted(by_owner.values(), key=_breadth_then_rank)
+    ]
+    teams = [row for row in rows if row["entry"]["team"]]
+    context["page"] = page = page_of(request, teams)
+    pinned = [row for row in teams if row["entry"]["team"] == context["own_team"] and row not in page.object_list]
+    context["rows"] = [*pinned, *page, *(row for row in rows if row["entry"]["system"])]
+    context["only_organizers"] = shown and shown[0].name not in sight(context["phase"], organizer=False).boards
+    return _live(request, "leaderboards/overview.html", "leaderboards/overview_table.html", context)
+
+
+def _breadth_then_rank(cells: list[Entry | None]) -> tuple[int, float]:
+    ranks = [cell["rank"] for cell in cells if cell and cell["rank"]]
+    return -len(ranks), fmean(ranks) if ranks else 0

@@ -1,0 +1,1 @@
+"""What organizers do: load, configure, review, correct, publish and export."""

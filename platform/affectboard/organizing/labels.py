@@ -1,0 +1,145 @@
+"""Corrected labels: a new version waits while everything is rescored, and then takes over at once."""
+
+from typing import Any
+
+from django.db.models import Max, QuerySet
+
+from ..accounts.models import User
+from ..challenges.changes import locked, log, notify
+from ..challenges.models import Challenge, DataFile, LabelVersion
+from ..challenges.visibility import deciding
+from ..core.errors import Conflict
+from ..leaderboards.analysis import deciding_board
+from ..leaderboards.standings import Ranker
+from ..participation.licences import signers
+from ..submissions.evaluation import fail
+from ..submissions.models import Evaluation, Status, Submission
+from .bundle import Bundle
+from .phases import require_scoreable, rules_changed
+
+State = LabelVersion.State
+
+
+def waiting_labels(challenge: Challenge) -> LabelVersion | None:
+    return challenge.label_versions.filter(state=State.WAITING).first()
+
+
+def _rescored(challenge: Challenge) -> QuerySet[Submission]:
+    """Published phases keep the labels that they were published with."""
+    return Submission.objects.filter(phase__challenge=challenge, phase__published_at=None).exclude(status=Status.FAILED)
+
+
+def offer_labels(actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bool) -> list[str]:
+    """Under the challenge's lock. Returns what changed, in words."""
+    waiting = waiting_labels(challenge)
+    if waiting and waiting.fingerprint == bundle.fingerprint:
+        return []
+    changes = []
+    if waiting:
+        discard_labels(actor, waiting)
+        changes.append(f"Labels version {waiting.number}, which was waiting, is discarded.")
+    if challenge.labels and challenge.labels.fingerprint == bundle.fingerprint:
+        return changes
+    number = challenge.label_versions.aggregate(number=Max("number", default=0))["number"] + 1
+    labels = challenge.label_versions.create(number=number, fingerprint=bundle.fingerprint, tracks=bundle.tracks)
+    DataFile.objects.bulk_create(DataFile(labels=labels, name=name, **file) for name, file in bundle.archives.items())
+    _require_usable(labels)
+    changes += differences(challenge.labels, labels)
+    to_score = _rescored(challenge).filter(track__slug__in=list(labels.tracks)).values_list("pk", flat=True)
+    Evaluation.objects.bulk_create(Evaluation(submission_id=pk, labels=labels, rung_at=None) for pk in to_score)
+    if at_once:
+        _put_in_force(labels)
+        return [*changes, f"Labels version {number} is in force."]
+    return [*changes, f"The changed data waits as labels version {number}: review it and switch in the console."]
+
+
+def differences(old: LabelVersion | None, new: LabelVersion) -> list[str]:
+    before = old.tracks if old else {}
+    changes = [f"The track {slug} is removed." for slug in before if slug not in new.tracks]
+    for slug, spec in new.tracks.items():
+        if slug not in before:
+            splits = [
+                f"{part['items']:,} {split} items" + f" in {part['groups']:,} groups" * (part["groups"] < part["items"])
+                for split, part in sorted(spec["splits"].items())
+            ]
+            changes.append(f"New track: {slug} ({spec['kind']}; {', '.join(splits)}).")
+            continue
+        changed = [name for name in ("kind", "metrics", "targets", "classes") if spec[name] != before[slug][name]]
+        keys = {split: part["key"] for split, part in before[slug]["splits"].items()}
+        changed += [f"{split} labels" for split, part in spec["splits"].items() if part["key"] != keys.get(split)]
+        changes += [f"Track {slug}: changed {', '.join(changed)}."] if changed else []
+    known = set(old.files.values_list("sha256", flat=True)) if old else set()
+    return changes + [f"New download: {file.name}." for file in new.files.all() if file.sha256 not in known]
+
+
+def _require_usable(labels: LabelVersion) -> None:
+    challenge = labels.challenge
+    for phase in challenge.phases.filter(published_at=None):
+        require_scoreable(phase, labels)
+    published = challenge.phases.exclude(published_at=None).exists()
+    for track in challenge.tracks.exclude(slug__in=list(labels.tracks)):
+        if published or track.submissions.exclude(team=None).exists():
+            raise Conflict(f"The track {track.slug} has entries or results, so it cannot be removed.")
+
+
+def _put_in_force(labels: LabelVersion) -> None:
+    challenge = labels.challenge
+    for track in challenge.tracks.exclude(slug__in=list(labels.tracks)):
+        track.runs.all().delete()
+        track.delete()
+    for slug in labels.tracks:
+        challenge.tracks.get_or_create(slug=slug, defaults={"title": slug, "position": len(labels.tracks)})
+    challenge.label_versions.filter(state=State.IN_FORCE).update(state=State.REPLACED)
+    challenge.label_versions.filter(pk=labels.pk).update(state=State.IN_FORCE)
+    challenge.labels = labels
+    challenge.save(update_fields=["labels"])
+    for status in (Status.QUEUED, Status.SCORED):
+        _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=status).update(status=status)
+    for submission in _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=Status.FAILED):
+        fail(submission)
+
+
+def unfinished(labels: LabelVersion) -> int:
+    """Scored submissions that have no score by these labels yet."""
+    return labels.evaluations.filter(status=Status.QUEUED, submission__status=Status.SCORED).count()
+
+
+def switch_labels(organizer: User, labels: LabelVersion) -> None:
+    challenge = labels.challenge
+    with locked(challenge):
+        if labels != waiting_labels(challenge):
+            raise Conflict(f"Labels version {labels.number} no longer waits.")
+        if left := unfinished(labels):
+            raise Conflict(f"{left} submissions are still being rescored. Switch in a moment.")
+        _require_usable(labels)
+        _put_in_force(labels)
+        rules_changed(challenge)
+        log(challenge, organizer, "switched the labels", f"to version {labels.number}")
+        text = "The organizers have corrected the data. Entries are rescored, and the downloads may have changed."
+        notify(challenge, signers(challenge), "The data was corrected", text)
+
+
+def discard_labels(actor: User | None, labels: LabelVersion) -> None:
+    with locked(labels.challenge):
+        if not LabelVersion.objects.filter(pk=labels.pk, state=State.WAITING).update(state=State.DISCARDED):
+            raise Conflict(f"Labels version {labels.number} no longer waits.")
+        labels.evaluations.filter(status=Status.QUEUED).delete()
+        log(labels.challenge, actor, "discarded labels", f"version {labels.number}")
+
+
+def rank_moves(labels: LabelVersion) -> list[dict[str, Any]]:
+    """For each board, every entry as it stands now and as it would stand by these labels."""
+    boards = []
+    for phase in labels.challenge.phases.filter(published_at=None):
+        for track in labels.challenge.tracks.filter(slug__in=list(labels.tracks)):
+            now = deciding_board(phase, track)
+            before = {(entry["team"], entry["run"]): entry for entry in (now.entries if now else [])}
+            after = Ranker(phase, track, labels).standings(deciding(phase))["entries"]
+            pairs = [(before.get((entry["team"], entry["run"])), entry) for entry in after]
+            moved = [
+                (old, new)
+                for old, new in pairs
+                if not old or (old["rank"], old["score"]) != (new["rank"], new["score"])
+            ]
+            boards.append({"phase": phase, "track": track, "moved": moved, "entries": len(pairs)})
+    return boards

@@ -1,0 +1,1 @@
+"""The download from which an organizer writes the challenge's summary paper."""

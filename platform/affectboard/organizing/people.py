@@ -1,0 +1,70 @@
+"""Co-organizers, announcements, and help for people whose verification mail does not arrive."""
+
+from allauth.account.models import EmailAddress
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from ..accounts.addresses import account_for, how_to_sign_in, mark_verified
+from ..accounts.models import User
+from ..challenges.changes import locked, log, notify, standings_changed
+from ..challenges.models import Challenge
+from ..core.errors import Conflict, Invalid
+from ..core.rates import Rate
+from ..core.text import clean_email, clean_line
+from ..participation.licences import signers
+
+MAILINGS = Rate("mailings", 60, "hour")
+
+
+def add_organizer(actor: User | None, challenge: Challenge, email: str) -> User:
+    with locked(challenge):
+        user = account_for(email)
+        if not challenge.organizers.filter(pk=user.pk).exists():
+            challenge.organizers.add(user)
+            log(challenge, actor, "added an organizer", subject=user)
+            standings_changed.send(None, challenge=challenge)
+            if actor:
+                MAILINGS.spend(actor.pk)
+                text = f"{actor.name} has made you an organizer.{how_to_sign_in(user)}"
+                notify(challenge, [user], "You are now an organizer", text)
+    return user
+
+
+def remove_organizer(actor: User, challenge: Challenge, user: User) -> None:
+    with locked(challenge):
+        if not challenge.organizers.exclude(pk=user.pk).exists():
+            raise Conflict(f"“{challenge.title}” would have no organizer left. Add another first.")
+        challenge.organizers.remove(user)
+        log(challenge, actor, "removed an organizer", subject=user)
+        standings_changed.send(None, challenge=challenge)
+
+
+def announce(organizer: User, challenge: Challenge, title: str, text: str, mail: bool) -> None:
+    MAILINGS.spend(organizer.pk)
+    with locked(challenge):
+        announcement = challenge.announcements.create(title=clean_line(title, "title"), text=text)
+        log(challenge, organizer, "announced", announcement.title)
+        if mail:
+            notify(challenge, signers(challenge), announcement.title, text)
+
+
+def unverified(challenge: Challenge, anyone: bool = False) -> QuerySet[User]:
+    """Sign-ups from this challenge's pages that are not confirmed; with `anyone`, also those from no challenge's."""
+    confirmed = EmailAddress.objects.filter(verified=True).values("user")
+    came_here = Q(came_for=challenge.slug) | (Q(came_for="") if anyone else Q())
+    return User.objects.filter(came_here, is_active=True).exclude(pk__in=confirmed).order_by("-pk")
+
+
+def help_verify(request: HttpRequest, organizer: User, challenge: Challenge, email: str, override: bool) -> None:
+    """Resend the mail, or vouch for the address. An account that is vouched for works in this challenge only."""
+    MAILINGS.spend(organizer.pk)
+    with locked(challenge):
+        if (user := unverified(challenge, anyone=True).filter(email=clean_email(email)).first()) is None:
+            raise Invalid("No sign-up for this challenge waits under that address.")
+        if override:
+            user.vouched_for = challenge.slug
+            user.save(update_fields=["vouched_for"])
+            mark_verified(user)
+        else:
+            EmailAddress.objects.get_or_create(user=user, email=user.email)[0].send_confirmation(request)
+        log(challenge, organizer, "vouched for an address" if override else "resent a verification mail", subject=user)

@@ -1,0 +1,92 @@
+from django.conf import settings
+from django.db.models import Count, Min, Q
+from django.http import HttpResponse
+from django.views.decorators.http import require_safe
+
+from ...accounts.signed_in import SignedInRequest
+from ...celery import QUEUES
+from ...challenges.models import Challenge
+from ...challenges.pages import challenge_page
+from ...core.models import Heartbeat, OutgoingMail
+from ...core.pages import accepted, page_of, posted
+from ...core.text import clean_line
+from ...participation.licences import newest_signatures
+from ...submissions.models import Status, Submission
+from ...submissions.scores import listing, scores_for
+from ..exports import EXPORTS, export
+from ..forms import AnnouncementForm
+from ..labels import waiting_labels
+from ..people import announce
+from .access import console, done
+
+
+@require_safe
+@console
+def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    submissions = Submission.objects.filter(phase__challenge=challenge).exclude(team=None)
+    latest = list(listing(submissions)[:8])
+    scores, signatures = scores_for(latest, organizer=True), newest_signatures(challenge)
+    seen, served = dict(Heartbeat.objects.values_list("queue", "seen_at")), Heartbeat.served_queues()
+    queued = Q(status=Status.QUEUED)
+    counts = submissions.aggregate(
+        all=Count("pk"),
+        queued=Count("pk", filter=queued),
+        failed=Count("pk", filter=Q(status=Status.FAILED)),
+        oldest=Min("received_at", filter=queued),
+    )
+    return challenge_page(
+        request,
+        challenge,
+        "console/overview.html",
+        counts=counts,
+        admitted=signatures.filter(status="approved").count(),
+        pending_count=signatures.filter(status="pending").count(),
+        signatures=signatures.filter(status="pending").select_related("user", "licence").order_by("pk")[:8],
+        team_count=challenge.teams.exclude(captain=None).count(),
+        rows=[(submission, scores[submission.pk]) for submission in latest],
+        workers=[(queue, seen.get(queue), queue in served) for queue in QUEUES],
+        unsent_mail=OutgoingMail.objects.exclude(error="").count(),
+        mail_is_printed=settings.MAIL_IS_PRINTED,
+        waiting_labels=waiting_labels(challenge),
+        waiting_licence=challenge.licences.filter(published_at=None).first(),
+    )
+
+
+@require_safe
+@console
+def submissions(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    found = Submission.objects.filter(phase__challenge=challenge).exclude(team=None)
+    for parameter, field in {
+        "q": "team__name__icontains",
+        "track": "track__slug",
+        "phase": "phase__slug",
+        "status": "status",
+    }.items():
+        if value := clean_line(request.GET.get(parameter, ""), "filter", required=False):
+            found = found.filter(**{field: value})
+    page = page_of(request, listing(found))
+    scores = scores_for(page, organizer=True)
+    rows = [(submission, scores[submission.pk]) for submission in page]
+    return challenge_page(request, challenge, "console/submissions.html", page=page, rows=rows, statuses=Status.values)
+
+
+@console
+def announcements(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    form = posted(request, AnnouncementForm)
+    if accepted(form, lambda **fields: announce(request.user, challenge, **fields)):
+        return done(request, "It is on the challenge's front page.", "console_announcements", challenge)
+    page = page_of(request, challenge.announcements.all())
+    return challenge_page(request, challenge, "console/announcements.html", form=form, page=page)
+
+
+@require_safe
+@console
+def records(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    page = page_of(request, challenge.log.select_related("actor", "subject"))
+    return challenge_page(request, challenge, "console/records.html", page=page, exports=list(EXPORTS))
+
+
+@require_safe
+@console
+def export_table(request: SignedInRequest, challenge: Challenge, name: str) -> HttpResponse:
+    return export(challenge, name)

@@ -1,0 +1,60 @@
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_POST
+
+from affectboard_baselines.catalogue import Options
+
+from ...accounts.signed_in import SignedInRequest
+from ...celery import TRAINING
+from ...challenges.models import Challenge, LabelVersion
+from ...challenges.pages import challenge_page
+from ...core.errors import Invalid
+from ...core.models import Heartbeat
+from ...core.pages import accepted, posted
+from ...training.models import BaselineRun
+from ...training.runs import plan, request_run, stop_run, suitable_systems
+from ..forms import TrainingForm
+from .access import console, done
+
+
+@console
+def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    labels, tracks = LabelVersion.objects.get(pk=challenge.labels_id or 0), list(challenge.tracks.all())
+    systems = {system.name: system for track in tracks for system in suitable_systems(labels, track)}
+    initial = {"systems": [name for name in systems if systems[name].paper], "tracks": [track.slug for track in tracks]}
+    form = posted(request, TrainingForm, initial=initial)
+    form.fields["systems"].choices = [
+        (s.name, s.title + " (downloads a model)" * (not s.paper)) for s in systems.values()
+    ]
+    form.fields["tracks"].choices = [(track.slug, track.title) for track in tracks]
+
+    def start(systems: list[str], tracks: list[str], seeds: int | None, epochs: int | None, short: bool) -> None:
+        if not (wanted := plan(challenge, systems, tracks)):
+            raise Invalid("None of those systems suits those tracks.")
+        for track, system in wanted:
+            request_run(request.user, track, system, Options(seeds=seeds, epochs=epochs, short=short), queue=True)
+
+    if accepted(form, start):
+        return done(request, "The runs are queued. This page follows them.", "console_training", challenge)
+    runs = list(
+        BaselineRun.objects.filter(track__challenge=challenge)
+        .select_related("track__challenge")
+        .defer("files")
+        .order_by("-pk")[:100]
+    )
+    return challenge_page(
+        request,
+        challenge,
+        "console/training.html",
+        form=form if systems else None,
+        runs=runs,
+        busy=any(run.due_at for run in runs),
+        stalled=any(run.due_at and not run.tries for run in runs) and TRAINING not in Heartbeat.served_queues(),
+    )
+
+
+@require_POST
+@console
+def stop(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
+    stop_run(request.user, get_object_or_404(BaselineRun, pk=pk, track__challenge=challenge))
+    return done(request, "The run is stopped. Starting it again resumes it.", "console_training", challenge)

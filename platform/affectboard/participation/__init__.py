@@ -1,0 +1,1 @@
+"""Licences, teams and the ledger of attempts."""

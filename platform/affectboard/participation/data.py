@@ -1,0 +1,39 @@
+"""Hand out licensed files: the signature is checked on every request, and every request is logged."""
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from ..accounts.models import User
+from ..challenges.access import Viewer, current_phase, is_organizer, named_phase
+from ..challenges.models import Challenge, DataFile, LabelVersion, Track
+from ..challenges.stored import manifest_for
+from ..core.downloads import attachment, send_stored
+from .licences import require_admitted
+
+
+def require_data_access(viewer: Viewer, challenge: Challenge) -> None:
+    if not is_organizer(viewer, challenge):
+        require_admitted(viewer, challenge)
+
+
+def send_licensed(
+    request: HttpRequest, user: User, challenge: Challenge, stored: str, name: str, size: int, sha256: str
+) -> HttpResponseBase:
+    require_data_access(user, challenge)
+    challenge.downloads.create(user=user, name=name, sha256=sha256, byte_range=request.headers.get("Range", "")[:50])
+    return send_stored(request, stored, name, size, sha256)
+
+
+def send_data_file(request: HttpRequest, user: User, challenge: Challenge, name: str) -> HttpResponseBase:
+    file = get_object_or_404(DataFile, labels=challenge.labels_id, name=name)
+    return send_licensed(request, user, challenge, file.stored, file.name, file.size, file.sha256)
+
+
+def send_template(user: User, track: Track, phase_slug: str) -> HttpResponse:
+    """It lists the items, which are part of the licensed data."""
+    challenge = track.challenge
+    require_data_access(user, challenge)
+    phases = list(challenge.phases.all())
+    phase = named_phase(phases, phase_slug) if phase_slug else current_phase(phases)
+    manifest = manifest_for(LabelVersion.objects.get(pk=phase.labels_id), track, phase)
+    return attachment(manifest.template(), f"{challenge.slug}-{track.slug}-{phase.split}.csv")

@@ -1,0 +1,51 @@
+"""An organizer's decisions about a team. Each has a reason, which the team reads in its ledger."""
+
+from datetime import datetime
+
+from django.urls import reverse
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..challenges.changes import locked, log, notify, standings_changed
+from ..challenges.models import Phase, Track
+from ..core.errors import Conflict, Invalid
+from ..core.text import clean_line
+from .ledger import describe
+from .models import Ruling, Team
+
+
+def grant_attempts(organizer: User, team: Team, phase: Phase, track: Track | None, attempts: int, reason: str) -> None:
+    if phase.cap is None:
+        raise Invalid(f"The phase “{phase.title}” has no cap to raise.")
+    _rule(organizer, Ruling(team=team, kind=Ruling.Kind.ATTEMPTS, phase=phase, track=track, attempts=attempts), reason)
+
+
+def extend_deadline(organizer: User, team: Team, phase: Phase, closes: datetime, reason: str) -> None:
+    if phase.closes is None or closes <= phase.closes:
+        raise Invalid(f"That is no later than the deadline of the phase “{phase.title}”.")
+    _rule(organizer, Ruling(team=team, kind=Ruling.Kind.DEADLINE, phase=phase, closes=closes), reason)
+
+
+def set_disqualified(organizer: User, team: Team, disqualified: bool, reason: str) -> None:
+    with locked(team.challenge):
+        team.refresh_from_db(fields=["disqualified_at"])
+        if bool(team.disqualified_at) == disqualified:
+            raise Conflict("That has already been done.")
+        team.disqualified_at = timezone.now() if disqualified else None
+        team.save(update_fields=["disqualified_at"])
+        kind = Ruling.Kind.DISQUALIFIED if disqualified else Ruling.Kind.REINSTATED
+        _rule(organizer, Ruling(team=team, kind=kind), reason)
+        standings_changed.send(None, challenge=team.challenge)
+
+
+def _rule(organizer: User, ruling: Ruling, reason: str) -> None:
+    team, challenge = ruling.team, ruling.team.challenge
+    ruling.reason = clean_line(reason, "reason", 1000)
+    with locked(challenge):
+        if ruling.phase and challenge.phases.get(pk=ruling.phase.pk).published_at:
+            raise Conflict(f"The results of “{ruling.phase.title}” are published.")
+        ruling.save()
+        what = describe(ruling) + "".join(f", {part}" for part in (ruling.phase, ruling.track) if part)
+        log(challenge, organizer, "ruled on a team", f"{team.name}: {what}. {ruling.reason}")
+        text = f"{what}.\n\nReason: {ruling.reason}"
+        notify(challenge, team.members(), f"A decision about {team.name}", text, reverse("team", args=[challenge.slug]))

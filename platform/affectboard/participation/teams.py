@@ -1,0 +1,175 @@
+"""Founding, describing, joining and leaving a team."""
+
+import unicodedata
+
+from django.db.models import F, Max, Q
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..challenges.access import Viewer
+from ..challenges.changes import locked, log, notify, standings_changed
+from ..challenges.models import Challenge
+from ..core.errors import Conflict, Denied, Invalid
+from ..core.rates import Rate
+from ..core.text import clean_line, clean_link
+from .identity import address_digest, same_person
+from .ledger import Ledger, carried_by
+from .licences import require_admitted
+from .models import Attempt, Invitation, Membership, MergeOffer, Team
+
+TEAM_CHANGES = Rate("changes to a team", 60, "hour")
+
+
+def team_of(viewer: Viewer, challenge: Challenge) -> Team | None:
+    if not isinstance(viewer, User):
+        return None
+    return challenge.teams.filter(memberships__user=viewer, memberships__left_at=None).first()
+
+
+def require_team(viewer: Viewer, challenge: Challenge) -> Team:
+    if (team := team_of(viewer, challenge)) is None:
+        raise Denied("Found or join a team first. A team of one is fine.")
+    return team
+
+
+def require_captain(user: User, challenge: Challenge) -> Team:
+    if (team := require_team(user, challenge)).captain_id != user.pk:
+        raise Denied("Only the team's captain can do that.")
+    return team
+
+
+def require_qualified(team: Team) -> None:
+    if team.disqualified_at:
+        raise Denied(f"The team “{team.name}” is disqualified. Its ledger says why.")
+
+
+def name_key(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())[:400]
+
+
+def _give_name(team: Team, name: str) -> None:
+    team.name = clean_line(name, "team's name", 60)
+    team.name_key = name_key(team.name)
+    if team.challenge.teams.filter(name_key=team.name_key).exclude(pk=team.pk).exists():
+        raise Conflict(f"There is already a team called “{team.name}”. To join it, ask its captain to invite you.")
+
+
+def new_team(challenge: Challenge, name: str) -> Team:
+    team = Team(challenge=challenge)
+    _give_name(team, name)
+    team.save()
+    return team
+
+
+def found_team(user: User, challenge: Challenge, name: str) -> Team:
+    TEAM_CHANGES.spend(user.pk)
+    with locked(challenge):
+        require_admitted(user, challenge)
+        team = new_team(challenge, name)
+        add_member(team, user)
+        log(challenge, user, "founded a team", team.name)
+    return team
+
+
+def add_member(team: Team, user: User) -> list[Attempt]:
+    """Under the challenge's lock. Returns the attempts that the person brings to the team."""
+    challenge = team.challenge
+    if current := team_of(user, challenge):
+        raise Conflict(f"{user.email} is already in the team “{current.name}”, and must leave it first.")
+    earlier = Membership.objects.filter(same_person(challenge, user), challenge=challenge)
+    if earlier.filter(left_at__gte=F("team__disqualified_at")).exists():
+        raise Denied(f"{user.email} was in a disqualified team, and cannot take part in another.")
+    require_qualified(team)
+    members = team.members().count()
+    if members >= challenge.team_size:
+        raise Conflict(f"The team “{team.name}” is full: the limit is {challenge.team_size}.")
+    ledger = Ledger(team)
+    brought = ledger.take_on(carried_by(user, challenge))
+    if members:  # someone who starts alone may be over the cap, and then simply has nothing left
+        ledger.require_within_caps(brought, f"The attempts that {user.email} carries")
+    else:
+        team.captain = user
+        team.save(update_fields=["captain"])
+    team.memberships.create(challenge=challenge, user=user, address_digest=address_digest(challenge, user))
+    Invitation.objects.filter(team__challenge=challenge, email=user.email).delete()
+    _restate(team)
+    return brought
+
+
+def remove_member(team: Team, user: User) -> None:
+    """Under the challenge's lock. The longest-standing member follows a captain who leaves."""
+    team.memberships.filter(user=user, left_at=None).update(
+        left_at=timezone.now(), last_attempt_id=team.attempts.aggregate(last=Max("pk"))["last"]
+    )
+    if team.captain_id == user.pk:
+        team.captain = team.members().first()
+    if team.captain is None:
+        team.invitations.all().delete()
+        MergeOffer.objects.filter(Q(host=team) | Q(guest=team)).delete()
+        if not team.submissions.exists():
+            team.name_key = None
+    team.save(update_fields=["captain", "name_key"])
+    _restate(team)
+
+
+def _restate(team: Team) -> None:
+    if team.submissions.exists():
+        standings_changed.send(None, challenge=team.challenge)
+
+
+def leave_team(user: User, challenge: Challenge) -> None:
+    with locked(challenge):
+        team = require_team(user, challenge)
+        remove_member(team, user)
+        log(challenge, user, "left a team", team.name)
+
+
+def _teammate(team: Team, email: str) -> User:
+    if (member := team.members().filter(email=clean_line(email, "e-mail address", 254).lower()).first()) is None:
+        raise Invalid("Nobody in your team has that address.")
+    return member
+
+
+def hand_over(captain: User, challenge: Challenge, email: str) -> None:
+    TEAM_CHANGES.spend(captain.pk)
+    with locked(challenge):
+        team = require_captain(captain, challenge)
+        team.captain = member = _teammate(team, email)
+        team.save(update_fields=["captain"])
+        log(challenge, captain, "handed over a team", team.name, member)
+        notify(challenge, [member], f"You now lead {team.name}", f"{captain.name} has made you the team's captain.")
+
+
+def dismiss(captain: User, challenge: Challenge, email: str) -> None:
+    with locked(challenge):
+        team = require_captain(captain, challenge)
+        remove_member(team, member := _teammate(team, email))
+        log(challenge, captain, "removed a member", team.name, member)
+        notify(challenge, [member], f"You are no longer in {team.name}", f"{captain.name} removed you from the team.")
+
+
+def describe_team(
+    user: User,
+    challenge: Challenge,
+    name: str | None = None,
+    method: str | None = None,
+    paper_url: str | None = None,
+    code_url: str | None = None,
+) -> Team:
+    """Change what is given. Any member may describe the team; only the captain renames it."""
+    TEAM_CHANGES.spend(user.pk)
+    with locked(challenge):
+        team = require_team(user, challenge)
+        if name is not None and name != (old_name := team.name):
+            require_captain(user, challenge)
+            _give_name(team, name)
+            log(challenge, user, "renamed a team", f"{old_name} to {team.name}")
+        if method is not None:
+            team.method = clean_line(method, "method", 300, required=False)
+        if paper_url is not None:
+            team.paper_url = clean_link(paper_url, "link to the paper")
+        if code_url is not None:
+            team.code_url = clean_link(code_url, "link to the code")
+        team.save()
+        _restate(team)
+    return team

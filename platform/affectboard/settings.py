@@ -1,0 +1,177 @@
+"""Django's settings, from the environment. With nothing set, a safe site for one machine results."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+
+from . import home
+
+env = environ.Env()
+PACKAGE = Path(__file__).parent
+HOME = home.open_home()
+
+DEBUG = env.bool("AFFECTBOARD_DEBUG", False)
+SECRET_KEY = env.str("SECRET_KEY", "") or home.secret_key(HOME)
+SITE_URL: str = (env.str("AFFECTBOARD_URL", "") or home.last_address(HOME)).rstrip("/")
+_site = urlsplit(SITE_URL)
+ALLOWED_HOSTS = [_site.hostname, "127.0.0.1", "localhost", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
+MAX_UPLOAD_MB: int = env.int("AFFECTBOARD_MAX_UPLOAD_MB", 256)
+WEB_THREADS: int = env.int("AFFECTBOARD_THREADS", 32)
+
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("AFFECTBOARD_PROXIES", 0)
+if ALLAUTH_TRUSTED_PROXY_COUNT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+if _site.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_REDIRECT = bool(ALLAUTH_TRUSTED_PROXY_COUNT)  # without the proxy's header it would loop
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+INSTALLED_APPS = [
+    "affectboard.core",
+    "affectboard.accounts",
+    "affectboard.challenges",
+    "affectboard.participation",
+    "affectboard.submissions",
+    "affectboard.leaderboards",
+    "affectboard.training",
+    "affectboard.organizing",
+    "affectboard.demo",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.orcid",
+    "django_htmx",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "affectboard.core.middleware.GuardMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+ROOT_URLCONF = "affectboard.urls"
+FORM_RENDERER = "affectboard.core.forms.Renderer"
+CSRF_FAILURE_VIEW = "affectboard.core.views.stale_form"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [PACKAGE / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["affectboard.core.templatetags.display", "django.contrib.humanize.templatetags.humanize"],
+        },
+    }
+]
+MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [PACKAGE / "static"]
+WHITENOISE_USE_FINDERS = True  # no collectstatic step
+TIME_ZONE = "UTC"
+USE_I18N = False
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+_database: dict[str, Any]
+if env.str("DATABASE_URL", ""):
+    _database = env.db_url("DATABASE_URL")
+    if "sqlite" in _database["ENGINE"]:
+        _database = home.sqlite_settings(Path(_database["NAME"]))
+    else:
+        _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
+else:
+    _database = home.sqlite_settings(HOME / home.DATABASE)
+DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+# Only allauth's rate limits live here; the database makes them hold across processes and machines.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "core_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+_bucket = urlsplit(env.str("AFFECTBOARD_STORAGE_URL", ""))
+STORAGES = {
+    "default": (
+        {
+            "BACKEND": "affectboard.core.s3.BucketStorage",
+            "OPTIONS": {"bucket_name": _bucket.netloc, "location": _bucket.path.strip("/")},
+        }
+        if _bucket.netloc
+        else {"BACKEND": "affectboard.core.storage.FolderStorage", "OPTIONS": {"location": HOME / home.FILES}}
+    ),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+FILE_UPLOAD_TEMP_DIR = HOME / "scratch"
+FILE_UPLOAD_MAX_MEMORY_SIZE = 256_000  # a rush of uploads waits on disk, not in memory
+
+MAIL_IS_PRINTED = not env.str("EMAIL_URL", "")
+vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "consolemail://"))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "") or f"Affectboard <noreply@{_site.hostname}>"
+
+BROKER_URL: str = env.str("CELERY_BROKER_URL", "") or "filesystem://localhost"
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_ADAPTER = "affectboard.accounts.adapter.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_SIGNUP_FORM_CLASS = "affectboard.accounts.forms.SignupNameForm"
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Affectboard] "
+ACCOUNT_CHANGE_EMAIL = True
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = _site.scheme
+MFA_TOTP_ISSUER = "Affectboard"
+SOCIALACCOUNT_AUTO_SIGNUP = False
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+if env.str("ORCID_CLIENT_ID", ""):
+    _orcid = {"client_id": env.str("ORCID_CLIENT_ID"), "secret": env.str("ORCID_CLIENT_SECRET")}
+    SOCIALACCOUNT_PROVIDERS["orcid"] = {"APP": _orcid}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "plain": {"()": "affectboard.core.logs.Formatter", "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s"}
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "affectboard": {"level": env.str("AFFECTBOARD_LOG_LEVEL", "INFO").upper()},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,1 @@
+"""The way of a prediction file: check, record, score."""

@@ -1,0 +1,111 @@
+"""Score a submission, in a worker. Doing it twice changes nothing."""
+
+import logging
+from datetime import timedelta
+
+from django.db import InterfaceError, OperationalError
+from django.db.models import F
+from django.urls import reverse
+from django.utils import timezone
+
+from affectboard_scoring import Predictions, Refusal, Result
+
+from ..challenges.changes import locked, log, notify, standings_changed
+from ..challenges.models import LabelVersion
+from ..challenges.stored import answer_keys, manifest_for
+from ..core import storage
+from ..core.jobs import ring
+from ..participation.ledger import give_back
+from .models import Evaluation, Score, Status, Submission
+from .scores import announce, stored_result
+
+logger = logging.getLogger(__name__)
+MOST_TRIES = 4
+
+
+def queue_evaluations(submission: Submission) -> list[Evaluation]:
+    """By the labels in force, and by corrected ones that wait. Call it under the challenge's lock."""
+    versions = submission.phase.challenge.label_versions.filter(state__in=LabelVersion.LIVE).order_by("number")
+    versions = versions.filter(tracks__has_key=submission.track.slug)
+    evaluations = [submission.evaluations.create(labels_id=pk) for pk in versions.values_list("pk", flat=True)]
+    for evaluation in evaluations:
+        ring(evaluation)
+    return evaluations
+
+
+def predictions_of(submission: Submission, labels: LabelVersion) -> Predictions:
+    """Read as when it was accepted, then arranged for `labels`."""
+    track, phase = submission.track, submission.phase
+    accepted_by = labels if submission.checked_against_id == labels.pk else submission.checked_against
+    predictions = manifest_for(accepted_by, track, phase).check(storage.read(submission.stored))
+    return predictions if accepted_by is labels else predictions.moved_to(manifest_for(labels, track, phase))
+
+
+def evaluate(evaluation_id: int) -> None:
+    evaluation = Evaluation.claim(evaluation_id)
+    if evaluation is None:
+        return
+    submission = Submission.objects.select_related("track", "phase__challenge", "user").get(pk=evaluation.submission_id)
+    results: dict[str, Result] = {}
+    error = ""
+    try:
+        if evaluation.tries > MOST_TRIES:
+            error = f"The worker died {MOST_TRIES} times while scoring this file."
+        else:
+            values = predictions_of(submission, evaluation.labels).values
+            keys = answer_keys(evaluation.labels, submission.track, submission.phase)
+            results = {part: key.score(values) for part, key in keys.items()}
+    except Refusal as refusal:
+        error = str(refusal)
+    except Exception as fault:
+        if isinstance(fault, OSError | OperationalError | InterfaceError) and not isinstance(fault, FileNotFoundError):
+            logger.warning("Submission %s waits for storage or the database: %r", submission.pk, fault)
+            evaluation.held().update(due_at=timezone.now() + timedelta(seconds=3), tries=F("tries") - 1)
+            return
+        logger.exception("Submission %s could not be scored", submission.pk)
+        error = repr(fault)
+    _finish(evaluation, submission, results, error)
+
+
+def _finish(evaluation: Evaluation, submission: Submission, results: dict[str, Result], error: str) -> None:
+    challenge, status = submission.phase.challenge, Status.FAILED if error else Status.SCORED
+    with locked(challenge, shared=True):
+        unfinished = Evaluation.objects.filter(pk=evaluation.pk, status=Status.QUEUED)
+        if not unfinished.update(status=status, error=error, due_at=None, finished_at=timezone.now()):
+            return
+        Score.objects.bulk_create(
+            Score(
+                evaluation=evaluation,
+                part=part,
+                value=result.score,
+                result=stored_result(result),
+                resamples=result.resamples.astype("<f4").tobytes(),
+            )
+            for part, result in results.items()
+        )
+        submission.phase.refresh_from_db(fields=["feedback", "published_at", "final_labels"])
+        if evaluation.labels_id != submission.phase.labels_id:
+            return
+        if error:
+            fail(submission)
+        else:
+            Submission.objects.filter(pk=submission.pk).update(status=status)
+            announce(submission, results)
+        standings_changed.send(None, challenge=challenge, phase_id=submission.phase_id, track_id=submission.track_id)
+    logger.info("Submission %s is %s", submission.pk, status)
+
+
+def fail(submission: Submission) -> None:
+    """The fault is ours, so the attempt goes back. Call it under the challenge's lock."""
+    challenge = submission.phase.challenge
+    Submission.objects.filter(pk=submission.pk).update(status=Status.FAILED, chosen=False)
+    give_back(submission.pk)
+    log(challenge, None, "could not score a submission", f"number {submission.pk}; the attempt was given back")
+    page, subject = submission.get_absolute_url(), f"Submission {submission.pk} could not be scored"
+    console = reverse("console_submissions", args=[challenge.slug])
+    notify(
+        challenge, challenge.organizers.all(), subject, "The attempt was given back. Its page has the cause.", console
+    )
+    if submission.user:
+        text = "The fault is ours, and the attempt was given back. The file keeps its time and can be scored later."
+        notify(challenge, [submission.user], subject, text, page)

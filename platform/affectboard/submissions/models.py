@@ -1,0 +1,93 @@
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..challenges.models import LabelVersion, Phase, Track, new_secret
+from ..core.models import Job
+from ..participation.models import Team
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    SCORED = "scored"
+    FAILED = "failed"
+
+
+class Submission(models.Model):
+    """A prediction file from a team or a baseline run. Its status is that of its evaluation by the labels in force."""
+
+    track = models.ForeignKey(Track, models.PROTECT, related_name="submissions")
+    phase = models.ForeignKey(Phase, models.PROTECT, related_name="submissions")
+    team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="submissions")
+    run = models.ForeignKey("training.BaselineRun", models.CASCADE, null=True, related_name="submissions")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="submissions")
+    by_organizer = models.BooleanField(default=False)
+    checked_against = models.ForeignKey(LabelVersion, models.PROTECT, related_name="+")
+    stored = models.CharField(max_length=300)
+    file_name = models.CharField(max_length=200)
+    size = models.PositiveBigIntegerField()
+    fingerprint = models.CharField(max_length=64)  # of the parsed values
+    description = models.CharField(max_length=500, blank=True)
+    warnings = models.JSONField(default=list)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    chosen = models.BooleanField(default=False)
+    proof = models.CharField(max_length=40, unique=True, default=new_secret)  # in the link that verifies the score
+    received_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(team=None, run__isnull=False) | Q(run=None, team__isnull=False), name="team_or_baseline"
+            ),
+            models.UniqueConstraint(fields=["team", "phase", "track"], condition=Q(chosen=True), name="one_choice"),
+            models.UniqueConstraint(fields=["run", "phase"], name="one_entry_per_run"),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("submission", args=[self.pk])
+
+    @property
+    def owner(self) -> str:
+        return self.run.title if self.run else str(self.team)
+
+
+class Evaluation(Job):
+    """One submission against one version of the labels."""
+
+    task = "affectboard.evaluate"
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="evaluations")
+    labels = models.ForeignKey(LabelVersion, models.PROTECT, related_name="evaluations")
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    error = models.TextField(blank=True)  # for organizers only
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["submission", "labels"], name="one_evaluation_per_version")]
+
+
+class Score(models.Model):
+    """An evaluation's result on one part of the split, unrounded. Read it only through `scores`."""
+
+    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="scores")
+    part = models.CharField(max_length=10)
+    value = models.FloatField(null=True)
+    result = models.JSONField()
+    resamples = models.BinaryField()  # float32
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["evaluation", "part"], name="one_score_per_part")]
+
+
+class CheckedFile(models.Model):
+    """An upload that passed the free check and waits for its sender to spend an attempt on it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="checked_files")
+    track = models.ForeignKey(Track, models.CASCADE, related_name="+")
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
+    stored = models.CharField(max_length=300)
+    file_name = models.CharField(max_length=200)
+    description = models.CharField(max_length=500, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,57 @@
+"""Keep a checked file until its sender confirms, so that it is uploaded only once."""
+
+import io
+import uuid
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.dispatch import receiver
+from django.utils import timezone
+
+from ..challenges.models import Phase
+from ..core import storage
+from ..core.errors import Unavailable
+from ..core.sweeps import tidying
+from ..core.text import clean_line
+from .intake import Upload, file_name, submit
+from .models import CheckedFile, Submission
+
+KEPT_FOR = timedelta(days=1)
+_MOST_PER_PERSON = 10
+
+
+def stage(upload: Upload, phase: Phase) -> CheckedFile:
+    checked = upload.user.checked_files.create(
+        track=upload.track,
+        phase=phase,
+        file_name=file_name(upload.name),
+        description=clean_line(upload.description, "description", 500, required=False),
+        stored=storage.put(storage.WAITING + uuid.uuid4().hex, upload.file),
+    )
+    discard(upload.user.checked_files.order_by("-pk")[_MOST_PER_PERSON:])
+    return checked
+
+
+def confirm(checked: CheckedFile) -> tuple[Submission, bool]:
+    """The checked file stays for a while, so that a second click finds its repeat."""
+    received_at = timezone.now()
+    try:
+        data = storage.read(checked.stored)
+    except OSError as error:
+        raise Unavailable("The checked file cannot be read. Nothing was spent; upload it again.") from error
+    file, phase = io.BytesIO(data), checked.phase.slug
+    return submit(
+        Upload(checked.user, checked.track, file, checked.file_name, len(data), received_at, phase, checked.description)
+    )
+
+
+def discard(files: QuerySet[CheckedFile]) -> None:
+    for checked in files:
+        checked.delete()
+        storage.discard(checked.stored)
+
+
+@receiver(tidying)
+def _discard_expired(**_: Any) -> None:
+    discard(CheckedFile.objects.filter(created_at__lt=timezone.now() - KEPT_FOR))

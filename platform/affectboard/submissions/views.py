@@ -1,0 +1,137 @@
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+from django.views.decorators.http import require_POST, require_safe
+
+from affectboard_scoring import Refusal
+
+from ..accounts.signed_in import SignedInRequest
+from ..challenges.access import current_phase, find_challenge, find_track, named_phase
+from ..challenges.models import Challenge, Phase, Track
+from ..challenges.pages import challenge_page
+from ..core.downloads import send_stored
+from ..core.errors import Denied
+from ..core.pages import page_of, posted
+from ..participation.data import send_template
+from ..participation.ledger import Ledger
+from ..participation.licences import standing
+from ..participation.teams import team_of
+from . import choosing, intake, staging
+from .forms import UploadForm
+from .models import Status
+from .scores import find_submission, listing, scores_for
+
+
+def _setting(request: SignedInRequest, challenge: Challenge) -> dict[str, Any]:
+    team, phases, slug = team_of(request.user, challenge), list(challenge.phases.all()), request.GET.get("phase")
+    ledger = Ledger(team) if team else None
+    phase = (
+        named_phase(phases, slug) if slug else current_phase(phases, extensions=ledger.extensions if ledger else None)
+    )
+    deadline = ledger.deadline(phase) if ledger else phase.closes
+    return {
+        "standing": standing(request.user, challenge),
+        "team": team,
+        "ledger": ledger,
+        "phases": phases,
+        "phase": phase,
+        "deadline": deadline,
+        "state": phase.state(extended_to=deadline),
+    }
+
+
+@require_safe
+@login_required
+def submissions(request: SignedInRequest, slug: str) -> HttpResponse:
+    challenge = find_challenge(request.user, slug)
+    context = _setting(request, challenge)
+    if ledger := context["ledger"]:
+        context["tracks"] = [(track, ledger.balance(context["phase"], track)) for track in challenge.tracks.all()]
+        context["page"] = page = page_of(request, listing(ledger.team.submissions.all()))
+        scores = scores_for(page, organizer=False)
+        context["rows"] = [(submission, scores[submission.pk]) for submission in page]
+        context["waiting"] = any(submission.status == Status.QUEUED for submission in page)
+    return challenge_page(request, challenge, "submissions/list.html", **context)
+
+
+@login_required
+def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
+    form, received_at = posted(request, UploadForm), timezone.now()
+    challenge = find_challenge(request.user, slug)
+    context, found = _setting(request, challenge), find_track(challenge, track)
+    phase: Phase = context["phase"]
+    status = 200
+    if form.is_valid():
+        file, description = form.cleaned_data["file"], form.cleaned_data["description"]
+        upload = intake.Upload(request.user, found, file, file.name, file.size, received_at, phase.slug, description)
+        try:
+            context |= _checked(upload)
+        except Refusal as refusal:
+            context["problems"], status = refusal.problems, 422
+        except Denied as denied:
+            form.add_error(None, str(denied))
+            status = denied.status
+        context["file_name"] = intake.file_name(file.name)
+    context |= _about(found, phase) | {"balance": context["ledger"] and context["ledger"].balance(phase, found)}
+    return challenge_page(request, challenge, "submissions/submit.html", status, form=form, track=found, **context)
+
+
+def _about(track: Track, phase: Phase) -> dict[str, Any]:
+    spec = track.challenge.labels.tracks[track.slug] if track.challenge.labels else {}
+    return {"spec": spec, "items": spec["splits"].get(phase.split, {}).get("items")}
+
+
+def _checked(upload: intake.Upload) -> dict[str, Any]:
+    checked = intake.check(upload)
+    obstacle = intake.obstacle(checked, upload)
+    staged = None if obstacle or checked.repeat_of else staging.stage(upload, checked.phase)
+    return {"checked": checked, "obstacle": obstacle, "staged": staged}
+
+
+@require_POST
+@login_required
+def confirm(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
+    waiting = request.user.checked_files.filter(track__challenge=find_challenge(request.user, slug))
+    try:
+        submission, new = staging.confirm(get_object_or_404(waiting, pk=pk))
+    except Refusal as refusal:
+        raise Denied(f"The track has changed since the check, and nothing was spent. {refusal}") from None
+    if not new:
+        messages.info(request, "These predictions were already sent, so no further attempt was spent.")
+    return redirect(submission)
+
+
+@require_safe
+@login_required
+def template(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
+    return send_template(
+        request.user, find_track(find_challenge(request.user, slug), track), request.GET.get("phase", "")
+    )
+
+
+@require_safe
+@login_required
+def submission_file(request: SignedInRequest, pk: int) -> HttpResponseBase:
+    submission, _ = find_submission(request.user, pk)
+    return send_stored(request, submission.stored, submission.file_name, submission.size)
+
+
+@require_POST
+@login_required
+def choose(request: SignedInRequest, pk: int) -> HttpResponse:
+    submission, _ = find_submission(request.user, pk)
+    choosing.choose(request.user, submission)
+    messages.success(request, "This is now the entry that counts.")
+    return redirect(submission)
+
+
+@require_POST
+@login_required
+def retry(request: SignedInRequest, pk: int) -> HttpResponse:
+    submission, _ = find_submission(request.user, pk)
+    intake.retry(request.user, submission)
+    return redirect(submission)

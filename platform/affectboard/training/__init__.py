@@ -1,0 +1,1 @@
+"""Baseline runs. Only `work` loads the code that trains."""

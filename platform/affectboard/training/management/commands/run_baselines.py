@@ -1,0 +1,142 @@
+import logging
+import signal
+import time
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+from rich.console import Console
+
+from affectboard_baselines.catalogue import SYSTEMS, Options
+from affectboard_baselines.console import progress_bar
+from affectboard_baselines.workspace import Progress
+from affectboard_scoring.problems import listed
+
+from ....celery import TRAINING
+from ....challenges.access import challenge_named
+from ....challenges.models import Challenge, Track
+from ....core.commands import SiteCommand
+from ....core.models import Heartbeat
+from ....core.supervisor import stop_with_supervisor
+from ....leaderboards.ranking import rank_stale
+from ....shipped import INSTALL_HINT
+from ....submissions.evaluation import evaluate
+from ...models import BaselineRun
+from ...results_table import results_tables
+from ...runs import plan, request_run, stop_run, unscored_baselines
+
+_ENDINGS = {"done": "trained", "unchanged": "already trained on this data with these settings"}
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+class Command(SiteCommand):
+    help = "Train the reference systems, score them and put them on the leaderboards."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slugs", nargs="*", metavar="SLUG", help="loaded challenges (default: all of them)")
+        parser.add_argument(
+            "--system", action="append", default=[], choices=SYSTEMS, help="default: those from the papers"
+        )
+        parser.add_argument("--track", action="append", default=[], help="default: all that the system suits")
+        parser.add_argument("--seeds", type=count, help="how many seeds to train (default: the recipe's)")
+        parser.add_argument("--epochs", type=count, help="the most epochs (default: the recipe's)")
+        parser.add_argument("--device", default="auto", help="cpu, cuda, cuda:1... (default: CUDA if present)")
+        parser.add_argument("--short", action="store_true", help="short recipes, marked as such on the boards")
+        parser.add_argument("--search", action="store_true", help="botw: search over topologies and optimisers")
+        parser.add_argument("--encoder", help="pretrained systems: a model's name on the hub, or a folder")
+        parser.add_argument(
+            "--queue", action="store_true", help="leave the work to training workers, even if none runs yet"
+        )
+
+    def handle(
+        self, *args: Any, slugs: list[str], system: list[str], track: list[str], queue: bool, **given: Any
+    ) -> None:
+        stop_with_supervisor()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        logging.getLogger("affectboard").setLevel(logging.WARNING)
+        options = Options(**{name: given[name] for name in Options.__dataclass_fields__})
+        challenges = [challenge_named(slug) for slug in slugs] or list(Challenge.objects.order_by("pk"))
+        wanted = self._plan(challenges, system, track)
+        self.reported: set[str] = set()
+        self.runs: list[BaselineRun] = []
+        try:
+            if queue or TRAINING in Heartbeat.served_queues():
+                self.stdout.write(f"{len(wanted)} runs go to the training workers.")
+                queued = [request_run(None, *pair, options, queue=True) for pair in wanted]
+                for number, run in enumerate(queued, 1):
+                    self._follow(run, f"{number}/{len(wanted)}", here=False)
+            else:
+                self._require_extra()
+                for number, pair in enumerate(wanted, 1):
+                    self._follow(request_run(None, *pair, options, queue=False), f"{number}/{len(wanted)}", here=True)
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted. The same command resumes where this one stopped.") from None
+        console = Console(file=self.stdout._out, width=None if self.stdout.isatty() else 160)
+        for challenge in challenges:
+            for table in results_tables(challenge):
+                console.print("", table)
+        if unfinished := [run for run in self.runs if run.status not in _ENDINGS]:
+            raise CommandError(f"{len(unfinished)} of {len(self.runs)} runs did not finish.")
+
+    def _plan(self, challenges: list[Challenge], systems: list[str], tracks: list[str]) -> list[tuple[Track, str]]:
+        if not challenges:
+            raise CommandError("No challenge is loaded. Run load_challenge first.")
+        known = sorted({track.slug for challenge in challenges for track in challenge.tracks.all()})
+        if unknown := [name for name in tracks if name not in known]:
+            raise CommandError(f"There is no track {listed(unknown)}. The tracks are: {listed(known)}.")
+        wanted = [pair for challenge in challenges for pair in plan(challenge, systems, tracks)]
+        for name in set(systems) - {system for _, system in wanted}:
+            needs = f"a {' or '.join(SYSTEMS[name].kinds)} track with {' or '.join(SYSTEMS[name].media)}"
+            raise CommandError(f"{name} suits none of these tracks: it needs {needs}.")
+        if not wanted:
+            raise CommandError("No system suits these tracks: the challenge has no audio, features or transcripts.")
+        return wanted
+
+    def _require_extra(self) -> None:
+        try:
+            from ... import work  # noqa: F401
+        except ModuleNotFoundError:
+            raise CommandError(INSTALL_HINT) from None
+
+    def _follow(self, run: BaselineRun, position: str, here: bool) -> None:
+        challenge, started = run.track.challenge, time.monotonic()
+        label = f"[{position}] {run.system} on {challenge.slug}/{run.track.slug}"
+        with progress_bar(label) as show:
+            mine = run if here and run.status == run.Status.QUEUED and run.tries == 1 else None
+            while run.due_at:
+                if mine:
+                    self._work(mine, show)
+                else:
+                    time.sleep(0.3)
+                run.refresh_from_db()
+                if run.progress:
+                    show(Progress(*(run.progress[name] for name in ("stage", "done", "total"))))
+                self._report(run.record.get("notes", []))
+                mine = BaselineRun.claim(run.pk) if here else None  # if its worker has died
+        while waiting := unscored_baselines(challenge):
+            for evaluation in waiting:
+                evaluate(evaluation)
+            time.sleep(0.05)
+        rank_stale(challenge)
+        ending = _ENDINGS.get(run.status) or f"{run.status}. {run.error}"
+        self.stdout.write(f"{label}: {ending} ({time.monotonic() - started:.0f} s)")
+        self.runs.append(run)
+
+    def _work(self, run: BaselineRun, show: Any) -> None:
+        from ...work import perform
+
+        try:
+            perform(run, share_out=False, on_progress=show, on_report=self._report)
+        except KeyboardInterrupt:
+            stop_run(None, run)
+            raise
+
+    def _report(self, lines: list[str]) -> None:
+        for line in lines:
+            if line not in self.reported:
+                self.reported.add(line)
+                self.stdout.write(f"  {line}")

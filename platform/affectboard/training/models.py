@@ -1,0 +1,79 @@
+from datetime import timedelta
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from affectboard_baselines.catalogue import SYSTEMS
+
+from ..celery import TRAINING
+from ..challenges.models import LabelVersion, Track
+from ..core.models import Job
+
+
+class TrainingJob(Job):
+    queue = TRAINING
+    lease = timedelta(seconds=20)
+    ring_again_after = timedelta(minutes=1)
+
+    class Meta:
+        abstract = True
+
+
+class BaselineRun(TrainingJob):
+    task = "affectboard.train"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        EXTRACTING = "extracting"
+        TRAINING = "training"
+        DONE = "done"
+        UNCHANGED = "unchanged"  # an earlier run had the same data and settings
+        STOPPED = "stopped"
+        FAILED = "failed"
+
+    track = models.ForeignKey(Track, models.CASCADE, related_name="runs")
+    labels = models.ForeignKey(LabelVersion, models.PROTECT, related_name="+")
+    system = models.CharField(max_length=50)
+    options = models.JSONField()
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
+    current = models.BooleanField(default=False)  # the run of its system that stands on the track's boards
+    fingerprint = models.CharField(max_length=128, blank=True)
+    progress = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+    record = models.JSONField(default=dict)
+    files = models.JSONField(default=dict)  # by name: where it is stored, its size and its SHA-256
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["track", "system"], condition=models.Q(current=True), name="one_current_run"
+            )
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("baseline", args=[self.track.challenge.slug, self.pk])
+
+    @property
+    def title(self) -> str:
+        return SYSTEMS[self.system].title + " (short recipe)" * bool(self.options.get("short"))
+
+    @property
+    def downloads(self) -> dict[str, dict[str, object]]:
+        """What signed participants may fetch. The test predictions would be a free entry."""
+        return {
+            name: file
+            for name, file in sorted(self.files.items())
+            if name != "test.csv" and not name.startswith("explanation")
+        }
+
+
+class Shard(TrainingJob):
+    """A slice of features that runs wait for. The row goes when the work is done."""
+
+    task = "affectboard.extract"
+
+    name = models.CharField(max_length=300, unique=True)
+    runs = models.ManyToManyField(BaselineRun, related_name="shards")

@@ -1,0 +1,92 @@
+"""Ask for baseline runs, and put finished ones on the boards. None of this loads the code that trains."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from django.utils import timezone
+
+from affectboard_baselines.catalogue import SYSTEMS, Options, System
+from affectboard_scoring.problems import listed
+
+from ..accounts.models import User
+from ..challenges.changes import locked, log, standings_changed
+from ..challenges.models import Challenge, LabelVersion, Track
+from ..core.errors import Invalid
+from ..core.jobs import ring
+from ..submissions.evaluation import queue_evaluations
+from ..submissions.models import Evaluation
+from .models import BaselineRun
+
+
+def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
+    spec = labels.tracks[track.slug]
+    return [system for system in SYSTEMS.values() if system.fits(spec["kind"], spec["media"])]
+
+
+def plan(challenge: Challenge, systems: Sequence[str], tracks: Sequence[str]) -> list[tuple[Track, str]]:
+    """The named systems, or else those from the papers, on each track that they suit. Quick systems come first."""
+    if unknown := set(systems) - set(SYSTEMS):
+        raise Invalid(f"There is no system {listed(sorted(unknown))}. The systems are: {listed(SYSTEMS)}.")
+    labels = LabelVersion.objects.get(pk=challenge.labels_id or 0)
+    chosen = [track for track in challenge.tracks.all() if not tracks or track.slug in tracks]
+    return [
+        (track, system.name)
+        for system in SYSTEMS.values()
+        if system.name in systems or (system.paper and not systems)
+        for track in chosen
+        if system in suitable_systems(labels, track)
+    ]
+
+
+def request_run(actor: User | None, track: Track, system: str, options: Options, queue: bool) -> BaselineRun:
+    """A run that is already on its way is not asked for twice."""
+    challenge = track.challenge
+    with locked(challenge):
+        alike = track.runs.filter(system=system, labels=challenge.labels_id or 0)
+        for run in alike.filter(due_at__isnull=False):
+            if run.options == asdict(options):
+                return run
+        alike.exclude(status=BaselineRun.Status.DONE).filter(due_at=None).delete()
+        run = track.runs.create(system=system, options=asdict(options), labels_id=challenge.labels_id or 0)
+        log(challenge, actor, "started a baseline", f"{run.title} on {track.title}")
+        if queue:
+            ring(run)
+            return run
+        return BaselineRun.claim(run.pk) or run
+
+
+def stop_run(actor: User | None, run: BaselineRun) -> None:
+    """Its checkpoint stays, so that starting it again resumes."""
+    unfinished = BaselineRun.objects.filter(pk=run.pk, due_at__isnull=False)
+    if unfinished.update(status=BaselineRun.Status.STOPPED, due_at=None, finished_at=timezone.now()):
+        log(run.track.challenge, actor, "stopped a baseline", f"{run.title} on {run.track.title}")
+
+
+def register(run: BaselineRun) -> None:
+    """Make this the run that stands for its system. Call it under the challenge's lock."""
+    run.track.runs.filter(system=run.system).update(current=False)
+    run.track.runs.filter(pk=run.pk).update(current=True)
+    enter_baselines(run.track.challenge)
+    standings_changed.send(None, challenge=run.track.challenge)
+
+
+def enter_baselines(challenge: Challenge) -> None:
+    """Submit the current runs' predictions to each phase that lacks them. They are scored like a team's."""
+    for run in BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related("track"):
+        for phase in challenge.phases.filter(published_at=None).exclude(submissions__run=run):
+            if file := run.files.get(f"{phase.split}.csv"):
+                submission = run.submissions.create(
+                    track=run.track,
+                    phase=phase,
+                    checked_against_id=run.labels_id,
+                    stored=file["stored"],
+                    file_name=f"{run.system}-{phase.split}.csv",
+                    size=file["size"],
+                    fingerprint=file["sha256"],
+                )
+                queue_evaluations(submission)
+
+
+def unscored_baselines(challenge: Challenge) -> list[int]:
+    waiting = Evaluation.objects.filter(submission__run__track__challenge=challenge, due_at__isnull=False)
+    return list(waiting.values_list("pk", flat=True))

@@ -1,0 +1,156 @@
+"""Do baseline runs. Only this module of the site imports the code that trains, and so torch."""
+
+import logging
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
+
+from affectboard_baselines import runner
+from affectboard_baselines.catalogue import SYSTEMS, Options
+from affectboard_baselines.workspace import Progress, Workspace
+from affectboard_scoring import Refusal, Track
+
+from ..challenges.changes import locked
+from ..core import storage
+from ..core.errors import Unavailable
+from ..core.jobs import renewing_lease, ring
+from .copies import SharedStore, participants_copy
+from .models import BaselineRun, Shard
+from .runs import register
+
+logger = logging.getLogger(__name__)
+MOST_TRIES = 10
+Status = BaselineRun.Status
+_PASSING_FAULTS = (OperationalError, InterfaceError, Unavailable)
+
+
+class Stopped(Exception):
+    """An organizer stopped the run, or another worker took it over."""
+
+
+class _Reporter:
+    """Writes progress where the console and `run_baselines` read it."""
+
+    def __init__(self, run: BaselineRun, also: Callable[[Progress], None]) -> None:
+        self.run, self.also = run, also
+        self.first, self.started, self.written = Progress("", 0, 0), 0.0, 0.0
+
+    def __call__(self, progress: Progress) -> None:
+        self.also(progress)
+        now = time.monotonic()
+        if progress.stage != self.first.stage:
+            self.first, self.started = progress, now
+        if now - self.written > 1:
+            self.written, made = now, progress.done - self.first.done
+            left = round((now - self.started) * (progress.total - progress.done) / made) if made > 0 else None
+            if not self.run.held().update(progress=vars(progress) | {"seconds_left": left}):
+                raise Stopped
+
+
+def _arguments(run: BaselineRun, on_progress: Callable[[Progress], None]) -> tuple[str, Track, Options, Workspace]:
+    workspace = Workspace(settings.HOME / "cache/baselines", SharedStore(), on_progress)
+    return run.system, participants_copy(run.labels).track(run.track.slug), Options(**run.options), workspace
+
+
+def perform(
+    run: BaselineRun,
+    share_out: bool,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+    on_report: Callable[[list[str]], None] = lambda lines: None,
+) -> None:
+    """Work on a claimed run. With `share_out`, its features become jobs of their own and it waits for them."""
+    try:
+        if run.tries > MOST_TRIES:
+            raise RuntimeError(f"The worker died {MOST_TRIES} times during this run; it may be short of memory.")
+        with renewing_lease(run):
+            waiting = _advance(run, share_out, _Reporter(run, on_progress), on_report)
+        if waiting:
+            run.held().update(due_at=timezone.now() + timedelta(seconds=2), rung_at=None, tries=0)
+    except Stopped:
+        pass
+    except _PASSING_FAULTS as fault:
+        logger.warning("Run %s will resume when its lease lapses: %r", run.pk, fault)
+    except Exception as fault:
+        if not isinstance(fault, Refusal):
+            logger.exception("Run %s failed", run.pk)
+        _end(run, Status.FAILED, error=str(fault) or repr(fault))
+
+
+def _advance(run: BaselineRun, share_out: bool, reporter: _Reporter, on_report: Callable[[list[str]], None]) -> bool:
+    """Returns whether the run must wait for shards."""
+    if share_out and (left := run.shards.count()):
+        total = max(run.progress.get("total", 0), left)
+        run.held().update(progress={"stage": "features", "done": total - left, "total": total})
+        return True
+    system, track, _, workspace = arguments = _arguments(run, reporter)
+    if run.status == Status.QUEUED:
+        fingerprint = runner.fingerprint(*arguments)
+        if same := run.track.runs.filter(system=system, status=Status.DONE, fingerprint=fingerprint).last():
+            with locked(same.track.challenge):
+                if _end(run, Status.UNCHANGED):
+                    register(same)
+            return False
+        on_report(report := runner.audio_report(system, track, workspace))
+        run.held().update(status=Status.EXTRACTING, record={"notes": report})
+        if share_out and (shards := runner.missing_shards(*arguments)):
+            _share_out(run, shards)
+            return True
+    run.held().update(status=Status.TRAINING)
+    _train(run, arguments)
+    return False
+
+
+@transaction.atomic
+def _share_out(run: BaselineRun, names: list[str]) -> None:
+    run.held().update(progress={"stage": "features", "done": 0, "total": len(names)})
+    for name in names:
+        shard, new = Shard.objects.select_for_update().get_or_create(name=name)
+        shard.runs.add(run)
+        if new:
+            ring(shard)
+
+
+def extract(shard: Shard) -> None:
+    """If this fails, the runs that waited extract the shard themselves and report the cause."""
+    runs = list(shard.runs.filter(due_at__isnull=False))
+    try:
+        if runs and shard.tries <= MOST_TRIES:
+            with renewing_lease(shard):
+                runner.extract_shard(*_arguments(runs[0], lambda progress: None), shard.name)
+            logger.info("Extracted %s", shard.name)
+    except Exception:
+        logger.exception("Could not extract %s", shard.name)
+    with transaction.atomic():
+        for finished in Shard.objects.select_for_update().filter(pk=shard.pk):
+            finished.delete()
+    for run in runs:
+        if not run.shards.exists():
+            ring(run)
+
+
+def _train(run: BaselineRun, arguments: tuple[str, Track, Options, Workspace]) -> None:
+    with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as scratch:
+        out = Path(scratch)
+        record = runner.train(*arguments, out)
+        if features := SYSTEMS[run.system].features_file:
+            runner.export_features(*arguments, out / features)
+        files = {
+            path.relative_to(out).as_posix(): storage.put_by_content(f"baselines/{run.track.challenge.slug}", path)
+            for path in sorted(out.rglob("*"))
+            if path.is_file()
+        }
+    with locked(run.track.challenge):
+        if _end(run, Status.DONE, record=record, fingerprint=record["fingerprint"], files=files):
+            register(run)
+    logger.info("Trained %s on %s/%s", run.system, run.track.challenge.slug, run.track.slug)
+
+
+def _end(run: BaselineRun, status: str, **fields: Any) -> bool:
+    return bool(run.held().update(status=status, due_at=None, progress={}, finished_at=timezone.now(), **fields))
