@@ -1,9 +1,9 @@
 """Show progress, and the time left, on standard error."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from time import monotonic
 
 from rich import progress as rich_progress
 from rich.console import Console
@@ -38,10 +38,10 @@ class _Lines:
     def __init__(self, label: str, console: Console) -> None:
         self.label, self.console = label, console
         self.first = Progress("", 0, 0)
-        self.started = self.printed = time.monotonic()
+        self.started = self.printed = monotonic()
 
     def show(self, progress: Progress) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if progress.stage != self.first.stage:
             self.first, self.started = progress, now
         elif now - self.printed >= _SECONDS_BETWEEN_LINES and progress.done > self.first.done:

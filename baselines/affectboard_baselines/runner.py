@@ -53,7 +53,11 @@ def train(system: str, track: Track, options: Options, workspace: Workspace, out
         report = recipe.audio_report()
         recipe.extract(recipe.missing_shards())
     with _timed(seconds, "training"):
-        fit = recipe.fit(trainer)
+        try:
+            fit = recipe.fit(trainer)
+        except Refusal:
+            trainer.forget()  # resuming would only end in the same refusal
+            raise
     fit.model.details |= {"system": system, "track": track.slug, "settings": recipe.settings}
     out.mkdir(parents=True, exist_ok=True)
     (out / "record.json").unlink(missing_ok=True)  # it is written last, and marks the folder as complete
@@ -70,7 +74,7 @@ def train(system: str, track: Track, options: Options, workspace: Workspace, out
         "system": system,
         "track": track.slug,
         "short": options.short,
-        "settings": recipe.settings | fit.chosen,
+        "settings": {name: _flat(value) for name, value in (recipe.settings | fit.chosen).items()},
         "fingerprint": trainer.fingerprint,
         "versions": {"python": platform.python_version()} | {name: version(name) for name in packages},
         "device": str(device),
@@ -123,6 +127,10 @@ def _recipe(system: str, track: Track, options: Options, workspace: Workspace) -
 
 def _fingerprint(system: str, recipe: Recipe) -> str:
     return digest(system, recipe.revision, recipe.settings, recipe.task.digest(), recipe.input_digest())
+
+
+def _flat(setting: object) -> object:
+    return ", ".join(map(str, setting)) if isinstance(setting, list) else setting
 
 
 def _command(system: str, recipe: Recipe) -> str:

@@ -64,14 +64,17 @@ def read_feature_file(file: Path, names: list[str]) -> Matrix:
     """One clip's values, in the order of `names`. ComParE's header is longer than the table reader allows."""
     lines = [line for line in io.StringIO(decode(file.read_bytes()), newline=None) if not is_blank(line)]
     separator = max(";\t,", key=lines[-1].count) if lines else ";"
-    table = [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if len(row) >= len(names)]
-    if len(table) != 2:
+    rows = csv.reader(
+        (line.rstrip(f"{separator} \n\x1a") for line in lines), delimiter=separator, skipinitialspace=True
+    )
+    table = [row for row in rows if len(row) >= len(names)]
+    if len(table) != 2 or len(table[0]) != len(table[1]):
         raise _not_features(f"It is not a header and one row with {len(names):,} features")
     header, row = table
+    cells = [row[position].replace(",", ".") for position in _positions(tuple(header), tuple(names))]
     try:
-        cells = [row[position].replace(",", ".") for position in _positions(tuple(header), tuple(names))]
         return np.array(cells, dtype=np.float32)
-    except (ValueError, IndexError) as error:
+    except ValueError as error:
         raise _not_features(f"A feature's value is missing or not a number ({error})") from None
 
 

@@ -1,6 +1,7 @@
 """`botw`: Pandit et al.'s network, one per dimension."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -38,47 +39,52 @@ class Botw(BagRecipe):
         "batch": 2048,
         "first_dropout": 0.25,
         "dropout": 0.1,
-        "l2": 1e-2,
+        "l2_choices": [0.01, 0.1],
         "zero_rows": 0.5,
         "noise_variance": 2.5e-6,
-        "warm_up_epochs": 1,
+        "warm_up_steps": 64,
     }
-    short = {"seeds": 3, "epochs": 8, "search_trials": 4}
+    short = {"seeds": 3, "epochs": 5, "batch": 512, "l2_choices": [0.01], "search_trials": 4}
     packages = ("scipy",)
 
     def fit(self, trainer: Trainer) -> Fit:
         self._training, self._validation = self.features(TRAIN), self.features(VALIDATION)
-        targets, count = self.task.targets, self.settings["seeds"]
-        designs = _designs(self.settings) if self.settings["search"] else []
-        trainer.learners = len(targets) * (count + len(designs))
+        settings, targets = self.settings, self.task.targets
+        searched = _designs(settings) if settings["search"] else []
+        trainer.learners = len(targets) * (len(settings["l2_choices"]) + len(searched) + settings["seeds"] - 1)
         chosen: Settings = {"delay": self.delay, "vocabulary": len(self.vocabulary)}
-        chosen["hidden"] = _shown(self.settings["hidden"])
         tensors: Tensors = {}
         all_seeds: list[Seed] = []
         networks, parameters = [], 0
         for place, target in enumerate(targets):
-            judge, design = self.task.judge.of_target(place), Settings()
-            if designs:
-                trials = [self._train(trainer, place, 1, tried, _described(tried)) for tried in designs]
-                design = designs[trials.index(judge.best(trials, lambda trial: trial.validation))]
-                chosen[f"design for {target}"] = _described(design)
-                all_seeds += trials
-            seeds = [self._train(trainer, place, seed, design, f"seed {seed}") for seed in range(1, count + 1)]
-            parameters += sum(value.numel() for value in choose(seeds, judge).weights.values())
-            all_seeds += seeds
-            kept = sorted((seed for seed in seeds if seed.weights), key=lambda seed: not seed.chosen)
+            design, first, others = self._tune(trainer, place, searched)
+            seeds = [first, *(self._train(trainer, place, seed, design) for seed in range(2, settings["seeds"] + 1))]
+            best = choose(seeds, self.task.judge.of_target(place))
+            kept = [best, *(seed for seed in seeds if seed.weights and seed is not best)]
             for number, seed in enumerate(kept):
                 tensors |= prefixed(f"{place}/{number}", seed.weights)
             networks.append(len(kept))
+            chosen[f"design for {target}"] = _described(design)
+            parameters += sum(value.numel() for value in best.weights.values())
+            all_seeds += seeds + others
         model = self.bag_model(tensors, networks=networks)
         return Fit(model, self.predictions(model), all_seeds, parameters, chosen, self.notes())
 
-    def _train(self, trainer: Trainer, place: int, seed: int, design: Settings, name: str) -> Seed:
-        judge, settings = self.task.judge.of_target(place), self.settings | design
-        training = self._training, self.task.training[place]
-        learner = BagLearner(training, (self._validation, judge), settings, seed, self.device)
-        names = [f"{self.task.targets[place]}, {name}"]
-        return trainer.train(learner, names, judge, settings["epochs"], settings["patience"])[0]
+    def _tune(self, trainer: Trainer, place: int, searched: list[Settings]) -> tuple[Settings, Seed, list[Seed]]:
+        """With the first seed: the L2, and then any searched designs. Returns the best, its run, and the other runs."""
+        judge, trials = self.task.judge.of_target(place), list[tuple[Settings, Seed]]()
+        design = self.settings
+        for changes in ([{"l2": l2} for l2 in self.settings["l2_choices"]], searched):
+            trials += [(design | change, self._train(trainer, place, 1, design | change)) for change in changes]
+            design, best = judge.best(trials, lambda trial: trial[1].validation)
+        others = [replace(seed, name=f"{seed.name}, {_described(tried)}") for tried, seed in trials if seed is not best]
+        return design, best, others
+
+    def _train(self, trainer: Trainer, place: int, seed: int, design: Settings) -> Seed:
+        judge, training = self.task.judge.of_target(place), (self._training, self.task.training[place])
+        learner = BagLearner(training, (self._validation, judge), design, seed, self.device)
+        names = [f"{self.task.targets[place]}, seed {seed}"]
+        return trainer.train(learner, names, judge, design["epochs"], design["patience"])[0]
 
     def explain(self, model: Model, out: Path) -> bool:
         if (model.details["targets"], model.details["step"]) != (self.task.targets, self.task.definition.step):
@@ -102,9 +108,9 @@ def networks_of(model: Model) -> list[list[Network]]:
 
 
 def _designs(settings: Settings) -> list[Settings]:
-    """The default design, and a fixed draw from the paper's space that pairs every depth with every optimiser."""
+    """A fixed draw from the paper's space that pairs every depth with every optimiser."""
     draw, names = random.Random(0), list(OPTIMISERS)
-    designs = [{name: settings[name] for name in ("hidden", "optimiser", "rate")}]
+    designs = []
     for trial in range(settings["search_trials"]):
         optimiser = names[(trial + trial // 4) % len(names)]
         rate = settings["rate"] * (_ADAGRAD_BOOST if optimiser == "adagrad" else 1)
@@ -113,9 +119,6 @@ def _designs(settings: Settings) -> list[Settings]:
     return designs
 
 
-def _shown(hidden: list[int]) -> str:
-    return "-".join(map(str, hidden)) or "none"
-
-
 def _described(design: Settings) -> str:
-    return f"hidden layers {_shown(design['hidden'])} with {design['optimiser']}"
+    hidden = "-".join(map(str, design["hidden"])) or "none"
+    return f"hidden layers {hidden}, L2 {design['l2']:g}, {design['optimiser']}"

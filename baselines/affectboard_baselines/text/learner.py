@@ -25,13 +25,15 @@ OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adagrad": torch.optim.Adagrad,
     "rmsprop": partial(torch.optim.RMSprop, alpha=0.9),
 }
+_LEAST_RATIO = 0.05  # of covariance to MSE, which is a CCC of about 0.09
 
 
 def paper_loss(outputs: Tensor, wanted: Tensor) -> Tensor:
-    """(MSE / covariance)². It would drive a negative covariance further down, so such a batch gets plain MSE."""
+    """(MSE / covariance)². That would drive a negative covariance further down, so below a floor it is its tangent."""
     error = (outputs - wanted).square().mean()
     covariance = ((outputs - outputs.mean()) * (wanted - wanted.mean())).mean()
-    return (error / covariance).square() if covariance > 1e-3 * error else error
+    ratio = covariance / (error if covariance > 0 else error.detach())
+    return ratio**-2 if ratio > _LEAST_RATIO else (3 - 2 * ratio / _LEAST_RATIO) / _LEAST_RATIO**2
 
 
 def with_zero_rows(features: Sparse, labels: Floats, share: float) -> tuple[Sparse, Floats]:
@@ -64,9 +66,10 @@ class BagLearner(Learner):
         batches = order.tensor_split(-(-len(order) // self.settings["batch"]))  # no last batch too small to covary
         random, total = np.random.Generator(np.random.SFC64([self.seed, epoch])), 0.0
         noise = generator(self.seed, epoch, 1, device=self.device)
-        objective = torch.nn.functional.mse_loss if epoch <= self.settings["warm_up_epochs"] else paper_loss
         for number, batch in enumerate(batches):
             tick(number / len(batches))
+            warming_up = epoch == 1 and number < self.settings["warm_up_steps"]
+            objective = torch.nn.functional.mse_loss if warming_up else paper_loss
             self.optimiser.zero_grad()
             loss = objective(self.noisy_outputs(self.features[batch.numpy()], noise, random), self.wanted[batch])
             loss.backward()

@@ -13,7 +13,8 @@ _TIME = r"""\s*["']?\s*(\+?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?)\s*[
 # The text is whatever follows the times. It may hold separators and apostrophes, so this is not quite a CSV.
 _ROWS = [(separator, re.compile(f"{_TIME}{separator}{_TIME}{separator}(.*)")) for separator in ";\t,"]
 _ANOTHER_NUMBER = re.compile(r"""\s*"?[-+]?[\d.,]+"?\s*[;\t,]\s*["']""")
-_STARTS_LIKE_A_ROW = re.compile(r"""[\s"';,]*[-+]?[\d.,:]+\w{0,2}["'\s]*[;\t,|]""")
+_NUMBER_CELL = re.compile(r"""(?:^|[;\t,|])["'\s]*[-+]?[\d.,:]*\d\w{0,2}["'\s]*[;\t,|]""")
+_HEADER = re.compile(r"(?i)(?=.*[;\t,]).*(?:start|begin|onset)")
 _LONGEST_SECONDS = 1e6
 
 
@@ -37,12 +38,12 @@ def read_transcript(file: Path) -> list[Utterance]:
             continue
         if utterance := _utterance(line):
             utterances.append(utterance)
-        elif utterances or _STARTS_LIKE_A_ROW.match(line):
+        elif utterances or _NUMBER_CELL.search(line) or _is_another_header(line):
             faulty.append(f"line {number}, {quoted(line)}")
         else:
-            above.append(f"line {number}, {quoted(line)}")
-    if not utterances and (len(above) > 1 or not all(_names_a_time(line) for line in above)):
-        faulty = above + faulty
+            above.append(line)
+    if not utterances and (len(above) > 1 or not all(map(_HEADER.match, above))):
+        faulty = faulty or [f"line {lines.index(line) + 1}, {quoted(line)}" for line in above]
     if faulty:
         cause = f"{counted(len(faulty), 'line is', 'lines are')} not a start, a later end and a text"
         mend = "Write each utterance on one line, with times in seconds, as 1.20;3.45;'ja das war gut'."
@@ -50,8 +51,10 @@ def read_transcript(file: Path) -> list[Utterance]:
     return sorted(utterances, key=lambda utterance: utterance.start)
 
 
-def _names_a_time(line: str) -> bool:
-    return bool(re.search(r"(?i)start|begin|onset", line))
+def _is_another_header(line: str) -> bool:
+    """One that promises a duration in place of an end, or more columns, whose cells would pass for words."""
+    names = [name for name in re.split(r"[;\t,]", line.casefold()) if name.strip()]
+    return bool(_HEADER.match(line)) and (len(names) > 3 or any("dur" in name for name in names))
 
 
 def _utterance(line: str) -> Utterance | None:
@@ -72,7 +75,7 @@ def _unquoted(cell: str, separator: str) -> str | None:
     if saved_as_csv := re.fullmatch(r'"((?:[^"]|"")*)"', cell):
         cell = saved_as_csv[1].replace('""', '"').strip()
     for mark in "'\"":
-        if cell.startswith(mark) and cell.endswith(mark):
+        if cell.startswith(mark) and cell.endswith(mark) and f"{mark}{separator}{mark}" not in cell:
             return cell[1:-1]
         if re.match(rf"{mark}.*{mark}\s*{separator}|[^\s{mark}]*{separator}{mark}.*{mark}$", cell):
             return None

@@ -1,0 +1,133 @@
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+from affectboard_baselines.preparing.corpus import Columns, read_corpus
+from affectboard_baselines.preparing.folder import Plan, prepare_challenge
+from affectboard_baselines.preparing.splits import split_speakers
+from affectboard_scoring import Refusal, load_challenge
+from affectboard_scoring.participants_copy import participants_copy
+
+EMOTIONS = ["angry", "happy", "sad"]
+
+
+@pytest.fixture
+def source(tmp_path):
+    """Ten speakers, whose files spell their label in name, order and tags."""
+    random, rows = np.random.default_rng(0), []
+    for level, emotion in enumerate(EMOTIONS):
+        (tmp_path / "audio" / emotion).mkdir(parents=True)
+        for speaker in range(10):
+            name = f"{emotion}/{emotion}-{speaker}.flac"
+            with soundfile.SoundFile(tmp_path / "audio" / name, "w", 22_050, 2) as file:
+                file.title = emotion
+                file.write(random.normal(0, 0.01, (4_000, 2)))
+            rows.append((name, f"person{speaker}", emotion, level + speaker / 10))
+    pd.DataFrame(rows, columns=["file", "speaker", "Emotion", "Strength"]).to_csv(tmp_path / "table.csv", index=False)
+    return tmp_path
+
+
+def prepare(source, out="out", seed=1, **columns):
+    return prepare_challenge(source / "audio", source / "table.csv", source / out, Plan(Columns(**columns), seed=seed))
+
+
+def joined(out):
+    tables = [pd.read_csv(out / name) for name in ("sources.csv", "labels/data_info.csv", "labels/emotion_info.csv")]
+    return tables[0].merge(tables[1]).merge(tables[2])
+
+
+def test_splits_share_no_speaker_and_are_balanced(source):
+    report = prepare(source)
+    table = joined(source / "out")
+    assert table.groupby("Speaker").Split.nunique().max() == 1
+    assert pd.crosstab(table.Split, table.Emotion).loc[["Train", "Val", "Test"]].values.T.tolist() == [[6, 2, 2]] * 3
+    assert (table.Source.str.partition("/")[0] == table.Emotion).all()
+    assert [track.kind.name for track in load_challenge(source / "out").tracks] == ["regression", "classification"]
+    assert "Train: 18 clips from 6 speakers." in report
+    assert not any("Duplicate" in line for line in report)
+
+
+def test_no_label_is_left_in_names_order_or_tags(source):
+    prepare(source)
+    assert list(joined(source / "out").Emotion) != sorted(joined(source / "out").Emotion)
+    files = sorted((source / "out/audio").iterdir())
+    assert [file.name for file in files] == [f"{number:05d}.wav" for number in range(1, 31)]
+    assert files == sorted(files, key=lambda file: file.stat().st_mtime_ns)
+    for file in files:
+        samples, rate = soundfile.read(file)
+        assert (rate, samples.ndim, round(np.abs(samples).max(), 3)) == (16_000, 1, 0.708)
+        assert file.stat().st_size == 44 + 2 * len(samples)
+    given = "".join(participants_copy(load_challenge(source / "out")).texts.values())
+    assert ".flac" not in given
+    assert "person" not in given
+
+
+def test_the_shuffle_repeats_only_with_a_seed(source):
+    orders = []
+    for name, seed in {"a": 1, "b": 1, "c": None, "d": None}.items():
+        prepare(source, name, seed)
+        orders.append(list(joined(source / name).Source))
+    assert orders[0] == orders[1]
+    assert orders[2] != orders[3]
+
+
+def test_duplicates_across_splits_are_reported_whatever_their_loudness(source):
+    samples, rate = soundfile.read(source / "audio/sad/sad-0.flac")
+    for speaker in range(1, 10):
+        soundfile.write(source / f"audio/sad/sad-{speaker}.flac", samples * (1 + speaker), rate)
+    duplicates = [line for line in prepare(source) if line.startswith("Duplicate")]
+    assert len(duplicates) == 6 * 2 + 6 * 2 + 2 * 2
+    assert all(line.count("sad/sad-") == 2 for line in duplicates)
+
+
+def test_unusable_and_unlisted_audio_is_left_out(source):
+    (source / "audio/sad/sad-0.flac").write_text("broken")
+    (source / "audio/stray.wav").write_text("")
+    report = prepare(source)
+    assert {"sad/sad-0.flac is unreadable: left out.", "1 audio file is not in the table: left out."} <= set(report)
+    assert len(joined(source / "out")) == 29
+
+
+def test_columns_can_be_named_and_files_given_bare(source):
+    table = pd.read_csv(source / "table.csv").rename(columns={"speaker": "Who"})
+    table = table.assign(file=table.file.str.extract(r"/(.*)\.flac")[0], Code=[1, 2] * 15, Site="a")
+    table.loc[0, "Strength"] = np.nan
+    table.to_csv(source / "table.csv", sep=";", decimal=",")
+    columns = {"speaker": "who", "labels": ["strength"], "classes": ["code"], "attributes": ["site"]}
+    assert read_corpus(source / "audio", source / "table.csv", Columns(**columns)).scores["Strength"][1] == 0.1
+    prepare(source, **columns)
+    scores, code = load_challenge(source / "out").tracks
+    assert (scores.definition.missing_labels, code.labels.classes) == (True, ["1", "2"])
+    assert code.challenge.definition.data.attributes == ["Site"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("sad-3.flac", "sad-33.flac", "names no file"),
+        ("sad-3.flac", "sad-4.flac", "sad-4"),
+        (",2.3", ",2.3x", "not a number"),
+        ("person3,sad", ",sad", "empty"),
+        ("speaker", "voice", "--speaker-column"),
+    ],
+)
+def test_a_faulty_table_is_refused_and_nothing_is_written(old, new, message, source):
+    (source / "table.csv").write_text((source / "table.csv").read_text().replace(old, new))
+    with pytest.raises(Refusal, match=message):
+        prepare(source)
+    assert sorted(path.name for path in source.iterdir()) == ["audio", "table.csv"]
+
+
+def test_a_folder_in_use_is_never_overwritten(source):
+    with pytest.raises(Refusal, match="already holds"):
+        prepare(source, "audio")
+
+
+def test_uneven_speakers_still_give_each_split_its_share_of_every_class():
+    random = np.random.default_rng(0)
+    counts = random.poisson(random.gamma(0.5, 8, (120, 6))).astype(float)
+    splits = split_speakers(counts, (3, 1, 1), random)
+    shares = np.stack([counts[splits == split].sum(0) / counts.sum(0) for split in range(3)])
+    assert np.abs(shares - [[0.6], [0.2], [0.2]]).max() < 0.02
+    assert sorted(split_speakers(counts[:3], (98, 1, 1), random)) == [0, 1, 2]
