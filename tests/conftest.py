@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,15 @@ def shared():
     if not (folder / "corpora").is_dir():
         pytest.skip("the real corpora are not in ../shared")
     return folder
+
+
+@pytest.fixture
+def require():
+    """Skips a test whose tool is missing. In CI, which installs them all, that is a failure."""
+
+    def check(present, what):
+        if not present:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+        return present
+
+    return check

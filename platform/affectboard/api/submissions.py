@@ -6,7 +6,6 @@ from django.urls import reverse
 from django.utils import timezone
 from ninja import File, Form, Query, Router, Status, UploadedFile
 from ninja.decorators import decorate_view
-from pydantic import Field
 
 from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import current_phase, find_challenge, find_track, is_organizer, named_phase
@@ -26,8 +25,8 @@ from .schemas import ERRORS
 router = Router(tags=["Submissions and leaderboards"])
 TRACK = "/challenges/{slug:slug}/tracks/{slug:track}"
 ONE = {200: schemas.Submission, **ERRORS}
-Offset = Annotated[int, Field(ge=0, le=10**9)]
-Limit = Annotated[int, Field(ge=1, le=5_000)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+Limit = Annotated[int, Query(ge=1, le=5_000)]
 
 
 @router.get(f"{TRACK}/leaderboard", auth=ANYONE, response={200: schemas.Leaderboard, **ERRORS})
@@ -40,8 +39,8 @@ def get_leaderboard(
     board: str = "",
     sort: str = "",
     q: str = "",
-    offset: Query[Offset] = 0,
-    limit: Query[Limit] = 250,
+    offset: Offset = 0,
+    limit: Limit = 250,
 ) -> Any:
     """Entries, best first. `sort` is a metric or `target:NAME`, and `q` searches. A hidden board has no entries."""
     challenge = find_challenge(request.user, slug)
@@ -119,7 +118,7 @@ def create_submission(
 
 
 @router.get("/challenges/{slug:slug}/submissions", response={200: schemas.Submissions, **ERRORS})
-def list_submissions(request: SignedInRequest, slug: str, offset: Query[Offset] = 0, limit: Query[Limit] = 250) -> Any:
+def list_submissions(request: SignedInRequest, slug: str, offset: Offset = 0, limit: Limit = 250) -> Any:
     """Your team's submissions, newest first."""
     found = listing(require_team(request.user, find_challenge(request.user, slug)).submissions.all())
     return {"total": found.count(), "submissions": _described(list(found[offset : offset + limit]), organizer=False)}

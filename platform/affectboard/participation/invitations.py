@@ -25,10 +25,9 @@ def invitations_to(user: User, challenge: Challenge) -> QuerySet[Invitation]:
 
 
 def invite(captain: User, challenge: Challenge, email: str, accepts_spent: bool = False) -> Invitation:
-    email = clean_email(email)
     INVITATIONS.spend(captain.pk)
     with locked(challenge):
-        team = require_captain(captain, challenge)
+        team, email = require_captain(captain, challenge), clean_email(email)
         require_qualified(team)
         if team.members().filter(email=email).exists():
             raise Conflict(f"{email} is already in your team.")

@@ -58,13 +58,19 @@ def evaluate(evaluation_id: int) -> None:
     except Refusal as refusal:
         error = str(refusal)
     except Exception as fault:
-        if isinstance(fault, OSError | OperationalError | InterfaceError) and not isinstance(fault, FileNotFoundError):
+        if _will_pass(fault, evaluation.labels):
             logger.warning("Submission %s waits for storage or the database: %r", submission.pk, fault)
             evaluation.held().update(due_at=timezone.now() + timedelta(seconds=3), tries=F("tries") - 1)
             return
         logger.exception("Submission %s could not be scored", submission.pk)
         error = repr(fault)
     _finish(evaluation, submission, results, error)
+
+
+def _will_pass(fault: Exception, labels: LabelVersion) -> bool:
+    if isinstance(fault, FileNotFoundError):  # one lost file, or a whole volume that is not mounted?
+        return not storage.exists(labels.files.all()[0].stored)
+    return isinstance(fault, OSError | OperationalError | InterfaceError)
 
 
 def _finish(evaluation: Evaluation, submission: Submission, results: dict[str, Result], error: str) -> None:

@@ -3,13 +3,13 @@
 import logging
 import threading
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import IO, Any, cast
 
 from django.db import transaction
 
-from affectboard_scoring import Problem
+from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.files.unpack import too_large
 
 from ..accounts.models import User
@@ -92,7 +92,14 @@ def _check(upload: Upload) -> Checked:
     if upload.size > manifest.size_limit:
         raise too_large(manifest.size_limit)
     upload.file.seek(0)
-    predictions = manifest.check(upload.file)
+    try:
+        predictions = manifest.check(upload.file)
+    except Refusal as refusal:
+        tests = [other for other in phases if other.split == Phase.Split.TEST]
+        if upload.phase or phase in tests or not tests or refusal.problems[0].code != "other_split":
+            raise
+        # Test predictions while only validation is open: what their sender needs to hear is that it is too late.
+        return _check(replace(upload, phase=current_phase(tests, upload.received_at).slug))
     fingerprint = predictions.fingerprint
     repeat_of = _earlier(ledger.team, upload.track, phase, fingerprint)
     return Checked(ledger, phase, labels, fingerprint, predictions.warnings, repeat_of)

@@ -106,15 +106,15 @@ def _method(phase: Phase, labels: LabelVersion, boards: list[Shown]) -> str:
         f"Each team had {phase.cap or 'unlimited'} attempts {scope}, and {phase.get_counts_display().lower()} counted."
         + " The ranking uses the private part of the test split, which played no role in choosing entries."
         * bool(phase.private_share)
-        + f" Scores are by version {labels.number} of the labels; equal scores at four decimals share a rank.\n",
+        + f" Scores are by version {labels.number} of the labels; scores equal to four places share a rank.\n",
     ]
     for board in (board for board in boards if board.entries):
         sample, spec = board.standings["sample"], labels.tracks[board.track.slug]
         mean = f", averaged over {len(spec['targets'])} targets," * (len(spec["targets"]) > 1)
         lines.append(
-            f"- {markdown(board.track.title)}: ranked by {METRICS[board.metric].title}{mean} on {sample['items']:,} items. "
-            f"The bootstrap draws {sample['groups']:,} units ({markdown(sample['resampled'])}). "
-            f"Late fusion is {KINDS[spec['kind']].fusion}."
+            f"- {markdown(board.track.title)}: ranked by {METRICS[board.metric].title}{mean} "
+            f"on {sample['items']:,} items. The bootstrap draws {sample['groups']:,} units "
+            f"({markdown(sample['resampled'])}). Late fusion is {KINDS[spec['kind']].fusion}."
         )
     lines.append(
         "\nIntervals are 95% percentile intervals over 1,000 bootstrap resamples, the same for every entry. Rank "

@@ -3,8 +3,10 @@ import os
 import signal
 import threading
 import time
+import warnings
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_ready
 from django.core.management import CommandParser
 from django.db import Error, connection
@@ -49,6 +51,7 @@ class Command(SiteCommand):
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
         worker_ready.connect(start_beating, weak=False)
+        warnings.simplefilter("ignore", SecurityWarning)  # about root; messages are JSON, never pickles
         os.environ.update(C_FORCE_ROOT="1", CELERY_SKIP_CHECKS="1")
         app.conf.worker_concurrency = 1
         app.conf.CELERY_DB_REUSE_MAX = 10_000

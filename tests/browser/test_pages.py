@@ -1,0 +1,100 @@
+"""Every page of the demo, with data on it, under axe-core."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.running import Site
+
+pytestmark = pytest.mark.slow
+BURSTS, TALK = "/c/demo-bursts/", "/c/demo-talk/"
+PUBLISHED_FIGURE = """
+from affectboard.challenges.models import Track
+figure = {"system": "A made-up system", "source": "None", "validation": 0.5, "test": 0.5}
+Track.objects.filter(slug="high").update(published=[figure])
+"""
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("demo") / "home", OMP_NUM_THREADS="1") as site:
+        site.logins = json.loads(
+            site.python(
+                "import json; from affectboard.demo.populate import *; print(json.dumps(demo_logins()))"
+            ).splitlines()[-1]
+        )
+        site.python(PUBLISHED_FIGURE)
+        site.admin("run_baselines", "--system", "egemaps", "--system", "botw", "--short")
+        yield site.serve()
+
+
+def visit(viewer, *paths):
+    for path in paths:
+        assert viewer.page.goto(path).ok, path
+        viewer.inspect()
+
+
+def test_public_pages(demo, visitor):
+    viewer = visitor(demo)
+    visit(viewer, "/", "/api/v1/docs", "/accounts/login/", "/accounts/signup/", "/accounts/password/reset/")
+    visit(
+        viewer, *(BURSTS + page for page in ("", "leaderboard/", "tracks/high/leaderboard/", "licence/", "baselines/"))
+    )
+    viewer.page.goto("/nowhere/")
+    viewer.inspect()
+
+
+def test_a_participants_pages(demo, visitor):
+    viewer = visitor(demo)
+    viewer.sign_in("participant@example.org", demo.logins["participant@example.org"])
+    viewer.page.goto(f"{BURSTS}tracks/high/submit/")
+    viewer.attach((demo.home / "demo/try-high.csv").read_bytes())
+    viewer.click("Check the file")
+    viewer.click("Submit, and spend attempt 1 of 5")
+    viewer.sees("Rank so far")
+    viewer.inspect("submission")
+    for page in (
+        "",
+        "data/",
+        "team/",
+        "submissions/",
+        "licence/",
+        "tracks/high/leaderboard/",
+        "tracks/type/submit/",
+        "baselines/1/",
+    ):
+        viewer.page.goto(BURSTS + page)
+        viewer.inspect(f"member-{page.strip('/').replace('/', '-') or 'front'}")
+    visit(
+        viewer, "/account/", "/account/delete/", "/accounts/email/", "/accounts/password/change/", "/accounts/logout/"
+    )
+    visit(viewer, "/accounts/2fa/", "/accounts/2fa/totp/activate/")
+
+
+def test_pointing_at_a_moment_says_which_words_made_the_value(demo, visitor):
+    viewer = visitor(demo)
+    viewer.sign_in("participant@example.org", demo.logins["participant@example.org"])
+    viewer.page.goto(f"{TALK}baselines/")
+    viewer.page.locator("main li a").first.click()
+    viewer.click("Which words matter?")
+    viewer.click("valence")
+    expect(viewer.page.get_by_label("Words that push up").locator("tbody th").first).to_have_text("schön")
+    viewer.page.locator("[data-word=schrecklich]").first.hover()
+    viewer.sees("schrecklich \u22120.")
+    viewer.inspect("explanation")
+    before = viewer.page.locator("#why").inner_text()
+    viewer.page.get_by_label("Moment", exact=True).press("ArrowRight")
+    expect(viewer.page.locator("#why")).not_to_have_text(before)
+
+
+def test_an_organizers_pages(demo, visitor):
+    viewer = visitor(demo)
+    viewer.sign_in("organizer@example.org", demo.logins["organizer@example.org"])
+    pages = " people/ teams/ teams/1/ submissions/ settings/ phases/new/ licence/ data/"
+    pages += " baselines/ announcements/ results/ records/"
+    visit(
+        viewer,
+        *(f"{BURSTS}console/{page}" for page in [*pages.split(" "), "results/test/tracks/high/"]),
+        "/submissions/8/",
+    )

@@ -1,0 +1,206 @@
+"""Break each part of a running site during a rush of uploads."""
+
+import contextlib
+import gzip
+import http.client
+import json
+import os
+import resource
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.corpora import predictions, redefine
+from tests.support.forms import zipped
+from tests.support.running import Site, bearer
+from tests.support.services import wait_for
+
+pytestmark = pytest.mark.slow
+SLUG, TEAMS, FILES, CAP = "demo-bursts", 10, 14, 12
+AUDIT = """
+import json
+from affectboard.participation.models import Attempt
+from affectboard.submissions.models import Score, Submission
+print(json.dumps([
+    sorted(Submission.objects.values_list("pk", flat=True)),
+    sorted(Attempt.objects.filter(returned_at=None).values_list("submission", flat=True)),
+    sorted(Score.objects.values_list("evaluation__submission", flat=True)),
+]))
+"""
+
+
+class Rush:
+    """Every team sends more files than its cap, each one again and again until it gets a verdict."""
+
+    def __init__(self, site, source):
+        self.site, self.track = site, source.track("two")
+        site.admin("load_challenge", redefine(source.folder, lambda d: d["phases"][1].update(cap=CAP)))
+        *self.tokens, self.spare = site.enrol(SLUG, TEAMS + 1)
+        self.acknowledged, self.statuses, self.allowed = {}, [], threading.Semaphore(0)
+        # Submissions are stored behind a link, which can be turned to something unwritable in one step.
+        self.store, self.link = site.home / "files/real", site.home / "files/submissions"
+        self.store.mkdir()
+        self.link.symlink_to(self.store)
+
+    def send(self, token, seed):
+        data, deadline = predictions(self.track, seed), time.monotonic() + 120
+        while time.monotonic() < deadline:
+            with contextlib.suppress(httpx.TransportError):
+                reply = self.site.submit(token, SLUG, "two", data)
+                self.statuses.append(reply.status_code)
+                if reply.is_success:
+                    self.acknowledged[reply.json()["id"]] = (token, round(self.track.score(data, "test").score, 4))
+                if reply.status_code != 503:
+                    return reply
+            time.sleep(1)
+        raise TimeoutError(self.site.log)
+
+    def run(self, faults):
+        """Uploads are let through in batches, so that each fault meets some in flight."""
+
+        def paced(number):
+            self.allowed.acquire()
+            return self.send(self.tokens[number % TEAMS], number)
+
+        with ThreadPoolExecutor(8) as pool:
+            sent = [pool.submit(paced, number) for number in range(TEAMS * FILES)]
+            try:
+                for fault in faults:
+                    before = len(self.statuses)
+                    self.allowed.release(16)
+                    wait_for(lambda: len(self.statuses) > before + 2, 90, pause=0.002)  # noqa: B023
+                    fault()
+            finally:
+                self.allowed.release(len(sent))
+        assert {future.result().status_code for future in sent} <= {200, 201, 409}
+
+    def kill(self, word):
+        for process in wait_for(lambda: self.site.processes(word)):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+
+    def kill_worker_in_mid_task(self):
+        """A pipe in place of the stored file holds the worker inside the task."""
+        self.site.supervisor.send_signal(signal.SIGSTOP)
+        self.kill("worker")
+        self.send(self.spare, 1000)
+        data = predictions(self.track, 1000)
+        (stored,) = (path for path in self.store.glob("*/[!.]*") if path.read_bytes() == data)
+        stored.unlink()
+        os.mkfifo(stored)
+        self.site.supervisor.send_signal(signal.SIGCONT)
+        with stored.open("wb"):  # returns once the new worker has opened it
+            self.kill("worker")
+            stored.with_suffix(".whole").write_bytes(data)
+            stored.with_suffix(".whole").replace(stored)
+
+    def refuse_writes(self):
+        for target in ("/dev/null", self.store):
+            self.link.with_suffix(".new").symlink_to(target)
+            self.link.with_suffix(".new").replace(self.link)
+            if target != self.store:
+                assert self.site.submit(self.spare, SLUG, "two", predictions(self.track, 1001)).status_code == 503
+                time.sleep(1)
+
+    def audit(self):
+        for pk, (token, score) in self.acknowledged.items():
+            assert self.site.outcome(token, pk, 90)["score"] == score
+        by_team = [
+            [score for owner, score in self.acknowledged.values() if owner == token]
+            for token in [*self.tokens, self.spare]
+        ]
+        assert [len(scores) for scores in by_team[:TEAMS]] == [CAP] * TEAMS
+        expected = {f"Team {number}": (max(scores), len(scores)) for number, scores in enumerate(by_team)}
+        wait_for(lambda: {e["name"]: (e["score"], e["attempts"]) for e in self.site.entries(SLUG, "two")} == expected)
+        assert json.loads(self.site.python(AUDIT)) == [sorted(self.acknowledged)] * 3
+        assert 500 not in self.statuses
+
+
+def test_the_embedded_set_up_loses_nothing(tmp_path, source):
+    with Site(tmp_path / "home") as site:
+        rush, messages = Rush(site, source), site.home / "queue/messages"
+        site.serve()
+
+        def lose_messages():
+            rush.kill("worker")
+            time.sleep(0.5)
+            for message in messages.iterdir():
+                message.unlink(missing_ok=True)
+
+        def restart_everything():
+            for process in site.processes():
+                process.kill()
+            site.serve()
+
+        rush.run(
+            [
+                rush.kill_worker_in_mid_task,
+                lambda: rush.kill("web"),
+                lose_messages,
+                lambda: (messages / "0_half.scoring.msg").write_text('{"body": "'),
+                rush.refuse_writes,
+                restart_everything,
+            ]
+        )
+        rush.audit()
+
+
+def test_postgresql_and_redis_lose_nothing(tmp_path, source, postgres, redis):
+    with Site(tmp_path / "home", DATABASE_URL=postgres.url, CELERY_BROKER_URL=redis.url) as site:
+        rush = Rush(site, source)
+        site.serve()
+
+        def stop_and_empty_redis():
+            redis.stop()
+            assert site.submit(rush.spare, SLUG, "two", predictions(rush.track, 1002)).status_code == 201
+            rush.send(rush.spare, 1002)
+            redis.start()
+
+        def crash_postgresql():
+            postgres.stop()
+            time.sleep(2)
+            postgres.start()
+
+        rush.run(
+            [
+                rush.kill_worker_in_mid_task,
+                lambda: rush.kill("web"),
+                stop_and_empty_redis,
+                crash_postgresql,
+                rush.refuse_writes,
+            ]
+        )
+        rush.audit()
+
+
+def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
+    with Site(tmp_path / "home") as site:
+        site.admin("load_challenge", source.folder)
+        (token,), clean = site.enrol(SLUG, 1), predictions(source.track("two"))
+        site.serve().submit(token, SLUG, "two", clean)
+        web = site.processes("web")
+        for process in web:
+            process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + 500_000_000,) * 2)
+        header = clean.partition(b"\n")[0] + b"\n"
+        for data, status in [
+            (b"0" * 70_000_000, 413),
+            (gzip.compress(b"0" * 10_000_000) * 300, 413),
+            (zipped({f"{n}.csv": b"0" * 30_000_000 for n in range(20)}), 413),
+            (zipped(dict.fromkeys((f"{n}.csv" for n in range(20_000)), "")), 413),
+            (b"File_ID" + b",c" * 1_000_000, 422),
+            (gzip.compress(header + b"1,1,1\n" * 10_000_000), 413),
+            (gzip.compress(header + b"1,1,1\n" + b" \n" * 30_000_000), 413),
+            (gzip.compress(header + b'1,1,1\n"' + b"x" * 60_000_000), 422),
+            (zipped({"../../outside.csv": clean}), 200),
+        ]:
+            assert site.submit(token, SLUG, "two", data).status_code == status
+        path, declared = f"/challenges/{SLUG}/tracks/two/submissions", {"Content-Length": str(10**10)}
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", site.port)) as connection:
+            connection.request("POST", f"/api/v1{path}", headers=declared | bearer(token))
+            assert connection.getresponse().status == 413
+        assert (site.processes("web"), list(tmp_path.rglob("outside.csv")), "Traceback" in site.log) == (web, [], False)

@@ -1,0 +1,60 @@
+"""The package outside its checkout, and without the extra `baselines`."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.support.running import Site
+
+pytestmark = pytest.mark.slow
+CHECKOUT = Path(__file__).parents[2]
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_demo_and_the_client_work_from_a_wheel_and_from_a_git_url(tmp_path):
+    programs = tmp_path / "venv/bin"
+    run(sys.executable, "-m", "venv", programs.parent)
+    run(programs / "pip", "wheel", "--no-deps", "-w", tmp_path, CHECKOUT)
+    for number, origin in enumerate([*tmp_path.glob("*.whl"), f"git+{CHECKOUT.as_uri()}"]):
+        run(programs / "pip", "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", origin)
+        with Site(
+            tmp_path / f"home{number}", [programs / "affectboard-admin"], AFFECTBOARD_CONFIG=str(tmp_path / "login")
+        ) as site:
+            site.serve("demo")
+            page = httpx.get(f"{site.url}/c/demo-bursts/tracks/high/leaderboard/").text
+            assert "Synthetic Sighs" in page
+            assert {httpx.get(site.url + path).status_code for path in re.findall(r'"(/static/[^"]+)"', page)} == {200}
+
+            password = re.search(r"participant@example.org +(\S+)", site.log)[1]
+            client = {"env": site.environment, "cwd": tmp_path}
+            run(programs / "affectboard", "login", site.url, input=f"participant@example.org\n{password}\n", **client)
+            sample = re.search(r"\S+try-high.csv", site.log)[0]
+            assert "Attempts left: 4" in run(
+                programs / "affectboard", "submit", "demo-bursts", "high", sample, **client
+            )
+            assert "Valid" in run(
+                programs / "affectboard",
+                "check",
+                "a-vb-2022",
+                "high",
+                sample,
+                "--data",
+                site.home / "demo/demo-bursts",
+                **client,
+            )
+            assert "[baselines]" in site.admin("run_baselines", ok=False)
+
+            site.stop()
+            site.log_path.unlink()
+            assert password in site.serve("demo").log
+            assert "Demo team" in [entry["name"] for entry in site.entries("demo-bursts", "high")]
+        run(programs / "pip", "uninstall", "-y", "affectboard")

@@ -1,0 +1,137 @@
+"""`serve`, with its real worker, and the client against it."""
+
+import json
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.corpora import predictions, small_bursts
+from tests.support.forms import frame
+from tests.support.running import Site
+from tests.support.services import free_port, wait_for
+
+SLUG = "demo-bursts"
+
+
+def test_a_real_worker_scores_and_forty_files_at_once_leave_five_attempts(site, source):
+    site.admin("load_challenge", source.folder)
+    (token,), track = site.enrol(SLUG, 1), source.track("high")
+    site.serve()
+    files = [predictions(track, seed) for seed in range(40)]
+    with ThreadPoolExecutor(40) as pool:
+        replies = list(pool.map(lambda data: site.submit(token, SLUG, "high", data), files))
+    assert sorted(reply.status_code for reply in replies) == [201] * 5 + [409] * 35
+    taken = {reply.json()["id"]: data for reply, data in zip(replies, files, strict=True) if reply.is_success}
+    scores = [site.outcome(token, pk)["score"] for pk in taken]
+    assert scores == [round(track.score(data, "test").score, 4) for data in taken.values()]
+    wait_for(
+        lambda: [(entry["score"], entry["attempts"]) for entry in site.entries(SLUG, "high")] == [(max(scores), 5)]
+    )
+
+    processes = site.processes()
+    assert {link.laddr.ip for one in processes for link in one.net_connections() if link.status == "LISTEN"} == {
+        "127.0.0.1"
+    }
+    assert not any("libtorch" in mapped.path for one in processes for mapped in one.memory_maps())
+    site.stop()
+    assert (site.supervisor.returncode, [one for one in processes if one.is_running()]) == (0, [])
+    assert "Traceback" not in site.log
+
+
+def test_nothing_configured_is_safe(tmp_path):
+    first, second = (
+        Site(tmp_path / name).python("from django.conf import settings as s; print(s.DEBUG, s.SECRET_KEY)")
+        for name in "ab"
+    )
+    assert (first.split()[0], first != second, len(first) > 60) == ("False", True, True)
+    assert [(tmp_path / path).stat().st_mode & 0o077 for path in ("a", "a/secret-key")] == [0, 0]
+
+
+def test_children_end_when_the_supervisor_is_killed(site):
+    children = site.serve().processes()[1:]
+    assert "cannot be used" in site.admin("serve", "--port", site.port, ok=False)
+    site.supervisor.kill()
+    wait_for(lambda: not [one for one in children if one.is_running() and one.status() != psutil.STATUS_ZOMBIE])
+
+
+class Dropper:
+    """A proxy that hangs up on the first reply to a submission, and in the middle of the first download."""
+
+    def __init__(self, target):
+        self.target, self.port, self.dropped = target, free_port(), []
+        self.listener = socket.create_server(("127.0.0.1", self.port))
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        while True:
+            try:
+                client, _ = self.listener.accept()
+            except OSError:
+                return
+            server = socket.create_connection(("127.0.0.1", self.target))
+            for pair in ((client, server), (server, client)):
+                threading.Thread(target=self.relay, args=pair, daemon=True).start()
+
+    def relay(self, source, sink):
+        try:
+            while data := source.recv(4096):
+                mark = next(
+                    (m for m in (b'"status": "queued"', b"00050.wav") if m in data and m not in self.dropped), None
+                )
+                if mark:
+                    self.dropped.append(mark)
+                    break
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_RDWR)
+        except OSError:
+            return
+
+
+@pytest.fixture
+def terminal(site, tmp_path):
+    def run(*arguments, typed="", code=0):
+        command = [Path(sys.executable).with_name("affectboard"), *map(str, arguments)]
+        environment = site.environment | {"AFFECTBOARD_CONFIG": str(tmp_path / "login.json"), "AFFECTBOARD_URL": ""}
+        done = subprocess.run(command, input=typed, env=environment, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+def test_a_team_takes_part_from_the_terminal_alone_over_a_bad_connection(site, terminal, tmp_path):
+    site.admin("load_challenge", small_bursts(tmp_path / "source", seconds=0.05))
+    proxy = Dropper(site.serve().port)
+    terminal("signup", site.url, "--name", "A Student", "--email", "student@example.org", typed="a long password\n")
+    with httpx.Client() as browser:
+        browser.get(link := site.mailed_link("student@example.org", "confirm-email"))
+        browser.post(link, data={"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+    terminal("login", f"127.0.0.1:{proxy.port}", typed="student@example.org\na long password\n")
+    assert (tmp_path / "login.json").stat().st_mode & 0o077 == 0
+    assert "Sign this challenge's licence first" in terminal("download", SLUG, code=1)
+    assert "You are admitted" in terminal("sign", SLUG, typed="A Student\nA Lab\ny\n")
+    terminal("team", "create", SLUG, "[bold]Sighs")
+    assert terminal("download", SLUG).count("SHA-256 verified") == 2
+    assert len(list((tmp_path / SLUG / "audio/wav").iterdir())) == 180
+
+    terminal("template", SLUG, "two", "-o", "run.csv")
+    assert "120 values are empty" in terminal("submit", SLUG, "two", "run.csv", code=1)
+    table = frame((tmp_path / "run.csv").read_text())
+    table.assign(Valence=table.index / 60, Arousal=0.5).to_csv(tmp_path / "run.csv")
+    assert "add --yes" in terminal("submit", SLUG, "two", "run.csv", code=1)
+    offline = json.loads(terminal("score", "source", "two", "run.csv", "--split", "test", "--json"))["score"]
+    sent = terminal("submit", SLUG, "two", "run.csv", "--yes", "-m", "A ramp")
+    assert all(text in sent for text in ("Trying again", f"CCC {offline:.4f}", "Attempts left: 4"))
+    assert len(proxy.dropped) == 2
+    assert [one["description"] for one in json.loads(terminal("submissions", SLUG, "--json"))] == ["A ramp"]
+    wait_for(lambda: site.entries(SLUG, "two"))
+    assert "[bold]Sighs" in terminal("leaderboard", SLUG, "two")
+    assert "Spent" in terminal("team", "show", SLUG)
+    proxy.listener.close()
