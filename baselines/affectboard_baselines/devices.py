@@ -36,6 +36,17 @@ def training_mode() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For steps so small that passing their tensors between cores costs more than a second core gives."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def generator(*seeds: int, device: torch.device | str = "cpu") -> torch.Generator:
     """Each (seed, epoch) has a stream of its own, so a resumed run draws what an unbroken one would."""
     return torch.Generator(device).manual_seed(hash(seeds) % 2**63)

@@ -30,17 +30,25 @@ def apply_ridge(solution: Tensor, features: Tensor) -> Tensor:
 def _solve(features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor) -> Tensor:
     share = importance / importance.sum()
     centre, level = share @ features, share @ wanted
-    covariance = torch.zeros(len(centre), len(centre))
-    cross = torch.zeros(len(centre), len(level))
-    for rows in torch.arange(len(features)).split(_ROWS_AT_ONCE):
-        centred = features[rows] - centre
-        weighted = centred.T * share[rows]
-        covariance.addmm_(weighted, centred)
-        cross.addmm_(weighted, wanted[rows] - level)
-    variances, axes = torch.linalg.eigh(covariance)
-    penalties = torch.tensor(strengths)[:, None] * variances.sum().clamp(min=1e-12) / importance.count_nonzero()
-    slopes = axes @ (axes.T @ cross / (variances.clamp(min=0) + penalties)[:, :, None])
+    root = share.sqrt()[:, None]
+    wanted, penalties = (wanted - level) * root, torch.tensor(strengths) / importance.count_nonzero()
+    if len(features) < len(centre):  # the same answer from the smaller of the two Gram matrices
+        centred = (features - centre) * root
+        slopes = centred.T @ _penalised_solve(centred @ centred.T, wanted, penalties)
+    else:
+        covariance, cross = torch.zeros(len(centre), len(centre)), torch.zeros(len(centre), len(level))
+        for rows in torch.arange(len(features)).split(_ROWS_AT_ONCE):
+            centred = (features[rows] - centre) * root[rows]
+            covariance.addmm_(centred.T, centred)
+            cross.addmm_(centred.T, wanted[rows])
+        slopes = _penalised_solve(covariance, cross, penalties)
     return torch.cat([slopes, (level - centre @ slopes)[:, None]], 1)
+
+
+def _penalised_solve(gram: Tensor, right: Tensor, penalties: Tensor) -> Tensor:
+    variances, axes = torch.linalg.eigh(gram)
+    damped = variances.clamp(min=0) + penalties[:, None] * gram.trace().clamp(min=1e-12)
+    return axes @ (axes.T @ right / damped[:, :, None])
 
 
 def rescaling(estimates: Tensor, wanted: Tensor, fully: bool) -> Tensor:

@@ -14,6 +14,7 @@ from typing import Any
 from affectboard_scoring import Predictions, Problem, Refusal, Track
 from affectboard_scoring.problems import listed, quoted
 
+from . import openmp  # noqa: F401
 from .catalogue import SYSTEMS, Options, System
 from .digests import digest
 from .model import Model

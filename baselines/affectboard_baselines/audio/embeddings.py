@@ -17,15 +17,15 @@ from .features import Features, Matrix
 from .shards import Shard
 
 _LONGEST_PIECE = 30 * RATE  # all that Whisper has positions for
-_LAYER_GROUPS = 2
+_LAYER_GROUPS = 4
 
 
 class Embeddings(Features):
-    """The upper half of the layers, in two groups, each as its mean and deviation over time."""
+    """The layers in four groups, each as its mean and deviation over time, where louder frames count for more."""
 
     def __init__(self, clips: Clips, encoder: str, device: Callable[[], torch.device]) -> None:
         self.encoder_digest = encoder_digest(encoder, clips.workspace)
-        super().__init__(clips, f"encoder-{self.encoder_digest[:12]}")
+        super().__init__(clips, f"pooled-{self.encoder_digest[:12]}")
         self.clips, self.encoder, self.device = clips, encoder, device
 
     def vectors(self, shard: Shard, tick: Callable[[], None]) -> Iterator[Matrix]:
@@ -49,11 +49,15 @@ class Embeddings(Features):
             for piece in np.array_split(wave, -(-len(wave) // _LONGEST_PIECE)):
                 given = inputs(piece, sampling_rate=RATE, padding="longest", return_tensors="pt")
                 layers = _layers(model, given[model.main_input_name].to(model.device, model.dtype))
-                upper = torch.cat(layers[min(len(layers) // 2, len(layers) - _LAYER_GROUPS) :]).float()
-                pieces.append(functional.layer_norm(upper, upper.shape[-1:]))
-            deviation, mean = torch.std_mean(torch.cat(pieces, 1), 1, correction=0)
-            groups = torch.cat([mean, deviation], 1).tensor_split(_LAYER_GROUPS)
-            return torch.cat([group.mean(0) for group in groups]).cpu().numpy()
+                states = torch.cat(layers).float()
+                pieces.append(functional.layer_norm(states, states.shape[-1:]))
+            states = torch.cat(pieces, 1)
+            power = functional.adaptive_avg_pool1d(torch.from_numpy(wave)[None].square(), states.shape[1])[0]
+            weights = functional.normalize((power + 1e-12) ** 0.25, p=1, dim=0).to(states.device)
+            mean = weights @ states
+            deviation = (weights @ (states - mean[:, None]).square()).sqrt()
+            pooled = torch.cat([mean, deviation], 1)
+            return functional.adaptive_avg_pool1d(pooled.T, _LAYER_GROUPS).T.flatten().cpu().numpy()
 
 
 def _layers(model: Any, given: Tensor) -> list[Tensor]:

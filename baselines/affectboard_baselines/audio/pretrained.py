@@ -40,6 +40,7 @@ _LINKS |= {f"softmax {sharpness}": partial(_softmax, sharpness) for sharpness in
 
 class PretrainedAudio(FeatureRecipe):
     defaults = {"encoder": "openai/whisper-small"}
+    revision = 2
     packages = ("transformers", "soundfile", "soxr")
 
     @cached_property

@@ -13,7 +13,7 @@ from torch import Tensor
 from affectboard_scoring.arrays import Floats
 
 from ..adam import Adam
-from ..devices import generator
+from ..devices import generator, one_thread
 from ..model import Tensors, prefixed
 from ..recipe import Settings
 from ..training import Learner, Tick
@@ -115,7 +115,7 @@ class StackedSeeds(Learner):
         orders = torch.stack([torch.randperm(count, generator=generator(member + 1, epoch)) for member in members])
         wanted, outputs = self.wanted[orders], []
         batches = zip(self.rows[orders].split(batch, 1), wanted.split(batch, 1), strict=True)
-        with torch.inference_mode():
+        with torch.inference_mode(), one_thread():
             for step, (places, targets) in enumerate(batches):
                 if step % 256 == 0:
                     tick(step * batch / count)
