@@ -33,7 +33,6 @@ app.conf.update(
     # Messages are acknowledged on receipt. Leases in the database replace late acknowledgement, so neither
     # Redis's visibility timeout nor RabbitMQ's consumer timeout can interrupt hours of training.
     task_acks_late=False,
-    worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,

@@ -25,7 +25,7 @@ def read_text(path: Path) -> str:
 
 def read_definition(folder: Path) -> ChallengeDefinition:
     with in_challenge_file(FILE_NAME):
-        text = read_text(folder / FILE_NAME)
+        text = read_text(folder / FILE_NAME).replace("\xa0", " ")  # pasted from a page or a mail
         try:
             return ChallengeDefinition.model_validate(tomllib.loads(text))
         except (tomllib.TOMLDecodeError, RecursionError) as error:

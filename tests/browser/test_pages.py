@@ -70,6 +70,11 @@ def test_a_participants_pages(demo, visitor):
         viewer, "/account/", "/account/delete/", "/accounts/email/", "/accounts/password/change/", "/accounts/logout/"
     )
     visit(viewer, "/accounts/2fa/", "/accounts/2fa/totp/activate/")
+    if "reauthenticate" in viewer.page.url:
+        viewer.fill(password=demo.logins["participant@example.org"])
+        viewer.click("Confirm")
+    viewer.sees("Authenticator secret")
+    viewer.inspect("two-factor")
 
 
 def test_pointing_at_a_moment_says_which_words_made_the_value(demo, visitor):

@@ -178,6 +178,21 @@ def test_postgresql_and_redis_lose_nothing(tmp_path, source, postgres, redis):
         rush.audit()
 
 
+def test_a_worker_that_hears_nothing_while_work_waits_restarts_itself(tmp_path, source):
+    with Site(tmp_path / "home") as site:
+        site.admin("load_challenge", source.folder)
+        (token,) = site.enrol(SLUG, 1)
+        site.spawn("worker", "scoring")
+        site.environment["CELERY_BROKER_URL"] = "memory://localhost"  # its messages reach nobody
+        site.spawn("web", "--bind", f"127.0.0.1:{site.port}")
+        site.wait_until_up()
+        submission = site.submit(token, SLUG, "two", predictions(source.track("two"))).json()["id"]
+        wait_for(lambda: "The worker restarts" in site.log, 60)
+        del site.environment["CELERY_BROKER_URL"]
+        site.spawn("sweep")
+        assert site.outcome(token, submission)["status"] == "scored"
+
+
 def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
     with Site(tmp_path / "home") as site:
         site.admin("load_challenge", source.folder)

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from tests.support.running import Site
+from tests.support.services import wait_for
 
 pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).parents[2]
@@ -30,6 +31,7 @@ def test_the_demo_and_the_client_work_from_a_wheel_and_from_a_git_url(tmp_path):
             tmp_path / f"home{number}", [programs / "affectboard-admin"], AFFECTBOARD_CONFIG=str(tmp_path / "login")
         ) as site:
             site.serve("demo")
+            wait_for(lambda: "Affectboard is at" in site.log)
             page = httpx.get(f"{site.url}/c/demo-bursts/tracks/high/leaderboard/").text
             assert "Synthetic Sighs" in page
             assert {httpx.get(site.url + path).status_code for path in re.findall(r'"(/static/[^"]+)"', page)} == {200}
@@ -55,6 +57,7 @@ def test_the_demo_and_the_client_work_from_a_wheel_and_from_a_git_url(tmp_path):
 
             site.stop()
             site.log_path.unlink()
-            assert password in site.serve("demo").log
+            site.serve("demo")
+            wait_for(lambda: password in site.log)  # noqa: B023
             assert "Demo team" in [entry["name"] for entry in site.entries("demo-bursts", "high")]
         run(programs / "pip", "uninstall", "-y", "affectboard")

@@ -7,6 +7,7 @@ from threading import Semaphore
 
 import pytest
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
@@ -16,7 +17,7 @@ from affectboard.participation.ledger import Ledger
 from affectboard.participation.models import Attempt
 from affectboard.submissions import intake
 from affectboard.submissions.evaluation import evaluate
-from affectboard.submissions.models import Evaluation, Score, Submission
+from affectboard.submissions.models import CheckedFile, Evaluation, Score, Submission
 from tests.support.forms import COMMON
 from tests.support.world import World, api, browser, hours, person, work
 
@@ -218,6 +219,15 @@ def test_the_page_checks_for_free_warns_and_asks_first(world):
     confirm = re.search(r'action="([^"]*/checked/\d+/)"', asked.text)[1]
     assert client.post(confirm).url == client.post(confirm).url == Submission.objects.get().get_absolute_url()
     assert "4 of 5 attempts left" in client.get(url).text
+
+
+@pytest.mark.parametrize(("minutes_ago", "status"), [(2, 302), (11, 403)])
+def test_a_file_checked_just_before_the_deadline_can_still_be_confirmed(world, minutes_ago, status):
+    client = browser(world.captain())
+    client.post(f"{world.page}/tracks/two/submit/", {"file": SimpleUploadedFile("run.csv", world.file())})
+    CheckedFile.objects.update(created_at=hours(-minutes_ago / 60))
+    world.phase(closes=hours(-1 / 60))
+    assert client.post(f"{world.page}/checked/{CheckedFile.objects.get().pk}/").status_code == status
 
 
 def test_free_checks_are_rate_limited(world):

@@ -37,7 +37,8 @@ class Site:
 
     def python(self, code):
         """Run code with the site's own settings, and return what it prints."""
-        return self.admin("shell", "--verbosity=0", "--command", code).strip()
+        prepare = "from affectboard.core.commands import prepare_database; prepare_database()"
+        return self.admin("shell", "--verbosity=0", "--command", f"{prepare}\n{code}").strip()
 
     def spawn(self, *arguments):
         with self.log_path.open("a") as log:

@@ -36,10 +36,11 @@ def account(request: SignedInRequest) -> HttpResponse:
     return _account_page(request, form)
 
 
-@require_POST
 @login_required
 @never_cache
 def new_token(request: SignedInRequest) -> HttpResponse:
+    if request.method != "POST":
+        return redirect("account")
     return _account_page(request, token=issue_token(request.user, request.POST.get("name", "")))
 
 

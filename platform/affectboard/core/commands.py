@@ -1,5 +1,6 @@
 """The base of our management commands."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -37,6 +38,11 @@ def prepare_database() -> None:
         finally:
             if shared:
                 connection.close()
+
+
+def yield_to_the_site() -> None:
+    """For a process that trains: scoring and pages come first on a shared machine."""
+    os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), 10))
 
 
 @contextmanager

@@ -48,8 +48,8 @@ class GuardMiddleware:
         if not length.isdecimal() or not request.resolver_match:
             return None
         most = _BODY_MB.get(request.resolver_match.url_name or "", _ORDINARY_MB)
-        if most > DOCUMENT_MB and "Authorization" not in request.headers and not request.user.is_authenticated:
-            most = DOCUMENT_MB
+        if not _is_api(request) and not request.user.is_authenticated:  # the API reads no body before its token
+            most = min(most, DOCUMENT_MB)
         if int(length) > most * 1_000_000:
             return refusal(request, TooLarge(f"The upload is larger than the limit of {most:,} MB."))
         return None
@@ -60,10 +60,18 @@ class GuardMiddleware:
         if not isinstance(error, Denied):
             return None
         back = request.headers.get("Referer", "")
-        if request.method == "POST" and url_has_allowed_host_and_scheme(back, request.get_host()):
+        if (
+            request.method == "POST"
+            and not _is_api(request)
+            and url_has_allowed_host_and_scheme(back, request.get_host())
+        ):
             messages.error(request, str(error))
             return redirect(back)
         return refusal(request, error)
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
 
 
 def database_down(error: Exception) -> Unavailable:
@@ -72,7 +80,7 @@ def database_down(error: Exception) -> Unavailable:
 
 
 def refusal(request: HttpRequest, error: Denied) -> HttpResponseBase:
-    if request.path.startswith("/api/"):
+    if _is_api(request):
         response: HttpResponseBase = JsonResponse({"code": error.code, "detail": str(error)}, status=error.status)
     else:
         response = error_page(request, error.status, str(error))

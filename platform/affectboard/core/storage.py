@@ -46,8 +46,9 @@ class FolderStorage(FileSystemStorage):
         return name
 
     def stream(self, name: str, start: int = 0) -> IO[bytes]:
-        file = Path(self.path(name)).open("rb")  # noqa: SIM115
-        file.seek(start)
+        file = Path(self.path(name)).open("rb")
+        if start:
+            file.seek(start)
         return file
 
 

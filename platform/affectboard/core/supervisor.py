@@ -36,7 +36,7 @@ def stop_with_supervisor() -> None:
         time.sleep(_GRACE)
         os.killpg(0, signal.SIGKILL)
 
-    if os.environ.pop(_SUPERVISED, None):
+    if os.environ.get(_SUPERVISED):
         threading.Thread(target=watch, daemon=True).start()
 
 

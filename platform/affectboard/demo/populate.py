@@ -33,7 +33,7 @@ FOLDER = settings.HOME / "demo"
 LOGINS = FOLDER / "logins.json"
 SAMPLE = FOLDER / "try-high.csv"
 SLUGS = ("demo-bursts", "demo-talk")
-_TEAMS = {"Synthetic Sighs": 0.42, "Synthetic Gasps": 0.45, "Synthetic Giggles": 0.55, "Synthetic Groans": 0.7}
+_TEAMS = {"Synthetic Sighs": 0.07, "Synthetic Gasps": 0.09, "Synthetic Giggles": 0.16, "Synthetic Groans": 0.3}
 _OWN_TEAM = "Demo team"
 
 
@@ -76,7 +76,7 @@ def _populate() -> None:
                 ):
                     _enter(user, challenge, track.slug, noisy_predictions(track, "test", noise, random), hours_ago)
         rank_stale(challenge)
-    SAMPLE.write_text(noisy_predictions(load_challenge(FOLDER / SLUGS[0]).track("high"), "test", 0.43, random))
+    SAMPLE.write_text(noisy_predictions(load_challenge(FOLDER / SLUGS[0]).track("high"), "test", 0.08, random))
     LOGINS.touch(mode=0o600)
     LOGINS.write_text(json.dumps(passwords))
 

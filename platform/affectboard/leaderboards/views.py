@@ -108,7 +108,7 @@ def _timeline(board: Shown) -> dict[str, Any] | None:
     ]
 
     def day(at: float) -> str:
-        return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC")
+        return datetime.fromtimestamp(at, UTC).strftime("%d %b %H:%M")
 
     return line_chart([(steps, True)], day, board.official["score"] if board.official else None, records)
 

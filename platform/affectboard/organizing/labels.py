@@ -74,7 +74,7 @@ def differences(old: LabelVersion | None, new: LabelVersion) -> list[str]:
 
 def _require_usable(labels: LabelVersion) -> None:
     challenge = labels.challenge
-    for phase in challenge.phases.filter(published_at=None):
+    for phase in challenge.phases.all():
         require_scoreable(phase, labels)
     published = challenge.phases.exclude(published_at=None).exists()
     for track in challenge.tracks.exclude(slug__in=list(labels.tracks)):

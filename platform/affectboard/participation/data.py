@@ -35,5 +35,5 @@ def send_template(user: User, track: Track, phase_slug: str) -> HttpResponse:
     require_data_access(user, challenge)
     phases = list(challenge.phases.all())
     phase = named_phase(phases, phase_slug) if phase_slug else current_phase(phases)
-    manifest = manifest_for(LabelVersion.objects.get(pk=phase.labels_id), track, phase)
+    manifest = manifest_for(LabelVersion.objects.get(pk=challenge.labels_id or 0), track, phase)
     return attachment(manifest.template(), f"{challenge.slug}-{track.slug}-{phase.split}.csv")

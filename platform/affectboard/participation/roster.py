@@ -1,6 +1,7 @@
 """Admit people who signed on paper, from a table of email, name and team. All rows go in, or none."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -32,7 +33,13 @@ class Enrolled:
     team: Team | None
 
 
-def enrol(organizer: User | None, challenge: Challenge, roster: Source, mail: bool) -> list[Enrolled]:
+def enrol(
+    organizer: User | None,
+    challenge: Challenge,
+    roster: Source,
+    mail: bool,
+    on_progress: Callable[[str, int, int], None] = lambda *_: None,
+) -> list[Enrolled]:
     names = [*_COLUMNS, "affiliation"]
     sheet = open_sheet(roster, names, len(_COLUMNS), limit=2_000_000)
     problems: list[Problem] = []
@@ -55,6 +62,7 @@ def enrol(organizer: User | None, challenge: Challenge, roster: Source, mail: bo
                         enrolled[person.user.pk] = person
             except Denied as denied:
                 faults[row] = str(denied).rstrip(".")
+            on_progress("admitting", row + 1, len(columns[0]))
         where = table.places(list(faults))
         problems += [Problem("bad_row", f"{place}: {why}") for place, why in zip(where, faults.values(), strict=True)]
         refuse_if_any(problems + table.problems)

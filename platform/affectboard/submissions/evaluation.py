@@ -73,22 +73,20 @@ def _will_pass(fault: Exception, labels: LabelVersion) -> bool:
     return isinstance(fault, OSError | OperationalError | InterfaceError)
 
 
+def score_row(evaluation: Evaluation, part: str, result: Result) -> Score:
+    resamples = result.resamples.astype("<f4").tobytes()
+    return Score(
+        evaluation=evaluation, part=part, value=result.score, result=stored_result(result), resamples=resamples
+    )
+
+
 def _finish(evaluation: Evaluation, submission: Submission, results: dict[str, Result], error: str) -> None:
     challenge, status = submission.phase.challenge, Status.FAILED if error else Status.SCORED
     with locked(challenge, shared=True):
         unfinished = Evaluation.objects.filter(pk=evaluation.pk, status=Status.QUEUED)
         if not unfinished.update(status=status, error=error, due_at=None, finished_at=timezone.now()):
             return
-        Score.objects.bulk_create(
-            Score(
-                evaluation=evaluation,
-                part=part,
-                value=result.score,
-                result=stored_result(result),
-                resamples=result.resamples.astype("<f4").tobytes(),
-            )
-            for part, result in results.items()
-        )
+        Score.objects.bulk_create(score_row(evaluation, part, result) for part, result in results.items())
         submission.phase.refresh_from_db(fields=["feedback", "published_at", "final_labels"])
         if evaluation.labels_id != submission.phase.labels_id:
             return

@@ -14,10 +14,13 @@ from ..core import storage
 from ..core.errors import Unavailable
 from ..core.sweeps import tidying
 from ..core.text import clean_line
+from ..participation.ledger import Ledger
+from ..participation.teams import require_team
 from .intake import Upload, file_name, submit
 from .models import CheckedFile, Submission
 
 KEPT_FOR = timedelta(days=1)
+TIME_TO_CONFIRM = timedelta(minutes=10)
 _MOST_PER_PERSON = 10
 
 
@@ -25,6 +28,7 @@ def stage(upload: Upload, phase: Phase) -> CheckedFile:
     checked = upload.user.checked_files.create(
         track=upload.track,
         phase=phase,
+        created_at=upload.received_at,
         file_name=file_name(upload.name),
         description=clean_line(upload.description, "description", 500, required=False),
         stored=storage.put(storage.WAITING + uuid.uuid4().hex, upload.file),
@@ -36,6 +40,10 @@ def stage(upload: Upload, phase: Phase) -> CheckedFile:
 def confirm(checked: CheckedFile) -> tuple[Submission, bool]:
     """The checked file stays for a while, so that a second click finds its repeat."""
     received_at = timezone.now()
+    team = require_team(checked.user, checked.track.challenge)
+    deadline = Ledger(team).deadline(checked.phase)
+    if deadline and deadline < received_at <= checked.created_at + TIME_TO_CONFIRM:
+        received_at = checked.created_at  # the end of the upload decides, not the click after it
     try:
         data = storage.read(checked.stored)
     except OSError as error:

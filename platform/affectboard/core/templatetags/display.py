@@ -68,5 +68,5 @@ def tab(context: Context, title: str, view: str, *arguments: str, also: str = ""
 @register.filter
 def duration(seconds: float) -> str:
     if seconds < 120:
-        return f"{seconds:.0f} s"
+        return f"{seconds:.{int(seconds < 10)}f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

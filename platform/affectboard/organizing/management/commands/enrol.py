@@ -6,7 +6,7 @@ from django.db import transaction
 
 from ....accounts.tokens import issue_token
 from ....challenges.access import challenge_named
-from ....core.commands import SiteCommand
+from ....core.commands import SiteCommand, showing_progress
 from ....core.text import spreadsheet_csv
 from ....participation.roster import enrol
 
@@ -21,7 +21,8 @@ class Command(SiteCommand):
 
     @transaction.atomic
     def handle(self, *args: Any, slug: str, roster: Path, tokens: bool, **options: Any) -> None:
-        people = enrol(None, challenge_named(slug), roster, mail=not tokens)
+        with showing_progress("Enrolling") as on_progress:
+            people = enrol(None, challenge_named(slug), roster, not tokens, on_progress)
         if tokens:
             rows = [[p.user.email, p.team or "", issue_token(p.user, f"Enrolment in {slug}")] for p in people]
             table = [["email", "team", "token"], *([str(cell) for cell in row] for row in rows)]

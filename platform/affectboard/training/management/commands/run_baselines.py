@@ -14,7 +14,7 @@ from affectboard_scoring.problems import listed
 from ....celery import TRAINING
 from ....challenges.access import challenge_named
 from ....challenges.models import Challenge, Track
-from ....core.commands import SiteCommand
+from ....core.commands import SiteCommand, yield_to_the_site
 from ....core.models import Heartbeat
 from ....core.supervisor import stop_with_supervisor
 from ....leaderboards.ranking import rank_stale
@@ -56,6 +56,7 @@ class Command(SiteCommand):
         self, *args: Any, slugs: list[str], system: list[str], track: list[str], queue: bool, **given: Any
     ) -> None:
         stop_with_supervisor()
+        yield_to_the_site()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         logging.getLogger("affectboard").setLevel(logging.WARNING)
         options = Options(**{name: given[name] for name in Options.__dataclass_fields__})

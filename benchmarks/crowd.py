@@ -1,0 +1,50 @@
+"""Fill a site with many teams quickly. Runs inside the site's own Python; the scores are really computed."""
+
+import json
+
+import numpy as np
+from django.db import transaction
+from django.test import Client
+from django.utils import timezone
+
+from affectboard.challenges.changes import locked
+from affectboard.challenges.models import Challenge
+from affectboard.challenges.stored import PUBLIC, answer_keys
+from affectboard.leaderboards.ranking import rank_now
+from affectboard.participation.models import Attempt
+from affectboard.submissions.evaluation import score_row
+from affectboard.submissions.models import Evaluation, Score, Submission
+
+
+@transaction.atomic
+def enter_five_each(track_slug):
+    """Prints the session cookies of eight of the teams."""
+    challenge, random = Challenge.objects.get(), np.random.default_rng(0)
+    track, phase = challenge.tracks.get(slug=track_slug), challenge.phases.get(slug="test")
+    key, place = answer_keys(challenge.labels, track, phase)[PUBLIC], {"track": track, "phase": phase}
+    teams = list(challenge.teams.select_related("captain").order_by("pk"))
+    submissions = Submission.objects.bulk_create(
+        Submission(**place, team=team, checked_against=challenge.labels, size=0, status="scored")
+        for team in teams
+        for _ in range(5)
+    )
+    Attempt.objects.bulk_create(
+        Attempt(**place, team=one.team, submission=one, number=n % 5 + 1, spent_at=timezone.now())
+        for n, one in enumerate(submissions)
+    )
+    done = [Evaluation(submission=one, labels=challenge.labels, status="scored", due_at=None) for one in submissions]
+    Score.objects.bulk_create(
+        (
+            score_row(
+                evaluation, PUBLIC, key.score(key.values + random.normal(0, random.uniform(0.2, 0.8), key.values.shape))
+            )
+            for evaluation in Evaluation.objects.bulk_create(done)
+        ),
+        batch_size=500,
+    )
+    with locked(challenge):
+        rank_now(challenge)
+    clients = [Client() for _ in range(8)]
+    for client, team in zip(clients, teams, strict=False):
+        client.force_login(team.captain)
+    print(json.dumps([client.cookies["sessionid"].value for client in clients]))
