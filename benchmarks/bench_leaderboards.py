@@ -43,7 +43,9 @@ def measure(site, teams):
         data, started = predictions(track, number, noise=0.05 - number / 100), time.perf_counter()
         site.submit(tokens[number], SLUG, "high", data).raise_for_status()
         wait_for(
-            lambda: site.http.get(f"{site.url}{ROUTE}?limit=1").json()["entries"][0]["name"] == f"Team {number}",
+            lambda team=f"Team {number}": (
+                site.http.get(f"{site.url}{ROUTE}?limit=1").json()["entries"][0]["name"] == team
+            ),
             pause=0.02,
         )
         delays.append(time.perf_counter() - started)

@@ -27,8 +27,10 @@ class Bootstrap:
         rows = max(_BLOCK_CELLS // self.groups, _FEWEST_BLOCK_ROWS)
         for first in range(0, RESAMPLES, rows):
             block = np.empty((min(rows, RESAMPLES - first), self.groups), dtype=np.uint8)
-            for weights in block:
-                weights[:] = np.bincount(random.randint(self.groups, size=self.groups), minlength=self.groups)
+            for some in np.array_split(block, min(len(block), 1 + block.size // _BLOCK_CELLS)):
+                drawn = random.randint(self.groups, size=some.shape, dtype=np.int64)
+                drawn += np.arange(len(some))[:, None] * self.groups
+                some[:] = np.bincount(drawn.ravel(), minlength=some.size).reshape(some.shape)
             yield block
 
     @cached_property

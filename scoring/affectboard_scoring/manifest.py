@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from .arrays import Column, Floats, Ints
 from .files.ids import IdIndex
-from .files.sources import Source
+from .files.sources import Limits, Source
 from .files.unpack import MEGABYTE
 from .kinds import KINDS
 from .problems import Problem, Refusal
@@ -46,9 +46,10 @@ class Manifest:
         return IdIndex(pa.concat_arrays([self.ids, *self.other_splits.values()]), len(self.ids))
 
     @property
-    def size_limit(self) -> int:
-        """In bytes, for the file and for what it unpacks to."""
-        return max(SMALLEST_SIZE_LIMIT, _BYTES_PER_CELL * self.rows * (len(self.targets) + 2))
+    def limits(self) -> Limits:
+        cells = self.rows * (len(self.targets) + 2)
+        lines = 100_000 + 10 * self.rows + cells  # a file per target repeats the rows
+        return Limits(max(SMALLEST_SIZE_LIMIT, _BYTES_PER_CELL * cells), lines, usual_size=16 * cells)
 
     @property
     def largest_value(self) -> float:

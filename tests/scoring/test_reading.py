@@ -177,6 +177,7 @@ def test_unknown_classes_and_class_numbers_list_the_valid_ones(bursts):
         (lambda text: gzip.compress(text.encode())[:-20], "damaged"),
         (lambda text: gzip.compress(gzip.compress(gzip.compress(text.encode()))), "too_nested"),
         (lambda text: gzip.compress(b"0" * 65_000_000, 1), "too_large"),
+        (lambda text: text + "1,1\n" * 200_000, "too_large"),
         (lambda text: b"File_ID" + b",c" * 1_000_000, "long_line"),
         (lambda text: bytes(range(256)) * 20, "not_text"),
     ],

@@ -46,7 +46,7 @@ class FolderStorage(FileSystemStorage):
         return name
 
     def stream(self, name: str, start: int = 0) -> IO[bytes]:
-        file = Path(self.path(name)).open("rb")
+        file = Path(self.path(name)).open("rb")  # noqa: SIM115
         if start:
             file.seek(start)
         return file

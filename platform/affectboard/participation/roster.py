@@ -10,7 +10,7 @@ from django.utils import timezone
 from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.files.cells import trimmed
 from affectboard_scoring.files.columns import find_columns, missing_columns
-from affectboard_scoring.files.sources import Source, open_sheet
+from affectboard_scoring.files.sources import Limits, Source, open_sheet
 from affectboard_scoring.problems import refuse_if_any
 
 from ..accounts.addresses import account_for, how_to_sign_in
@@ -41,7 +41,7 @@ def enrol(
     on_progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> list[Enrolled]:
     names = [*_COLUMNS, "affiliation"]
-    sheet = open_sheet(roster, names, len(_COLUMNS), limit=2_000_000)
+    sheet = open_sheet(roster, names, len(_COLUMNS), limits=Limits(2_000_000))
     problems: list[Problem] = []
     positions = find_columns(sheet, names, problems)
     if missing := [name for name in _COLUMNS if name not in positions]:

@@ -89,8 +89,8 @@ def _check(upload: Upload) -> Checked:
         manifest = manifest_for(labels, upload.track, phase)
     except OSError as error:
         raise Unavailable("The site cannot read its files just now. Nothing was spent; try again.") from error
-    if upload.size > manifest.size_limit:
-        raise too_large(manifest.size_limit)
+    if upload.size > manifest.limits.size:
+        raise too_large(manifest.limits.size)
     upload.file.seek(0)
     try:
         predictions = manifest.check(upload.file)

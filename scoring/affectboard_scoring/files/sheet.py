@@ -16,7 +16,7 @@ import pyarrow.csv as arrow_csv
 from ..arrays import Column
 from ..problems import EXAMPLES, Problem, Refusal, counted, quoted
 from .layout import Layout, RowTest, find_layout, is_blank
-from .text import decode
+from .text import as_utf8
 from .unpack import Member
 
 _MOST_UNEVEN_LINES = 1_000
@@ -76,8 +76,7 @@ class _Part:
 class CsvSheet(Sheet):
     def __init__(self, file: Member, names: Collection[str], enough: int, starts_rows: RowTest | None = None) -> None:
         # The member gives up its bytes, so that a large file is held once.
-        text, file.data = decode(file.data), b""
-        data = text.encode()
+        data, file.data = as_utf8(file.data), b""
         self.layout = find_layout(data, names, enough, starts_rows)
         self.name, self.header, self.first_row = file.name, self.layout.header, self.layout.first_row
         self._parts = [_Part(file.name, data, self.layout)]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias, Union, cast
 
@@ -16,14 +16,23 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Source: TypeAlias = Union[str, "os.PathLike[str]", bytes, IO[bytes], IO[str], "pd.DataFrame"]
-OWN_FILE_LIMIT = 1_000 * MEGABYTE  # for an organizer's files
 
 
-def open_sheet(source: Source, names: Collection[str], enough: int, limit: int = OWN_FILE_LIMIT) -> Sheet:
+@dataclass(frozen=True)
+class Limits:
+    size: int  # in bytes, for the file and for what it unpacks to
+    lines: int = 0  # short lines swell when parsed; 0 for no limit
+    usual_size: int = 0  # up to this, counting them is not worth its time
+
+
+OWN_FILES = Limits(1_000 * MEGABYTE)  # for an organizer's
+
+
+def open_sheet(source: Source, names: Collection[str], enough: int, limits: Limits = OWN_FILES) -> Sheet:
     """The one table in `source`. Its header is the line that has `enough` of `names`."""
     if hasattr(source, "iloc"):
         return FrameSheet(cast("pd.DataFrame", source))
-    files = _files(source, limit)
+    files = _files(source, limits)
     files = [file for file in files if not file.name.casefold().endswith(".txt")] or files
     if len(files) > 1:
         cause = f"There are {len(files):,} files that could be the table: {listed((f.name for f in files), 10)}"
@@ -32,13 +41,15 @@ def open_sheet(source: Source, names: Collection[str], enough: int, limit: int =
     return CsvSheet(files[0], names, enough)
 
 
-def open_sheets(source: Source, names: Collection[str], enough: int, limit: int, starts_rows: RowTest) -> list[Sheet]:
+def open_sheets(
+    source: Source, names: Collection[str], enough: int, limits: Limits, starts_rows: RowTest
+) -> list[Sheet]:
     """Every table in `source`."""
     if hasattr(source, "iloc"):
         return [FrameSheet(cast("pd.DataFrame", source))]
     sheets: list[Sheet] = []
     problems = []
-    for file in _files(source, limit):
+    for file in _files(source, limits):
         try:
             sheets.append(CsvSheet(file, names, enough, starts_rows))
         except Refusal as refusal:
@@ -48,7 +59,8 @@ def open_sheets(source: Source, names: Collection[str], enough: int, limit: int,
     return sheets
 
 
-def _files(source: Source, limit: int) -> list[Member]:
+def _files(source: Source, limits: Limits) -> list[Member]:
+    limit = limits.size
     if isinstance(source, str | os.PathLike):
         files = _files_at(Path(source), limit)
     else:
@@ -56,6 +68,10 @@ def _files(source: Source, limit: int) -> list[Member]:
         files = unpack(data.encode() if isinstance(data, str) else data, limit)
     if not files:
         raise Refusal(Problem("empty", "The archive or folder holds no .csv, .tsv or .txt file", "Add the table."))
+    counting = limits.lines and sum(len(file.data) for file in files) > limits.usual_size
+    if counting and sum(max(file.data.count(end) for end in b"\r\n") for file in files) > limits.lines:
+        cause = f"The file has more than the limit of {limits.lines:,} lines"
+        raise Refusal(Problem("too_large", cause, "Send only this track's predictions for one split."))
     return files
 
 

@@ -1,6 +1,6 @@
 """Bytes to text."""
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from ..problems import Problem, Refusal
 
@@ -8,8 +8,17 @@ from ..problems import Problem, Refusal
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
-def decode(data: bytes) -> str:
+def _recognised(data: bytes) -> CharsetMatch:
     match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None:
         raise Refusal(Problem("not_text", "The file is not text in a known encoding", "Save it as UTF-8 text."))
-    return str(match)
+    return match
+
+
+def decode(data: bytes) -> str:
+    return str(_recognised(data))
+
+
+def as_utf8(data: bytes) -> bytes:
+    match = _recognised(data)
+    return data if match.encoding == "ascii" else str(match).encode()  # two copies of a large file are slow

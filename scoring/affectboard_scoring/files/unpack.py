@@ -1,15 +1,15 @@
 """Open an upload: a plain file, gzip, zip or tar, within a limit on what it unpacks to."""
 
-import gzip
+import copy
 import io
-import lzma
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO
+
+from isal import igzip, isal_zlib
 
 from ..problems import Problem, Refusal
 
@@ -31,17 +31,8 @@ _NOT_TABLES = {
     b"\x80\x04\x95": "a Python pickle",
     b"\x80\x05\x95": "a Python pickle",
 }
-# The standard library reports a damaged or encrypted archive in all of these ways.
-_DAMAGE = (
-    OSError,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    zlib.error,
-    lzma.LZMAError,
-)
+# A damaged or encrypted archive is reported in all of these ways.
+_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, tarfile.TarError, isal_zlib.error)
 
 
 @dataclass
@@ -90,6 +81,19 @@ def _limit_members(count: int) -> None:
         raise Refusal(Problem("too_large", cause, "Pack only the predictions."))
 
 
+def _inflated(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    """ISA-L inflates much faster than the zlib in zipfile, which is asked only for the packed bytes."""
+    packed = copy.copy(entry)
+    packed.compress_type, packed.file_size = zipfile.ZIP_STORED, entry.compress_size
+    del packed.CRC
+    data = archive.read(packed)
+    if entry.compress_type == zipfile.ZIP_DEFLATED:
+        data = isal_zlib.decompressobj(-15).decompress(data, entry.file_size + 1)
+    if (len(data), isal_zlib.crc32(data)) != (entry.file_size, entry.CRC):
+        raise zipfile.BadZipFile(entry.filename)
+    return data
+
+
 class _Unpacker:
     def __init__(self, limit: int) -> None:
         self.limit = limit
@@ -114,7 +118,7 @@ class _Unpacker:
         for member in inner:
             yield from self.members(member, depth + 1)
 
-    def _read(self, stream: IO[bytes] | gzip.GzipFile) -> bytes:
+    def _read(self, stream: IO[bytes] | igzip.IGzipFile) -> bytes:
         pieces = []
         with stream:
             while piece := stream.read(min(self.left + 1, 4 * MEGABYTE)):
@@ -125,7 +129,7 @@ class _Unpacker:
         return b"".join(pieces)
 
     def _gzip(self, file: Member) -> Iterator[Member]:
-        yield Member(file.name.removesuffix(".gz"), self._read(gzip.GzipFile(fileobj=io.BytesIO(file.data))))
+        yield Member(file.name.removesuffix(".gz"), self._read(igzip.IGzipFile(fileobj=io.BytesIO(file.data))))
 
     def _zip(self, data: bytes) -> Iterator[Member]:
         _limit_members(data.count(b"PK\x01\x02"))  # before zipfile builds an object for each
@@ -138,10 +142,10 @@ class _Unpacker:
                 continue
             if entry.file_size > self.left:
                 raise too_large(self.limit, "unpacks to")
-            # zipfile puts no bound on how far one read of bzip2 or LZMA expands.
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise _not_a_table("a zip packed with an unusual method")
-            yield Member(name, self._read(archive.open(entry)))
+            self.left -= entry.file_size
+            yield Member(name, _inflated(archive, entry))
 
     def _tar(self, data: bytes) -> Iterator[Member]:
         self.left = min(self.limit, self.left + len(data))  # the same bytes were counted as gzip's output

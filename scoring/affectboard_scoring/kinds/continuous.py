@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from ..files.sources import OWN_FILE_LIMIT, Source
+from ..files.sources import OWN_FILES, Source
 from ..files.writing import csv_text, number_cells
 from ..problems import EXAMPLES, Problem, Refusal, refuse_if_any
 from .base import LARGEST_LABEL, Labels
@@ -32,7 +32,7 @@ class Continuous(NumericKind):
     required_options = frozenset({"step"})
 
     def read_predictions(self, source: Source, manifest: Manifest) -> Floats:
-        sheets = open_trace_sheets(source, manifest.id_column, manifest.targets, manifest.size_limit)
+        sheets = open_trace_sheets(source, manifest.id_column, manifest.targets, manifest.limits)
         try:
             traces, problems = read_traces(
                 sheets, manifest.index, manifest.id_column, manifest.targets, manifest.largest_value, False
@@ -51,7 +51,7 @@ class Continuous(NumericKind):
         return csv_text(["name", "timestamp", *manifest.targets], columns)
 
     def read_labels(self, path: Path, track: TrackDefinition, items: Items) -> Labels:
-        sheets = open_trace_sheets(path, items.id_column, track.targets or [], OWN_FILE_LIMIT)
+        sheets = open_trace_sheets(path, items.id_column, track.targets or [], OWN_FILES)
         targets = track.targets or header_targets(sheets, items.id_column)
         if not targets:
             raise Refusal(Problem("missing_column", "The files have no header", "List the track's `targets`."))

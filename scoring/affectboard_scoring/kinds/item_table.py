@@ -39,7 +39,7 @@ class ItemTableKind(Kind):
 
     def read_predictions(self, source: Source, manifest: Manifest) -> Floats:
         names = [manifest.id_column, *manifest.targets]
-        sheet = open_sheet(source, names, len(names), manifest.size_limit)
+        sheet = open_sheet(source, names, len(names), manifest.limits)
         problems: list[Problem] = []
         id_position = find_id_column(sheet, manifest.id_column, problems, manifest.targets)
         targets = find_columns(sheet, manifest.targets, problems)

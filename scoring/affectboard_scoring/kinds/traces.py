@@ -13,7 +13,7 @@ from ..files.columns import find_columns, find_id_column, missing_columns
 from ..files.ids import ID_ALIASES, UNKNOWN, IdIndex
 from ..files.names import fold, match_names
 from ..files.sheet import Sheet, Table
-from ..files.sources import Source, open_sheets
+from ..files.sources import Limits, Source, open_sheets
 from ..problems import Problem, Refusal, listed, refuse_if_any
 
 TIME_NAMES = ("timestamp", "time", "frametime", "seconds", "t")
@@ -42,9 +42,9 @@ class Trace:
     values: dict[str, Floats]
 
 
-def open_trace_sheets(source: Source, id_column: str, targets: list[str], limit: int) -> list[Sheet]:
+def open_trace_sheets(source: Source, id_column: str, targets: list[str], limits: Limits) -> list[Sheet]:
     names = [id_column, *ID_ALIASES, *_NAME_ALIASES, *TIME_NAMES, *targets]
-    return open_sheets(source, names, 2, limit, lambda cells: len(cells) >= 3 and bool(_TIME.fullmatch(cells[1])))
+    return open_sheets(source, names, 2, limits, lambda cells: len(cells) >= 3 and bool(_TIME.fullmatch(cells[1])))
 
 
 def header_targets(sheets: list[Sheet], id_column: str) -> list[str]:

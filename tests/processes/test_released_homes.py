@@ -1,0 +1,35 @@
+"""What a released version stored opens, whole, in this one."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.release_home import HOMES, answer
+from tests.support.running import Site
+
+
+def contains(now, then):
+    """A later release may add fields, but must keep the others."""
+    if isinstance(then, dict):
+        return all(name in now and contains(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(contains, now, then))
+    return now == then
+
+
+@pytest.mark.parametrize("archive", sorted(HOMES.glob("*.zip")), ids=lambda path: path.stem)
+def test_a_released_home_answers_as_it_did_and_scores_new_files(tmp_path, archive):
+    shutil.unpack_archive(archive, tmp_path / "home")
+    expected = json.loads((tmp_path / "home/expected.json").read_text())
+    with Site(tmp_path / "home") as site:
+        site.serve()
+        for path, token, then in expected["answers"]:
+            assert contains(answer(site, path, token), then), path
+        unsent = expected["unsent"]
+        sent = site.submit(unsent["token"], "demo-bursts", "two", unsent["file"].encode()).json()
+        assert contains(site.outcome(unsent["token"], sent["id"])["scores"], unsent["score"])
+
+
+def test_the_migrations_match_the_models(tmp_path):
+    assert "No changes" in Site(tmp_path / "home").admin("makemigrations", "--check", "--dry-run")
