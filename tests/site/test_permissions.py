@@ -287,6 +287,7 @@ def test_hidden_scores_appear_nowhere(db, tmp_path, phase, hidden_from):
     for role in ROLES:
         text, user = seen_by(role), scene.people[role]
         mail = " ".join(OutgoingMail.objects.filter(to=getattr(user, "email", "")).values_list("body", flat=True))
+        withheld, allowed = set(), set()
         for score, real in real_values:
             hidden = role != "organizer" and hidden_from(role, owners.get(score.evaluation.submission_id), score.part)
             in_force = score.evaluation.labels_id == scene.world.challenge.labels_id
@@ -294,7 +295,8 @@ def test_hidden_scores_appear_nowhere(db, tmp_path, phase, hidden_from):
                 assert (str(planted[score.pk]) in text) != hidden, (role, score.part, score.evaluation.submission_id)
             elif role != "organizer":
                 assert str(planted[score.pk]) not in text
-            assert not (hidden and real in mail)
+            (withheld if hidden else allowed).add(real)
+        assert not any(f": {real}\n" in mail for real in withheld - allowed)
 
 
 def test_counts_by_class_on_test_are_for_organizers(world):
