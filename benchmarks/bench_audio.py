@@ -17,7 +17,7 @@ from affectboard_baselines.audio.functionals import Egemaps
 from affectboard_baselines.audio.objectives import Scores
 from affectboard_baselines.audio.smile import Functionals, smile
 from affectboard_baselines.audio.stacked import StackedSeeds
-from affectboard_baselines.devices import has_bfloat16, training_mode
+from affectboard_baselines.devices import has_bfloat16, one_thread, training_mode
 from affectboard_baselines.workspace import Workspace
 
 from .harness import SHARED, duration, medians, report, report_speedup
@@ -41,8 +41,9 @@ def feature_networks(name: str, inputs: int, rows: int) -> None:
         for network, adam in zip(networks, optimisers, strict=True):
             feature_epoch(network, adam, features, labels, torch.randperm(rows))
 
-    per_step = [seconds / (5 * rows / 8) for seconds in medians(ours, plain, repeats=5)]
-    report_speedup(f"{name}, five seeds, per step and seed", *per_step, 5)
+    # The plain loop counts at its best, on all threads or on one: a busy machine slows the former manyfold.
+    stacked_step, *plain_steps = (s / (5 * rows / 8) for s in medians(ours, plain, one_thread()(plain), repeats=5))
+    report_speedup(f"{name}, five seeds, per step and seed", stacked_step, min(plain_steps), 5)
 
 
 def end2you_training(clips: Clips) -> None:
@@ -104,7 +105,7 @@ def main() -> None:
         for feature_set in ("eGeMAPSv02", "ComParE_2016"):
             extraction(files, scratch, feature_set)
         feature_networks("eGeMAPS", 88, 1_800)
-        feature_networks("ComParE", 6_373, 1_800)
+        feature_networks("ComParE", 6_373, 800)
         end2you_training(clips)
         end2you_prediction(clips)
 

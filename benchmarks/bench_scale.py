@@ -1,4 +1,4 @@
-"""Peak memory and time at A-VB's size, on 59,201 synthetic clips. It needs 11 GB of disk and about ten minutes.
+"""Peak memory and time at A-VB's size, on 59,201 synthetic clips. It needs 11 GB of disk and about nine minutes.
 
 Features are made a shard at a time, so one shard is really extracted, and its rows stand in for the others.
 The encoder's are random, which spares a download.
