@@ -1,4 +1,4 @@
-# DOMAIN and EMAIL_URL come from the environment or from docker/.env. See docs/deployment.md.
+# DOMAIN, EMAIL_URL and any further settings stand in docker/.env. See docs/deployment.md.
 name: affectboard
 
 x-site: &site
@@ -12,15 +12,13 @@ x-site: &site
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_started}
+  env_file: [{path: .env, required: false}]
   environment:
     AFFECTBOARD_URL: https://${DOMAIN:?Set DOMAIN to the site's domain name}
     AFFECTBOARD_PROXIES: "1"
     DATABASE_URL: postgres://postgres@postgres/postgres
     CELERY_BROKER_URL: redis://redis/0
     EMAIL_URL: ${EMAIL_URL:?Set EMAIL_URL, as smtp+tls://USER:PASSWORD@HOST:587}
-    EMAIL_FROM: ${EMAIL_FROM:-}
-    ORCID_CLIENT_ID: ${ORCID_CLIENT_ID:-}
-    ORCID_CLIENT_SECRET: ${ORCID_CLIENT_SECRET:-}
     MALLOC_ARENA_MAX: "2"
 
 services:

@@ -170,8 +170,6 @@ class PhaseDefinition(Section):
             raise ValueError("the phase closes before it opens")
         if self.private_share and self.split != TEST:
             raise ValueError("only the test split has a private part; validation labels are given to participants")
-        if self.post_challenge and not self.opens:
-            raise ValueError("a post-challenge phase needs the date when it opens")
         if "cap" not in self.model_fields_set and self.split == TEST:
             self.cap = DEFAULT_TEST_CAP
         self.title = self.title or self.slug.replace("_", " ").capitalize()

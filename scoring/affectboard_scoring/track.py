@@ -85,6 +85,9 @@ class Track:
 
     def verify(self, split: str, private_share: float | None) -> None:
         key = self.answer_key(split)
+        if key.values.shape[1] >= 10 and (np.nanmin(key.values, axis=1) == np.nanmax(key.values, axis=1)).all():
+            cause = f"{self.definition.labels}: the {key.split} labels are all the same, like placeholders"
+            raise ChallengeError(Problem("no_labels", cause, "Load the copy with the real labels."))
         if private_share:
             key.divide(private_share, "")
 

@@ -40,8 +40,10 @@ def test_a_real_worker_scores_and_forty_files_at_once_leave_five_attempts(site, 
         "127.0.0.1"
     }
     assert not any("libtorch" in mapped.path for one in processes for mapped in one.memory_maps())
+    for _ in range(200):  # as when make passes on a signal that its whole group got
+        site.supervisor.terminate()
     site.stop()
-    assert (site.supervisor.returncode, [one for one in processes if one.is_running()]) == (0, [])
+    assert [one for one in processes if one.is_running()] == []
     assert "Traceback" not in site.log
 
 

@@ -29,7 +29,7 @@ def by_dimension(table, **options):
 
 FORMS = {
     "AVEC 2017": lambda table: zipped(
-        avec_files(table, "predictions/") | {"__MACOSX/._x.csv": "\0", "README.txt": "Ours"}
+        avec_files(table, "predictions/") | {"__MACOSX/._x.csv": "\0", "README.txt": "Ours", "notes.txt": "A, b, c"}
     ),
     "with headers": lambda table: zipped(avec_files(table, columns=DIMENSIONS[::-1], header=True)),
     "decimal commas": lambda table: zipped(avec_files(table, decimal=",")),
@@ -40,6 +40,7 @@ FORMS = {
     ),
     "one headerless table": lambda table: b"".join(avec_files(table).values()),
     "one shuffled table": lambda table: gzip.compress(saved(table.sample(frac=1, random_state=0), index=True)),
+    "row numbers called id": lambda table: saved(table, index=True, index_label="id"),
     "float noise": lambda table: saved(table.assign(timestamp=table.timestamp.astype("float32").astype(float))),
     "a DataFrame": lambda table: table.rename(columns={"name": "Session", "timestamp": "Time"}),
 }
@@ -75,6 +76,7 @@ def test_every_form_gives_the_clean_files_values(track, table, form):
         (lambda table: saved(table.replace("Test_01", "Devel_01")), "for the validation split"),
         (lambda table: zipped(avec_files(table, columns=DIMENSIONS[:2])), "name, time, arousal, valence, liking"),
         (lambda table: zipped(avec_files(table, "arousal/", ["arousal"])), "of valence"),
+        (lambda table: saved(table.set_axis(["video", "sec", "V", "A", "L"], axis=1)), "columns are missing"),
         (lambda table: saved(table.drop(columns="liking")), "1 column is missing: liking"),
         (
             lambda table: zipped(avec_files(table.assign(liking=table.liking.mask(table.index == len(table) - 1)))),

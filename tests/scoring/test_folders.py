@@ -70,6 +70,7 @@ def test_a_faulty_definition_is_named(folder, edit, expected):
         ("two", on_test_rows(Arousal="high"), "column Arousal, 'high'"),
         ("two", lambda table: pd.concat([table, table[:1]]), "repeats an id"),
         ("two", lambda table: table.replace("Test", "Train"), "another split"),
+        ("two", on_test_rows(Valence=-1, Arousal=-1), "like placeholders"),
         ("type", on_test_rows(Voc_Type="Sneeze"), "unknown classes: line"),
         ("high", lambda table: table.replace("Val", "Holdout"), "'Holdout'"),
         ("data", on_test_rows(Speaker=None), "60 test items have no Speaker"),

@@ -68,6 +68,15 @@ def test_paths_open_files_and_data_frames_are_read_alike(high, text, tmp_path):
     assert "row 4, column Fear" in str(refusal(high, table))
 
 
+def test_a_series_with_its_ids_in_the_index(bursts):
+    track, clean = bursts.track("type"), predictions(bursts.track("type"))
+    assert (
+        track.check(frame(clean.decode()).set_index("File_ID").Voc_Type).fingerprint == track.check(clean).fingerprint
+    )
+    with pytest.raises(TypeError, match="not dict"):
+        track.check({})
+
+
 def test_one_wide_file_serves_several_tracks(bursts):
     tracks = [bursts.track(slug) for slug in ("high", "two", "type")]
     first, second, third = (frame(predictions(track).decode()) for track in tracks)
@@ -171,6 +180,7 @@ def test_unknown_classes_and_class_numbers_list_the_valid_ones(bursts):
         (lambda text: saved(frame(text).assign(fear=0)), "doubled_column"),
         (lambda text: text.replace(".", ","), "uneven_lines"),
         (lambda text: zipped({"a.csv": text, "b.csv": text}), "several_files"),
+        (lambda text: zipped({"old.csv": text, "final.txt": text}), "several_files"),
         (lambda text: zipped({"model.pt": "x"}), "empty"),
         (lambda text: zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "not_a_table"),
         (lambda text: zipped({"a.csv": text})[:-40], "damaged"),

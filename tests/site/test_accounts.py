@@ -9,10 +9,10 @@ import pytest
 import requests
 from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
 from django.core import mail as django_mail
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
-from affectboard.accounts.addresses import account_for
 from affectboard.accounts.models import ApiToken, User
 from affectboard.celery import MAIL
 from affectboard.challenges.models import LogEntry
@@ -81,9 +81,15 @@ def test_an_organizer_resends_or_vouches_but_only_for_their_own_challenge(world,
     )
 
 
-def test_an_unverified_sign_up_cannot_squat_on_an_address_that_is_then_named(db):
+def test_an_unverified_sign_up_cannot_squat_on_an_address_that_is_then_named(world):
     Client().post("/accounts/signup/", NEW | {"password1": PASSWORD})
-    account_for(NEW["email"])
+    call_command("add_staff", NEW["email"], stdout=(printed := io.StringIO()))
+    vouching = browser(world.organizer).post(f"{world.page}/console/people/verify/", NEW | {"override": ""})
+    assert (vouching.status_code, get_token(NEW["email"]).status_code) == (422, 403)
+    owner = Client()
+    form = owner.get(printed.getvalue().split()[-1], follow=True).redirect_chain[-1][0]
+    owner.post(form, {"password1": "the owner's own", "password2": "the owner's own"})
+    assert owner.get("/new/").status_code == 200
     assert get_token(NEW["email"]).status_code == 403
 
 
@@ -156,7 +162,7 @@ def test_exporting_and_deleting_an_account_frees_no_attempt(world):
     )
     again = world.sign(person(user.email.partition("@")[0]))
     teams.found_team(again, world.challenge, "Reborn")
-    assert (world.used(again), world.entries()[0]["name"]) == (1, "Sighs")
+    assert (world.used(again), world.entries()[0]["name"]) == (1, "Reborn")
 
 
 def test_the_last_organizer_cannot_vanish(world):

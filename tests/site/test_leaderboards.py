@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from django.contrib.sessions.models import Session
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -264,3 +265,39 @@ def test_the_latex_compiles_with_any_team_name(pack, tmp_path, require):
         stdin=subprocess.DEVNULL,
     )
     assert run.returncode == 0, run.stdout[-800:]
+
+
+def test_a_post_challenge_phase_gives_nothing_away_before_the_results(world):
+    client = api(world.captain())
+    world.baseline()
+    editing.edit_phase(
+        world.organizer, world.challenge, None, slug="post", title="Post", opens=hours(-1), post_challenge=True
+    )
+    assert (world.post(client, world.file(), phase="post").status_code, world.entries(phase="post")) == (403, [])
+    publish_results(world.organizer, world.phase())
+    assert (world.post(client, world.file(), phase="post").status_code, len(world.entries(phase="post"))) == (201, 2)
+
+
+def test_a_repeat_says_that_it_does_not_become_the_last_entry(world):
+    world.phase(counts="last")
+    client, first, second = api(world.captain()), world.file(), world.file()
+    replies = [world.post(client, data).json() for data in (first, second, first, second)]
+    assert [f"still submission {replies[1]['id']}" in str(reply["warnings"]) for reply in replies] == [
+        False,
+        False,
+        True,
+        False,
+    ]
+
+
+def test_a_cached_reply_ends_with_its_session_or_token(world):
+    world.submit(world.captain(), data := world.file())
+    world.phase(feedback="none")
+    work()
+    page, route = browser(world.organizer), api(world.organizer)
+    urls = (f"{world.page}/tracks/two/leaderboard/", f"{world.api}/tracks/two/leaderboard")
+    assert f"{world.true_score(data):.4f}" in page.get(urls[0]).text
+    assert route.get(urls[1]).json()["entries"]
+    Session.objects.all().delete()
+    world.organizer.tokens.all().delete()
+    assert (f"{world.true_score(data):.4f}" in page.get(urls[0]).text, route.get(urls[1]).status_code) == (False, 401)

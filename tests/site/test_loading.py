@@ -11,9 +11,9 @@ from django.test import Client
 from affectboard.accounts.models import User
 from affectboard.challenges.models import Challenge
 from affectboard.core.errors import Conflict
-from affectboard.organizing import labels
+from affectboard.organizing import editing, labels
 from affectboard.organizing.phases import publish_results
-from affectboard.participation import licences
+from affectboard.participation import licences, teams
 from tests.support.corpora import edit_table, redefine, small_bursts
 from tests.support.forms import zipped
 from tests.support.world import World, api, browser, person, work
@@ -222,3 +222,45 @@ def test_the_real_submissions_get_their_scores_on_the_site(db, shared):
             ), row
         else:
             assert (reply.status_code, row["refusal_names"] in reply.json()["detail"]) == (422, True), row
+
+
+def test_a_roster_run_again_signs_nothing_new_and_follows_a_renamed_team(world, tmp_path):
+    (roster := tmp_path / "roster.csv").write_text(
+        "Email,Full Name,Team\na@example.org,A,One\nb@example.org,B,NA\nc@example.org,C,NA\n"
+    )
+    assert "Admitted: 3. Teams: 1." in command("enrol", world.slug, roster)
+    teams.describe_team(first := User.objects.get(email="a@example.org"), world.challenge, name="Renamed")
+    licences.publish_licence(world.organizer, world.challenge, "Stricter", sign_again=True)
+    roster.write_text("email,name,team\nd@example.org,D,One\na@example.org,A,One\n")
+    assert "Must sign the new licence themselves: 1" in command("enrol", world.slug, roster)
+    assert (licences.standing(first, world.challenge).state, world.team(first).members().count()) == ("outdated", 2)
+
+
+def test_an_enrolment_token_is_good_for_its_own_challenge_only(world, tmp_path):
+    other = World(small_bursts(tmp_path / "other", slug="other"))
+    submission = other.submit(other.captain())
+    (roster := tmp_path / "roster.csv").write_text(f"email,name\n{other.organizer.email},A\n")
+    client = Client(
+        headers={"Authorization": f"Bearer {command('enrol', world.slug, roster, '--tokens').split(',')[-1]}".strip()}
+    )
+    paths = [
+        f"{world.api}/files",
+        f"{other.api}/exports/submissions",
+        f"/api/v1/submissions/{submission.pk}",
+        "/api/v1/me/export",
+    ]
+    assert [client.get(path).status_code for path in paths] == [200, 403, 403, 403]
+
+
+def test_a_phase_removed_in_the_console_stays_removed(world):
+    editing.remove_phase(world.organizer, world.phase("validation"))
+    assert (world.reload(), world.challenge.phases.count()) == ("", 1)
+    assert "New phase: validation" in world.reload(overwrite=True)
+
+
+def test_results_are_not_published_over_waiting_labels(world):
+    world.sign()
+    invert_test_labels(world)
+    world.reload()
+    with pytest.raises(Conflict, match="Corrected labels are waiting"):
+        publish_results(world.organizer, world.phase())

@@ -130,7 +130,9 @@ def test_a_daily_cap_resets_at_midnight_utc(world):
 
 def test_rulings_apply_to_one_team_and_stand_in_its_ledger(world, mail_to):
     user, rival, phase = world.captain(), world.captain(), world.phase(cap=1, closes=hours(-1))
+    rulings.extend_deadline(world.organizer, world.team(user), phase, hours(9000), "A slip")
     rulings.extend_deadline(world.organizer, world.team(user), phase, hours(1), "A power cut")
+    assert Ledger(world.team(user)).deadline(phase) < hours(2)
     rulings.grant_attempts(world.organizer, world.team(user), phase, world.track(), 1, "Our template was wrong")
     assert [world.post(api(user), world.file()).status_code for _ in range(3)] == [201, 201, 409]
     assert [world.post(api(user), world.file(track="type"), "type").status_code for _ in range(2)] == [201, 409]

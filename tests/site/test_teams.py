@@ -3,12 +3,14 @@ import contextlib
 import pytest
 from django.db import transaction
 from django.http import Http404
+from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from affectboard.accounts.personal_data import delete_account
 from affectboard.challenges.models import Challenge
 from affectboard.core.errors import CapReached, Conflict, Denied, Invalid
+from affectboard.organizing.phases import publish_results
 from affectboard.participation import invitations, rulings, teams
 from tests.support.world import api, person
 
@@ -148,4 +150,29 @@ def test_nothing_a_participant_does_lets_them_see_more_scores_than_the_cap(world
                 if team := world.team(one):
                     scores |= set(team.submissions.values_list("pk", flat=True))
                     assert len(scores) <= world.used(one) <= 3
+        assert len(world.entries()) <= len(people)
         transaction.set_rollback(True)
+
+
+def test_a_last_member_takes_the_entries_along_so_one_person_holds_one_rank(world):
+    user = world.captain("Sighs")
+    for name in ("Second", "Third", "third"):
+        world.submit(user)
+        teams.leave_team(user, world.challenge)
+        teams.found_team(user, world.challenge, name)
+    assert [(entry["name"], entry["attempts"]) for entry in world.entries()] == [("third", 3)]
+
+
+def test_entries_cannot_change_teams_between_the_deadline_and_the_results(world):
+    host, guest = world.captain("Last"), world.captain("First")
+    proof = world.submit(guest).proof
+    world.phase(closes=timezone.now())
+    with pytest.raises(Conflict, match="cannot change teams"):
+        merge(world, host, guest)
+    teams.leave_team(guest, world.challenge)
+    with pytest.raises(Conflict, match="cannot change teams"):
+        world.join(host, guest)
+    world.entries()
+    publish_results(world.organizer, world.phase())
+    world.join(host, guest)
+    assert "<strong>First</strong> (now Last)" in api().get(f"/verify/{proof}/").text

@@ -63,6 +63,12 @@ COMMON = {
 }
 RARE = {
     "ids with zeros only": ids_as(r"\1\2"),
+    "ids as NumPy saves them": lambda text: re.sub(
+        r"(?m)^\[(\d+)\]", lambda found: f"{int(found[1]):.18e}", text
+    ).encode(),
+    "row numbers called id": lambda text: saved(
+        frame(text).rename(columns={"File_ID": "name"}).iloc[::-1].reset_index(drop=True), index=True, index_label="id"
+    ),
     "ids as floats": ids_as(r"\2.0"),
     "ids as paths": ids_as(r"C:\\audio\\\1\2.WAV"),
     "another name for the id": rewrite_header(lambda header: header.replace("File_ID", "filename")),
@@ -70,7 +76,7 @@ RARE = {
     "NumPy's header": rewrite_header(lambda header: f"# {header}"),
     "R's names": rewrite_header(lambda header: header.replace(" ", ".")),
     "R's row numbers": lambda text: saved(
-        frame(text).set_axis(range(1, text.count("\n"))), index=True, index_label=False
+        frame(text).set_axis(range(3, 3 * text.count("\n"), 3)), index=True, index_label=False
     ),
     "quoted decimal commas": lambda text: saved(frame(text), decimal=","),
     "spaces after commas": lambda text: text.replace(",", ", ").encode(),

@@ -8,6 +8,7 @@ from allauth.account.signals import password_reset
 from allauth.account.utils import user_pk_to_url_str
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
+from django.contrib.auth.hashers import make_password
 from django.dispatch import receiver
 from django.urls import reverse
 
@@ -42,11 +43,10 @@ def account_for(email: str, name: str = "", challenge_slug: str | None = None) -
     """The account of whoever reads this address's mail, made if need be."""
     email = clean_email(email)
     name = clean_line(name, "name", required=False) or email.partition("@")[0]
-    user, _ = User.objects.get_or_create(email=email, defaults={"name": name})
+    user, new = User.objects.get_or_create(email=email, defaults={"name": name, "password": make_password(None)})
     if user.vouched_for and user.vouched_for != challenge_slug:
         raise Conflict(f"{email} has not proved this address by mail. A password reset does that.")
-    if not is_verified(user):
-        forget_credentials(user)  # anyone can start a sign-up under any address
+    if new:  # it has no password until a link is used that only this address, or the operator, gets
         mark_verified(user)
     return user
 
@@ -56,9 +56,14 @@ def set_password_link(user: User) -> str:
     return absolute(reverse("account_reset_password_from_key", kwargs=keys))
 
 
+def needs_password(user: User) -> bool:
+    """An unconfirmed account's password may be a stranger's: anyone can start a sign-up under any address."""
+    return not is_verified(user) or not (user.has_usable_password() or user.last_login)
+
+
 def how_to_sign_in(user: User) -> str:
     """A paragraph for a mail to someone whose account we may just have made."""
-    if user.has_usable_password() or user.last_login:
+    if not needs_password(user):
         return ""
     advice = "Set your password here within three days, or later through “Forgot your password?”:"
     return f"\n\n{advice}\n{set_password_link(user)}"
@@ -66,6 +71,8 @@ def how_to_sign_in(user: User) -> str:
 
 @receiver(password_reset)
 def _address_is_proved(user: User, **_: Any) -> None:
+    if not is_verified(user):
+        mark_verified(user)
     if user.vouched_for:
         _forget_all_but_password(user)  # the mailbox's owner may not be the one who was vouched for
         user.vouched_for = ""

@@ -17,18 +17,27 @@ def _digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def issue_token(user: User, name: str) -> str:
+def bearer_digest(authorization: str) -> str:
+    scheme, _, token = authorization.partition(" ")
+    return _digest(token.strip()) if scheme.lower() == "bearer" else ""
+
+
+def issue_token(user: User, name: str, scope: str = "") -> str:
     if user.tokens.count() >= MOST_TOKENS:
         raise Conflict(f"{user.email} has reached the limit of {MOST_TOKENS} tokens. Revoke one first.")
     token = f"afb_{secrets.token_urlsafe(32)}"
-    user.tokens.create(name=clean_line(name, "token's name", 100), digest=_digest(token))
+    user.tokens.create(name=clean_line(name, "token's name", 100), digest=_digest(token), scope=scope)
     return token
 
 
-def token_holder(token: str) -> User | None:
-    found = ApiToken.objects.select_related("user").filter(digest=_digest(token), user__is_active=True).first()
+def presented_token(authorization: str) -> ApiToken | None:
+    found = (
+        ApiToken.objects.select_related("user")
+        .filter(digest=bearer_digest(authorization), user__is_active=True)
+        .first()
+    )
     if found is None:
         return None
     if found.used_at is None or timezone.now() - found.used_at > timedelta(minutes=10):
         ApiToken.objects.filter(pk=found.pk).update(used_at=timezone.now())
-    return found.user
+    return found

@@ -6,31 +6,38 @@ from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from ..accounts.tokens import token_holder
-from ..challenges.access import Viewer
+from ..accounts.tokens import presented_token
+from ..core.errors import Denied
+from ..submissions.models import Submission
 
 
-def viewer_of(request: HttpRequest) -> Viewer | None:
-    """None for a token that is not valid."""
-    if not hasattr(request, "viewer"):
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        holder = token_holder(token.strip()) if scheme.lower() == "bearer" else None
-        request.viewer = holder if scheme else AnonymousUser()  # type: ignore[attr-defined]
-    return request.viewer  # type: ignore[attr-defined]
+def _reaches(scope: str, request: HttpRequest) -> bool:
+    """Whether a token for one challenge covers this route."""
+    match = request.resolver_match
+    if match is None or match.url_name in ("me", "list_challenges"):
+        return True
+    if "submissions/" in match.route and "slug" not in match.kwargs:
+        return not Submission.objects.filter(pk=match.kwargs["id"]).exclude(phase__challenge__slug=scope).exists()
+    return match.kwargs.get("slug") == scope
 
 
 class Token(HttpBearer):
     optional = False
 
     def __call__(self, request: HttpRequest) -> Any:
-        return self.authenticate(request, "")
+        return self.authenticate(request, request.headers.get("Authorization", ""))
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
-        viewer = viewer_of(request)
-        if viewer is None or not (viewer.is_authenticated or self.optional):
+        request.user = AnonymousUser()
+        if not token:
+            return request.user if self.optional else None
+        if (found := presented_token(token)) is None:
             return None
-        request.user = viewer
-        return viewer
+        if not found.scope or _reaches(found.scope, request):
+            request.user = found.user
+        elif not self.optional:
+            raise Denied(f"This token is for the challenge {found.scope} only. Your account page makes others.")
+        return request.user
 
 
 class OptionalToken(Token):

@@ -11,7 +11,7 @@ from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import current_phase, find_challenge, find_track, is_organizer, named_phase
 from ..core.downloads import send_stored
 from ..core.mail import absolute
-from ..leaderboards.caching import cached_for
+from ..leaderboards.caching import cached
 from ..leaderboards.reading import board_for
 from ..participation.ledger import Ledger
 from ..participation.teams import require_team, team_of
@@ -19,7 +19,7 @@ from ..submissions import choosing, intake
 from ..submissions.models import Submission
 from ..submissions.scores import find_submission, listing, scores_for
 from . import schemas
-from .auth import ANYONE, viewer_of
+from .auth import ANYONE
 from .schemas import ERRORS
 
 router = Router(tags=["Submissions and leaderboards"])
@@ -30,7 +30,7 @@ Limit = Annotated[int, Query(ge=1, le=5_000)]
 
 
 @router.get(f"{TRACK}/leaderboard", auth=ANYONE, response={200: schemas.Leaderboard, **ERRORS})
-@decorate_view(cached_for(viewer_of))
+@decorate_view(cached)
 def get_leaderboard(
     request: HttpRequest,
     slug: str,
@@ -114,6 +114,7 @@ def create_submission(
     403: not allowed, or closed. 409: the cap is reached. 413: too large. 422: the file is refused.
     """
     submission, new = intake.submit(_upload(request, slug, track, file, phase, description))
+    submission.warnings += [] if new else map(str, intake.superseded(submission))
     return Status(201 if new else 200, _described([submission], organizer=False)[0])
 
 

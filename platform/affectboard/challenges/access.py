@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import TypeVar
 
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import Q, QuerySet
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
+from affectboard_scoring.problems import listed, quoted
+
 from ..accounts.models import User
-from ..core.errors import Denied, Invalid
+from ..core.errors import Denied, Invalid, Missing
 from .models import Challenge, Phase, Track
 
 Viewer = User | AnonymousUser
+Part = TypeVar("Part", Track, Phase)
 
 
 def is_organizer(viewer: Viewer, challenge: Challenge) -> bool:
@@ -28,7 +31,10 @@ def visible_challenges(viewer: Viewer) -> QuerySet[Challenge]:
 
 def find_challenge(viewer: Viewer, slug: str) -> Challenge:
     """A draft exists only for its organizers."""
-    return require_visible(viewer, get_object_or_404(Challenge, slug=slug))
+    challenge = Challenge.objects.filter(slug=slug).first()
+    if challenge is None or (challenge.draft and not is_organizer(viewer, challenge)):
+        raise Missing(f"There is no challenge “{slug}” here.")
+    return challenge
 
 
 def require_visible(viewer: Viewer, challenge: Challenge) -> Challenge:
@@ -37,15 +43,19 @@ def require_visible(viewer: Viewer, challenge: Challenge) -> Challenge:
     return challenge
 
 
+def _named(parts: Sequence[Part], slug: str, what: str) -> Part:
+    for part in parts:
+        if part.slug == slug.lower():
+            return part
+    raise Missing(f"There is no {what} {quoted(slug)}. The {what}s are: {listed(part.slug for part in parts)}.")
+
+
 def find_track(challenge: Challenge, slug: str) -> Track:
-    return get_object_or_404(challenge.tracks, slug=slug)
+    return _named(list(challenge.tracks.all()), slug, "track")
 
 
 def named_phase(phases: Sequence[Phase], slug: str) -> Phase:
-    for phase in phases:
-        if phase.slug == slug:
-            return phase
-    raise Http404
+    return _named(phases, slug, "phase")
 
 
 def current_phase(

@@ -141,11 +141,19 @@ class Phase(models.Model):
         """The version that this phase's scores come from."""
         return self.final_labels_id or self.challenge.labels_id or 0
 
+    @property
+    def awaits_results(self) -> bool:
+        """Any sooner, a post-challenge phase would give away hidden scores, and attempts beyond the cap."""
+        return self.post_challenge and any(
+            other.split == Phase.Split.TEST and not (other.post_challenge or other.published_at)
+            for other in self.challenge.phases.all()
+        )
+
     def state(self, at: datetime | None = None, extended_to: datetime | None = None) -> str:
         at = at or timezone.now()
         if self.published_at:
             return "published"
-        if self.opens and at < self.opens:
+        if (self.opens and at < self.opens) or self.awaits_results:
             return "upcoming"
         return "closed" if self.closes and at > max(self.closes, extended_to or self.closes) else "open"
 

@@ -7,7 +7,6 @@ from .stored import PRIVATE, PUBLIC
 
 # The boards of a phase: the public part of all entries, of those before the freeze, and the private part.
 LIVE, FROZEN, FINAL = "live", "frozen", "final"
-PLACES = 4
 
 
 @dataclass(frozen=True)
@@ -34,11 +33,6 @@ def sight(phase: Phase, organizer: bool) -> Sight:
         return Sight((FINAL, LIVE) if divided else (LIVE,), (PRIVATE, PUBLIC) if divided else (PUBLIC,), class_counts)
     if organizer:
         return Sight(boards_of(phase), (PUBLIC, PRIVATE) if divided else (PUBLIC,), class_counts)
-    if phase.feedback == Phase.Feedback.PUBLIC:
+    if phase.feedback == Phase.Feedback.PUBLIC and not phase.awaits_results:
         return Sight((FROZEN if phase.freezes else LIVE,), (PUBLIC,), class_counts)
     return Sight((), (PUBLIC,) if phase.feedback == Phase.Feedback.OWN else (), class_counts)
-
-
-def shown(value: float | None) -> float | None:
-    """A score as anyone on the site gets it, and as it is ranked."""
-    return None if value is None else round(value, PLACES) + 0.0

@@ -57,7 +57,7 @@ def login(
         try:
             reply = Site(address).send("POST", "/tokens", json=credentials)
         except SiteError as error:
-            if error.code != "code_needed":
+            if error.reply["code"] != "code_needed":
                 raise
             reply = Site(address).send("POST", "/tokens", json=credentials | {"code": typer.prompt("Two-factor code")})
         token = str(reply.json()["token"])

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..places import score_text
 from .account import Slug, connect
 from .offline import File, TrackSlug
-from .output import AsJson, interval, number, print_json, print_table, say, warn
+from .output import AsJson, interval, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from .site import Site
@@ -73,8 +74,39 @@ def submit(
     """Check a file for free, submit it, and wait for the score. Sending it again never costs a second attempt."""
     from .site import SiteError
 
-    site, path = connect(), f"/challenges/{slug}/tracks/{track}"
-    files = {"file": (file.name, file.read_bytes())}
+    site = connect()
+    try:
+        submission = _send(site, f"/challenges/{slug}/tracks/{track}", file, phase, description, yes)
+    except SiteError as error:
+        if as_json:
+            print_json(error.reply)
+        raise
+    submission = _awaited(site, submission, wait)
+    if as_json:
+        print_json(submission)
+    else:
+        _print_outcome(submission)
+    if submission["status"] == "failed":
+        raise SiteError("The site could not score the file. The attempt was given back, and the organizers are told.")
+
+
+def _zipped(folder: Path) -> bytes:
+    import io
+    import zipfile
+
+    from affectboard_scoring.files.unpack import could_be_table
+
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and could_be_table(name := path.relative_to(folder).as_posix()):
+                archive.writestr(name, path.read_bytes())
+    return stream.getvalue()
+
+
+def _send(site: Site, path: str, file: Path, phase: str, description: str, yes: bool) -> dict[str, Any]:
+    from .site import SiteError
+
+    files = {"file": (f"{file.name}.zip", _zipped(file)) if file.is_dir() else (file.name, file.read_bytes())}
     checked = site.send("POST", f"{path}/checks", repeatable=True, files=files, data={"phase": phase}).json()
     for warning in checked["warnings"]:
         warn(f"Warning: {warning}")
@@ -91,13 +123,7 @@ def submit(
         # Naming the phase keeps a retry from landing in the next one.
         data = {"phase": checked["phase"], "description": description}
         submission = site.send("POST", f"{path}/submissions", repeatable=True, files=files, data=data).json()
-    submission = _awaited(site, submission, wait)
-    if as_json:
-        print_json(submission)
-    else:
-        _print_outcome(submission)
-    if submission["status"] == "failed":
-        raise SiteError("The site could not score the file. The attempt was given back, and the organizers are told.")
+    return submission
 
 
 def _awaited(site: Site, submission: dict[str, Any], seconds: int) -> dict[str, Any]:
@@ -115,7 +141,9 @@ def _print_outcome(submission: dict[str, Any]) -> None:
     name = f"Submission {submission['id']} ({submission['track']}, {submission['phase']})"
     for one in submission["scores"]:
         part = f" on the {one['part']} part" * (len(submission["scores"]) > 1)
-        say(f"{name}: {one['metric'].upper()} {number(one['score'])}{part} (95% interval: {interval(one['interval'])})")
+        say(
+            f"{name}: {one['metric'].upper()} {score_text(one['score'])}{part} (95% interval: {interval(one['interval'])})"
+        )
     if not submission["scores"]:
         say(
             f"{name}: {submission['status']}"
@@ -137,7 +165,7 @@ def submissions(slug: Slug, as_json: AsJson = False) -> None:
                 f"{one['id']}{' chosen' * one['chosen']}",
                 one["track"],
                 one["phase"],
-                number(one["score"]) if one["scores"] else one["status"].replace("scored", "hidden"),
+                score_text(one["score"]) if one["scores"] else one["status"].replace("scored", "hidden"),
                 one["received_at"][:19].replace("T", " "),
                 one["description"] or one["file_name"],
             ]
@@ -170,7 +198,7 @@ def leaderboard(
     else:
         entries = board["entries"] + [board["own"]] * bool(board["own"] and board["own"] not in board["entries"])
         rows = [
-            [e["rank"], e["name"], number(e["score"]), interval(e["interval"]), _remarks(e, board["own"])]
+            [e["rank"], e["name"], score_text(e["score"]), interval(e["interval"]), _remarks(e, board["own"])]
             for e in entries
         ]
         print_table(["Rank", "Entry", board["metric"].upper(), "95% interval", ""], rows, left=(1, 4))

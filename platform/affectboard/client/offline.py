@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .output import AsJson, interval, number, print_json, print_table, say, warn
+from ..places import score_text
+from .output import AsJson, interval, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from affectboard_scoring import Problem, Result, Track
@@ -72,22 +73,24 @@ def _print_result(result: Result, attribute: str) -> None:
     from affectboard_scoring.metrics import METRICS
 
     title = METRICS[result.metric].title
-    say(f"{title} {number(result.score)} on the {result.split} split (95% interval: {interval(result.interval)})")
+    say(f"{title} {score_text(result.score)} on the {result.split} split (95% interval: {interval(result.interval)})")
     say(f"{result.items:,} items; the interval resamples {result.groups:,} ({result.resampled})\n")
-    rows = [[target, *(number(values[target]) for values in result.per_target.values())] for target in result.targets]
-    mean = [["Mean", *map(number, result.metrics.values())]] * (len(rows) > 1)
+    rows = [
+        [target, *(score_text(values[target]) for values in result.per_target.values())] for target in result.targets
+    ]
+    mean = [["Mean", *map(score_text, result.metrics.values())]] * (len(rows) > 1)
     print_table(["Target", *(METRICS[name].title for name in result.metrics)], rows + mean)
     if result.confusion and result.recall:
         say("\nRows are labels, and numbered columns are predictions.")
         counts = [
-            [f"{n} {label}", number(result.recall[label]), *row.values()]
+            [f"{n} {label}", score_text(result.recall[label]), *row.values()]
             for n, (label, row) in enumerate(result.confusion.items(), 1)
         ]
         print_table(["Label", "Recall", *map(str, range(1, len(counts) + 1))], counts)
     if result.breakdown:
         say()
         parts = [
-            [name, f"{part.items:,}", number(part.score), interval(part.interval)]
+            [name, f"{part.items:,}", score_text(part.score), interval(part.interval)]
             for name, part in result.breakdown.items()
         ]
         print_table([attribute, "Items", title, "95% interval"], parts)
@@ -144,12 +147,12 @@ def compare(
         print_json(vars(found) | {"first": found.first.as_dict(), "second": found.second.as_dict()})
         return
     rows = [
-        [path, number(one.score), interval(one.interval)]
+        [path, score_text(one.score), interval(one.interval)]
         for path, one in ((first, found.first), (second, found.second))
     ]
     print_table(
         ["Run", METRICS[found.first.metric].title, "95% interval"],
-        [*rows, ["Difference", number(found.difference), interval(found.interval)]],
+        [*rows, ["Difference", score_text(found.difference), interval(found.interval)]],
     )
     if found.p_value is None:
         say("\nNo test is possible: a score is undefined, or there is only one group to resample.")

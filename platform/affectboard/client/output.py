@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from ..places import score_text
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 
 
@@ -26,12 +28,8 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def number(value: float | None) -> str:
-    return "undefined" if value is None else f"{round(value, 4) + 0.0:.4f}"
-
-
 def interval(ends: Sequence[float] | None) -> str:
-    return f"{number(ends[0])} to {number(ends[1])}" if ends else "none"
+    return f"{score_text(ends[0])} to {score_text(ends[1])}" if ends else "none"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> None:

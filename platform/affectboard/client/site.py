@@ -1,5 +1,6 @@
 """Talk to a site's API."""
 
+import contextlib
 import json
 import os
 import sys
@@ -17,9 +18,9 @@ _PASSING = (502, 503, 504)
 class SiteError(Exception):
     """The site refused, or could not be reached."""
 
-    def __init__(self, message: str, status: int = 0, code: str = "") -> None:
+    def __init__(self, message: str, status: int = 0, reply: dict[str, Any] | None = None) -> None:
         super().__init__(message)
-        self.status, self.code = status, code
+        self.status, self.reply = status, reply or {"code": "not_sent", "detail": message}
 
 
 def login_file() -> Path:
@@ -57,7 +58,7 @@ def refusal(response: httpx.Response) -> SiteError:
         if response.status_code == 401
         else reply.get("detail")
     )
-    return SiteError(str(detail), response.status_code, reply.get("code", ""))
+    return SiteError(str(detail), response.status_code, reply)
 
 
 class Site:
@@ -71,7 +72,9 @@ class Site:
     @classmethod
     def logged_in(cls) -> "Site":
         """From AFFECTBOARD_URL and AFFECTBOARD_TOKEN, or else the saved login. A token goes only to its own site."""
-        saved = json.loads(login_file().read_text()) if login_file().exists() else {}
+        saved = {}
+        with contextlib.suppress(FileNotFoundError, ValueError):
+            saved = json.loads(login_file().read_text())
         address = os.environ.get("AFFECTBOARD_URL") or saved.get("url")
         if not address:
             raise SiteError("Log in first: affectboard login URL")
@@ -93,6 +96,8 @@ class Site:
                 error = refusal(response)
                 if response.status_code not in _PASSING:
                     raise error
+            except httpx.InvalidURL:
+                raise SiteError(f"There is a control character in {path!r}.") from None
             except httpx.TransportError as fault:
                 error = SiteError(f"No answer from {self.url}: {fault or type(fault).__name__}.")
                 if isinstance(fault, httpx.UnsupportedProtocol):

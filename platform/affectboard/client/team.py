@@ -76,6 +76,8 @@ def describe(
     code: Annotated[str | None, typer.Option(help="A link.")] = None,
 ) -> None:
     """Set what the leaderboard says of your team."""
+    if {name, method, paper, code} == {None}:
+        raise typer.BadParameter("Give --name, --method, --paper or --code.")
     _send("PATCH", slug, "team", name=name, method=method, paper_url=paper, code_url=code)
     say("Saved.")
 

@@ -6,6 +6,11 @@ class Denied(Exception):
     code = "not_allowed"
 
 
+class Missing(Denied):
+    status = 404
+    code = "not_found"
+
+
 class Conflict(Denied):
     status = 409
     code = "conflict"

@@ -40,12 +40,19 @@ def stop_with_supervisor() -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def stop_event() -> threading.Event:
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # leave nohup its effect
-            signal.signal(number, lambda *_: stopping.set())
-    return stopping
+class StopSignal:
+    """A plain flag, since a second signal can interrupt the handler of the first, and would wait for its lock."""
+
+    def __init__(self) -> None:
+        self.received = False
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # leave nohup its effect
+                signal.signal(number, lambda *_: setattr(self, "received", True))
+
+    def pause(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while not self.received and time.monotonic() < until:
+            time.sleep(0.1)
 
 
 @dataclass
@@ -128,21 +135,21 @@ def _answers(port: int) -> bool:
 
 def supervise(port: int, on_ready: Callable[[], list[Child]]) -> None:
     """Run until told to stop. `on_ready` is called once the site answers, and may name more children."""
-    stopping, sweeper = stop_event(), Sweeper()
+    stopping, sweeper = StopSignal(), Sweeper()
     # A slow mail server must not delay scores; printing takes no time.
     workers = [[SCORING, MAIL]] if settings.MAIL_IS_PRINTED else [[SCORING], [MAIL]]
     children = [Child(["web", "--bind", f"127.0.0.1:{port}"]), *(Child(["worker", *queues]) for queues in workers)]
     children.append(Child(["worker", TRAINING], wanted=_TrainingDemand()))
     ready = False
     try:
-        while not stopping.is_set():
+        while not stopping.received:
             for child in children:
                 child.tend()
             if ready:
                 sweeper.tick()
             elif ready := _answers(port):
                 children += on_ready()
-            stopping.wait(INTERVAL if ready else 0.1)
+            stopping.pause(INTERVAL if ready else 0.1)
     finally:
         for child in children:
             child.signal(signal.SIGTERM)

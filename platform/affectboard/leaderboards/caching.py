@@ -1,7 +1,8 @@
 """Keep finished leaderboard replies in each web process.
 
-A reply is kept for one viewer, and is used only while the challenge's revision is unchanged. Whatever
-changes a board or who may see it raises that revision in the same transaction.
+A reply is kept for the one session or token that got it, and is used only while that still exists and the
+challenge's revision is unchanged. Whatever changes a board, or who may see it, raises that revision in the
+same transaction. So the cache never tells anyone more than they were just told.
 """
 
 import threading
@@ -10,18 +11,23 @@ from functools import wraps
 from typing import Any, NamedTuple
 
 from cachetools import TTLCache
+from django.conf import settings
 from django.contrib.messages.storage.cookie import CookieStorage
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse
 
-from ..challenges.access import Viewer
+from ..accounts.tokens import bearer_digest
 
 View = Callable[..., Any]
 _LARGEST = 4_000_000
+# Plain SQL, since building querysets would take longer than all the rest of a cached reply.
+_STATE = "SELECT revision, secret{} FROM challenges_challenge WHERE slug = %s"
+_WITH_SESSION = _STATE.format(", EXISTS(SELECT 1 FROM django_session WHERE session_key = %s)")
+_WITH_TOKEN = _STATE.format(", EXISTS(SELECT 1 FROM accounts_apitoken WHERE digest = %s)")
 
 
 class _Reply(NamedTuple):
-    revision: object
+    state: object
     status: int
     content_type: str
     content: bytes
@@ -34,35 +40,48 @@ _replies: TTLCache[tuple[object, ...], _Reply] = TTLCache(
 _lock = threading.Lock()
 
 
-def _revision(slug: str) -> object:
-    # Plain SQL, since building a queryset would take longer than all the rest of a cached reply.
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT revision, secret FROM challenges_challenge WHERE slug = %s", [slug])
-        return cursor.fetchone()
+def _state(slug: str, session: str, authorization: str) -> object:
+    query, parameters = _STATE.format(""), [slug]
+    if authorization:
+        query, parameters = _WITH_TOKEN, [bearer_digest(authorization), slug]
+    elif session.isalnum():
+        query, parameters = _WITH_SESSION, [session, slug]
+    connection.health_check_done = True  # this query is one
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute(query, parameters)
+            return cursor.fetchone()
+    except (OperationalError, InterfaceError):
+        connection.close()
+        return None
 
 
-def cached_for(viewer_of: Callable[[HttpRequest], Viewer | None]) -> Callable[[View], View]:
-    def decorate(view: View) -> View:
-        @wraps(view)
-        def cached(request: HttpRequest, **path: str) -> Any:
-            viewer = viewer_of(request)
-            if request.method != "GET" or viewer is None or request.COOKIES.get(CookieStorage.cookie_name):
-                return view(request, **path)
-            key = (request.path, request.META.get("QUERY_STRING"), viewer.pk, str(viewer))
-            revision = _revision(path["slug"])
-            with _lock:
-                reply = _replies.get(key)
-            if reply is None or reply.revision != revision:
-                response = view(request, **path)
-                if response.status_code not in (200, 204):
-                    return response
-                reply = _Reply(revision, response.status_code, response["Content-Type"], response.content)
-                if len(reply.content) < _LARGEST:
-                    with _lock:
-                        _replies[key] = reply
-            headers = {"Content-Type": reply.content_type, "Cache-Control": "private, no-cache"}
-            return HttpResponse(reply.content, status=reply.status, headers=headers)
+def cached(view: View) -> View:
+    @wraps(view)
+    def answer(request: HttpRequest, **path: str) -> Any:
+        session, authorization = (
+            request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""),
+            request.META.get("HTTP_AUTHORIZATION", ""),
+        )
+        plain = (
+            request.method == "GET"
+            and not request.COOKIES.get(CookieStorage.cookie_name)
+            and not (session and authorization)
+        )
+        if not plain or (state := _state(path["slug"], session, authorization)) is None:
+            return view(request, **path)
+        key = (request.path, request.META.get("QUERY_STRING"), session, authorization)
+        with _lock:
+            reply = _replies.get(key)
+        if reply is None or reply.state != state:
+            response = view(request, **path)
+            if response.status_code not in (200, 204):
+                return response
+            reply = _Reply(state, response.status_code, response["Content-Type"], response.content)
+            if len(reply.content) < _LARGEST:
+                with _lock:
+                    _replies[key] = reply
+        headers = {"Content-Type": reply.content_type, "Cache-Control": "private, no-cache"}
+        return HttpResponse(reply.content, status=reply.status, headers=headers)
 
-        return cached
-
-    return decorate
+    return answer

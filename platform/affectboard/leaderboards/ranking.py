@@ -4,12 +4,11 @@ import json
 import time
 from typing import Any
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.dispatch import receiver
 
 from ..celery import SCORING
-from ..challenges.changes import expire_pages, standings_changed
+from ..challenges.changes import expire_pages, locked, standings_changed
 from ..challenges.models import Challenge, LabelVersion
 from ..challenges.visibility import boards_of
 from ..core.jobs import ring_task
@@ -56,7 +55,7 @@ def rank(board_id: int, wanted: int) -> None:
         ranker = Ranker(phase, board.track, LabelVersion.objects.get(pk=phase.labels_id))
         standings = {name: ranker.standings(name) for name in boards_of(phase)}
     text = json.dumps(standings, separators=(",", ":"))
-    with transaction.atomic():
+    with locked(phase.challenge, shared=True):
         # A build that began later knows more, so this one must not replace it.
         if Board.objects.filter(pk=board.pk, built__lt=board.wanted).update(built=board.wanted, standings=text):
             expire_pages(phase.challenge_id)

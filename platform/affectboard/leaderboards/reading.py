@@ -11,6 +11,7 @@ from affectboard_scoring.metrics import METRICS
 
 from ..challenges.models import Phase, Track
 from ..challenges.visibility import sight
+from ..core.errors import Invalid
 from ..participation.teams import name_key
 from .models import Board
 from .standings import Entry, Standings
@@ -47,7 +48,9 @@ class Shown:
         """The group and name of the column that `sort` asks for; by default the ranking metric."""
         if sort.startswith("target:") and sort[7:] in self.standings["targets"]:
             return "targets", sort[7:]
-        return "metrics", sort if sort in self.standings["metrics"] else self.metric
+        if sort and sort not in self.standings["metrics"]:
+            raise Invalid(f"Sort by {', '.join(self.standings['metrics'])}, or by target:NAME.")
+        return "metrics", sort or self.metric
 
     def listing(self, sort: str = "", search: str = "") -> list[Entry]:
         entries = self.entries

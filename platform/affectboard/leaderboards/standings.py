@@ -15,8 +15,9 @@ from affectboard_scoring.metrics import METRICS
 
 from ..challenges.models import LabelVersion, Phase, Track
 from ..challenges.stored import PRIVATE, PUBLIC
-from ..challenges.visibility import FINAL, FROZEN, shown
+from ..challenges.visibility import FINAL, FROZEN
 from ..participation.models import Attempt, Membership, Team
+from ..places import PLACES, shown
 from ..submissions.models import Score, Status
 from ..submissions.scores import shown_score
 
@@ -76,7 +77,7 @@ class Ranker:
 
     def merit(self, value: float | None) -> float:
         """By the score as shown; higher is better."""
-        return -np.inf if value is None else self.sign * round(value, 4)
+        return -np.inf if value is None else self.sign * round(value, PLACES)
 
     def standings(self, board: str) -> Standings:
         freezes = self.phase.freezes if board == FROZEN else None

@@ -14,7 +14,7 @@ from ..challenges.visibility import FINAL, FROZEN, LIVE, sight
 from ..core.charts import Scale, line_chart
 from ..core.pages import page_of
 from ..participation.teams import team_of
-from .caching import cached_for
+from .caching import cached
 from .reading import Shown, board_for
 from .standings import Entry
 
@@ -47,7 +47,7 @@ def _live(request: HttpRequest, page: str, part: str, context: dict[str, Any]) -
 
 
 @require_safe
-@cached_for(lambda request: request.user)
+@cached
 def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
     context = _setting(request, challenge)
@@ -114,7 +114,7 @@ def _timeline(board: Shown) -> dict[str, Any] | None:
 
 
 @require_safe
-@cached_for(lambda request: request.user)
+@cached
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     context = _setting(request, find_challenge(request.user, slug))
     boards = [board_for(context["phase"], track, context["organizer"]) for track in context["tracks"]]

@@ -48,4 +48,6 @@ def remove_phase(organizer: User, phase: Phase) -> None:
         if challenge.phases.count() == 1:
             raise Conflict("A challenge needs at least one phase.")
         delete_phase(challenge.phases.get(pk=phase.pk))
+        challenge.loaded["removed_phases"] = [*challenge.loaded.get("removed_phases", []), phase.slug]
+        challenge.save(update_fields=["loaded"])
         log(challenge, organizer, "removed a phase", phase.slug)

@@ -100,7 +100,9 @@ class PhaseForm(forms.Form):
         label="The leaderboard freezes",
         help_text="Later entries appear when the results are published.",
     )
-    post_challenge = forms.BooleanField(required=False, label="This is a post-challenge phase")
+    post_challenge = forms.BooleanField(
+        required=False, label="A post-challenge phase: it opens only once the results are published"
+    )
 
 
 class LicenceForm(forms.Form):

@@ -62,12 +62,16 @@ class _Load:
         self._merge(challenge, "Challenge", values, self.new)
         challenge.draft |= self.new and self.actor is not None
         earlier_eula, challenge.loaded["eula"] = challenge.loaded.get("eula"), self.bundle.eula
+        if self.overwrite:
+            challenge.loaded.pop("removed_phases", None)
         challenge.save(update_fields=[*values, "loaded"])
         self._licence(earlier_eula)
         self._drop_phases()
         self.changes += offer_labels(self.actor, challenge, self.bundle, at_once=not self.in_use)
         self._tracks()
         self._phases()
+        if not challenge.phases.exists():
+            raise Conflict("No phase would be left: the folder's were removed in the console. Overwrite, or add one.")
         rules_changed(challenge)
         if self.changes:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))
@@ -118,6 +122,8 @@ class _Load:
         for position, definition in enumerate(self.definition.phases):
             phase = self.challenge.phases.filter(slug=definition.slug).first()
             if phase and phase.published_at:
+                continue
+            if phase is None and definition.slug in self.challenge.loaded.get("removed_phases", []):
                 continue
             if phase is None:
                 phase = Phase(challenge=self.challenge, slug=definition.slug)

@@ -52,7 +52,9 @@ def unverified(challenge: Challenge, anyone: bool = False) -> QuerySet[User]:
     """Sign-ups from this challenge's pages that are not confirmed; with `anyone`, also those from no challenge's."""
     confirmed = EmailAddress.objects.filter(verified=True).values("user")
     came_here = Q(came_for=challenge.slug) | (Q(came_for="") if anyone else Q())
-    return User.objects.filter(came_here, is_active=True).exclude(pk__in=confirmed).order_by("-pk")
+    # Whoever vouches for an account could be the one who knows its password, so it must not have any powers yet.
+    powerless = User.objects.filter(came_here, is_active=True, is_staff=False, organized=None, signatures=None)
+    return powerless.exclude(pk__in=confirmed).order_by("-pk")
 
 
 def help_verify(request: HttpRequest, organizer: User, challenge: Challenge, email: str, override: bool) -> None:

@@ -62,6 +62,10 @@ def publish_results(organizer: User, phase: Phase) -> None:
         phase, now = challenge.phases.get(pk=phase.pk), timezone.now()
         if phase.state(now) in ("published", "upcoming"):
             raise Conflict(f"The phase “{phase.title}” is {phase.state(now)}.")
+        if challenge.label_versions.filter(state=LabelVersion.State.WAITING).exists():
+            raise Conflict(
+                "Corrected labels are waiting. Switch to them or discard them first: the ranking will be final."
+            )
         if waiting := phase.submissions.filter(status=Status.QUEUED).count():
             raise Conflict(f"{waiting} of its submissions are still being scored. Publish in a moment.")
         rank_now(challenge)

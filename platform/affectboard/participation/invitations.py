@@ -14,7 +14,15 @@ from ..core.text import clean_email, clean_line
 from .ledger import Ledger
 from .licences import require_admitted
 from .models import Invitation, MergeOffer, Team
-from .teams import add_member, name_key, remove_member, require_captain, require_qualified
+from .teams import (
+    add_member,
+    move_entries,
+    name_key,
+    remove_member,
+    require_captain,
+    require_merging_time,
+    require_qualified,
+)
 
 INVITATIONS = Rate("invitations", 50, "day")
 
@@ -91,10 +99,10 @@ def accept_merge(captain: User, challenge: Challenge, offer_id: int) -> Team:
         members = list(guest.members())
         if (size := len(members) + host.members().count()) > challenge.team_size:
             raise Conflict(f"Together the teams have {size} members, and the limit is {challenge.team_size}.")
-        guest.rulings.update(team=host)
+        require_merging_time(challenge)
+        move_entries(guest, host)
         ledger = Ledger(host)
         ledger.require_within_caps(ledger.take_on(guest.attempts.order_by("pk")), "The merge")
-        guest.submissions.update(team=host, chosen=False)
         for member in members:
             remove_member(guest, member)
             add_member(host, member)

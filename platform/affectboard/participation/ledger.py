@@ -66,17 +66,16 @@ class Ledger:
 
     @property
     def extensions(self) -> dict[int, datetime]:
-        """Later deadlines, by phase id."""
-        granted = sorted(
-            (ruling.closes, ruling.phase_id) for ruling in self.rulings if ruling.closes and ruling.phase_id
-        )
-        return {phase_id: closes for closes, phase_id in granted}
+        """Later deadlines, by phase id. The newest ruling holds."""
+        return {ruling.phase_id: ruling.closes for ruling in self.rulings if ruling.closes and ruling.phase_id}
 
     def deadline(self, phase: Phase) -> datetime | None:
         return phase.closes and max(phase.closes, self.extensions.get(phase.pk, phase.closes))
 
     def require_open(self, phase: Phase, at: datetime) -> None:
         state, deadline = phase.state(at, self.extensions.get(phase.pk)), self.deadline(phase)
+        if phase.awaits_results:
+            raise Denied(f"The phase “{phase.title}” opens once the challenge's results are published.")
         if state == "upcoming" and phase.opens:
             raise Denied(f"The phase “{phase.title}” opens at {utc_text(phase.opens)}.")
         if state == "closed" and deadline:

@@ -21,8 +21,8 @@ def grant_attempts(organizer: User, team: Team, phase: Phase, track: Track | Non
 
 
 def extend_deadline(organizer: User, team: Team, phase: Phase, closes: datetime, reason: str) -> None:
-    if phase.closes is None or closes <= phase.closes:
-        raise Invalid(f"That is no later than the deadline of the phase “{phase.title}”.")
+    if phase.closes is None or closes < phase.closes:
+        raise Invalid(f"The phase “{phase.title}” has a later deadline than that, or none.")
     _rule(organizer, Ruling(team=team, kind=Ruling.Kind.DEADLINE, phase=phase, closes=closes), reason)
 
 

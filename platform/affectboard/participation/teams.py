@@ -2,13 +2,13 @@
 
 import unicodedata
 
-from django.db.models import F, Max, Q
+from django.db.models import F, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from ..accounts.models import User
 from ..challenges.access import Viewer
 from ..challenges.changes import locked, log, notify, standings_changed
-from ..challenges.models import Challenge
+from ..challenges.models import Challenge, Phase
 from ..core.errors import Conflict, Denied, Invalid
 from ..core.rates import Rate
 from ..core.text import clean_line, clean_link
@@ -65,10 +65,30 @@ def found_team(user: User, challenge: Challenge, name: str) -> Team:
     TEAM_CHANGES.spend(user.pk)
     with locked(challenge):
         require_admitted(user, challenge)
+        abandoned_by(user, challenge).update(name_key=None)  # its last member may take its name again
         team = new_team(challenge, name)
         add_member(team, user)
         log(challenge, user, "founded a team", team.name)
     return team
+
+
+def abandoned_by(user: User, challenge: Challenge) -> QuerySet[Team]:
+    """Empty teams with entries, of which this person was the last member."""
+    last_to_leave = Membership.objects.filter(team=OuterRef("team")).order_by("-left_at").values("pk")[:1]
+    theirs = Membership.objects.filter(same_person(challenge, user), challenge=challenge, pk=Subquery(last_to_leave))
+    with_entries = challenge.teams.filter(captain=None, disqualified_at=None, submissions__isnull=False)
+    return challenge.teams.filter(pk__in=with_entries.filter(pk__in=theirs.values("team")).values("pk"))
+
+
+def require_merging_time(challenge: Challenge) -> None:
+    for phase in challenge.phases.filter(split=Phase.Split.TEST, post_challenge=False):
+        if phase.state() == "closed":
+            raise Conflict(f"“{phase.title}” is closed. Entries cannot change teams until its results are published.")
+
+
+def move_entries(source: Team, target: Team) -> None:
+    source.rulings.update(team=target)
+    source.submissions.update(team=target, chosen=False)
 
 
 def add_member(team: Team, user: User) -> list[Attempt]:
@@ -83,6 +103,11 @@ def add_member(team: Team, user: User) -> list[Attempt]:
     members = team.members().count()
     if members >= challenge.team_size:
         raise Conflict(f"The team “{team.name}” is full: the limit is {challenge.team_size}.")
+    for abandoned in abandoned_by(user, challenge):  # else one person could leave a trail of ranked teams
+        if members:
+            require_merging_time(challenge)
+        move_entries(abandoned, team)
+        Team.objects.filter(pk=abandoned.pk).update(name_key=None)
     ledger = Ledger(team)
     brought = ledger.take_on(carried_by(user, challenge))
     if members:  # someone who starts alone may be over the cap, and then simply has nothing left

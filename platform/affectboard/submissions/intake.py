@@ -68,6 +68,18 @@ def _earlier(team: Team, track: Track, phase: Phase, fingerprint: str) -> Submis
     return same.exclude(status=Status.FAILED).order_by("pk").first()
 
 
+def superseded(repeat: Submission) -> list[Problem]:
+    """A repeat is no new entry, so it does not become the last one."""
+    others = Submission.objects.filter(team=repeat.team_id, track=repeat.track_id, phase=repeat.phase_id)
+    last = others.filter(phase__counts=Phase.Counts.LAST).exclude(status=Status.FAILED).order_by("received_at").last()
+    if last in (None, repeat):
+        return []
+    cause = f"The last entry counts in this phase, and that is still submission {last and last.pk}"
+    return [
+        Problem("not_last", cause, "To make these predictions count, change a value slightly and spend an attempt.")
+    ]
+
+
 def check(upload: Upload) -> Checked:
     """Raises `Refusal` for a faulty file. Nothing is stored or spent, and no label is read."""
     with _turn:
@@ -102,7 +114,8 @@ def _check(upload: Upload) -> Checked:
         return _check(replace(upload, phase=current_phase(tests, upload.received_at).slug))
     fingerprint = predictions.fingerprint
     repeat_of = _earlier(ledger.team, upload.track, phase, fingerprint)
-    return Checked(ledger, phase, labels, fingerprint, predictions.warnings, repeat_of)
+    warnings = predictions.warnings + (superseded(repeat_of) if repeat_of else [])
+    return Checked(ledger, phase, labels, fingerprint, warnings, repeat_of)
 
 
 def _require_acceptable(checked: Checked, upload: Upload) -> None:

@@ -15,8 +15,9 @@ from ..accounts.models import User
 from ..challenges.access import is_organizer, require_visible
 from ..challenges.changes import notify
 from ..challenges.models import LabelVersion
-from ..challenges.visibility import shown, sight
+from ..challenges.visibility import sight
 from ..participation.teams import team_of
+from ..places import score_text, shown
 from .models import Score, Submission
 
 
@@ -101,7 +102,6 @@ def announce(submission: Submission, results: dict[str, Result]) -> None:
         return
     text = "Its score stays hidden until the results are published."
     for part in sight(submission.phase, organizer=False).own_parts[:1]:
-        value = shown(results[part].score)
-        text = f"{METRICS[results[part].metric].title}: {'undefined' if value is None else f'{value:.4f}'}"
+        text = f"{METRICS[results[part].metric].title}: {score_text(results[part].score)}"
     subject = f"Submission {submission.pk} to {submission.track.title} is scored"
     notify(submission.phase.challenge, [submission.user], subject, text, submission.get_absolute_url())

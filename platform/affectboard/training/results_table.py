@@ -14,7 +14,7 @@ from affectboard_scoring.metrics import METRICS
 from ..challenges.models import Challenge, LabelVersion
 from ..challenges.stored import read_key, read_manifest
 from ..core import storage
-from ..core.templatetags.display import score
+from ..places import score_text
 from .models import BaselineRun
 
 _SPLITS = {"validation": "Val.", "test": "Test"}
@@ -56,7 +56,7 @@ def results_tables(challenge: Challenge) -> Iterator[Table]:
         papers = [run for run in scores if SYSTEMS[run.system].paper and scores[run].get("test") is not None]
         official = max(papers, key=lambda run: metric.sign * (scores[run]["test"] or 0), default=None)
         for run, found in scores.items():
-            validation, test = (score(found[split]) if split in found else "-" for split in _SPLITS)
+            validation, test = (score_text(found[split]) if split in found else "-" for split in _SPLITS)
             rows[run.title][2 * column : 2 * column + 2] = [f" {validation}", test + ("*" if run == official else " ")]
     for title, cells in rows.items():
         table.add_row(title, *cells)
@@ -74,7 +74,7 @@ def _by_target(title: str, metrics: list[str], results: dict[BaselineRun, dict[s
     for run, found in results.items():
         for split in filter(found.__contains__, _SPLITS):
             for target in found[split].targets:
-                values = (score(found[split].per_target[name][target]) for name in metrics)
+                values = (score_text(found[split].per_target[name][target]) for name in metrics)
                 table.add_row(run.title, _SPLITS[split], Text(target), *values)
         table.add_section()
     return table

@@ -1,5 +1,6 @@
 """Find columns by name."""
 
+import re
 from collections.abc import Sequence
 
 from ..problems import Problem, counted, listed
@@ -21,15 +22,24 @@ def find_columns(sheet: Sheet, names: Sequence[str], problems: list[Problem]) ->
     return {name: found[name][0] for name in names if name in found}
 
 
-def find_id_column(sheet: Sheet, name: str, problems: list[Problem], taken: Sequence[str] = ()) -> int | None:
-    """The column called `name`, or else one with a usual name for ids, or an unnamed index that holds ids."""
-    for candidate in (name, *(alias for alias in ID_ALIASES if fold(alias) not in map(fold, taken))):
-        if found := find_columns(sheet, [candidate], problems):
-            return found[candidate]
-    # Bare row numbers could pass for numeric ids and pair rows by position.
-    if sheet.first_row and fold(sheet.header[0]) in ("", "unnamed:0") and not sheet.first_row[0].strip().isdigit():
-        return 0
-    return None
+def find_id_column(
+    sheet: Sheet, name: str, problems: list[Problem], taken: Sequence[str] = (), aliases: Sequence[str] = ID_ALIASES
+) -> int | None:
+    """The column called `name`, or else one with a usual name for ids, or an unnamed index that holds ids.
+
+    Row numbers could pass for numeric ids and pair rows by position, so whatever looks like them comes last.
+    """
+    if found := find_columns(sheet, [name], problems):
+        return found[name]
+
+    def numbered(position: int) -> bool:
+        return not sheet.first_row or bool(re.fullmatch(r"0|[1-9]\d*", sheet.first_row[position].strip()))
+
+    free = [alias for alias in aliases if fold(alias) not in map(fold, taken)]
+    positions = list(find_columns(sheet, free, problems).values())
+    if fold(sheet.header[0]) in ("", "unnamed:0") and not numbered(0):
+        positions.append(0)
+    return min(positions, key=numbered, default=None)
 
 
 def missing_columns(sheet: Sheet, missing: Sequence[str], mend: str = "") -> Problem:

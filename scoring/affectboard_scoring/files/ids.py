@@ -10,7 +10,7 @@ from ..arrays import Column, Ints
 from .names import QUOTES
 
 UNKNOWN = -1
-ID_ALIASES = ("id", "file_id", "file", "filename", "name", "item")
+ID_ALIASES = ("file_id", "file", "filename", "id", "name", "item")
 _WRAPPING = " \t\xa0[]\uff3b\uff3d" + QUOTES
 _ENDINGS = (".wav", ".0", ".mp3", ".flac", ".ogg", ".opus", ".m4a", ".aiff", ".csv", ".txt", ".npy", ".mp4", ".avi")
 
@@ -20,6 +20,9 @@ def loose_ids(ids: Column) -> Column:
     for slash in "/\\":
         if _anywhere(keys, slash):
             keys = pc.replace_substring_regex(keys, r"^.*[/\\]\[?", "")
+    if _anywhere(keys, "e+0"):  # as NumPy's savetxt writes whole numbers
+        numeric = pc.match_substring_regex(keys, r"^\d\.\d+e\+0\d$")
+        keys = pc.if_else(numeric, pc.if_else(numeric, keys, None).cast(pa.float64()).cast(pa.string()), keys)
     for ending in _ENDINGS:
         if not _anywhere(keys, "."):
             break

@@ -29,6 +29,7 @@ class Layout:
     first_row: tuple[str, ...]
     start: int  # where the rows begin, in bytes
     lines_above: int
+    recognised: bool  # it has a header with expected names, or needs none
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,13 @@ def find_layout(data: bytes, names: Collection[str], enough: int, starts_rows: R
         for separator in [mark for mark in _SEPARATORS if mark in line.text] or [","]:
             cells = line.cells(separator)
             if starts_rows and starts_rows(cells):
-                if any(known for known, *_ in candidates):
+                # A header whose names are unknown is still a header: its columns must not be read by position.
+                if any(
+                    known or (mark == separator and _filled(above.cells(mark)) > 2)
+                    for known, _, above, mark in candidates
+                ):
                     return _best(data, candidates)
-                return _describe(data, separator, [], line.start, line.number - 1)
+                return _describe(data, separator, [], line.start, line.number - 1, recognised=True)
             known = len(wanted.intersection(map(fold, cells)))
             candidates.append((known, len(cells) * (separator != " "), line, separator))
             if known >= enough:
@@ -69,9 +74,13 @@ def find_layout(data: bytes, names: Collection[str], enough: int, starts_rows: R
     return _best(data, candidates)
 
 
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
 def _best(data: bytes, candidates: list[tuple[int, int, _Line, str]]) -> Layout:
-    _, _, line, separator = max(candidates, key=lambda candidate: candidate[:2])
-    return _describe(data, separator, line.cells(separator), line.end, line.number)
+    known, _, line, separator = max(candidates, key=lambda candidate: candidate[:2])
+    return _describe(data, separator, line.cells(separator), line.end, line.number, recognised=known > 1)
 
 
 def _lines(data: bytes, start: int, lines_above: int) -> Iterator[_Line]:
@@ -84,7 +93,7 @@ def _lines(data: bytes, start: int, lines_above: int) -> Iterator[_Line]:
             yield _Line(number, match.start(), match.end(), text)
 
 
-def _describe(data: bytes, separator: str, header: list[str], start: int, lines_above: int) -> Layout:
+def _describe(data: bytes, separator: str, header: list[str], start: int, lines_above: int, recognised: bool) -> Layout:
     rows = [line.cells(separator) for line in islice(_lines(data, start, lines_above), _SAMPLE_ROWS)]
     if rows:
         width = Counter(map(len, rows)).most_common(1)[0][0]
@@ -93,7 +102,7 @@ def _describe(data: bytes, separator: str, header: list[str], start: int, lines_
     commas = [cell for row in rows for cell in row if "," in cell and _DECIMAL_COMMA.fullmatch(cell)]
     decimal_comma = any(separator == ";" or not re.match(THOUSANDS, cell) for cell in commas)
     first_row = tuple(rows[0]) if rows else ()
-    return Layout(separator, "," if decimal_comma else ".", tuple(header), first_row, start, lines_above)
+    return Layout(separator, "," if decimal_comma else ".", tuple(header), first_row, start, lines_above, recognised)
 
 
 def _fit_header(header: list[str], rows: list[list[str]]) -> list[str]:
@@ -101,6 +110,6 @@ def _fit_header(header: list[str], rows: list[list[str]]) -> list[str]:
     width = len(rows[0])
     if not any(cell.strip() for row in [header, *rows] for cell in row[min(width, len(header)) :]):
         return (header + [""] * width)[:width]
-    if width == len(header) + 1 and [row[0] for row in rows] == [str(n + 1) for n in range(len(rows))]:
+    if width == len(header) + 1 and all(row[0].isdecimal() for row in rows):
         return ["", *header]
     return header

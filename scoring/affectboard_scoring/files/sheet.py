@@ -167,7 +167,9 @@ class CsvSheet(Sheet):
             return []
         how_many = counted(len(uneven), "line does", "lines do")
         cause = f"{'At least ' * (len(uneven) == _MOST_UNEVEN_LINES)}{how_many} not have the table's {width} cells"
-        mend = "Give every line one cell per column. With decimal commas, separate the cells with semicolons."
+        mend = (
+            "Give every line one cell per column. Quote a cell that holds a comma, or separate cells with semicolons."
+        )
         return [Problem("uneven_lines", cause, mend, uneven[:EXAMPLES], len(uneven))]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias, Union, cast
 
-from ..problems import Problem, Refusal, listed
+from ..problems import Problem, Refusal, listed, refuse_if_any
 from .frame import FrameSheet
 from .layout import RowTest
 from .sheet import CsvSheet, Sheet
@@ -30,32 +30,33 @@ OWN_FILES = Limits(1_000 * MEGABYTE)  # for an organizer's
 
 def open_sheet(source: Source, names: Collection[str], enough: int, limits: Limits = OWN_FILES) -> Sheet:
     """The one table in `source`. Its header is the line that has `enough` of `names`."""
-    if hasattr(source, "iloc"):
-        return FrameSheet(cast("pd.DataFrame", source))
-    files = _files(source, limits)
-    files = [file for file in files if not file.name.casefold().endswith(".txt")] or files
-    if len(files) > 1:
-        cause = f"There are {len(files):,} files that could be the table: {listed((f.name for f in files), 10)}"
-        raise Refusal(Problem("several_files", cause, "Send only the one you mean.", count=len(files)))
-    files[0].name = ""
-    return CsvSheet(files[0], names, enough)
+    sheets = open_sheets(source, names, enough, limits)
+    if len(sheets) > 1:
+        cause = f"There are {len(sheets):,} files that could be the table: {listed((s.name for s in sheets), 10)}"
+        raise Refusal(Problem("several_files", cause, "Send only the one you mean.", count=len(sheets)))
+    return sheets[0]
 
 
 def open_sheets(
-    source: Source, names: Collection[str], enough: int, limits: Limits, starts_rows: RowTest
+    source: Source, names: Collection[str], enough: int, limits: Limits, starts_rows: RowTest | None = None
 ) -> list[Sheet]:
-    """Every table in `source`."""
+    """Every table in `source`. A .txt file that is no such table is taken for a note."""
     if hasattr(source, "iloc"):
-        return [FrameSheet(cast("pd.DataFrame", source))]
+        return [FrameSheet(cast("pd.DataFrame", source.to_frame() if source.ndim == 1 else source))]  # type: ignore[union-attr,operator]
     sheets: list[Sheet] = []
-    problems = []
-    for file in _files(source, limits):
+    problems, files = [], _files(source, limits)
+    for file in files:
+        maybe_note = len(files) > 1 and file.name.casefold().endswith(".txt")
         try:
-            sheets.append(CsvSheet(file, names, enough, starts_rows))
+            sheet = CsvSheet(file, names, enough, starts_rows)
+            sheets += [sheet] if sheet.layout.recognised or not maybe_note else []
         except Refusal as refusal:
-            problems += [replace(p, cause=f"{file.name}: {p.cause}") if file.name else p for p in refusal.problems]
-    if problems:
-        raise Refusal(*problems[:20])
+            named = [replace(p, cause=f"{file.name}: {p.cause}") if file.name else p for p in refusal.problems]
+            problems += [] if maybe_note else named
+    if not sheets and not problems:
+        cause = f"None of these files has the expected columns: {listed((file.name for file in files), 10)}"
+        problems.append(Problem("missing_column", cause, "Start from the template."))
+    refuse_if_any(problems[:20])
     return sheets
 
 
@@ -63,6 +64,8 @@ def _files(source: Source, limits: Limits) -> list[Member]:
     limit = limits.size
     if isinstance(source, str | os.PathLike):
         files = _files_at(Path(source), limit)
+    elif not isinstance(source, bytes) and not hasattr(source, "read"):
+        raise TypeError(f"Give a path, bytes, an open file or a DataFrame, not {type(source).__name__}.")
     else:
         data = source if isinstance(source, bytes) else cast(IO[bytes], source).read(limit + 1)
         files = unpack(data.encode() if isinstance(data, str) else data, limit)

@@ -32,7 +32,7 @@ _NOT_TABLES = {
     b"\x80\x05\x95": "a Python pickle",
 }
 # A damaged or encrypted archive is reported in all of these ways.
-_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, tarfile.TarError, isal_zlib.error)
+_DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, tarfile.TarError, isal_zlib.error)
 
 
 @dataclass

@@ -17,7 +17,7 @@ from ..files.sources import Limits, Source, open_sheets
 from ..problems import Problem, Refusal, listed, refuse_if_any
 
 TIME_NAMES = ("timestamp", "time", "frametime", "seconds", "t")
-_NAME_ALIASES = ("recording", "session")
+_NAME_ALIASES = tuple(dict.fromkeys(("name", "recording", "session", *ID_ALIASES)))
 _LONGEST_TIME = 1e7
 _TIME = re.compile(r"\s*[-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*")
 _FROM_FILE_NAME = -1
@@ -43,12 +43,12 @@ class Trace:
 
 
 def open_trace_sheets(source: Source, id_column: str, targets: list[str], limits: Limits) -> list[Sheet]:
-    names = [id_column, *ID_ALIASES, *_NAME_ALIASES, *TIME_NAMES, *targets]
+    names = [id_column, *_NAME_ALIASES, *TIME_NAMES, *targets]
     return open_sheets(source, names, 2, limits, lambda cells: len(cells) >= 3 and bool(_TIME.fullmatch(cells[1])))
 
 
 def header_targets(sheets: list[Sheet], id_column: str) -> list[str]:
-    others = {"", "split", *map(fold, [id_column, *ID_ALIASES, *_NAME_ALIASES, *TIME_NAMES])}
+    others = {"", "split", *map(fold, [id_column, *_NAME_ALIASES, *TIME_NAMES])}
     return list(dict.fromkeys(name.strip() for sheet in sheets for name in sheet.header if fold(name) not in others))
 
 
@@ -95,9 +95,7 @@ def _find_columns(sheet: Sheet, id_column: str, targets: list[str]) -> _Columns:
         return _by_position(sheet, targets, folder_target)
 
     problems: list[Problem] = []
-    aliases = find_columns(sheet, _NAME_ALIASES, problems)
-    name = find_id_column(sheet, id_column, problems, targets)
-    name = next(iter(aliases.values()), None) if name is None else name
+    name = find_id_column(sheet, id_column, problems, targets, _NAME_ALIASES)
     time = next(iter(find_columns(sheet, TIME_NAMES, problems).values()), None)
     found = find_columns(sheet, targets, problems)
     if folder_target and not found and (value := find_columns(sheet, ["value", "prediction", "label"], problems)):

@@ -14,10 +14,12 @@ from markdown_it import MarkdownIt
 
 from affectboard_scoring.metrics import METRICS
 
+from ...places import score_text
 from ..text import ANYWHERE_ON_EARTH, utc_text
 
 register = template.Library()
 register.simple_tag(static)
+register.filter("score", score_text)
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 
 
@@ -30,11 +32,6 @@ def markdown(text: str) -> SafeString:
         if token.tag == "h1":
             token.tag = "h2"
     return mark_safe(nh3.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})))
-
-
-@register.filter
-def score(value: float | None) -> str:
-    return "undefined" if value is None else f"{round(value, 4) + 0.0:.4f}"  # adding zero drops the sign of -0.0
 
 
 @register.filter

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from anyascii import anyascii
-from matplotlib import font_manager
+from matplotlib import font_manager, rcParams
 from matplotlib.figure import Figure
 
 from affectboard_scoring import Result
@@ -14,6 +14,7 @@ from affectboard_scoring.arrays import Floats
 from ...leaderboards.standings import Entry
 
 _INK, _MUTED = "#1f5fa8", "#6b6b6b"
+rcParams["pdf.fonttype"] = 42  # publishers reject the default, Type 3
 _GLYPHS = frozenset(font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap())
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from anyascii import anyascii
 
-from ...core.templatetags.display import score
 from ...core.text import spreadsheet_csv
+from ...places import score_text
 
 Cell = str | int | float | None
 
+_ROWS_ON_A_PAGE = 25
 _SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -82,15 +83,24 @@ class Table:
             + r" \\"
             for row in self._all_rows
         )
-        columns = "".join("r" if numeric else "l" for numeric in self._numeric())
-        lines = [
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\caption{{{latex(self.caption)}}}",
-            rf"\begin{{tabular}}{{{columns}}}",
-        ]
-        return "\n".join([*lines, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", r"\end{table}", ""])
+        longest = [max(len(str(row[column])) for row in self._all_rows) for column in range(len(self.header))]
+        columns = "".join(
+            "r" if numeric else "l" if width < 28 else "p{45mm}"
+            for numeric, width in zip(self._numeric(), longest, strict=True)
+        )
+        tables = []
+        for first in range(0, max(len(body), 1), _ROWS_ON_A_PAGE):
+            caption = latex(self.caption + " Continued." * bool(first))
+            opening = [
+                r"\begin{table}",
+                r"\centering\small",
+                rf"\caption{{{caption}}}",
+                rf"\begin{{tabular}}{{{columns}}}",
+            ]
+            rows = [r"\hline", head, r"\hline", *body[first : first + _ROWS_ON_A_PAGE], r"\hline"]
+            tables.append("\n".join([*opening, *rows, r"\end{tabular}", r"\end{table}", ""]))
+        return "\\clearpage\n".join(tables)
 
 
 def _number(value: int | float | None) -> str:
-    return "" if value is None else str(value) if isinstance(value, int) else score(value)
+    return "" if value is None else str(value) if isinstance(value, int) else score_text(value)

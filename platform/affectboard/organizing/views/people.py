@@ -13,7 +13,7 @@ from ...core.text import clean_line
 from ...participation import rulings
 from ...participation.licences import decide, newest_signatures, oldest_valid_number
 from ...participation.models import Signature
-from ...participation.roster import enrol
+from ...participation.roster import enrol, summary
 from ...participation.views import ledger_context
 from .. import people as rules
 from ..forms import AttemptsForm, DeadlineForm, RosterForm
@@ -31,7 +31,7 @@ def people(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         rules.MAILINGS.spend(request.user.pk)
         try:
             admitted = enrol(request.user, challenge, form.cleaned_data["roster"], mail=True)
-            return done(request, f"Admitted from the roster: {len(admitted)}.", "console_people", challenge)
+            return done(request, summary(admitted), "console_people", challenge)
         except Refusal as refusal:
             problems = refusal.problems
     text = _search(request)
@@ -107,5 +107,8 @@ def team(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpRespons
         or accepted(deadline, lambda **fields: rulings.extend_deadline(request.user, found, **fields))
     ):
         return done(request, "The decision is in the team's ledger, and mailed to it.", "console_team", challenge, pk)
+    former = found.memberships.values("user")
+    moved = challenge.teams.filter(memberships__user__in=former, memberships__left_at=None).exclude(pk=pk).distinct()
     context = ledger_context(request, found)
+    context["moved"] = moved
     return challenge_page(request, challenge, "console/team.html", attempts=attempts, deadline=deadline, **context)

@@ -1,3 +1,4 @@
+from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST, require_safe
@@ -20,7 +21,8 @@ MOST_FUSED = 30
 @require_safe
 @console
 def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    phases, tracks = challenge.phases.all(), challenge.tracks.all()
+    failed = Count("submissions", filter=Q(submissions__status=Status.FAILED, submissions__team__isnull=False))
+    phases, tracks = challenge.phases.annotate(failed=failed).order_by("position", "pk"), challenge.tracks.all()
     return challenge_page(
         request, challenge, "console/results.html", phases=phases, tracks=tracks, most_fused=MOST_FUSED
     )

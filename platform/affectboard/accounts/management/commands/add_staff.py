@@ -4,7 +4,7 @@ from django.core.management import CommandParser
 from django.db import transaction
 
 from ....core.commands import SiteCommand
-from ...addresses import account_for, set_password_link
+from ...addresses import account_for, needs_password, set_password_link
 
 
 class Command(SiteCommand):
@@ -12,12 +12,13 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("email")
+        parser.add_argument("--remove", action="store_true", help="take that right away")
 
     @transaction.atomic
-    def handle(self, *args: Any, email: str, **options: Any) -> None:
+    def handle(self, *args: Any, email: str, remove: bool, **options: Any) -> None:
         user = account_for(email)
-        user.is_staff = True
+        user.is_staff = not remove
         user.save(update_fields=["is_staff"])
-        self.stdout.write(f"{user.email} may now create challenges.")
-        if not user.has_usable_password():
+        self.stdout.write(f"{user.email} may {'no longer' if remove else 'now'} create challenges.")
+        if needs_password(user) and not remove:
             self.stdout.write(f"Set the password within three days at:\n{set_password_link(user)}")

@@ -1,7 +1,7 @@
 from typing import Any
 
 from ...commands import SiteCommand
-from ...supervisor import stop_event
+from ...supervisor import StopSignal
 from ...sweeps import INTERVAL, Sweeper
 
 
@@ -9,6 +9,7 @@ class Command(SiteCommand):
     help = "Run the sweeps alone: queue again whatever is unscored, unranked or unmailed."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        stopping, sweeper = stop_event(), Sweeper()
-        while not stopping.wait(INTERVAL):
+        stopping, sweeper = StopSignal(), Sweeper()
+        while not stopping.received:
             sweeper.tick()
+            stopping.pause(INTERVAL)

@@ -8,7 +8,7 @@ from ....accounts.tokens import issue_token
 from ....challenges.access import challenge_named
 from ....core.commands import SiteCommand, showing_progress
 from ....core.text import spreadsheet_csv
-from ....participation.roster import enrol
+from ....participation.roster import enrol, summary
 
 
 class Command(SiteCommand):
@@ -24,11 +24,10 @@ class Command(SiteCommand):
         with showing_progress("Enrolling") as on_progress:
             people = enrol(None, challenge_named(slug), roster, not tokens, on_progress)
         if tokens:
-            rows = [[p.user.email, p.team or "", issue_token(p.user, f"Enrolment in {slug}")] for p in people]
+            rows = [
+                [p.user.email, p.team or "", issue_token(p.user, f"Enrolment in {slug}", scope=slug)] for p in people
+            ]
             table = [["email", "team", "token"], *([str(cell) for cell in row] for row in rows)]
             self.stdout.write(spreadsheet_csv(table).replace("\r\n", "\n"), ending="")
         else:
-            teams = {person.team for person in people if person.team}
-            self.stdout.write(
-                f"Admitted: {len(people)}. Teams: {len(teams)}. Newcomers get a mail with a link to sign in."
-            )
+            self.stdout.write(f"{summary(people)} Newcomers get a mail with a link to sign in.")

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from affectboard_scoring import load_challenge
 
-from ....accounts.addresses import set_password_link
+from ....accounts.addresses import needs_password, set_password_link
 from ....core.commands import SiteCommand, showing_progress
 from ....core.mail import absolute
 from ....core.text import clean_email
@@ -48,7 +48,7 @@ class Command(SiteCommand):
             self.stdout.write("That was a dry run: nothing was changed.")
             return
         self.stdout.write(f"Its page is {absolute(challenge.get_absolute_url())}")
-        if user and not user.has_usable_password():
+        if user and needs_password(user):
             self.stdout.write(
                 f"{user.email} organizes it. Set the password within three days at:\n{set_password_link(user)}"
             )
