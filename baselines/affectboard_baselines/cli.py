@@ -52,8 +52,13 @@ def predict(
     out: Annotated[Path | None, Option(dir_okay=False, help="The CSV to write. By default, it is printed.")] = None,
     device: Device = "auto",
     encoder: Encoder = None,
+    challenge: Annotated[
+        Path | None, Option(metavar="DIR", help="Take the recordings' lengths from this challenge.")
+    ] = None,
 ) -> None:
     """Run a trained system on new audio or transcripts."""
+    from affectboard_scoring import load_challenge
+
     from . import runner
     from .catalogue import Options
     from .model import read_model
@@ -61,8 +66,9 @@ def predict(
 
     model = read_model(weights)
     inputs = inputs_for(model.details["system"], files)
+    track = load_challenge(challenge).track(model.details["track"]) if challenge else None
     with passing_workspace(model.details["system"]) as workspace:
-        table = runner.predict(model, inputs, Options(device=device, encoder=encoder), workspace)
+        table = runner.predict(model, inputs, Options(device=device, encoder=encoder), workspace, track)
     if out is None:
         print(table, end="")
     else:
@@ -119,3 +125,4 @@ def prepare(
     with progress_bar("prepare") as on_progress:
         report = prepare_challenge(audio, table, out, Plan(columns, shares, title, seed), on_progress)
     print(*report, f"The challenge is in {out}. Its labels and {SOURCES} are for organizers only.", sep="\n")
+    print("Replace the general terms in its EULA.md with yours before anyone signs.")

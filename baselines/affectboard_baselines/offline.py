@@ -36,11 +36,11 @@ def runs_for(challenge: Challenge, systems: Sequence[str], slugs: Sequence[str])
 def train_unless_done(
     system: str, track: Track, options: Options, cache: Path, out: Path, say: Callable[[str], None]
 ) -> None:
-    label, record = f"{system} on {track.slug}", out / "record.json"
+    label = f"{system} on {track.slug}"
     with progress_bar(label) as on_progress:
         workspace = Workspace(cache, on_progress=on_progress)
         fingerprint = runner.fingerprint(system, track, options, workspace)
-        if record.is_file() and json.loads(record.read_bytes())["fingerprint"] == fingerprint:
+        if _finished_fingerprint(out) == fingerprint:
             say(f"{label} is up to date.")
         else:
             report = runner.audio_report(system, track, workspace)
@@ -52,6 +52,14 @@ def train_unless_done(
     scores = [(METRICS[name].title, result.metrics[name]) for name in track.definition.metrics]
     shown = ", ".join(f"{title} {'undefined' if score is None else f'{score:.4f}'}" for title, score in scores)
     say(f"{label}, validation: {shown}. The files are in {out}")
+
+
+def _finished_fingerprint(out: Path) -> str | None:
+    try:
+        whole = all((out / name).is_file() for name in ("weights.safetensors", "validation.csv"))
+        return json.loads((out / "record.json").read_bytes())["fingerprint"] if whole else None
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def inputs_for(system: str, paths: Sequence[Path]) -> list[Path]:

@@ -79,7 +79,9 @@ class Recipe(ABC):
 
     @classmethod
     @abstractmethod
-    def predict(cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace) -> str:
+    def predict(
+        cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace, track: Track | None
+    ) -> str:
         """A CSV of predictions for new audio or transcripts."""
 
 
@@ -93,7 +95,8 @@ def choose(seeds: Sequence[Seed], judge: Judge) -> Seed:
     """Mark and return the best on validation."""
     best = judge.best(seeds, lambda seed: seed.validation)
     if best.validation is None:
-        cause = f"No usable model came of training ({'; '.join(seed.name for seed in seeds[:5])})"
-        raise Refusal(Problem("no_model", cause, "Check that the labels vary, or allow more seeds or epochs."))
+        cause = f"No epoch had a usable validation score ({'; '.join(seed.name for seed in seeds[:5])})"
+        mend = "Check that the labels vary. botw needs a positive correlation: allow more seeds, or try botw-svr."
+        raise Refusal(Problem("no_model", cause, mend))
     best.chosen = True
     return best

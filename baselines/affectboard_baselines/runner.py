@@ -91,9 +91,11 @@ def train(system: str, track: Track, options: Options, workspace: Workspace, out
     return record
 
 
-def predict(model: Model, files: Sequence[Path], options: Options, workspace: Workspace) -> str:
-    """A CSV of a trained system's predictions for new audio or transcripts."""
-    return _implementation(model.details["system"]).predict(model, files, options, workspace)
+def predict(
+    model: Model, files: Sequence[Path], options: Options, workspace: Workspace, track: Track | None = None
+) -> str:
+    """A CSV of a trained system's predictions for new audio or transcripts. `track` knows recordings' lengths."""
+    return _implementation(model.details["system"]).predict(model, files, options, workspace, track)
 
 
 def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None:

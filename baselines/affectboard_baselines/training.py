@@ -127,6 +127,6 @@ class Trainer:
 
 def _unfinished(seeds: list[Seed], epochs: int, patience: int | None) -> list[int]:
     def last_epoch(seed: Seed) -> int:
-        return epochs if patience is None else min(epochs, (seed.best_epoch or 0) + patience)
+        return epochs if patience is None or not seed.best_epoch else min(epochs, seed.best_epoch + patience)
 
     return [place for place, seed in enumerate(seeds) if len(seed.curve) < last_epoch(seed)]

@@ -38,6 +38,9 @@ def test_train_is_reproducible_and_not_repeated(run, bursts, tmp_path):
     assert "up to date" not in run(f"{command} --out again", DIR=bursts)
     assert json.loads((tmp_path / "again/two/egemaps/record.json").read_text())["seeds"] == record["seeds"]
 
+    (tmp_path / "again/two/egemaps/weights.safetensors").unlink()
+    assert "up to date" not in run(f"{command} --out again", DIR=bursts)
+
     table = run("baseline predict runs/type/egemaps CLIP", CLIP=bursts / "audio/wav/00003.wav")
     header, row = table.splitlines()
     assert header == "File_ID,Voc_Type"
@@ -61,12 +64,24 @@ def test_explain_writes_tables_and_figures(run, talk, tmp_path):
     run("baseline predict runs/affect/botw FOLDER --out new/all.csv", FOLDER=talk / "transcriptions")
     assert pd.read_csv(tmp_path / "new/all.csv").name.nunique() == 17
 
+    files = " ".join(str(path) for path in (talk / "transcriptions").glob("Devel_*"))
+    run(f"baseline predict runs/affect/botw {files} --out valid.csv --challenge DIR", DIR=talk)
+    track = load_challenge(talk).track("affect")
+    assert track.score("valid.csv").score == pytest.approx(
+        track.score("runs/affect/botw/validation.csv").score, abs=1e-4
+    )
+    with pytest.raises(Refusal, match="--start within it"):
+        run("baseline explain runs/affect/botw DIR --start 5000", DIR=talk)
+
 
 def test_prepare_makes_a_challenge(run, bursts, tmp_path):
     table = pd.read_csv(bursts / "labels/data_info.csv").merge(pd.read_csv(bursts / "labels/type_info.csv"))
     table.to_csv("table.csv", index=False)
     assert "Track voc-type" in run("prepare AUDIO table.csv made --attribute country", AUDIO=bursts / "audio/wav")
-    assert len(load_challenge(tmp_path / "made").items.ids) == 144
+    made = load_challenge(tmp_path / "made")
+    assert (len(made.items.ids), "one team only" in made.text(made.definition.eula)) == (144, True)
+    with pytest.raises(Refusal, match="cannot be an attribute"):
+        run("prepare AUDIO table.csv other --attribute speaker", AUDIO=bursts / "audio/wav")
 
 
 def test_off_a_terminal_progress_is_an_occasional_line_with_the_time_left(capsys, monkeypatch):

@@ -301,3 +301,9 @@ def test_a_cached_reply_ends_with_its_session_or_token(world):
     Session.objects.all().delete()
     world.organizer.tokens.all().delete()
     assert (f"{world.true_score(data):.4f}" in page.get(urls[0]).text, route.get(urls[1]).status_code) == (False, 401)
+
+
+def test_a_short_run_does_not_replace_a_full_one(world):
+    full = world.baseline(noise=0.1)
+    world.baseline(noise=0.9, short=True)
+    assert [entry["name"] for entry in world.entries()] == [full.title]

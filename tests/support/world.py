@@ -140,7 +140,7 @@ class World:
     def true_score(self, data, track="two"):
         return round(self.source.track(track).score(data, "test").score, 4)
 
-    def baseline(self, system="egemaps", track="two", noise=0.5, **files):
+    def baseline(self, system="egemaps", track="two", noise=0.5, short=False, **files):
         """A finished run, as training would leave it."""
         from affectboard.challenges.changes import locked
         from affectboard.core import storage
@@ -160,7 +160,7 @@ class World:
             "metric": "ccc",
             "parameters": 1,
         }
-        done = {"status": "done", "due_at": None, "options": {}, "record": record, "files": stored}
+        done = {"status": "done", "due_at": None, "options": {"short": short}, "record": record, "files": stored}
         run = self.track(track).runs.create(system=system, labels_id=self.challenge.labels_id, **done)
         with locked(self.challenge):
             register(run)

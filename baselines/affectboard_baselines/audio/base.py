@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from affectboard_scoring import Problem, Refusal
+from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.arrays import Floats, Mask
 from affectboard_scoring.files.writing import csv_text
 from affectboard_scoring.splits import TRAIN
@@ -59,7 +59,9 @@ class AudioRecipe(Recipe):
         return Model(tensors, {"kind": self.task.kind, "objective": vars(self.objective), "id": id_column, **details})
 
     @classmethod
-    def predict(cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace) -> str:
+    def predict(
+        cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace, track: Track | None
+    ) -> str:
         clips, objective = Clips(files, workspace), objective_of(model)
         cells = objective.cells(cls.predict_clips(model, clips, options))
         ids = names_of(files)

@@ -24,7 +24,15 @@ from ..folders import files_in
 
 _FILE_COLUMNS = ("file", "filename", "file_id", "path", "audio", "wav")
 _SPEAKER_COLUMNS = ("speaker", "speaker_id", "subject", "subject_id", "participant")
-_NOT_LABELS = ("", "unnamed:0", "index", "split", "fileid", "speaker")  # folded; the challenge writes the last three
+_NOT_LABELS = (
+    "",
+    "unnamed:0",
+    "index",
+    "id",
+    "split",
+    "fileid",
+    "speaker",
+)  # folded; the challenge writes the last three
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class Corpus:
     files: list[Path]
     speakers: list[str]
     unlisted: int  # audio files that the table does not name
+    ignored: list[str] = field(default_factory=list)  # columns
     scores: dict[str, Floats] = field(default_factory=dict)
     classes: dict[str, list[str | None]] = field(default_factory=dict)
     attributes: dict[str, list[str | None]] = field(default_factory=dict)
@@ -61,6 +70,10 @@ def read_corpus(audio: Path, path: Path, columns: Columns) -> Corpus:
     if not labels:
         raise Refusal(Problem("missing_column", "The table has no column of labels", "Add one."))
 
+    if telling := [name for name, n in attributes.items() if n in (file, speaker, *labels.values())]:
+        cause = f"{listed(telling)} names files, speakers or labels, so it cannot be an attribute"
+        raise Refusal(Problem("bad_option", cause, "Leave out that --attribute."))
+
     table = sheet.read([*taken, *labels.values()], [])
     cells, problems = Cells(table, allow_empty=True), problems + table.problems
     present = files_in(audio)
@@ -71,6 +84,7 @@ def read_corpus(audio: Path, path: Path, columns: Columns) -> Corpus:
     files = [present[place] for place in places]
     unlisted = sum(found.suffix.lower() in SUFFIXES for found in set(present) - set(files))
     corpus = Corpus(files, [fold(name) for name in speakers], unlisted)
+    corpus.ignored = [name for n, name in enumerate(sheet.header) if name.strip() and n not in table.columns]
     corpus.attributes = {name: _names(table.columns[position]) for name, position in attributes.items()}
     for name, position in labels.items():
         if name not in classes and _is_mostly_numbers(table, position):

@@ -27,6 +27,13 @@ from .splits import split_speakers
 SOURCES = "sources.csv"
 _SPLITS = ("Train", "Val", "Test")
 _ITEMS = "labels/data_info.csv"
+_TERMS = """# Terms of taking part
+
+1. I will use the data for this challenge only, and not pass it on.
+2. I will not try to identify a speaker.
+3. I will not label the test clips by ear or seek their labels elsewhere.
+4. I take part in one team only.
+"""
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,13 @@ def prepare_challenge(
         _write_audio(clips, deal, draft / "audio")
         tracks = _write_tables(corpus, deal, sources, draft)
         data = {"items": _ITEMS, "group": "Speaker", "attributes": list(corpus.attributes), "audio": "audio"}
-        definition = {"slug": _slug(out.name, "challenge"), "title": plan.title or out.name, "data": data}
+        definition = {
+            "slug": _slug(out.name, "challenge"),
+            "title": plan.title or out.name,
+            "eula": "EULA.md",
+            "data": data,
+        }
+        (draft / "EULA.md").write_text(_TERMS, encoding="utf-8")
         (draft / FILE_NAME).write_text(tomli_w.dumps(definition | {"tracks": tracks}), encoding="utf-8")
         load_challenge(draft).verify()
         report = _summary(corpus, deal, tracks) + _warnings(corpus, deal, clips, sources)
@@ -165,6 +178,8 @@ def _warnings(corpus: Corpus, deal: _Deal, clips: Clips, sources: list[str]) -> 
         f"{sources[row]} is {fault}: {REMEDIES[fault] if fault == VERY_SHORT else 'left out'}."
         for row, fault in clips.faults.items()
     ]
+    if corpus.ignored:
+        lines.append(f"These columns are not used: {listed(corpus.ignored)}.")
     if corpus.unlisted:
         lines.append(f"{counted(corpus.unlisted, 'audio file is', 'audio files are')} not in the table: left out.")
     split_of = {row: _SPLITS[split] for row, split in zip(deal.rows.tolist(), deal.splits, strict=True)}

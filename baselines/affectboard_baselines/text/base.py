@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+import pyarrow as pa
 
-from affectboard_scoring import Problem, Refusal
+from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.arrays import Floats
+from affectboard_scoring.files.ids import UNKNOWN
 from affectboard_scoring.files.writing import csv_text, number_cells
 from affectboard_scoring.problems import in_challenge_file, listed
 from affectboard_scoring.splits import SPLITS
@@ -70,12 +72,19 @@ class TextRecipe(Recipe):
         }
 
     @classmethod
-    def predict(cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace) -> str:
-        """From time 0 to the end of each transcript."""
+    def predict(
+        cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace, track: Track | None
+    ) -> str:
+        """On the track's frames, for a recording that it has. Otherwise from time 0 to the transcript's end."""
         transcripts, step = _read_all(files, workspace), model.details["step"]
         ends = np.array([max((utterance.end for utterance in utterances), default=0) for utterances in transcripts])
         frames = np.ceil(ends / step - 1e-6).astype(np.int64) + 1
-        timeline = Timeline(names_of(files), transcripts, frames, np.zeros(len(files)), step)
+        names, starts = names_of(files), np.zeros(len(files))
+        if track:
+            places = track.challenge.items.index.locate(pa.array(names))
+            known = places != UNKNOWN
+            frames[known], starts[known] = track.labels.frames[places[known]], track.labels.starts[places[known]]
+        timeline = Timeline(names, transcripts, frames, starts, step)
         values = cls.predict_timeline(model, timeline, options, workspace)
         columns = [np.repeat(timeline.names, frames).tolist(), timeline.times().tolist(), *map(number_cells, values)]
         return csv_text(["name", "timestamp", *model.details["targets"]], columns)

@@ -89,6 +89,9 @@ def _recording_figure(recording: Plain, start: float, seconds: float) -> Figure:
     """After Figure 4 of Pandit et al. 2019."""
     dimensions, times = recording["dimensions"], np.array(_times(recording))
     shown = (times >= start) & (times <= start + seconds)
+    if not shown.any():
+        cause = f"{recording['name']} runs from {times[0]:g} to {times[-1]:g} s"
+        raise Refusal(Problem("bad_option", cause, "Choose a --start within it."))
     figure = Figure((min(4 + _INCHES_PER_SECOND * seconds, 100), 4.5 * len(dimensions)), layout="constrained")
     panels = figure.subplots(3 * len(dimensions), sharex=True, height_ratios=[2, 2, 1] * len(dimensions))
     for (traces, shares, transcript), (name, dimension) in zip(panels.reshape(-1, 3), dimensions.items(), strict=True):

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from affectboard_scoring import Problem, Refusal
+
 from ..devices import pick_device
 from ..digests import digest
 from ..encoders import encoder_digest, load_encoder
@@ -45,6 +47,8 @@ class SentenceEncoder:
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         model, tokenizer = load_encoder(self.name, "AutoTokenizer", self.workspace)
+        if model.main_input_name != "input_ids":
+            raise Refusal(Problem("bad_encoder", f"{self.name} is no text encoder", "Name a sentence encoder."))
         return model.to(pick_device(self.device)), tokenizer
 
     @torch.no_grad()

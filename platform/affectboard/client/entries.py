@@ -141,9 +141,8 @@ def _print_outcome(submission: dict[str, Any]) -> None:
     name = f"Submission {submission['id']} ({submission['track']}, {submission['phase']})"
     for one in submission["scores"]:
         part = f" on the {one['part']} part" * (len(submission["scores"]) > 1)
-        say(
-            f"{name}: {one['metric'].upper()} {score_text(one['score'])}{part} (95% interval: {interval(one['interval'])})"
-        )
+        value = f"{one['metric'].upper()} {score_text(one['score'])}"
+        say(f"{name}: {value}{part} (95% interval: {interval(one['interval'])})")
     if not submission["scores"]:
         say(
             f"{name}: {submission['status']}"

@@ -1,5 +1,6 @@
 """Run a Celery worker that reports to the database, and notices when it has gone deaf."""
 
+import gc
 import logging
 import os
 import signal
@@ -38,6 +39,7 @@ class _Watch:
         self.idle_since = timezone.now()
 
     def worker_ready(self, **_: Any) -> None:
+        gc.freeze()  # ranking makes many objects, and each collection would walk all of Django's too
         threading.Thread(target=self._keep_watch, daemon=True).start()
         if self.queues == [TRAINING]:  # a run resumes from its checkpoint, so nobody need wait hours for a stop
             signal.signal(signal.SIGTERM, signal.SIG_DFL)

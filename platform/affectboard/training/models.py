@@ -62,7 +62,7 @@ class BaselineRun(TrainingJob):
 
     @property
     def downloads(self) -> dict[str, dict[str, object]]:
-        """What signed participants may fetch. The test predictions would be a free entry."""
+        """What signed participants may fetch."""
         return {
             name: file
             for name, file in sorted(self.files.items())

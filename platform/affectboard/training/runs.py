@@ -64,6 +64,9 @@ def stop_run(actor: User | None, run: BaselineRun) -> None:
 
 def register(run: BaselineRun) -> None:
     """Make this the run that stands for its system. Call it under the challenge's lock."""
+    standing = run.track.runs.filter(system=run.system, current=True).first()
+    if standing and run.options.get("short") and not standing.options.get("short"):
+        return  # a quick trial must not lower the bar that entries are held against
     run.track.runs.filter(system=run.system).update(current=False)
     run.track.runs.filter(pk=run.pk).update(current=True)
     enter_baselines(run.track.challenge)

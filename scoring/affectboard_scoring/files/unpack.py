@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, cast
 
 from isal import igzip, isal_zlib
 
@@ -32,7 +32,15 @@ _NOT_TABLES = {
     b"\x80\x05\x95": "a Python pickle",
 }
 # A damaged or encrypted archive is reported in all of these ways.
-_DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, tarfile.TarError, isal_zlib.error)
+_DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    cast(type[Exception], isal_zlib.error),
+)
 
 
 @dataclass
