@@ -83,9 +83,10 @@ def rush(site, tokens, clean):
     taken = sorted(
         (reply.json()["id"], tokens[number % TEAMS]) for number, reply in enumerate(replies) if reply.status_code == 201
     )
-    site.outcome(taken[-1][1], taken[-1][0], 300)
+    for pk, token in taken[:-51:-1]:  # the queue is nearly in order, so the last fifty say when it is empty
+        site.outcome(token, pk, 300)
     seconds = time.perf_counter() - started
-    statuses = [site.get(f"/submissions/{pk}", token).json()["status"] for pk, token in taken]
+    statuses = [site.outcome(token, pk)["status"] for pk, token in taken]
     scored = statuses.count("scored")
     report(
         "    500 files from 100 teams, 50 at a time",

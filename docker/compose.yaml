@@ -19,7 +19,6 @@ x-site: &site
     DATABASE_URL: postgres://postgres@postgres/postgres
     CELERY_BROKER_URL: redis://redis/0
     EMAIL_URL: ${EMAIL_URL:?Set EMAIL_URL, as smtp+tls://USER:PASSWORD@HOST:587}
-    MALLOC_ARENA_MAX: "2"
 
 services:
   web:

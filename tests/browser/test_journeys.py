@@ -125,7 +125,7 @@ def test_a_whole_challenge(tmp_path, visitor):
         student.sees("one constant value: Arousal")
         student.inspect("upload-warned")
         upload(student, predictions(track, noise=0))
-        (worker,) = site.processes("scoring")
+        (worker,) = site.processes("celeryd: scoring")
         worker.terminate()  # so that the page is there before the score
         student.page.keyboard.press("Enter")
         student.sees("is being scored")

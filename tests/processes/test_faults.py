@@ -87,7 +87,7 @@ class Rush:
     def kill_worker_in_mid_task(self):
         """A pipe in place of the stored file holds the worker inside the task."""
         self.site.supervisor.send_signal(signal.SIGSTOP)
-        self.kill("worker")
+        self.kill("celeryd")
         self.send(self.spare, 1000)
         data = predictions(self.track, 1000)
         (stored,) = (path for path in self.store.glob("*/[!.]*") if path.read_bytes() == data)
@@ -95,7 +95,7 @@ class Rush:
         os.mkfifo(stored)
         self.site.supervisor.send_signal(signal.SIGCONT)
         with stored.open("wb"):  # returns once the new worker has opened it
-            self.kill("worker")
+            self.kill("celeryd")
             stored.with_suffix(".whole").write_bytes(data)
             stored.with_suffix(".whole").replace(stored)
 
@@ -127,7 +127,7 @@ def test_the_embedded_set_up_loses_nothing(tmp_path, source):
         site.serve()
 
         def lose_messages():
-            rush.kill("worker")
+            rush.kill("celeryd")
             time.sleep(0.5)
             for message in messages.iterdir():
                 message.unlink(missing_ok=True)
@@ -140,7 +140,7 @@ def test_the_embedded_set_up_loses_nothing(tmp_path, source):
         rush.run(
             [
                 rush.kill_worker_in_mid_task,
-                lambda: rush.kill("web"),
+                lambda: rush.kill("gunicorn"),
                 lose_messages,
                 lambda: (messages / "0_half.scoring.msg").write_text('{"body": "'),
                 rush.refuse_writes,
@@ -169,7 +169,7 @@ def test_postgresql_and_redis_lose_nothing(tmp_path, source, postgres, redis):
         rush.run(
             [
                 rush.kill_worker_in_mid_task,
-                lambda: rush.kill("web"),
+                lambda: rush.kill("gunicorn"),
                 stop_and_empty_redis,
                 crash_postgresql,
                 rush.refuse_writes,
@@ -198,7 +198,7 @@ def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
         site.admin("load_challenge", source.folder)
         (token,), clean = site.enrol(SLUG, 1), predictions(source.track("two"))
         site.serve().submit(token, SLUG, "two", clean)
-        web = site.processes("web")
+        web = site.processes("gunicorn")
         for process in web:
             process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + 500_000_000,) * 2)
         header = clean.partition(b"\n")[0] + b"\n"
@@ -218,4 +218,8 @@ def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", site.port)) as connection:
             connection.request("POST", f"/api/v1{path}", headers=declared | bearer(token))
             assert connection.getresponse().status == 413
-        assert (site.processes("web"), list(tmp_path.rglob("outside.csv")), "Traceback" in site.log) == (web, [], False)
+        assert (site.processes("gunicorn"), list(tmp_path.rglob("outside.csv")), "Traceback" in site.log) == (
+            web,
+            [],
+            False,
+        )

@@ -74,7 +74,7 @@ class Site:
         found = []
         for process in [*roots, *(child for root in roots for child in root.children(recursive=True))]:
             try:
-                found += [process] * (not word or word in process.cmdline())
+                found += [process] * (word in " ".join(process.cmdline()))
             except psutil.Error:
                 continue
         return found

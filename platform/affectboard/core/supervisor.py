@@ -2,16 +2,11 @@
 
 import contextlib
 import http.client
-import logging
 import os
 import signal
 import socket
-import subprocess
-import sys
-import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -20,24 +15,9 @@ from django.utils import timezone
 
 from .. import home
 from ..celery import MAIL, SCORING, TRAINING
+from .children import Child
+from .memory import preload
 from .sweeps import INTERVAL, Sweeper, job_models
-
-logger = logging.getLogger(__name__)
-_SUPERVISED = "AFFECTBOARD_SUPERVISED"
-_GRACE = 10
-
-
-def stop_with_supervisor() -> None:
-    """In a child: end when the supervisor's pipe closes, which it does even if the supervisor is killed."""
-
-    def watch() -> None:
-        os.read(0, 1)
-        os.killpg(0, signal.SIGTERM)
-        time.sleep(_GRACE)
-        os.killpg(0, signal.SIGKILL)
-
-    if os.environ.get(_SUPERVISED):
-        threading.Thread(target=watch, daemon=True).start()
 
 
 class StopSignal:
@@ -53,46 +33,6 @@ class StopSignal:
         until = time.monotonic() + seconds
         while not self.received and time.monotonic() < until:
             time.sleep(0.1)
-
-
-@dataclass
-class Child:
-    arguments: list[str]
-    wanted: Callable[[], bool] = lambda: True
-    once: bool = False
-    process: subprocess.Popen[bytes] | None = None
-
-    def tend(self) -> None:
-        if self.process and self.process.poll() is not None:
-            if self.once:
-                return
-            logger.warning("%s ended with code %s; starting it again", self.arguments[0], self.process.returncode)
-            self.reap()
-        if not self.wanted():
-            self.signal(signal.SIGTERM)
-            self.reap()
-        elif self.process is None:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "affectboard.admin_cli", *self.arguments],
-                stdin=subprocess.PIPE,
-                start_new_session=True,
-                env={"MALLOC_ARENA_MAX": "2", "PYTHONUNBUFFERED": "1", **os.environ, _SUPERVISED: "1"},
-            )
-
-    def signal(self, number: int) -> None:
-        if self.process:
-            self.process.send_signal(number)
-
-    def reap(self) -> None:
-        """Wait for the process, then end whatever it left behind."""
-        if self.process is None:
-            return
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(_GRACE)
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.communicate()
-        self.process = None
 
 
 class _TrainingDemand:
@@ -133,12 +73,15 @@ def _answers(port: int) -> bool:
             return False
 
 
-def supervise(port: int, on_ready: Callable[[], list[Child]]) -> None:
+def supervise(port: int, on_ready: Callable[[], list[Child]], share_memory: bool) -> None:
     """Run until told to stop. `on_ready` is called once the site answers, and may name more children."""
     stopping, sweeper = StopSignal(), Sweeper()
     # A slow mail server must not delay scores; printing takes no time.
     workers = [[SCORING, MAIL]] if settings.MAIL_IS_PRINTED else [[SCORING], [MAIL]]
-    children = [Child(["web", "--bind", f"127.0.0.1:{port}"]), *(Child(["worker", *queues]) for queues in workers)]
+    lasting = [["web", "--bind", f"127.0.0.1:{port}"], *(["worker", *queues] for queues in workers)]
+    children = [Child(arguments, shares_memory=share_memory) for arguments in lasting]
+    if share_memory:
+        preload()
     children.append(Child(["worker", TRAINING], wanted=_TrainingDemand()))
     ready = False
     try:
@@ -152,6 +95,6 @@ def supervise(port: int, on_ready: Callable[[], list[Child]]) -> None:
             stopping.pause(INTERVAL if ready else 0.1)
     finally:
         for child in children:
-            child.signal(signal.SIGTERM)
+            child.terminate()
         for child in children:
             child.reap()

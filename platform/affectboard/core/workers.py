@@ -4,7 +4,6 @@ import gc
 import logging
 import os
 import signal
-import sys
 import threading
 import time
 import warnings
@@ -17,6 +16,7 @@ from django.db import Error, close_old_connections, connection
 from django.utils import timezone
 
 from ..celery import TRAINING, app
+from .children import become
 from .models import Heartbeat
 from .sweeps import job_models
 
@@ -66,7 +66,7 @@ class _Watch:
                 with self.turn:
                     if self.idle_since == idle_since:
                         logger.warning("Work is waiting, but no message arrives. The worker restarts.")
-                        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+                        become("worker", *self.queues)
 
 
 def run_worker(queues: list[str]) -> None:

@@ -136,7 +136,8 @@ class CsvSheet(Sheet):
             check_utf8=False,
             decimal_point=self.layout.decimal,
         )
-        tables = []
+        # pyarrow's own allocator sets aside a page for every size of buffer, which many small files multiply.
+        tables, pool = [], pa.system_memory_pool() if len(self._parts) > 1 else None
         for part in self._parts:
             parsing = arrow_csv.ParseOptions(
                 delimiter=self.layout.separator,
@@ -144,7 +145,7 @@ class CsvSheet(Sheet):
                 invalid_row_handler=on_uneven_line,
             )
             rows = pa.BufferReader(pa.py_buffer(part.data)[part.layout.start :])
-            tables.append(arrow_csv.read_csv(rows, reading, parsing, converting))
+            tables.append(arrow_csv.read_csv(rows, reading, parsing, converting, memory_pool=pool))
         return pa.concat_tables(tables), uneven
 
     def _places(self, rows: list[int]) -> list[str]:

@@ -52,9 +52,12 @@ class TimeGrid:
         ours = (recordings >= 0) & (recordings < len(self.frames)) & ~np.isnan(trace.times)
         if not ours.all():
             recordings = np.where(ours, recordings, 0)
-        exact = (trace.times - self.starts[recordings]) / self.step
+        exact = trace.times - self.starts[recordings]
+        exact /= self.step
         frame = np.rint(exact)
-        off_grid = ours & (np.abs(exact - frame) > _TOLERANCE)
+        exact -= frame
+        off_grid = ours & (np.abs(exact, out=exact) > _TOLERANCE)
+        del exact
         outside = ours & ~off_grid & ((frame < 0) | (frame >= self.frames[recordings]))
         for code, faulty, what, mend in (
             ("off_grid", off_grid, "off the time grid", f"Give one row every {self.step:g} s, with times in seconds."),
@@ -66,7 +69,8 @@ class TimeGrid:
                 problems.append(rows_problem(code, cause, mend, rows, trace.table, trace.time_position))
         usable = ours & ~off_grid & ~outside
         kept = slice(None) if usable.all() else np.flatnonzero(usable)
-        return kept, self.offsets[recordings[kept]] + frame[kept].astype(np.intp)
+        frame += self.offsets[recordings]
+        return kept, frame[kept].astype(np.intp)
 
     def _gaps_and_repeats(self, uses: Ints, of_target: str) -> list[Problem]:
         if (uses == 1).all():

@@ -78,7 +78,8 @@ def read_traces(
         if columns.name == _FROM_FILE_NAME:
             table.columns[columns.name] = pa.chunked_array([pa.repeat(PurePosixPath(sheet.name).stem, len(times))])
         names = table.columns[columns.name].dictionary_encode().combine_chunks()
-        places = np.append(index.locate(names.dictionary), UNKNOWN)
+        table.columns[columns.name] = names  # the same text, in far less memory
+        places = np.append(index.locate(names.dictionary), np.int32(UNKNOWN))
         recordings = places[names.indices.fill_null(-1).to_numpy()]
         traces.append(Trace(table, columns.name, columns.time, recordings, times, values))
         problems += table.problems + cells.problems()

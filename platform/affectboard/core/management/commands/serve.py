@@ -3,12 +3,15 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
+from ...children import Child
 from ...commands import SiteCommand
-from ...supervisor import Child, claim_port, supervise
+from ...supervisor import claim_port, supervise
 
 
 class Command(SiteCommand):
     help = "Run the site, a worker and the sweeps on this machine, until Ctrl-C."
+
+    shares_memory = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="on 127.0.0.1; 0 picks a free one (default: 8000)")
@@ -16,7 +19,7 @@ class Command(SiteCommand):
     def handle(self, *args: Any, port: int, **options: Any) -> None:
         port = claim_port(port)
         self.prepare()
-        supervise(port, self.on_ready)
+        supervise(port, self.on_ready, self.shares_memory)
 
     def prepare(self) -> None:
         """Runs before the site starts."""

@@ -1,4 +1,3 @@
-import gc
 import warnings
 from typing import Any
 
@@ -6,11 +5,11 @@ from django.conf import settings
 from django.core.management import CommandParser
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
-from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 
+from ...children import stop_with_supervisor
 from ...commands import SiteCommand
-from ...supervisor import stop_with_supervisor
+from ...memory import preload, stay_lean
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -24,9 +23,7 @@ class Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Any:
         application = get_wsgi_application()
-        # Import every view before the fork, so that the workers share that memory and answer at once.
-        reverse("home")
-        gc.freeze()
+        preload()
         return application
 
 
@@ -38,12 +35,14 @@ class Command(SiteCommand):
         parser.add_argument("--workers", type=int, default=2, help="processes (default: 2)")
 
     def handle(self, *args: Any, bind: str, workers: int, **options: Any) -> None:
+        stay_lean()
         stop_with_supervisor()
         connection.close()
         warnings.filterwarnings("ignore", r"This process .* is multi-threaded")
         Server(
             {
                 "bind": bind,
+                "proc_name": "affectboard",
                 "workers": workers,
                 "worker_class": "gthread",
                 "threads": settings.WEB_THREADS,

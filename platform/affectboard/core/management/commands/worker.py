@@ -3,8 +3,9 @@ from typing import Any
 from django.core.management import CommandParser
 
 from ....celery import QUEUES, TRAINING
+from ...children import stop_with_supervisor
 from ...commands import SiteCommand, yield_to_the_site
-from ...supervisor import stop_with_supervisor
+from ...memory import stay_lean
 from ...workers import run_worker
 
 
@@ -18,4 +19,6 @@ class Command(SiteCommand):
         stop_with_supervisor()
         if queues == [TRAINING]:
             yield_to_the_site()
+        if TRAINING not in queues:
+            stay_lean()
         run_worker(queues)

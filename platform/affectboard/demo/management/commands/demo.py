@@ -2,8 +2,8 @@ import logging
 from importlib.util import find_spec
 
 from ....challenges.models import Challenge
+from ....core.children import Child
 from ....core.management.commands.serve import Command as Serve
-from ....core.supervisor import Child
 from ....shipped import INSTALL_HINT
 from ....training.models import BaselineRun
 from ....training.runs import plan
@@ -12,6 +12,8 @@ from ...populate import SAMPLE, SLUGS, demo_logins
 
 class Command(Serve):
     help = "Serve the site with synthetic demo challenges, accounts and baselines. A second start keeps the data."
+
+    shares_memory = False  # preparing has already used the broker
 
     def prepare(self) -> None:
         self.stdout.write("Preparing the synthetic demo...")

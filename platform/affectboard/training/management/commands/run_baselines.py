@@ -14,9 +14,9 @@ from affectboard_scoring.problems import listed
 from ....celery import TRAINING
 from ....challenges.access import challenge_named
 from ....challenges.models import Challenge, Track
+from ....core.children import stop_with_supervisor
 from ....core.commands import SiteCommand, yield_to_the_site
 from ....core.models import Heartbeat
-from ....core.supervisor import stop_with_supervisor
 from ....leaderboards.ranking import rank_stale
 from ....shipped import INSTALL_HINT
 from ....submissions.evaluation import evaluate
