@@ -29,8 +29,9 @@ def measure(site, teams):
         "page, signed in": (PAGE, [f"Cookie: sessionid={session}\r\n" for session in sessions]),
         "API, with a token": (ROUTE, [f"Authorization: Bearer {token}\r\n" for token in tokens[:8]]),
     }
-    rounds = [[requests_per_second(site.port, *case) for case in cases.values()] for _ in range(4)]
-    empty, *rates = (statistics.median(rates[1:]) for rates in zip(*rounds, strict=True))
+    # Many short rounds, since a round's connections may all land on one worker.
+    rounds = [[requests_per_second(site.port, *case) for case in cases.values()] for _ in range(21)]
+    empty, *rates = (statistics.mean(rates[1:]) for rates in zip(*rounds, strict=True))
     report("    empty view", f"{empty:,.0f} a second")
     for name, rate in zip(list(cases)[1:], rates, strict=True):
         target = "0.4" if "anonymous" in name else ""

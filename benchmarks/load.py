@@ -31,7 +31,7 @@ def set_ups():
     return {"PostgreSQL and Redis": True, "embedded": False} if have_services() else {"embedded": False}
 
 
-def requests_per_second(port, path, headers=("",), seconds=1.5, connections=8):
+def requests_per_second(port, path, headers=("",), seconds=0.3, connections=8):
     """Connections take `headers` in turn. Every reply must be a 200."""
     selector, answered, started = selectors.DefaultSelector(), 0, time.perf_counter()
     with contextlib.ExitStack() as stack:

@@ -21,7 +21,7 @@ from .unpack import Member
 
 _MOST_UNEVEN_LINES = 1_000
 _MOST_FILLER_LINES = 200_000
-_BLOCK_BYTES = 1 << 18  # above the longest line allowed, and small enough to stay in the processor's cache
+_BLOCK_BYTES = 1 << 17  # above the longest line allowed, and small enough to stay in the processor's cache
 
 
 @dataclass
@@ -136,8 +136,8 @@ class CsvSheet(Sheet):
             check_utf8=False,
             decimal_point=self.layout.decimal,
         )
-        # pyarrow's own allocator sets aside a page for every size of buffer, which many small files multiply.
-        tables, pool = [], pa.system_memory_pool() if len(self._parts) > 1 else None
+        # The system's allocator reuses what decoding has just freed; pyarrow's own would take new memory.
+        tables, pool = [], pa.system_memory_pool()
         for part in self._parts:
             parsing = arrow_csv.ParseOptions(
                 delimiter=self.layout.separator,

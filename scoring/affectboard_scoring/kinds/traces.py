@@ -75,6 +75,9 @@ def read_traces(
         cells = Cells(table, allow_empty)
         times = cells.numbers("time", columns.time, _LONGEST_TIME, required=True)
         values = {name: cells.numbers(name, position, largest) for name, position in columns.targets}
+        problems += table.problems + cells.problems()
+        for _, position in columns.targets:
+            del table.columns[position]  # no later message quotes them
         if columns.name == _FROM_FILE_NAME:
             table.columns[columns.name] = pa.chunked_array([pa.repeat(PurePosixPath(sheet.name).stem, len(times))])
         names = table.columns[columns.name].dictionary_encode().combine_chunks()
@@ -82,7 +85,6 @@ def read_traces(
         places = np.append(index.locate(names.dictionary), np.int32(UNKNOWN))
         recordings = places[names.indices.fill_null(-1).to_numpy()]
         traces.append(Trace(table, columns.name, columns.time, recordings, times, values))
-        problems += table.problems + cells.problems()
     return traces, problems
 
 
