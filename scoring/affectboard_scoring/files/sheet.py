@@ -19,6 +19,7 @@ from .layout import Layout, RowTest, find_layout, is_blank
 from .text import as_utf8
 from .unpack import Member
 
+POOL = pa.system_memory_pool()  # it reuses what decoding has just freed; pyarrow's own would take new memory
 _MOST_UNEVEN_LINES = 1_000
 _MOST_FILLER_LINES = 200_000
 _BLOCK_BYTES = 1 << 17  # above the longest line allowed, and small enough to stay in the processor's cache
@@ -136,8 +137,7 @@ class CsvSheet(Sheet):
             check_utf8=False,
             decimal_point=self.layout.decimal,
         )
-        # The system's allocator reuses what decoding has just freed; pyarrow's own would take new memory.
-        tables, pool = [], pa.system_memory_pool()
+        tables = []
         for part in self._parts:
             parsing = arrow_csv.ParseOptions(
                 delimiter=self.layout.separator,
@@ -145,7 +145,7 @@ class CsvSheet(Sheet):
                 invalid_row_handler=on_uneven_line,
             )
             rows = pa.BufferReader(pa.py_buffer(part.data)[part.layout.start :])
-            tables.append(arrow_csv.read_csv(rows, reading, parsing, converting, memory_pool=pool))
+            tables.append(arrow_csv.read_csv(rows, reading, parsing, converting, memory_pool=POOL))
         return pa.concat_tables(tables), uneven
 
     def _places(self, rows: list[int]) -> list[str]:

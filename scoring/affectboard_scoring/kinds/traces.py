@@ -6,13 +6,14 @@ from pathlib import PurePosixPath
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..arrays import Floats, Ints
 from ..files.cells import Cells
 from ..files.columns import find_columns, find_id_column, missing_columns
-from ..files.ids import ID_ALIASES, UNKNOWN, IdIndex
+from ..files.ids import ID_ALIASES, IdIndex
 from ..files.names import fold, match_names
-from ..files.sheet import Sheet, Table
+from ..files.sheet import POOL, Sheet, Table
 from ..files.sources import Limits, Source, open_sheets
 from ..problems import Problem, Refusal, listed, refuse_if_any
 
@@ -76,14 +77,11 @@ def read_traces(
         times = cells.numbers("time", columns.time, _LONGEST_TIME, required=True)
         values = {name: cells.numbers(name, position, largest) for name, position in columns.targets}
         problems += table.problems + cells.problems()
-        for _, position in columns.targets:
-            del table.columns[position]  # no later message quotes them
         if columns.name == _FROM_FILE_NAME:
             table.columns[columns.name] = pa.chunked_array([pa.repeat(PurePosixPath(sheet.name).stem, len(times))])
-        names = table.columns[columns.name].dictionary_encode().combine_chunks()
-        table.columns[columns.name] = names  # the same text, in far less memory
-        places = np.append(index.locate(names.dictionary), np.int32(UNKNOWN))
-        recordings = places[names.indices.fill_null(-1).to_numpy()]
+        names = pc.dictionary_encode(table.columns[columns.name], null_encoding="encode", memory_pool=POOL)
+        places = index.locate(names.chunks[-1].dictionary if len(times) else pa.array([], pa.string()))
+        recordings = np.concatenate([places[:0], *(places[chunk.indices.to_numpy()] for chunk in names.chunks)])
         traces.append(Trace(table, columns.name, columns.time, recordings, times, values))
     return traces, problems
 
