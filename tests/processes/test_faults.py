@@ -18,7 +18,7 @@ import pytest
 from tests.support.corpora import predictions, redefine
 from tests.support.forms import zipped
 from tests.support.running import Site, bearer
-from tests.support.services import wait_for
+from tests.support.services import listening, wait_for
 
 pytestmark = pytest.mark.slow
 SLUG, TEAMS, FILES, CAP = "demo-bursts", 10, 14, 12
@@ -176,6 +176,22 @@ def test_postgresql_and_redis_lose_nothing(tmp_path, source, postgres, redis):
             ]
         )
         rush.audit()
+
+
+def test_a_file_that_breaks_the_scorer_fails_alone_and_alerts_the_organizer(tmp_path, source):
+    with Site(tmp_path / "home") as site:
+        site.admin("load_challenge", source.folder, "--organizer", "chair@example.org")
+        (token,), files = site.enrol(SLUG, 1), [predictions(source.track("two"), seed) for seed in range(2)]
+        site.spawn("web", "--bind", f"127.0.0.1:{site.port}")
+        wait_for(lambda: listening(site.port))
+        sent = [site.submit(token, SLUG, "two", data).json()["id"] for data in files]
+        next(path for path in site.home.glob("files/submissions/*/*") if path.read_bytes() == files[0]).write_bytes(
+            b"\0"
+        )
+        site.spawn("worker", "scoring", "mail")
+        broken, sound = (site.outcome(token, pk) for pk in sent)
+        assert (broken["status"], sound["status"], sound["attempts_left"]) == ("failed", "scored", 4)
+        assert site.mailed_link("chair@example.org", "/console/submissions/")
 
 
 def test_a_worker_that_hears_nothing_while_work_waits_restarts_itself(tmp_path, source):

@@ -12,6 +12,10 @@ from tests.support.running import Site, bearer
 from tests.support.services import wait_for
 
 SLUG = "demo-bursts"
+STALE_HEARTBEAT = """
+from affectboard.core.models import *
+Heartbeat.objects.create(queue="training", seen_at=timezone.now() - Heartbeat.FRESH + timedelta(seconds=4))
+"""
 
 
 def test_run_baselines_trains_registers_and_does_not_repeat_itself(tmp_path):
@@ -27,6 +31,7 @@ def test_run_baselines_trains_registers_and_does_not_repeat_itself(tmp_path):
             folder / "labels/two_info.csv", lambda t: t.assign(Valence=t.Valence.mask(t.Split == "Test", t.Arousal))
         )
         site.admin("load_challenge", folder)
+        site.python(STALE_HEARTBEAT)  # as when `serve` was stopped a moment ago
         assert "already trained" in site.admin(*command)
         assert "suits none" in site.admin("run_baselines", "--system", "botw", ok=False)
 

@@ -179,6 +179,7 @@ def test_unknown_classes_and_class_numbers_list_the_valid_ones(bursts):
         (lambda text: saved(frame(text).drop(columns="File_ID"), index=True), "missing_column"),
         (lambda text: saved(frame(text).assign(fear=0)), "doubled_column"),
         (lambda text: text.replace(".", ","), "uneven_lines"),
+        (lambda text: "Awe,Fear,filename\n0.5\n", "uneven_lines"),
         (lambda text: zipped({"a.csv": text, "b.csv": text}), "several_files"),
         (lambda text: zipped({"old.csv": text, "final.txt": text}), "several_files"),
         (lambda text: zipped({"model.pt": "x"}), "empty"),

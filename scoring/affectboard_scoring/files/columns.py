@@ -33,7 +33,7 @@ def find_id_column(
         return found[name]
 
     def numbered(position: int) -> bool:
-        return not sheet.first_row or bool(re.fullmatch(r"0|[1-9]\d*", sheet.first_row[position].strip()))
+        return all(re.fullmatch(r"0|[1-9]\d*", cell.strip()) for cell in sheet.first_row[position : position + 1])
 
     free = [alias for alias in aliases if fold(alias) not in map(fold, taken)]
     positions = list(find_columns(sheet, free, problems).values())

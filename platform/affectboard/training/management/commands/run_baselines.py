@@ -62,6 +62,7 @@ class Command(SiteCommand):
         options = Options(**{name: given[name] for name in Options.__dataclass_fields__})
         challenges = [challenge_named(slug) for slug in slugs] or list(Challenge.objects.order_by("pk"))
         wanted = self._plan(challenges, system, track)
+        self.may_train = not queue
         self.reported: set[str] = set()
         self.runs: list[BaselineRun] = []
         try:
@@ -117,7 +118,8 @@ class Command(SiteCommand):
                 if run.progress:
                     show(Progress(*(run.progress[name] for name in ("stage", "done", "total"))))
                 self._report(run.record.get("notes", []))
-                mine = BaselineRun.claim(run.pk) if here else None  # if its worker has died
+                deserted = here or (self.may_train and TRAINING not in Heartbeat.served_queues())
+                mine = BaselineRun.claim(run.pk) if deserted else None  # nobody else is left to do it
         while waiting := unscored_baselines(challenge):
             for evaluation in waiting:
                 evaluate(evaluation)
@@ -128,6 +130,7 @@ class Command(SiteCommand):
         self.runs.append(run)
 
     def _work(self, run: BaselineRun, show: Any) -> None:
+        self._require_extra()
         from ...work import perform
 
         try:
