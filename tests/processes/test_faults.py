@@ -7,8 +7,10 @@ import json
 import os
 import resource
 import signal
+import stat
 import threading
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -209,14 +211,45 @@ def test_a_worker_that_hears_nothing_while_work_waits_restarts_itself(tmp_path, 
         assert site.outcome(token, submission)["status"] == "scored"
 
 
+def cap_memory(site):
+    web = site.processes("gunicorn")
+    assert web
+    for process in web:
+        process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + 500_000_000,) * 2)
+    return web
+
+
+def test_hostile_challenge_zips_are_refused_under_a_memory_cap(tmp_path):
+    link = zipfile.ZipInfo("link.md")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    with Site(tmp_path / "home") as site, httpx.Client(base_url=site.url, follow_redirects=True) as browser:
+
+        def post(page, data=None, files=None):
+            url = browser.get(page).url
+            return browser.post(
+                url, data={"csrfmiddlewaretoken": browser.cookies["csrftoken"], **(data or {})}, files=files
+            )
+
+        set_password = site.admin("add_staff", "chair@example.org").split()[-1]
+        site.serve()
+        post(set_password, dict.fromkeys(("password1", "password2"), "a long password"))
+        web = cap_memory(site)
+        for files, expected in [
+            ({"../../../outside.txt": "x"}, "leaves its folder"),
+            ({link: "../../secret-key"}, "holds a link"),
+            (dict.fromkeys(map(str, range(8)), bytes(80_000_000)), "unpacks to more than"),
+            (dict.fromkeys(map(str, range(100_001)), ""), "limit of 100,000 files"),
+        ]:
+            assert expected in post("/new/", files={"file": ("c.zip", zipped(files))}).text
+        assert (site.processes("gunicorn"), list(tmp_path.rglob("outside.txt"))) == (web, [])
+
+
 def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
     with Site(tmp_path / "home") as site:
         site.admin("load_challenge", source.folder)
         (token,), clean = site.enrol(SLUG, 1), predictions(source.track("two"))
         site.serve().submit(token, SLUG, "two", clean)
-        web = site.processes("gunicorn")
-        for process in web:
-            process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + 500_000_000,) * 2)
+        web = cap_memory(site)
         header = clean.partition(b"\n")[0] + b"\n"
         for data, status in [
             (b"0" * 70_000_000, 413),
