@@ -1,6 +1,7 @@
 """`end2you`: a network that learns from the waveform."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import cached_property
 
 import torch
@@ -21,14 +22,18 @@ from .emo18 import Emo18Lstm, framed
 from .objectives import Objective
 
 _CLIPS_AT_ONCE = 32
+_RECENCY = 7  # the average trails the weights by an eighth of the steps so far, whatever the corpus's size
 
 
 class Stepper:
-    """One network and its optimiser."""
+    """One network, its optimiser, and the running average of its weights, which is what predicts."""
 
     def __init__(self, network: Emo18Lstm, objective: Objective, settings: Settings, bfloat16: bool) -> None:
         self.network, self.objective, self.settings, self.bfloat16 = network, objective, settings, bfloat16
         self.adam = Adam(dict(network.named_parameters()), settings["rate"])
+        self.average = deepcopy(network)
+        self.average.lstm.flatten_parameters()  # a copy's weights are not in the one block that cuDNN wants
+        self._followers, self._followed = _floats(self.average), _floats(network)
 
     def step(self, frames: Tensor, counts: list[int], wanted: Tensor) -> float:
         device, parameters = self.network.head.weight.device, list(self.network.parameters())
@@ -39,7 +44,18 @@ class Stepper:
         loss.backward()
         torch.nn.utils.clip_grad_norm_(parameters, self.settings["gradient_norm"], foreach=True)
         self.adam.step([parameter.grad for parameter in parameters if parameter.grad is not None])
+        steps = self.adam.steps["head.bias"].item()
+        torch._foreach_lerp_(self._followers, self._followed, _RECENCY / (steps + _RECENCY - 1))
         return loss.item()
+
+    def state(self) -> Tensors:
+        weights = prefixed("weights", self.network.state_dict()) | prefixed("average", self.average.state_dict())
+        return weights | self.adam.state()
+
+
+def _floats(network: Emo18Lstm) -> list[Tensor]:
+    """The weights and batch norm's statistics."""
+    return [value for value in network.state_dict().values() if value.is_floating_point()]
 
 
 @torch.inference_mode()
@@ -59,8 +75,8 @@ class _Listener(Learner):
     def __init__(self, recipe: "End2You", seed: int) -> None:
         self.recipe, self.seed = recipe, seed
         self.rows, self.wanted = recipe.examples()
-        self.network = Emo18Lstm(self.wanted.shape[1], seed).to(recipe.device)
-        self.stepper = Stepper(self.network, recipe.objective, recipe.settings, has_bfloat16(recipe.device))
+        network = Emo18Lstm(self.wanted.shape[1], seed).to(recipe.device)
+        self.stepper = Stepper(network, recipe.objective, recipe.settings, has_bfloat16(recipe.device))
 
     def train_epoch(self, epoch: int, members: list[int], tick: Tick) -> list[float]:
         order = torch.randperm(len(self.rows), generator=generator(self.seed, epoch))
@@ -73,19 +89,20 @@ class _Listener(Learner):
 
     def validation_values(self, member: int, tick: Tick) -> Floats:
         places = self.recipe.places(VALIDATION)
-        outputs = outputs_of(self.network, self.recipe.clips, places, lambda done: tick(1))
+        outputs = outputs_of(self.stepper.average, self.recipe.clips, places, lambda done: tick(1))
         return self.recipe.objective.decode(outputs)
 
     def weights(self, member: int) -> Tensors:
-        return self.network.state_dict()
+        return self.stepper.average.state_dict()
 
     def state(self) -> Tensors:
-        return prefixed("weights", self.network.state_dict()) | self.stepper.adam.state()
+        return self.stepper.state()
 
 
 class End2You(AudioRecipe):
     defaults = {"seeds": 1, "epochs": 30, "batch": 8, "rate": 1e-4, "gradient_norm": 5.0}
     short = {"epochs": 4}
+    revision = 2
     packages = ("soundfile", "soxr")
 
     @cached_property
@@ -106,7 +123,7 @@ class End2You(AudioRecipe):
         predictions = {
             split: _values(model, self.clips, self.places(split), self.device) for split in self.task.predicted_splits
         }
-        parameters = sum(parameter.numel() for parameter in learner.network.parameters())
+        parameters = sum(parameter.numel() for parameter in learner.stepper.network.parameters())
         notes = ["The convolutions were trained in bfloat16."] * learner.stepper.bfloat16
         return Fit(model, predictions, seeds, parameters, notes=notes)
 
