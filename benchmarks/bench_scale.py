@@ -1,7 +1,7 @@
-"""Peak memory and time at A-VB's size, on 59,201 synthetic clips. It needs 11 GB of disk and about nine minutes.
+"""Peak memory and time at A-VB's size, on 59,201 synthetic clips. It needs 11 GB of disk and about ten minutes.
 
 Features are made a shard at a time, so one shard is really extracted, and its rows stand in for the others.
-The encoder's are random, which spares a download.
+A last shard is left to the run itself, so that the extractor's memory counts towards its peak.
 """
 
 import resource
@@ -25,7 +25,6 @@ from .harness import duration, report
 
 ONE_EPOCH = Options(epochs=1, device="cpu")
 MOST_BYTES = 4e9
-ENCODER_WIDTH = 6_144
 
 
 def decode(system: str, track: Track, workspace: Workspace) -> None:
@@ -40,15 +39,14 @@ def extract(system: str, track: Track, workspace: Workspace) -> None:
 
 def fill_shards(system: str, track: Track, workspace: Workspace) -> None:
     import torch
+    from safetensors.torch import load_file
 
     shards = ShardedFiles(track.challenge.media_files("audio"), workspace).shards
     sizes = {shard.name: len(shard.places) for shard in shards}
     missing = runner.missing_shards(system, track, ONE_EPOCH, workspace)
-    made = next(workspace.folder.glob(f"features/{missing[0].rpartition('-')[0]}-*"), None)
-    real = Model.from_bytes(made and made.read_bytes())
-    for name in missing:
+    rows = load_file(next(workspace.folder.glob(f"features/{missing[0].rpartition('-')[0]}-*")))["features"]
+    for name in missing[1:]:
         size = sizes[name.rpartition("-")[2]]
-        rows = real.tensors["features"] if real else torch.randn(size, ENCODER_WIDTH)
         shard = Model({"features": rows[torch.randint(len(rows), (size,))]}, {})
         workspace.shared.put(f"features/{name}.safetensors", shard.to_bytes())
 
@@ -75,10 +73,9 @@ def measured(stage: Callable[[str, Track, Workspace], None], system: str, folder
 
 def main() -> None:
     stages = [("decoding", decode, "end2you")]
-    for system in ("egemaps", "compare"):
+    for system in ("egemaps", "compare", "pretrained-audio"):
         stages += [(f"{system}, one shard", extract, system), ("", fill_shards, system)]
-        stages += [(f"{system}, an epoch of five seeds", train, system)]
-    stages += [("", fill_shards, "pretrained-audio"), ("pretrained-audio, the head", train, "pretrained-audio")]
+        stages += [(f"{system}, the head or an epoch of five seeds", train, system)]
     stages += [("end2you, an epoch", train, "end2you")]
     with tempfile.TemporaryDirectory() as scratch:
         write_bursts(Path(scratch) / "corpus", A_VB_CLIPS, A_VB_SPEAKERS, seconds=2.2)

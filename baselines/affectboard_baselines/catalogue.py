@@ -80,8 +80,8 @@ SYSTEMS = {
             media=("audio",),
             recipe="The waveform is cut into frames of 0.1 s. Emo-18, three blocks of convolution, batch norm and "
             "pooling, encodes each frame, and a two-layer LSTM of 256 units reads them. Adam at 1e-4, batches of 8, "
-            "30 epochs, of which the best on validation is kept. After Baird et al. 2022, but with one seed in place "
-            "of five, and batch norm that never sees padding frames.",
+            "30 epochs, of which the best on validation is kept. After Baird et al. 2022, but with a running average "
+            "of one seed's weights in place of the best of five seeds, and batch norm that never sees padding frames.",
         ),
         System(
             name="pretrained-audio",
@@ -90,7 +90,8 @@ SYSTEMS = {
             kinds=_CLIPS,
             media=("audio",),
             recipe="A frozen speech encoder, by default Whisper small's, runs on the clip's own length. The mean and "
-            "deviation over time of its layers feed a small head, which is tuned on validation. Not from the papers.",
+            "deviation over time of its attention heads feed one ridge regression per layer. Their average goes "
+            "through a small logistic model, with settings chosen on validation. Not from the papers.",
             features_file="pretrained-audio-features.npz",
             paper=False,
         ),

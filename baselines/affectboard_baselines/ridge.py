@@ -1,6 +1,7 @@
 """Ridge regression for many strengths at the cost of one."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -8,47 +9,50 @@ from torch import Tensor
 _ROWS_AT_ONCE = 2_048
 
 
-def ridge(features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor | None = None) -> Tensor:
-    """Strengths by (features + 1) by outputs, the last row being the intercept.
+class Ridges(NamedTuple):
+    solutions: Tensor  # strengths by (features + 1) by outputs, the last row being the intercept
+    left_out: Tensor  # strengths by rows by outputs: each row's estimate, had it been left out of the fit
 
-    `wanted` may hold NaN, and `importance` weighs the rows. A strength is relative to the features' summed
-    variance, so that one range suits any encoder.
+
+def ridge(features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor | None = None) -> Ridges:
+    """`wanted` may hold NaN, and `importance` weighs the rows.
+
+    A strength is relative to the features' summed variance, so that one range suits any encoder.
     """
     importance = torch.ones(len(features)) if importance is None else importance
     solutions = torch.empty(len(strengths), features.shape[1] + 1, wanted.shape[1])
+    left_out = torch.empty(len(strengths), *wanted.shape)
     patterns, pattern_of = (~wanted.isnan()).T.unique(dim=0, return_inverse=True)
     for place, labelled in enumerate(patterns):
         outputs = pattern_of == place
-        solutions[:, :, outputs] = _solve(features, wanted[:, outputs].nan_to_num(), strengths, importance * labelled)
-    return solutions
+        found = _solve(features, wanted[:, outputs].nan_to_num(), strengths, importance * labelled)
+        solutions[:, :, outputs], left_out[:, :, outputs] = found
+    return Ridges(solutions, left_out)
 
 
-def apply_ridge(solution: Tensor, features: Tensor) -> Tensor:
-    return torch.addmm(solution[-1], features, solution[:-1])
+def apply_ridge(solutions: Tensor, features: Tensor) -> Tensor:
+    """For one solution or a stack of them."""
+    return torch.einsum("rf,...fo->...ro", features, solutions[..., :-1, :]) + solutions[..., -1:, :]
 
 
-def _solve(features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor) -> Tensor:
+def _solve(features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor) -> Ridges:
     share = importance / importance.sum()
     centre, level = share @ features, share @ wanted
-    root = share.sqrt()[:, None]
-    wanted, penalties = (wanted - level) * root, torch.tensor(strengths) / importance.count_nonzero()
-    if len(features) < len(centre):  # the same answer from the smaller of the two Gram matrices
-        centred = (features - centre) * root
-        slopes = centred.T @ _penalised_solve(centred @ centred.T, wanted, penalties)
-    else:
-        covariance, cross = torch.zeros(len(centre), len(centre)), torch.zeros(len(centre), len(level))
-        for rows in torch.arange(len(features)).split(_ROWS_AT_ONCE):
-            centred = (features[rows] - centre) * root[rows]
-            covariance.addmm_(centred.T, centred)
-            cross.addmm_(centred.T, wanted[rows])
-        slopes = _penalised_solve(covariance, cross, penalties)
-    return torch.cat([slopes, (level - centre @ slopes)[:, None]], 1)
-
-
-def _penalised_solve(gram: Tensor, right: Tensor, penalties: Tensor) -> Tensor:
-    variances, axes = torch.linalg.eigh(gram)
-    damped = variances.clamp(min=0) + penalties[:, None] * gram.trace().clamp(min=1e-12)
-    return axes @ (axes.T @ right / damped[:, :, None])
+    parts = torch.arange(len(features)).split(_ROWS_AT_ONCE)
+    covariance, cross = torch.zeros(len(centre), len(centre)), torch.zeros(len(centre), len(level))
+    for rows in parts:
+        centred = features[rows] - centre
+        weighted = centred.T * share[rows]
+        covariance.addmm_(weighted, centred)
+        cross.addmm_(weighted, wanted[rows] - level)
+    variances, axes = torch.linalg.eigh(covariance)
+    penalties = torch.tensor(strengths) * covariance.trace().clamp(min=1e-12) / importance.count_nonzero()
+    shrinking = 1 / (variances.clamp(min=0) + penalties[:, None])
+    slopes = axes @ (axes.T @ cross * shrinking[:, :, None])
+    solutions = torch.cat([slopes, (level - centre @ slopes)[:, None]], 1)
+    distances = torch.cat([((features[rows] - centre) @ axes).square() @ shrinking.T for rows in parts])
+    leverage = (share * (1 + distances.T)).clamp(max=1 - 1e-6)[:, :, None]
+    return Ridges(solutions, wanted - (wanted - apply_ridge(solutions, features)) / (1 - leverage))
 
 
 def rescaling(estimates: Tensor, wanted: Tensor, fully: bool) -> Tensor:

@@ -54,7 +54,7 @@ def encoders(tmp_path_factory):
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
     whisper = hf.WhisperConfig(
         d_model=32,
-        encoder_layers=2,
+        encoder_layers=4,
         encoder_attention_heads=2,
         encoder_ffn_dim=32,
         init_std=0.1,
@@ -62,15 +62,17 @@ def encoders(tmp_path_factory):
         decoder_attention_heads=2,
         decoder_ffn_dim=8,
     )
-    wav2vec2 = hf.Wav2Vec2Config(**sizes, conv_dim=[32] * 7, num_conv_pos_embedding_groups=2, feat_extract_norm="layer")
+    waveform = sizes | {"conv_dim": [32] * 7, "num_conv_pos_embedding_groups": 2, "feat_extract_norm": "layer"}
     letters = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(word.strip("<>") for word in PLANTED), *letters]
     tokenizer = hf.BertTokenizer({token: number for number, token in enumerate(tokens)}, strip_accents=False)
     bert = hf.BertConfig(**sizes | {"hidden_size": 64}, vocab_size=len(tokens))
     for name, parts in {
         "whisper": (hf.WhisperModel(whisper), hf.WhisperFeatureExtractor()),
-        "wav2vec2": (hf.Wav2Vec2Model(wav2vec2), hf.Wav2Vec2FeatureExtractor()),
+        "wav2vec2": (hf.Wav2Vec2Model(hf.Wav2Vec2Config(**waveform)), hf.Wav2Vec2FeatureExtractor()),
         "bert": (hf.BertModel(bert), tokenizer),
+        "hubert": (hf.HubertModel(hf.HubertConfig(**waveform)), hf.Wav2Vec2FeatureExtractor()),
+        "wavlm": (hf.WavLMModel(hf.WavLMConfig(**waveform)), hf.Wav2Vec2FeatureExtractor()),
     }.items():
         for part in parts:
             part.save_pretrained(folder / name)

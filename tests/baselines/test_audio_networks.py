@@ -1,12 +1,15 @@
 """The fast networks against the plain PyTorch ones."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
 
-from affectboard_baselines.audio.embeddings import _layers
+from affectboard_baselines.audio.embeddings import Tapped
 from affectboard_baselines.audio.emo18 import Emo18Lstm, framed
+from affectboard_baselines.audio.end2you import End2You, Stepper
 from affectboard_baselines.audio.functionals import Egemaps
 from affectboard_baselines.audio.objectives import Classes, Scores
 from affectboard_baselines.audio.stacked import StackedSeeds, backward, forward, initial_weights, outputs_of
@@ -84,9 +87,23 @@ def test_a_clips_prediction_does_not_depend_on_its_batch():
     assert not torch.allclose(alone[0], alone[1], atol=1e-3)
 
 
+def test_end2you_predicts_with_an_average_in_which_later_steps_count_for_more():
+    stepper, seen = Stepper(Emo18Lstm(3), SCORES, End2You.defaults | {"rate": 0.01}, bfloat16=False), []
+    for _ in range(3):
+        stepper.step(*framed(waves(1_600, 3_200)), torch.ones(2, 3))
+        seen.append(deepcopy(stepper.network.state_dict()))
+    for name in ("lstm.weight_hh_l0", "blocks.0.norm.running_var", "blocks.2.norm.running_mean"):
+        expected = (seen[0][name] + 7 * seen[1][name] + 28 * seen[2][name]) / 36
+        assert_close(stepper.average.state_dict()[name], expected)
+
+
 def test_whisper_on_any_length_is_whisper_on_30_seconds(encoders):
     from transformers import AutoModel
 
-    encoder, spectrum = AutoModel.from_pretrained(encoders["whisper"]).encoder, torch.randn(1, 80, 3_000)
-    assert_close(encoder.layer_norm(_layers(encoder, spectrum)[-1]), encoder(spectrum).last_hidden_state)
-    assert _layers(encoder, spectrum[:, :, :100])[-1].shape == (1, 50, 32)
+    model, spectrum, heads = AutoModel.from_pretrained(encoders["whisper"]), torch.randn(1, 80, 3_000), []
+    tapped = Tapped(deepcopy(model), torch.device("cpu"), torch.float32)
+    for layer in model.encoder.layers:
+        layer.self_attn.out_proj.register_forward_hook(lambda _, given, made: heads.append(given[0]))
+    model.encoder(spectrum)
+    assert_close(tapped(spectrum), torch.cat(heads[:3]))
+    assert tapped(spectrum[:, :, :100]).shape == (3, 50, 32)

@@ -34,6 +34,7 @@ def blind(track):
         ("pretrained-audio", "two", "whisper", 0.4),
         ("pretrained-audio", "type", "whisper", 0.4),
         ("pretrained-audio", "high", "wav2vec2", 0.2),
+        ("pretrained-audio", "culture", "hubert", 0.2),
         ("botw-svr", "affect", None, 0.6),
         ("botw", "affect", None, 0.6),
         ("pretrained-text", "affect", "bert", 0.3),
@@ -159,6 +160,22 @@ def test_refusals_say_what_to_mend(system, options, message, bursts, workspace, 
 def test_a_folder_that_holds_no_encoder_is_refused(bursts, workspace, tmp_path):
     with pytest.raises(Refusal, match="cannot be loaded"):
         runner.train("pretrained-audio", track_of(bursts, "high"), Options(encoder=str(tmp_path)), workspace, tmp_path)
+
+
+def test_an_encoder_whose_heads_cannot_be_read_is_refused(bursts, encoders, workspace, tmp_path):
+    options = Options(encoder=encoders["wavlm"])
+    with pytest.raises(Refusal, match="is a wavlm model"):
+        runner.train("pretrained-audio", track_of(bursts, "high"), options, workspace, tmp_path)
+
+
+def test_an_encoders_exported_features_are_named_by_layer(bursts, encoders, workspace, tmp_path):
+    arguments = "pretrained-audio", track_of(bursts, "high"), Options(encoder=encoders["whisper"]), workspace
+    runner.export_features(*arguments, tmp_path / "features.npz")
+    found = np.load(tmp_path / "features.npz")
+    assert found["features"].shape == (len(found["ids"]), len(found["names"])) == (144, 3 * 2 * 32)
+    assert found["names"][[0, 32, -1]].tolist() == ["layer1_mean_0", "layer1_std_0", "layer3_std_31"]
+    deviations = np.char.count(found["names"], "_std_") > 0
+    assert found["features"][:, deviations].min() >= 0 > found["features"][:, ~deviations].min()
 
 
 def test_systems_suit_the_tracks_whose_media_they_read(bursts, talk):

@@ -24,9 +24,6 @@ from .clips import Clips
 from .features import Features
 from .objectives import OBJECTIVES, Objective
 
-_LARGEST_DEVIATIONS = 1e3
-_ROWS_AT_ONCE = 1024
-
 
 class AudioRecipe(Recipe):
     @cached_property
@@ -89,23 +86,6 @@ class FeatureRecipe(AudioRecipe):
     def export_features(self, dest: Path) -> bool:
         self.features.export(self.task.ids, dest)
         return True
-
-    def standardised_features(self, rows: Tensor) -> tuple[Tensor, Tensors]:
-        """All items' features, and the mean and scale that these rows gave."""
-        features = torch.from_numpy(self.features.matrix()).nan_to_num_(torch.nan, torch.nan, torch.nan)
-        parts = rows.split(_ROWS_AT_ONCE)
-        known = sum((~features[part].isnan()).sum(0) for part in parts)
-        mean = torch.stack([features[part].double().nansum(0) for part in parts]).sum(0) / known
-        variance = torch.stack([(features[part] - mean).square().nansum(0) for part in parts]).sum(0) / known
-        scale = torch.where(variance > 0, variance.rsqrt(), 0)
-        scaler = {"mean": mean.float().nan_to_num(), "scale": scale.float()}
-        return standardise(features, scaler).to(self.device), scaler
-
-
-def standardise(features: Tensor, scaler: Tensors) -> Tensor:
-    """In place. A missing value becomes the mean, and no feature that barely varied in training may explode."""
-    features.sub_(scaler["mean"]).mul_(scaler["scale"]).nan_to_num_(0, 0, 0)
-    return features.clamp_(-_LARGEST_DEVIATIONS, _LARGEST_DEVIATIONS)
 
 
 def objective_of(model: Model) -> Objective:

@@ -1,5 +1,6 @@
-"""A speech encoder's layers, pooled over time."""
+"""What a speech encoder's attention heads give out, pooled over time."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from affectboard_scoring import Problem, Refusal
+
 from ..devices import has_bfloat16
 from ..encoders import encoder_digest, load_encoder
 from .clips import Clips
@@ -17,53 +20,68 @@ from .features import Features, Matrix
 from .shards import Shard
 
 _LONGEST_PIECE = 30 * RATE  # all that Whisper has positions for
-_LAYER_GROUPS = 4
+_SHARE_OF_LAYERS = 0.75  # those above spell out words, and add nothing on how a voice sounds
+_ARCHITECTURES = ("whisper", "wav2vec2", "hubert")
 
 
 class Embeddings(Features):
-    """The layers in four groups, each as its mean and deviation over time, where louder frames count for more."""
+    """For each layer, the mean and deviation over time, where louder frames count for more. In half precision."""
 
     def __init__(self, clips: Clips, encoder: str, device: Callable[[], torch.device]) -> None:
         self.encoder_digest = encoder_digest(encoder, clips.workspace)
-        super().__init__(clips, f"pooled-{self.encoder_digest[:12]}")
+        super().__init__(clips, f"heads-{self.encoder_digest[:12]}")
         self.clips, self.encoder, self.device = clips, encoder, device
 
     def vectors(self, shard: Shard, tick: Callable[[], None]) -> Iterator[Matrix]:
         self.clips.open(shard, tick)
         return (self._embed(self.clips[place]) for place in shard.places)
 
-    def names(self, width: int) -> list[str]:
-        units = range(width // (2 * _LAYER_GROUPS))
-        return [f"group{g}_{pool}_{unit}" for g in range(_LAYER_GROUPS) for pool in ("mean", "std") for unit in units]
+    def names(self, shape: tuple[int, ...]) -> list[str]:
+        layers, units = range(1, shape[0] + 1), range(shape[1] // 2)
+        return [f"layer{layer}_{pool}_{unit}" for layer in layers for pool in ("mean", "std") for unit in units]
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
+    def _loaded(self) -> tuple["Tapped", Any]:
         model, inputs = load_encoder(self.encoder, "AutoFeatureExtractor", self.workspace)
-        model = model.encoder if model.config.model_type == "whisper" else model
-        return model.to(self.device(), torch.bfloat16 if has_bfloat16(self.device()) else torch.float32), inputs
+        if model.config.model_type not in _ARCHITECTURES:
+            cause = f"The encoder {self.encoder} is a {model.config.model_type} model"
+            raise Refusal(Problem("no_encoder", cause, "Give a Whisper, wav2vec 2.0 or HuBERT model."))
+        return Tapped(model, self.device(), torch.bfloat16 if has_bfloat16(self.device()) else torch.float32), inputs
 
     def _embed(self, wave: Wave) -> Matrix:
-        model, inputs = self._loaded
-        pieces = []
-        with torch.inference_mode():
-            for piece in np.array_split(wave, -(-len(wave) // _LONGEST_PIECE)):
-                given = inputs(piece, sampling_rate=RATE, padding="longest", return_tensors="pt")
-                layers = _layers(model, given[model.main_input_name].to(model.device, model.dtype))
-                states = torch.cat(layers).float()
-                pieces.append(functional.layer_norm(states, states.shape[-1:]))
-            states = torch.cat(pieces, 1)
-            power = functional.adaptive_avg_pool1d(torch.from_numpy(wave)[None].square(), states.shape[1])[0]
-            weights = functional.normalize((power + 1e-12) ** 0.25, p=1, dim=0).to(states.device)
-            mean = weights @ states
-            deviation = (weights @ (states - mean[:, None]).square()).sqrt()
-            pooled = torch.cat([mean, deviation], 1)
-            return functional.adaptive_avg_pool1d(pooled.T, _LAYER_GROUPS).T.flatten().cpu().numpy()
+        tapped, inputs = self._loaded
+        pieces = np.array_split(wave, -(-len(wave) // _LONGEST_PIECE))
+        given = (inputs(piece, sampling_rate=RATE, padding="longest", return_tensors="pt") for piece in pieces)
+        states = torch.cat([tapped(one[inputs.model_input_names[0]]) for one in given], 1)
+        power = functional.adaptive_avg_pool1d(torch.from_numpy(wave)[None].square(), states.shape[1])[0]
+        weights = functional.normalize((power + 1e-12) ** 0.25, p=1, dim=0).to(states.device)
+        mean = weights @ states
+        deviation = (weights @ (states - mean[:, None]).square()).sqrt()
+        return torch.cat([mean, deviation], 1).half().cpu().numpy()
 
 
-def _layers(model: Any, given: Tensor) -> list[Tensor]:
-    if model.config.model_type != "whisper":
-        return list(model(given, output_hidden_states=True).hidden_states[1:])
-    # Whisper's own forward pass insists on 30 s, which is mostly padding for a vocal burst.
-    state = functional.gelu(model.conv2(functional.gelu(model.conv1(given)))).mT
-    state = state + model.embed_positions.weight[: state.shape[1]]
-    return [state := layer(state, None) for layer in model.layers]
+class Tapped:
+    """An encoder's lower layers. Calling it gives their attention heads' outputs, as layers by frames by units."""
+
+    def __init__(self, model: Any, device: torch.device, dtype: torch.dtype) -> None:
+        layers = model.encoder.layers
+        del layers[math.ceil(_SHARE_OF_LAYERS * len(layers)) :]
+        self.model = (model.encoder if model.config.model_type == "whisper" else model).to(device, dtype)
+        self.heard = heard = list[Tensor]()
+        for name, module in layers.named_modules():
+            if name.endswith(".out_proj"):
+                module.register_forward_pre_hook(lambda _, given: heard.append(given[0]))
+
+    @torch.inference_mode()
+    def __call__(self, given: Tensor) -> Tensor:
+        model, given = self.model, given.to(self.model.device, self.model.dtype)
+        self.heard.clear()
+        if model.config.model_type == "whisper":
+            # Its own forward pass insists on 30 s, which is mostly padding for a vocal burst.
+            state = functional.gelu(model.conv2(functional.gelu(model.conv1(given)))).mT
+            state = state + model.embed_positions.weight[: state.shape[1]]
+            for layer in model.layers:
+                state = layer(state, None)
+        else:
+            model(given)
+        return torch.cat(self.heard).float()

@@ -1,10 +1,10 @@
-"""One vector per item, made a shard at a time and cached by content."""
+"""One array per item, made a shard at a time and cached by content."""
 
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..model import Model
 from .shards import Shard, ShardedFiles
 
-Matrix: TypeAlias = NDArray[np.float32]
+Matrix: TypeAlias = NDArray[np.floating[Any]]
 
 
 class Features(ABC):
@@ -28,7 +28,8 @@ class Features(ABC):
     def vectors(self, shard: Shard, tick: Callable[[], None]) -> Iterator[Matrix]: ...
 
     @abstractmethod
-    def names(self, width: int) -> list[str]: ...
+    def names(self, shape: tuple[int, ...]) -> list[str]:
+        """Of the values in an item's array of this shape, once it is flattened."""
 
     def missing(self) -> list[str]:
         return [name for name in self.shards if not self.workspace.shared.has(_key(name))]
@@ -41,26 +42,26 @@ class Features(ABC):
             done += len(self.shards[name].places)
 
     def matrix(self) -> Matrix:
-        matrix = np.empty((0, 0), np.float32)
+        matrix: Matrix = np.empty((0, 0), np.float32)
         for shard, block in self._blocks():
             if not matrix.size:
-                matrix = np.empty((len(self.source.files), block.shape[1]), np.float32)
+                matrix = np.empty((len(self.source.files), *block.shape[1:]), block.dtype)
             matrix[shard.places] = block
         return matrix
 
     def export(self, ids: Sequence[str], dest: Path) -> None:
         """An .npz of `ids`, `names` and `features`, written without holding more than a shard."""
-        width = 0
+        names: list[str] = []
         with zipfile.ZipFile(dest, "w") as archive:
             with archive.open("features.npy", "w", force_zip64=True) as member:
                 for _, block in self._blocks():
-                    if not width:
-                        width = block.shape[1]
-                        header = {"descr": block.dtype.str, "fortran_order": False, "shape": (len(ids), width)}
+                    if not names:
+                        names = self.names(block.shape[1:])
+                        header = {"descr": block.dtype.str, "fortran_order": False, "shape": (len(ids), len(names))}
                         np.lib.format.write_array_header_1_0(member, header)
                     member.write(block.tobytes())
             in_order = [ids[place] for shard in self.shards.values() for place in shard.places]
-            for name, texts in (("ids", in_order), ("names", self.names(width))):
+            for name, texts in (("ids", in_order), ("names", names)):
                 with archive.open(f"{name}.npy", "w") as member:
                     np.save(member, np.array(texts))
 

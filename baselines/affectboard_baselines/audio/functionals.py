@@ -17,9 +17,10 @@ from ..digests import digest
 from ..model import Model, prefixed
 from ..recipe import Fit, choose
 from ..training import Trainer
-from .base import FeatureRecipe, objective_of, standardise
+from .base import FeatureRecipe, objective_of
 from .clips import Clips
 from .features import Features
+from .scaling import scaler_of, standardise
 from .shards import ShardedFiles
 from .smile import Functionals, GivenFunctionals
 from .stacked import StackedSeeds, outputs_of
@@ -58,7 +59,9 @@ class FunctionalsRecipe(FeatureRecipe):
     def fit(self, trainer: Trainer) -> Fit:
         task, settings = self.task, self.settings
         rows, wanted = self.examples()
-        features, scaler = self.standardised_features(rows)
+        features = torch.from_numpy(self.features.matrix())
+        scaler = scaler_of(features, rows)
+        features = standardise(features, scaler).to(self.device)
         learner = StackedSeeds(features, rows, wanted, task.slices[VALIDATION], self.objective, settings)
         names = [f"seed {seed + 1}" for seed in range(settings["seeds"])]
         seeds = trainer.train(learner, names, task.judge, settings["epochs"], settings["patience"])

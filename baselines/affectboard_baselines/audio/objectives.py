@@ -125,7 +125,7 @@ class Classes(Objective):
         return outputs.softmax(-1).sub_(wanted)
 
     def importance(self, wanted: Tensor) -> Tensor:
-        return 1 / (wanted @ wanted.sum(0))  # as in UAR, every class counts alike
+        return 1 / (wanted @ wanted.nansum(0))  # as in UAR, every class counts alike
 
     def cells(self, values: Floats) -> list[list[Any]]:
         return [[self.classes[int(code)] for code in values[0]]]

@@ -39,7 +39,7 @@ class Functionals(Features):
         measure = smile(self.feature_set)
         return self.workspace.map(lambda place: measure(self.clips[place], RATE).ravel(), shard.places)
 
-    def names(self, width: int) -> list[str]:
+    def names(self, shape: tuple[int, ...]) -> list[str]:
         return list(smile(self.feature_set).feature_names)
 
 
@@ -51,12 +51,12 @@ class GivenFunctionals(Features):
         self.feature_set = feature_set
 
     def vectors(self, shard: Shard, tick: Callable[[], None]) -> Iterator[Matrix]:
-        names = self.names(0)
+        names = self.names(())
         for file in filter(None, (self.source.files[place] for place in shard.places)):
             with in_challenge_file(f"{file.parent.name}/{file.name}"):
                 yield read_feature_file(file, names)
 
-    def names(self, width: int) -> list[str]:
+    def names(self, shape: tuple[int, ...]) -> list[str]:
         return list(smile(self.feature_set).feature_names)
 
 

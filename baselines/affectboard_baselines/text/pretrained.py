@@ -62,7 +62,7 @@ class PretrainedText(TextRecipe):
         stride = max(1, round(_SAMPLED_SECONDS / self.timelines[TRAIN].step))
         labelled = np.flatnonzero(~np.isnan(task.training).all(0))[::stride]
         training = torch.from_numpy(felt[TRAIN][labelled] @ vectors[TRAIN].numpy())
-        solutions = ridge(training, torch.from_numpy(task.training.T[labelled]).float(), _STRENGTHS)
+        solutions = ridge(training, torch.from_numpy(task.training.T[labelled]).float(), _STRENGTHS).solutions
         validation = torch.from_numpy(felt[VALIDATION] @ vectors[VALIDATION].numpy())
         labels = torch.from_numpy(task.validation.T).float()
         candidates = []
