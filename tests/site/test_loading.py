@@ -207,6 +207,14 @@ def test_a_faulty_roster_admits_nobody_and_names_every_line(world, tmp_path):
     assert not User.objects.filter(email="a@example.org").exists()
 
 
+def test_a_roster_that_would_hold_up_uploads_too_long_is_refused(world, tmp_path):
+    (roster := tmp_path / "roster.csv").write_text(
+        "email,name\n" + "".join(f"{n}@example.org,A\n" for n in range(5_001))
+    )
+    with pytest.raises(CommandError, match="limit of 5,000 rows"):
+        command("enrol", world.slug, roster)
+
+
 def test_the_real_submissions_get_their_scores_on_the_site(db, shared):
 
     worlds = {name: World(shared / "corpora" / name) for name in ("emogator-10", "emobank-timeline")}

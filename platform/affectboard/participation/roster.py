@@ -25,7 +25,7 @@ from .licences import current_licence, record_signature, standing
 from .models import Membership, Signature, Team
 from .teams import add_member, name_key, new_team, team_of
 
-MOST_ROWS = 10_000
+MOST_ROWS = 5_000  # uploads wait while a roster goes in, and on SQLite give up after a minute
 _HEADINGS = {
     "email": ["email", "email address", "mail"],
     "name": ["name", "full name"],

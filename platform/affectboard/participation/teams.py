@@ -97,27 +97,34 @@ def add_member(team: Team, user: User) -> list[Attempt]:
     if current := team_of(user, challenge):
         raise Conflict(f"{user.email} is already in the team “{current.name}”, and must leave it first.")
     earlier = Membership.objects.filter(same_person(challenge, user), challenge=challenge)
-    if earlier.filter(left_at__gte=F("team__disqualified_at")).exists():
+    returning = earlier.exists()
+    if returning and earlier.filter(left_at__gte=F("team__disqualified_at")).exists():
         raise Denied(f"{user.email} was in a disqualified team, and cannot take part in another.")
     require_qualified(team)
     members = team.members().count()
     if members >= challenge.team_size:
         raise Conflict(f"The team “{team.name}” is full: the limit is {challenge.team_size}.")
-    for abandoned in abandoned_by(user, challenge):  # else one person could leave a trail of ranked teams
-        if members:
-            require_merging_time(challenge)
-        move_entries(abandoned, team)
-        Team.objects.filter(pk=abandoned.pk).update(name_key=None)
-    ledger = Ledger(team)
-    brought = ledger.take_on(carried_by(user, challenge))
-    if members:  # someone who starts alone may be over the cap, and then simply has nothing left
-        ledger.require_within_caps(brought, f"The attempts that {user.email} carries")
-    else:
+    brought = _bring_past(team, user, alone=not members) if returning else []
+    if not members:
         team.captain = user
         team.save(update_fields=["captain"])
     team.memberships.create(challenge=challenge, user=user, address_digest=address_digest(challenge, user))
     Invitation.objects.filter(team__challenge=challenge, email=user.email).delete()
     _restate(team)
+    return brought
+
+
+def _bring_past(team: Team, user: User, alone: bool) -> list[Attempt]:
+    """Entries that the person left behind, and the attempts that their earlier teams had spent."""
+    for abandoned in abandoned_by(user, team.challenge):  # else one person could leave a trail of ranked teams
+        if not alone:
+            require_merging_time(team.challenge)
+        move_entries(abandoned, team)
+        Team.objects.filter(pk=abandoned.pk).update(name_key=None)
+    ledger = Ledger(team)
+    brought = ledger.take_on(carried_by(user, team.challenge))
+    if not alone:  # someone who starts alone may be over the cap, and then simply has nothing left
+        ledger.require_within_caps(brought, f"The attempts that {user.email} carries")
     return brought
 
 
