@@ -91,7 +91,7 @@ SYSTEMS = {
             media=("audio",),
             recipe="A frozen speech encoder, by default Whisper small's, runs on the clip's own length. The mean and "
             "deviation over time of its attention heads feed one ridge regression per layer. Their average goes "
-            "through a small logistic model, with settings chosen on validation. Not from the papers.",
+            "through a small logistic model, where that does better on validation. Not from the papers.",
             features_file="pretrained-audio-features.npz",
             paper=False,
         ),

@@ -1,5 +1,7 @@
 """Frozen encoders from the Hugging Face hub or a local folder."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import transformers
 from affectboard_scoring import Problem, Refusal
 
 from .digests import digest, file_digests
+from .model import Model
 from .workspace import Workspace
 
 
@@ -21,21 +24,47 @@ def encoder_digest(name: str, workspace: Workspace) -> str:
 
 def load_encoder(name: str, preparer: str, workspace: Workspace) -> tuple[Any, Any]:
     """The model, and its `preparer` of inputs, such as "AutoTokenizer". No code that comes with a model is run."""
+    prepare = partial(getattr(transformers, preparer).from_pretrained, name, trust_remote_code=False)
+    return _loaded(name, workspace, lambda: (_model(name), prepare()))
+
+
+def encoder_signature(name: str, workspace: Workspace) -> str:
+    """The same for a model on the hub and for a copy of it, and different for another of the same shape."""
+    weights = _loaded(name, workspace, partial(_model, name)).state_dict()
+    return digest([value.flatten()[:8].tolist() for key, value in sorted(weights.items()) if _in_a_layer(key)])
+
+
+def encoder_of(model: Model, given: str | None, workspace: Workspace) -> str:
+    """The name of the encoder to predict with, once it is known to be the one that was trained on."""
+    trained_on = model.details["settings"]["encoder"]
+    name = given or trained_on
+    if encoder_signature(name, workspace) != model.details.get("encoder"):
+        cause = f"The encoder {name} is not the one that these weights were trained on"
+        mend = f"Give a copy of {trained_on} as it was then with --encoder, or train again."
+        raise Refusal(Problem("other_encoder", cause, mend))
+    return name
+
+
+def _in_a_layer(key: str) -> bool:
+    """Other parts, such as a pooler, may be absent from a checkpoint; they are then random, and never used."""
+    return ".layer." in key or ".layers." in key
+
+
+def _model(name: str) -> Any:
+    model, report = transformers.AutoModel.from_pretrained(
+        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+    )
+    if missing := sorted(filter(_in_a_layer, report["missing_keys"])):
+        raise ValueError(f"it lacks {missing[0]}")
+    return model.eval()
+
+
+def _loaded(name: str, workspace: Workspace, load: Callable[[], Any]) -> Any:
     transformers.logging.disable_progress_bar()
-
-    def load() -> tuple[Any, Any]:
-        try:
-            model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
-            return model.eval(), getattr(transformers, preparer).from_pretrained(name, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            cause = f"The encoder {name} cannot be loaded ({str(error).strip().splitlines()[0].rstrip('.')})"
-            mend = "Give a model's name on the Hugging Face hub, or a folder that holds one, with --encoder."
-            raise Refusal(Problem("no_encoder", cause, mend)) from error
-
-    return workspace.wait_for("Loading the encoder", load)
-
-
-def require_width(name: str, width: int, trained_on: int) -> None:
-    if width != trained_on:
-        cause = f"The encoder {name} gives {width:,} values, but these weights were trained on {trained_on:,}"
-        raise Refusal(Problem("other_encoder", cause, "Use the encoder that the run's record names."))
+    transformers.logging.set_verbosity_error()  # its report on the unused parts of a checkpoint reads like a fault
+    try:
+        return workspace.wait_for("Loading the encoder", load)
+    except (OSError, ValueError) as error:
+        cause = f"The encoder {name} cannot be loaded ({str(error).strip().splitlines()[0].rstrip('.')})"
+        mend = "Give a model's name on the Hugging Face hub, or a folder that holds one, with --encoder."
+        raise Refusal(Problem("no_encoder", cause, mend)) from error

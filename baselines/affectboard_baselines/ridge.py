@@ -11,7 +11,7 @@ _ROWS_AT_ONCE = 2_048
 
 class Ridges(NamedTuple):
     solutions: Tensor  # strengths by (features + 1) by outputs, the last row being the intercept
-    left_out: Tensor  # strengths by rows by outputs: each row's estimate, had it been left out of the fit
+    left_out: Tensor  # strengths by rows by outputs: each row's estimate, had the slopes been fitted without it
 
 
 def ridge(features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor | None = None) -> Ridges:
@@ -51,7 +51,8 @@ def _solve(features: Tensor, wanted: Tensor, strengths: Sequence[float], importa
     slopes = axes @ (axes.T @ cross * shrinking[:, :, None])
     solutions = torch.cat([slopes, (level - centre @ slopes)[:, None]], 1)
     distances = torch.cat([((features[rows] - centre) @ axes).square() @ shrinking.T for rows in parts])
-    leverage = (share * (1 + distances.T)).clamp(max=1 - 1e-6)[:, :, None]
+    # The means stay as they are. Without the row they would lean away from its label, most of all in a rare class.
+    leverage = (share * distances.T).clamp(max=1 - 1e-6)[:, :, None]
     return Ridges(solutions, wanted - (wanted - apply_ridge(solutions, features)) / (1 - leverage))
 
 

@@ -59,7 +59,8 @@ def train(system: str, track: Track, options: Options, workspace: Workspace, out
         except Refusal:
             trainer.forget()  # resuming would only end in the same refusal
             raise
-    fit.model.details |= {"system": system, "track": track.slug, "settings": recipe.settings}
+    fit.model.details |= {"system": system, "revision": recipe.revision, "track": track.slug}
+    fit.model.details["settings"] = recipe.settings
     out.mkdir(parents=True, exist_ok=True)
     (out / "record.json").unlink(missing_ok=True)  # it is written last, and marks the folder as complete
     (out / "weights.safetensors").write_bytes(fit.model.to_bytes())

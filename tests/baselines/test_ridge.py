@@ -21,15 +21,25 @@ def test_ridge_agrees_with_scikit_learn_and_skips_missing_labels(width):
 
 
 @pytest.mark.parametrize("width", [5, 60], ids=["tall", "wide"])
-def test_a_left_out_estimate_is_that_of_a_fit_without_the_row(width):
+def test_a_left_out_estimate_is_that_of_slopes_fitted_without_the_row(width):
     torch.manual_seed(0)
     features, wanted, importance = torch.randn(40, width) + 1, torch.randn(40, 1), torch.rand(40) + 0.1
     (left_out,) = ridge(features, wanted, [0.5], importance).left_out
     penalty = 0.5 * importance.mean().item() * features.T.cov(correction=0, aweights=importance).trace().item()
+    share = importance / importance.sum()
+    centred, level = features - share @ features, (share @ wanted).item()
     for row in range(40):
-        others = torch.arange(40) != row
-        without = Ridge(penalty).fit(features[others], wanted[others, 0], importance[others].numpy())
-        assert left_out[row].item() == pytest.approx(without.predict(features[row, None])[0], abs=1e-4)
+        others, without = torch.arange(40) != row, Ridge(penalty, fit_intercept=False)
+        without.fit(centred[others], wanted[others, 0] - level, importance[others].numpy())
+        assert left_out[row].item() == pytest.approx(level + without.predict(centred[row, None])[0], abs=1e-4)
+
+
+def test_left_out_estimates_do_not_lean_against_a_rare_class():
+    torch.manual_seed(0)
+    wanted = torch.eye(2)[(torch.arange(200) < 3).long()]
+    features = torch.randn(200, 50) + 0.7 * wanted[:, 1:]
+    (left_out,) = ridge(features, wanted, [1_000.0], 1 / (wanted @ wanted.sum(0))).left_out
+    assert left_out[:3, 1].min() > left_out[3:, 1].mean()
 
 
 def test_softmax_finds_the_class_between_two_others_which_ridge_never_picks():

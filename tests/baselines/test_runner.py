@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -166,6 +167,50 @@ def test_an_encoder_whose_heads_cannot_be_read_is_refused(bursts, encoders, work
     options = Options(encoder=encoders["wavlm"])
     with pytest.raises(Refusal, match="is a wavlm model"):
         runner.train("pretrained-audio", track_of(bursts, "high"), options, workspace, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("system", "corpus", "slug", "medium", "encoder"),
+    [
+        ("pretrained-audio", "bursts", "two", "audio", "whisper"),
+        ("pretrained-text", "talk", "affect", "transcripts", "bert"),
+    ],
+)
+def test_weights_take_a_copy_of_their_encoder_and_no_other(
+    system, corpus, slug, medium, encoder, request, encoders, workspace, tmp_path
+):
+    from transformers import AutoModel
+
+    track = track_of(request.getfixturevalue(corpus), slug)
+    runner.train(system, track, Options(encoder=encoders[encoder]), workspace, tmp_path)
+    copy = shutil.copytree(encoders[encoder], tmp_path / "copy")
+
+    def predict(name):
+        files = track.challenge.media_files(medium)[:2]
+        return runner.predict(read_model(tmp_path), files, Options(encoder=name), workspace)
+
+    assert predict(str(copy)) == predict(None)
+    AutoModel.from_config(AutoModel.from_pretrained(copy).config).save_pretrained(copy)
+    with pytest.raises(Refusal, match="not the one that these weights were trained on"):
+        predict(str(copy))
+
+
+def test_an_encoder_that_lacks_weights_is_refused(bursts, encoders, workspace, tmp_path):
+    config = shutil.copytree(encoders["whisper"], tmp_path / "deeper") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"encoder_layers": 5}))
+    options = Options(encoder=str(config.parent))
+    with pytest.raises(Refusal, match=r"it lacks encoder\.layers\.4"):
+        runner.train("pretrained-audio", track_of(bursts, "high"), options, workspace, tmp_path)
+
+
+@pytest.mark.parametrize(("metric", "balanced"), [("uar", True), ("accuracy", False)])
+def test_classes_are_balanced_only_where_the_metric_gains(metric, balanced, bursts, encoders, workspace, tmp_path):
+    track = track_of(bursts, "type")
+    track.definition.metrics = [metric]
+    codes, mislabelled = track.labels.values, np.random.default_rng(0).random(track.labels.values.shape) < 0.6
+    codes[:] = (codes < 4) & ~mislabelled  # so the rare class is never the likelier one
+    record = runner.train("pretrained-audio", track, Options(encoder=encoders["whisper"]), workspace, tmp_path)
+    assert ("classes" in record["settings"]) == balanced
 
 
 def test_an_encoders_exported_features_are_named_by_layer(bursts, encoders, workspace, tmp_path):

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from ..ridge import apply_ridge
 
-_PENALTY = 30  # on standardised estimates, against the loss summed over clips
+_PENALTY = 30  # on standardised estimates, against the loss summed over clips of equal weight
 _NEVER = -1e4
 
 
@@ -49,7 +49,7 @@ def refitted(solution: Tensor, link: Link, left_out: Tensor, wanted: Tensor, imp
     def loss() -> Tensor:
         optimiser.zero_grad()
         total = share @ losses(apply_ridge(mixing, given), wanted).sum(1)
-        total = total + _PENALTY / (2 * len(given)) * mixing[:-1].square().sum()
+        total = total + _PENALTY / 2 * (share @ share) * mixing[:-1].square().sum()
         total.backward()
         return total.detach()
 

@@ -12,7 +12,7 @@ from affectboard_scoring.splits import TRAIN, VALIDATION
 
 from ..catalogue import Options
 from ..digests import digest
-from ..encoders import require_width
+from ..encoders import encoder_of, encoder_signature
 from ..model import Model
 from ..recipe import Fit, choose
 from ..ridge import apply_ridge, rescaling, ridge
@@ -30,6 +30,7 @@ _SAMPLED_SECONDS = 0.5  # neighbouring frames say the same
 
 class PretrainedText(TextRecipe):
     defaults = {"encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
+    revision = 2
     packages = ("transformers", "scipy")
 
     @cached_property
@@ -55,7 +56,11 @@ class PretrainedText(TextRecipe):
         seeds = [choose([Seed(target, score)], self.task.judge) for target, score in scores]
         chosen = {"delay": round(delay_of(model.tensors["response"].numpy()), 2)} | model.details["strengths"]
         parameters = sum(value.numel() for value in model.tensors.values())
-        return Fit(model, self.predictions(model), seeds, parameters, chosen, self.notes())
+        model.details["encoder"] = encoder_signature(self.settings["encoder"], self.workspace)
+        predictions = {
+            split: _values(model, self.encoder, self.timelines[split]) for split in self.task.predicted_splits
+        }
+        return Fit(model, predictions, seeds, parameters, chosen, self.notes())
 
     def _fit_head(self, vectors: dict[str, Tensor], response: Floats) -> Model:
         task, felt = self.task, {split: exposure(self.timelines[split], response) for split in vectors}
@@ -86,15 +91,17 @@ class PretrainedText(TextRecipe):
 
     @classmethod
     def predict_timeline(cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace) -> Floats:
-        solution = model.tensors["ridge"]
-        ratings = torch.zeros(0, solution.shape[1])
-        if any(timeline.transcripts):
-            name = options.encoder or model.details.get("settings", cls.defaults)["encoder"]
-            vectors = _vectors(SentenceEncoder(name, options.device, workspace), timeline)
-            require_width(name, vectors.shape[1] - 1, len(solution) - 2)
-            ratings = vectors @ solution[:-1]
-        felt = exposure(timeline, model.tensors["response"].numpy())
-        return (felt @ ratings.double().numpy() + solution[-1].numpy()).T
+        name = encoder_of(model, options.encoder, workspace)
+        return _values(model, SentenceEncoder(name, options.device, workspace), timeline)
+
+
+def _values(model: Model, encoder: SentenceEncoder, timeline: Timeline) -> Floats:
+    solution = model.tensors["ridge"]
+    ratings = torch.zeros(0, solution.shape[1])
+    if any(timeline.transcripts):
+        ratings = _vectors(encoder, timeline) @ solution[:-1]
+    felt = exposure(timeline, model.tensors["response"].numpy())
+    return (felt @ ratings.double().numpy() + solution[-1].numpy()).T
 
 
 def _vectors(encoder: SentenceEncoder, timeline: Timeline) -> Tensor:
