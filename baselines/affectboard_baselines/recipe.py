@@ -67,6 +67,10 @@ class Recipe(ABC):
         if shards:
             raise ValueError(f"this system has no shard {shards[0]}")
 
+    def extraction_seconds(self) -> float:
+        """After `fit`: what its shards took to make, whichever run or worker made them."""
+        return 0
+
     def export_features(self, dest: Path) -> bool:
         return False
 

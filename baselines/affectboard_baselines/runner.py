@@ -52,13 +52,14 @@ def train(system: str, track: Track, options: Options, workspace: Workspace, out
     with _timed(seconds, "features"):
         trainer = Trainer(workspace, _fingerprint(system, recipe))
         report = recipe.audio_report()
-        recipe.extract(recipe.missing_shards())
+    recipe.extract(recipe.missing_shards())
     with _timed(seconds, "training"):
         try:
             fit = recipe.fit(trainer)
         except Refusal:
             trainer.forget()  # resuming would only end in the same refusal
             raise
+    seconds["features"] = round(seconds["features"] + recipe.extraction_seconds(), 3)
     fit.model.details |= {"system": system, "revision": recipe.revision, "track": track.slug}
     fit.model.details["settings"] = recipe.settings
     out.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ import pytest
 
 from affectboard_baselines import runner
 from affectboard_baselines.catalogue import SYSTEMS, Options
-from affectboard_baselines.model import read_model
+from affectboard_baselines.model import Model, read_model
 from affectboard_baselines.workspace import FolderStore, Workspace
 from affectboard_scoring import Refusal, load_challenge
 
@@ -229,6 +229,18 @@ def test_systems_suit_the_tracks_whose_media_they_read(bursts, talk):
 
     assert suited(track_of(bursts, "type")) == ["compare", "egemaps", "end2you", "pretrained-audio"]
     assert suited(track_of(talk, "affect")) == ["botw-svr", "botw", "pretrained-text"]
+
+
+def test_a_runs_cost_counts_features_that_were_made_elsewhere(bursts, tmp_path):
+    arguments = "egemaps", track_of(bursts, "high"), SHORT, Workspace(tmp_path / "cache")
+    shards = runner.missing_shards(*arguments)
+    for shard in shards:
+        runner.extract_shard(*arguments, shard)
+    for file in (tmp_path / "cache/features").iterdir():
+        made = Model.from_bytes(file.read_bytes())
+        assert made.details["seconds"] > 0
+        file.write_bytes(Model(made.tensors, {"seconds": 1e6}).to_bytes())
+    assert runner.train(*arguments, tmp_path)["seconds"]["features"] // 1e6 == len(shards)
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):

@@ -83,6 +83,9 @@ class FeatureRecipe(AudioRecipe):
     def extract(self, shards: Sequence[str]) -> None:
         self.features.extract(shards)
 
+    def extraction_seconds(self) -> float:
+        return sum(self.features.seconds.values())
+
     def export_features(self, dest: Path) -> bool:
         self.features.export(self.task.ids, dest)
         return True

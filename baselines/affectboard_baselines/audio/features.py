@@ -1,5 +1,6 @@
 """One array per item, made a shard at a time and cached by content."""
 
+import time
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -23,6 +24,7 @@ class Features(ABC):
         """`label` must differ between any two ways of making features."""
         self.source, self.workspace = source, source.workspace
         self.shards = {f"{label}-{shard.name}": shard for shard in source.shards}
+        self.seconds: dict[str, float] = {}  # what each shard that was read took to make, here or elsewhere
 
     @abstractmethod
     def vectors(self, shard: Shard, tick: Callable[[], None]) -> Iterator[Matrix]: ...
@@ -70,10 +72,12 @@ class Features(ABC):
         for done, (name, shard) in enumerate(self.shards.items()):
             self.workspace.report("Loading features", done, len(self.shards))
             stored = Model.from_bytes(self.workspace.shared.get(_key(name)))
-            yield shard, (stored or self._extract(name, 0, len(shard.places))).tensors["features"].numpy()
+            stored = stored or self._extract(name, 0, len(shard.places))
+            self.seconds[name] = stored.details.get("seconds", 0)
+            yield shard, stored.tensors["features"].numpy()
 
     def _extract(self, name: str, done: int, total: int) -> Model:
-        rows: list[Matrix] = []
+        rows, start = list[Matrix](), time.perf_counter()
 
         def tick() -> None:
             self.workspace.report(self.stage, done + len(rows), total)
@@ -81,7 +85,7 @@ class Features(ABC):
         for row in self.vectors(self.shards[name], tick):
             rows.append(row)
             tick()
-        stored = Model({"features": torch.from_numpy(np.stack(rows))}, {})
+        stored = Model({"features": torch.from_numpy(np.stack(rows))}, {"seconds": time.perf_counter() - start})
         self.workspace.shared.put(_key(name), stored.to_bytes())
         return stored
 
