@@ -31,7 +31,7 @@ def load_encoder(name: str, preparer: str, workspace: Workspace) -> tuple[Any, A
 def encoder_signature(name: str, workspace: Workspace) -> str:
     """The same for a model on the hub and for a copy of it, and different for another of the same shape."""
     weights = _loaded(name, workspace, partial(_model, name)).state_dict()
-    return digest([value.flatten()[:8].tolist() for key, value in sorted(weights.items()) if _in_a_layer(key)])
+    return digest([value.flatten()[:8].tolist() for key, value in sorted(weights.items()) if _is_used(key)])
 
 
 def encoder_of(model: Model, given: str | None, workspace: Workspace) -> str:
@@ -45,16 +45,16 @@ def encoder_of(model: Model, given: str | None, workspace: Workspace) -> str:
     return name
 
 
-def _in_a_layer(key: str) -> bool:
-    """Other parts, such as a pooler, may be absent from a checkpoint; they are then random, and never used."""
-    return ".layer." in key or ".layers." in key
+def _is_used(key: str) -> bool:
+    """The other parts may be absent from a checkpoint, and are then random."""
+    return not key.startswith(("pooler.", "decoder.", "masked_spec_embed"))
 
 
 def _model(name: str) -> Any:
     model, report = transformers.AutoModel.from_pretrained(
         name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
     )
-    if missing := sorted(filter(_in_a_layer, report["missing_keys"])):
+    if missing := sorted(filter(_is_used, report["missing_keys"])):
         raise ValueError(f"it lacks {missing[0]}")
     return model.eval()
 

@@ -7,12 +7,12 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from affectboard_baselines.audio.embeddings import Tapped
 from affectboard_baselines.audio.emo18 import Emo18Lstm, framed
 from affectboard_baselines.audio.end2you import End2You, Stepper
 from affectboard_baselines.audio.functionals import Egemaps
 from affectboard_baselines.audio.objectives import Classes, Scores
 from affectboard_baselines.audio.stacked import StackedSeeds, backward, forward, initial_weights, outputs_of
+from affectboard_baselines.audio.tapped import Tapped
 from affectboard_baselines.devices import generator
 from benchmarks.plain_audio import PlainEnd2You, feature_epoch, feature_network
 

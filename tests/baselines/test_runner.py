@@ -9,6 +9,7 @@ import pytest
 
 from affectboard_baselines import runner
 from affectboard_baselines.catalogue import SYSTEMS, Options
+from affectboard_baselines.encoders import encoder_signature
 from affectboard_baselines.model import Model, read_model
 from affectboard_baselines.workspace import FolderStore, Workspace
 from affectboard_scoring import Refusal, load_challenge
@@ -193,6 +194,16 @@ def test_weights_take_a_copy_of_their_encoder_and_no_other(
     AutoModel.from_config(AutoModel.from_pretrained(copy).config).save_pretrained(copy)
     with pytest.raises(Refusal, match="not the one that these weights were trained on"):
         predict(str(copy))
+
+
+def test_encoders_are_told_apart_whatever_their_layers_are_called(workspace, tmp_path):
+    from transformers import AlbertConfig, AlbertModel
+
+    config = AlbertConfig(vocab_size=9, embedding_size=4, hidden_size=4, num_attention_heads=1, intermediate_size=4)
+    for name in "ab":
+        AlbertModel(config, add_pooling_layer=False).save_pretrained(tmp_path / name)
+    first, again, other = (encoder_signature(str(tmp_path / name), workspace) for name in "aab")
+    assert first == again != other
 
 
 def test_an_encoder_that_lacks_weights_is_refused(bursts, encoders, workspace, tmp_path):

@@ -1,13 +1,11 @@
 """What a speech encoder's attention heads give out, pooled over time."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional
 
 from affectboard_scoring import Problem, Refusal
@@ -18,9 +16,9 @@ from .clips import Clips
 from .decoding import RATE, Wave
 from .features import Features, Matrix
 from .shards import Shard
+from .tapped import Tapped
 
 _LONGEST_PIECE = 30 * RATE  # all that Whisper has positions for
-_SHARE_OF_LAYERS = 0.75  # those above spell out words, and add nothing on how a voice sounds
 _ARCHITECTURES = ("whisper", "wav2vec2", "hubert")
 
 
@@ -41,7 +39,7 @@ class Embeddings(Features):
         return [f"layer{layer}_{pool}_{unit}" for layer in layers for pool in ("mean", "std") for unit in units]
 
     @cached_property
-    def _loaded(self) -> tuple["Tapped", Any]:
+    def _loaded(self) -> tuple[Tapped, Any]:
         model, inputs = load_encoder(self.encoder, "AutoFeatureExtractor", self.workspace)
         if model.config.model_type not in _ARCHITECTURES:
             cause = f"The encoder {self.encoder} is a {model.config.model_type} model"
@@ -58,30 +56,3 @@ class Embeddings(Features):
         mean = weights @ states
         deviation = (weights @ (states - mean[:, None]).square()).sqrt()
         return torch.cat([mean, deviation], 1).half().cpu().numpy()
-
-
-class Tapped:
-    """An encoder's lower layers. Calling it gives their attention heads' outputs, as layers by frames by units."""
-
-    def __init__(self, model: Any, device: torch.device, dtype: torch.dtype) -> None:
-        layers = model.encoder.layers
-        del layers[math.ceil(_SHARE_OF_LAYERS * len(layers)) :]
-        self.model = (model.encoder if model.config.model_type == "whisper" else model).to(device, dtype)
-        self.heard = heard = list[Tensor]()
-        for name, module in layers.named_modules():
-            if name.endswith(".out_proj"):
-                module.register_forward_pre_hook(lambda _, given: heard.append(given[0]))
-
-    @torch.inference_mode()
-    def __call__(self, given: Tensor) -> Tensor:
-        model, given = self.model, given.to(self.model.device, self.model.dtype)
-        self.heard.clear()
-        if model.config.model_type == "whisper":
-            # Its own forward pass insists on 30 s, which is mostly padding for a vocal burst.
-            state = functional.gelu(model.conv2(functional.gelu(model.conv1(given)))).mT
-            state = state + model.embed_positions.weight[: state.shape[1]]
-            for layer in model.layers:
-                state = layer(state, None)
-        else:
-            model(given)
-        return torch.cat(self.heard).float()
