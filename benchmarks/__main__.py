@@ -4,7 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-known = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
+known = sorted(
+    path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
+)
 if unknown := set(sys.argv[1:]) - set(known):
     sys.exit(f"No benchmark {', '.join(sorted(unknown))}. There are: {', '.join(known)}.")
 failed = []

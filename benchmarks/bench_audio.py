@@ -31,7 +31,9 @@ def feature_networks(name: str, inputs: int, rows: int) -> None:
     features, labels, epochs = torch.randn(rows, inputs), torch.rand(rows, 10), count(1)
     stacked = StackedSeeds(features, torch.arange(rows), labels, slice(0), SCORES, Egemaps.defaults)
     networks = [feature_network(inputs, 10) for _ in range(5)]
-    optimisers = [torch.optim.Adam(network.parameters(), 1e-3, weight_decay=1e-4) for network in networks]
+    optimisers = [
+        torch.optim.Adam(network.parameters(), 1e-3, weight_decay=1e-4) for network in networks
+    ]
 
     def ours() -> None:
         with training_mode():
@@ -42,7 +44,9 @@ def feature_networks(name: str, inputs: int, rows: int) -> None:
             feature_epoch(network, adam, features, labels, torch.randperm(rows))
 
     # The plain loop counts at its best, on all threads or on one: a busy machine slows the former manyfold.
-    stacked_step, *plain_steps = (s / (5 * rows / 8) for s in medians(ours, plain, one_thread()(plain), repeats=5))
+    stacked_step, *plain_steps = (
+        s / (5 * rows / 8) for s in medians(ours, plain, one_thread()(plain), repeats=5)
+    )
     report_speedup(f"{name}, five seeds, per step and seed", stacked_step, min(plain_steps), 5)
 
 
@@ -50,12 +54,28 @@ def end2you_training(clips: Clips) -> None:
     batches = [[clips[place] for place in range(first, first + 8)] for first in range(0, 64, 8)]
     labels, plain = torch.rand(8, 10), PlainEnd2You(Emo18Lstm(10))
     adam = torch.optim.Adam(plain.parameters(), 1e-4)
-    precisions = [("float32", False, 3), *[("bfloat16", True, 5)] * has_bfloat16(torch.device("cpu"))]
-    steppers = [end2you.Stepper(Emo18Lstm(10), SCORES.linear(), end2you.End2You.defaults, p[1]) for p in precisions]
-    jobs = [lambda s=stepper: [s.step(*framed(waves), labels) for waves in batches] for stepper in steppers]
-    baseline, *times = medians(lambda: [end2you_step(plain, adam, b, labels) for b in batches], *jobs, repeats=5)
+    precisions = [
+        ("float32", False, 3),
+        *[("bfloat16", True, 5)] * has_bfloat16(torch.device("cpu")),
+    ]
+    steppers = [
+        end2you.Stepper(Emo18Lstm(10), SCORES.linear(), end2you.End2You.defaults, p[1])
+        for p in precisions
+    ]
+    jobs = [
+        lambda s=stepper: [s.step(*framed(waves), labels) for waves in batches]
+        for stepper in steppers
+    ]
+    baseline, *times = medians(
+        lambda: [end2you_step(plain, adam, b, labels) for b in batches], *jobs, repeats=5
+    )
     for (name, _, target), seconds in zip(precisions, times, strict=True):
-        report_speedup(f"End2You, a training step in {name}", seconds / len(batches), baseline / len(batches), target)
+        report_speedup(
+            f"End2You, a training step in {name}",
+            seconds / len(batches),
+            baseline / len(batches),
+            target,
+        )
 
 
 def end2you_prediction(clips: Clips) -> None:
@@ -64,13 +84,20 @@ def end2you_prediction(clips: Clips) -> None:
 
     @torch.no_grad()
     def plainly() -> torch.Tensor:
-        return torch.cat([plain([clips[place] for place in range(first, first + 8)]) for first in range(0, CLIPS, 8)])
+        return torch.cat(
+            [
+                plain([clips[place] for place in range(first, first + 8)])
+                for first in range(0, CLIPS, 8)
+            ]
+        )
 
     def ours() -> torch.Tensor:
         return end2you.outputs_of(network, clips, range(CLIPS), lambda done: None)
 
     torch.testing.assert_close(ours(), plainly(), atol=1e-3, rtol=0)
-    report_speedup(f"End2You, predicting {CLIPS} clips in float32", *medians(ours, plainly, repeats=5), 3)
+    report_speedup(
+        f"End2You, predicting {CLIPS} clips in float32", *medians(ours, plainly, repeats=5), 3
+    )
 
 
 def extraction(files: list[Path], scratch: Path, feature_set: str) -> None:
@@ -81,13 +108,17 @@ def extraction(files: list[Path], scratch: Path, feature_set: str) -> None:
         return Functionals(Clips(files, Workspace(folder)), feature_set).matrix()
 
     def serial() -> np.ndarray:
-        return np.concatenate([smile(feature_set).process_file(str(file)).to_numpy() for file in files])
+        return np.concatenate(
+            [smile(feature_set).process_file(str(file)).to_numpy() for file in files]
+        )
 
     assert np.array_equal(ours(scratch / "warm"), serial())
     cold, baseline, again = medians(
         lambda: ours(next(fresh)), serial, lambda: ours(scratch / "warm"), repeats=5, warm_up=False
     )
-    report_speedup(f"{feature_set} of {len(files)} clips, against a serial loop", cold, baseline, 1.8)
+    report_speedup(
+        f"{feature_set} of {len(files)} clips, against a serial loop", cold, baseline, 1.8
+    )
     report("  the second time", duration(again))
 
 
@@ -96,7 +127,10 @@ def main() -> None:
         scratch, folder = Path(name), SHARED / "corpora/emogator-10/audio"
         report("clips", "from emogator-10" if folder.is_dir() else "synthetic")
         if not folder.is_dir():
-            folder = write_bursts(scratch / "synthetic", (CLIPS, 8, 8), (4, 2, 2), seconds=2.2) / "audio/wav"
+            folder = (
+                write_bursts(scratch / "synthetic", (CLIPS, 8, 8), (4, 2, 2), seconds=2.2)
+                / "audio/wav"
+            )
         clips = Clips(sorted(folder.iterdir())[:CLIPS], Workspace(scratch))
         clips.open_all()
         files = [scratch / f"{place}.wav" for place in range(CLIPS)]

@@ -22,4 +22,9 @@ if __name__ == "__main__":
             for track in tracks
             for entry in site.entries(slug, track)
         )
-        report(f"{count} baselines are on the boards", duration(done), "180 s", count == 14 and done <= 180)
+        report(
+            f"{count} baselines are on the boards",
+            duration(done),
+            "180 s",
+            count == 14 and done <= 180,
+        )

@@ -13,21 +13,31 @@ from .harness import duration, report
 from .load import requests_per_second, set_ups, site_on
 
 SLUG = "demo-bursts"
-PAGE, ROUTE = f"/c/{SLUG}/tracks/high/leaderboard/", f"/api/v1/challenges/{SLUG}/tracks/high/leaderboard"
+PAGE, ROUTE = (
+    f"/c/{SLUG}/tracks/high/leaderboard/",
+    f"/api/v1/challenges/{SLUG}/tracks/high/leaderboard",
+)
 
 
 def measure(site, teams):
-    folder = write_bursts(site.home.with_name("challenge"), (100, 100, 1000), (10, 10, 50), seconds=None)
+    folder = write_bursts(
+        site.home.with_name("challenge"), (100, 100, 1000), (10, 10, 50), seconds=None
+    )
     site.admin("load_challenge", redefine(folder, lambda d: d["phases"][1].update(cap=10)))
     tokens = site.enrol(SLUG, teams)
-    sessions = json.loads(site.python("from benchmarks.crowd import enter_five_each; enter_five_each('high')"))
+    sessions = json.loads(
+        site.python("from benchmarks.crowd import enter_five_each; enter_five_each('high')")
+    )
     site.serve()
     cases = {
         "empty view": ("/healthz", [""]),
         "page, anonymous": (PAGE, [""]),
         "API, anonymous": (ROUTE, [""]),
         "page, signed in": (PAGE, [f"Cookie: sessionid={session}\r\n" for session in sessions]),
-        "API, with a token": (ROUTE, [f"Authorization: Bearer {token}\r\n" for token in tokens[:8]]),
+        "API, with a token": (
+            ROUTE,
+            [f"Authorization: Bearer {token}\r\n" for token in tokens[:8]],
+        ),
     }
     # Many short rounds, since a round's connections may all land on one worker.
     rounds = [[requests_per_second(site.port, *case) for case in cases.values()] for _ in range(21)]
@@ -36,7 +46,10 @@ def measure(site, teams):
     for name, rate in zip(list(cases)[1:], rates, strict=True):
         target = "0.4" if "anonymous" in name else ""
         report(
-            f"    {name}", f"{rate:,.0f} a second, {rate / empty:.2f} of the empty view", target, rate >= 0.4 * empty
+            f"    {name}",
+            f"{rate:,.0f} a second, {rate / empty:.2f} of the empty view",
+            target,
+            rate >= 0.4 * empty,
         )
 
     track, delays = load_challenge(folder).track("high"), []
@@ -50,7 +63,12 @@ def measure(site, teams):
             pause=0.02,
         )
         delays.append(time.perf_counter() - started)
-    report("    from an upload to its place on the board, worst of 5", duration(max(delays)), "1 s", max(delays) <= 1)
+    report(
+        "    from an upload to its place on the board, worst of 5",
+        duration(max(delays)),
+        "1 s",
+        max(delays) <= 1,
+    )
 
 
 if __name__ == "__main__":

@@ -33,7 +33,11 @@ def decode(system: str, track: Track, workspace: Workspace) -> None:
 
 def extract(system: str, track: Track, workspace: Workspace) -> None:
     runner.extract_shard(
-        system, track, ONE_EPOCH, workspace, runner.missing_shards(system, track, ONE_EPOCH, workspace)[0]
+        system,
+        track,
+        ONE_EPOCH,
+        workspace,
+        runner.missing_shards(system, track, ONE_EPOCH, workspace)[0],
     )
 
 
@@ -44,7 +48,9 @@ def fill_shards(system: str, track: Track, workspace: Workspace) -> None:
     shards = ShardedFiles(track.challenge.media_files("audio"), workspace).shards
     sizes = {shard.name: len(shard.places) for shard in shards}
     missing = runner.missing_shards(system, track, ONE_EPOCH, workspace)
-    rows = load_file(next(workspace.folder.glob(f"features/{missing[0].rpartition('-')[0]}-*")))["features"]
+    rows = load_file(next(workspace.folder.glob(f"features/{missing[0].rpartition('-')[0]}-*")))[
+        "features"
+    ]
     for name in missing[1:]:
         size = sizes[name.rpartition("-")[2]]
         shard = Model({"features": rows[torch.randint(len(rows), (size,))]}, {})
@@ -55,7 +61,9 @@ def train(system: str, track: Track, workspace: Workspace) -> None:
     runner.train(system, track, ONE_EPOCH, workspace, workspace.folder / "out")
 
 
-def measured(stage: Callable[[str, Track, Workspace], None], system: str, folder: Path) -> tuple[str, int]:
+def measured(
+    stage: Callable[[str, Track, Workspace], None], system: str, folder: Path
+) -> tuple[str, int]:
     """The time of each part of a stage, and this process's peak memory."""
     seconds: dict[str, float] = {}
     latest, since = "Starting", time.perf_counter()
@@ -65,10 +73,18 @@ def measured(stage: Callable[[str, Track, Workspace], None], system: str, folder
         seconds[latest] = seconds.get(latest, 0) + time.perf_counter() - since
         latest, since = progress.stage, time.perf_counter()
 
-    stage(system, load_challenge(folder / "corpus").track("high"), Workspace(folder / "cache", on_progress=on_progress))
+    stage(
+        system,
+        load_challenge(folder / "corpus").track("high"),
+        Workspace(folder / "cache", on_progress=on_progress),
+    )
     on_progress(Progress("", 0, 0))
-    parts = ", ".join(f"{name.lower()} {duration(taken)}" for name, taken in seconds.items() if name != "Starting")
-    return parts, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    parts = ", ".join(
+        f"{name.lower()} {duration(taken)}" for name, taken in seconds.items() if name != "Starting"
+    )
+    return parts, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
 
 
 def main() -> None:

@@ -31,9 +31,14 @@ def model_output(track, seed=0):
 
 def usual_script(labels_path, predictions_path):
     labels, predictions = pd.read_csv(labels_path), pd.read_csv(predictions_path)
-    both = labels[labels.Split == "Test"].merge(predictions, on="File_ID", suffixes=("", "_predicted"))
+    both = labels[labels.Split == "Test"].merge(
+        predictions, on="File_ID", suffixes=("", "_predicted")
+    )
     return np.mean(
-        [audmetric.concordance_cc(both[name], both[f"{name}_predicted"]) for name in predictions.columns[1:]]
+        [
+            audmetric.concordance_cc(both[name], both[f"{name}_predicted"])
+            for name in predictions.columns[1:]
+        ]
     )
 
 
@@ -41,8 +46,12 @@ def usual_continuous_script(labels_folder, archive_path):
 
     with zipfile.ZipFile(archive_path) as archive:
         names = sorted(archive.namelist())
-        predictions = pd.concat(pd.read_csv(archive.open(name), sep=";", header=None) for name in names)
-    labels = pd.concat(pd.read_csv(labels_folder / Path(name).name, sep=";", header=None) for name in names)
+        predictions = pd.concat(
+            pd.read_csv(archive.open(name), sep=";", header=None) for name in names
+        )
+    labels = pd.concat(
+        pd.read_csv(labels_folder / Path(name).name, sep=";", header=None) for name in names
+    )
     both = labels.merge(predictions, on=[0, 1])
     return np.mean([audmetric.concordance_cc(both[f"{n}_x"], both[f"{n}_y"]) for n in (2, 3, 4)])
 
@@ -58,7 +67,9 @@ def against_script(what, folder, slug, path, script, repeats):
     )
     report_speedup(what, ours, theirs, 3)
     report_speedup("    a first call, which also loads the labels", cold, theirs)
-    growth = float(subprocess.check_output([sys.executable, "-m", __spec__.name, folder, slug, path]))
+    growth = float(
+        subprocess.check_output([sys.executable, "-m", __spec__.name, folder, slug, path])
+    )
     size = sum(len(member.data) for member in unpack(path.read_bytes(), 10**9))
     report(
         "    peak memory above idle",
@@ -93,10 +104,20 @@ def interval(track, path):
 
     def rescore():
         for _ in range(1000):
-            rows = np.concatenate([members[group] for group in random.integers(len(members), size=len(members))])
-            np.mean([audmetric.concordance_cc(y[rows], x[rows]) for y, x in zip(key.values, values, strict=True)])
+            rows = np.concatenate(
+                [members[group] for group in random.integers(len(members), size=len(members))]
+            )
+            np.mean(
+                [
+                    audmetric.concordance_cc(y[rows], x[rows])
+                    for y, x in zip(key.values, values, strict=True)
+                ]
+            )
 
-    (ours,), (naive,) = medians(lambda: key.score(values)), medians(rescore, repeats=1, warm_up=False)
+    (ours,), (naive,) = (
+        medians(lambda: key.score(values)),
+        medians(rescore, repeats=1, warm_up=False),
+    )
     report_speedup("    all metrics and interval, against 1,000 rescorings", ours, naive, 200)
 
 
@@ -104,8 +125,15 @@ def untidy_forms(track, path):
     text = path.read_text()
     for name, make in COMMON.items():
         (other := path.with_name("untidy")).write_bytes(make(text))
-        untidy, clean = medians(lambda: track.score(other, "test"), lambda: track.score(path, "test"), repeats=15)
-        report(f"    {name}", f"{untidy / clean:.2f}x the clean file's time", "2x at most", untidy <= 2 * clean)
+        untidy, clean = medians(
+            lambda: track.score(other, "test"), lambda: track.score(path, "test"), repeats=15
+        )
+        report(
+            f"    {name}",
+            f"{untidy / clean:.2f}x the clean file's time",
+            "2x at most",
+            untidy <= 2 * clean,
+        )
 
 
 def main(scratch):
@@ -117,7 +145,14 @@ def main(scratch):
             track, labels = load_challenge(folder).track(slug), folder / f"labels/{slug}_info.csv"
             path.write_bytes(model_output(track))
             what = f"{sizes[0][2]:,} rows by {len(track.labels.targets)} targets"
-            against_script(what, folder, slug, path, lambda: usual_script(labels, path), 15 if times == 1 else 3)  # noqa: B023
+            against_script(
+                what,
+                folder,
+                slug,
+                path,
+                lambda: usual_script(labels, path),
+                15 if times == 1 else 3,
+            )
             if times == 1 or slug == "high":
                 interval(track, path)
             if (times, slug) == (1, "high"):
@@ -129,12 +164,21 @@ def main(scratch):
     for name, folder in corpora.items():
         table = frame(model_output(load_challenge(folder).track("affect")).decode())
         files = {
-            f"{one}.csv": saved(rows.assign(name=f"'{one}'"), sep=";", header=False, float_format="%.6f")
+            f"{one}.csv": saved(
+                rows.assign(name=f"'{one}'"), sep=";", header=False, float_format="%.6f"
+            )
             for one, rows in table.groupby("name")
         }
         path.write_bytes(zipped(files))
         what = f"continuous, {name}: a zip of {len(table):,} frames"
-        against_script(what, folder, "affect", path, lambda: usual_continuous_script(folder / "labels", path), 15)  # noqa: B023
+        against_script(
+            what,
+            folder,
+            "affect",
+            path,
+            lambda: usual_continuous_script(folder / "labels", path),
+            15,
+        )
 
     command = [Path(sys.executable).with_name("affectboard"), "--help"]
     (seconds,) = medians(lambda: subprocess.run(command, capture_output=True, check=True))

@@ -30,16 +30,26 @@ DELAY = 2.0
 def synthetic_corpus(folder: Path) -> Path:
     """The demo's conversations, with their few words exchanged for 4,000 of Zipf's frequencies."""
     random, frequencies = np.random.default_rng(0), 1 / np.arange(1, 4_001)
-    for file in sorted((write_talk(folder, (71, 36, 34), seconds=140) / "transcriptions").iterdir()):
+    for file in sorted(
+        (write_talk(folder, (71, 36, 34), seconds=140) / "transcriptions").iterdir()
+    ):
         lines = [line.rpartition(";") for line in file.read_text("utf-8").splitlines()]
-        drawn = (random.choice(4_000, len(text.split()), p=frequencies / frequencies.sum()) for *_, text in lines)
+        drawn = (
+            random.choice(4_000, len(text.split()), p=frequencies / frequencies.sum())
+            for *_, text in lines
+        )
         texts = (" ".join(f"w{word}" for word in words) for words in drawn)
-        file.write_text("".join(f"{times};'{text}'\n" for (times, *_), text in zip(lines, texts, strict=True)))
+        file.write_text(
+            "".join(f"{times};'{text}'\n" for (times, *_), text in zip(lines, texts, strict=True))
+        )
     return folder
 
 
 def features(timeline: Timeline, vocabulary: list[str]) -> None:
-    assert np.allclose(bags(timeline, vocabulary, DELAY).toarray(), counted_frame_by_frame(timeline, vocabulary, DELAY))
+    assert np.allclose(
+        bags(timeline, vocabulary, DELAY).toarray(),
+        counted_frame_by_frame(timeline, vocabulary, DELAY),
+    )
     times = medians(
         lambda: bags(timeline, vocabulary, DELAY),
         lambda: counted_frame_by_frame(timeline, vocabulary, DELAY),
@@ -48,7 +58,10 @@ def features(timeline: Timeline, vocabulary: list[str]) -> None:
     report_speedup("features of the training split, against a loop over frames", *times, 20)
     cases = {
         "as it is": (timeline, vocabulary),
-        "ten times the vocabulary": (timeline, vocabulary + [f"unused{n}" for n in range(9 * len(vocabulary))]),
+        "ten times the vocabulary": (
+            timeline,
+            vocabulary + [f"unused{n}" for n in range(9 * len(vocabulary))],
+        ),
         "ten times the frames": (replace(timeline, frames=timeline.frames * 10), vocabulary),
     }
     for name, (grid, words) in cases.items():
@@ -57,13 +70,20 @@ def features(timeline: Timeline, vocabulary: list[str]) -> None:
         bags(grid, words, DELAY)
         peak, dense = tracemalloc.get_traced_memory()[1], 4 * grid.rows * len(words)
         tracemalloc.stop()
-        report(f"  {name}", f"{duration(seconds)}, {peak / 1e6:.0f} MB at most; dense would be {dense / 1e6:,.0f} MB")
+        report(
+            f"  {name}",
+            f"{duration(seconds)}, {peak / 1e6:.0f} MB at most; dense would be {dense / 1e6:,.0f} MB",
+        )
 
 
 def training(recipe: Botw) -> Network:
-    rows = [bags(recipe.timelines[split], recipe.vocabulary, DELAY) for split in ("train", "validation")]
+    rows = [
+        bags(recipe.timelines[split], recipe.vocabulary, DELAY) for split in ("train", "validation")
+    ]
     settings, epochs = recipe.settings | {"l2": 0.01}, count(1)
-    learner = BagLearner((rows[0], recipe.task.training[1]), (rows[1], recipe.task.judge), settings, 1, recipe.device)
+    learner = BagLearner(
+        (rows[0], recipe.task.training[1]), (rows[1], recipe.task.judge), settings, 1, recipe.device
+    )
     plain, dense = dense_network(learner.network), torch.from_numpy(learner.features.toarray())
     adam = torch.optim.Adam(plain.parameters(), settings["rate"], weight_decay=settings["l2"])
 
@@ -71,7 +91,9 @@ def training(recipe: Botw) -> Network:
         with training_mode():
             learner.train_epoch(next(epochs), [0], lambda share: None)
 
-    times = medians(ours, lambda: dense_epoch(plain, adam, dense, learner.wanted, settings["batch"]), repeats=5)
+    times = medians(
+        ours, lambda: dense_epoch(plain, adam, dense, learner.wanted, settings["batch"]), repeats=5
+    )
     report_speedup("an epoch of botw, against the dense loop", *times, 5)
     return Network.from_tensors(learner.weights(0))
 
@@ -79,7 +101,9 @@ def training(recipe: Botw) -> Network:
 def explaining(recipe: Botw, network: Network) -> None:
     rows = bags(recipe.timelines["validation"], recipe.vocabulary, DELAY)
     plain, dense = dense_network(network), torch.from_numpy(rows.toarray())
-    times = medians(lambda: relevance(network, rows), lambda: captum_relevance(plain, dense), repeats=5)
+    times = medians(
+        lambda: relevance(network, rows), lambda: captum_relevance(plain, dense), repeats=5
+    )
     report_speedup("relevance of the validation split, against Captum's LRP", *times, 10)
 
 
@@ -87,10 +111,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         corpus = SHARED / "corpora/emobank-timeline"
         corpus = corpus if corpus.is_dir() else synthetic_corpus(Path(scratch) / "synthetic")
-        recipe = Botw(load_challenge(corpus).tracks[0], Options(device="cpu"), Workspace(Path(scratch)))
+        recipe = Botw(
+            load_challenge(corpus).tracks[0], Options(device="cpu"), Workspace(Path(scratch))
+        )
         timeline = recipe.timelines["train"]
         vocabulary = vocabulary_of(timeline)
-        report(f"on {corpus.name}", f"{timeline.rows:,} training frames, {len(vocabulary):,} words in the vocabulary")
+        report(
+            f"on {corpus.name}",
+            f"{timeline.rows:,} training frames, {len(vocabulary):,} words in the vocabulary",
+        )
         features(timeline, vocabulary)
         explaining(recipe, training(recipe))
 

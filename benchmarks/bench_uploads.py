@@ -49,14 +49,23 @@ class Reader(threading.Thread):
     def run(self):
         while not self.stopping.wait(0.1):
             started = time.perf_counter()
-            self.failures += not self.site.get(f"/challenges/{SLUG}/tracks/high/leaderboard").is_success
+            self.failures += not self.site.get(
+                f"/challenges/{SLUG}/tracks/high/leaderboard"
+            ).is_success
             self.times.append(time.perf_counter() - started)
 
     def report(self):
         self.stopping.set()
         self.join()
-        times = f"median {duration(statistics.median(self.times))}, worst {duration(max(self.times))}"
-        report("    the leaderboard meanwhile", f"{times}, {self.failures} failures", "no failure", not self.failures)
+        times = (
+            f"median {duration(statistics.median(self.times))}, worst {duration(max(self.times))}"
+        )
+        report(
+            "    the leaderboard meanwhile",
+            f"{times}, {self.failures} failures",
+            "no failure",
+            not self.failures,
+        )
 
 
 def one_at_a_time(site, tokens, clean, script_seconds):
@@ -64,7 +73,10 @@ def one_at_a_time(site, tokens, clean, script_seconds):
     for number in range(25):
         token, data, started = tokens[number // 5], variant(clean, number), time.perf_counter()
         assert (
-            site.outcome(token, site.submit(token, SLUG, "high", data).json()["id"], pause=0.004)["status"] == "scored"
+            site.outcome(token, site.submit(token, SLUG, "high", data).json()["id"], pause=0.004)[
+                "status"
+            ]
+            == "scored"
         )
         times.append(time.perf_counter() - started)
         time.sleep(0.2)
@@ -81,9 +93,13 @@ def rush(site, tokens, clean):
     with ThreadPoolExecutor(50) as pool:
         replies = list(pool.map(send, range(5 * TEAMS)))
     taken = sorted(
-        (reply.json()["id"], tokens[number % TEAMS]) for number, reply in enumerate(replies) if reply.status_code == 201
+        (reply.json()["id"], tokens[number % TEAMS])
+        for number, reply in enumerate(replies)
+        if reply.status_code == 201
     )
-    for pk, token in taken[:-51:-1]:  # the queue is nearly in order, so the last fifty say when it is empty
+    for pk, token in taken[
+        :-51:-1
+    ]:  # the queue is nearly in order, so the last fifty say when it is empty
         site.outcome(token, pk, 300)
     seconds = time.perf_counter() - started
     statuses = [site.outcome(token, pk)["status"] for pk, token in taken]
@@ -105,7 +121,11 @@ def rush(site, tokens, clean):
 
 def large_download(site, token):
     site.python(ENLARGE)
-    url, before, most = site.get(f"/challenges/{SLUG}/files", token).json()["files"][0]["url"], megabytes(site), 0
+    url, before, most = (
+        site.get(f"/challenges/{SLUG}/files", token).json()["files"][0]["url"],
+        megabytes(site),
+        0,
+    )
     reader, started = Reader(site), time.perf_counter()
     with httpx.stream("GET", url, headers=bearer(token)) as reply:
         for number, _ in enumerate(reply.iter_raw()):
@@ -121,7 +141,9 @@ def large_download(site, token):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = write_bursts(Path(scratch), A_VB_CLIPS, A_VB_SPEAKERS, seconds=None)
-        (path := folder / "run.csv").write_bytes(clean := model_output(load_challenge(folder).track("high")))
+        (path := folder / "run.csv").write_bytes(
+            clean := model_output(load_challenge(folder).track("high"))
+        )
         (script_seconds,) = medians(lambda: usual_script(folder / "labels/high_info.csv", path))
         for name, services in set_ups().items():
             print(f"  {name}")

@@ -21,7 +21,10 @@ def enter_five_each(track_slug):
     """Prints the session cookies of eight of the teams."""
     challenge, random = Challenge.objects.get(), np.random.default_rng(0)
     track, phase = challenge.tracks.get(slug=track_slug), challenge.phases.get(slug="test")
-    key, place = answer_keys(challenge.labels, track, phase)[PUBLIC], {"track": track, "phase": phase}
+    key, place = (
+        answer_keys(challenge.labels, track, phase)[PUBLIC],
+        {"track": track, "phase": phase},
+    )
     teams = list(challenge.teams.select_related("captain").order_by("pk"))
     submissions = Submission.objects.bulk_create(
         Submission(**place, team=team, checked_against=challenge.labels, size=0, status="scored")
@@ -32,11 +35,18 @@ def enter_five_each(track_slug):
         Attempt(**place, team=one.team, submission=one, number=n % 5 + 1, spent_at=timezone.now())
         for n, one in enumerate(submissions)
     )
-    done = [Evaluation(submission=one, labels=challenge.labels, status="scored", due_at=None) for one in submissions]
+    done = [
+        Evaluation(submission=one, labels=challenge.labels, status="scored", due_at=None)
+        for one in submissions
+    ]
     Score.objects.bulk_create(
         (
             score_row(
-                evaluation, PUBLIC, key.score(key.values + random.normal(0, random.uniform(0.2, 0.8), key.values.shape))
+                evaluation,
+                PUBLIC,
+                key.score(
+                    key.values + random.normal(0, random.uniform(0.2, 0.8), key.values.shape)
+                ),
             )
             for evaluation in Evaluation.objects.bulk_create(done)
         ),

@@ -28,7 +28,11 @@ def site_on(services):
 def set_ups():
     if not have_services():
         print("  PostgreSQL or Redis is not installed, so only the embedded set-up is measured.")
-    return {"PostgreSQL and Redis": True, "embedded": False} if have_services() else {"embedded": False}
+    return (
+        {"PostgreSQL and Redis": True, "embedded": False}
+        if have_services()
+        else {"embedded": False}
+    )
 
 
 def requests_per_second(port, path, headers=("",), seconds=0.3, connections=8):
@@ -45,7 +49,11 @@ def requests_per_second(port, path, headers=("",), seconds=0.3, connections=8):
                 data, state = key.fileobj.recv(1 << 20), key.data
                 if state["left"] is None:
                     assert data.startswith(b"HTTP/1.1 200"), data[:200]
-                    state["left"] = data.index(b"\r\n\r\n") + 4 + int(re.search(rb"Content-Length: (\d+)", data)[1])
+                    state["left"] = (
+                        data.index(b"\r\n\r\n")
+                        + 4
+                        + int(re.search(rb"Content-Length: (\d+)", data)[1])
+                    )
                 state["left"] -= len(data)
                 if not state["left"]:
                     answered, state["left"] = answered + 1, None

@@ -22,10 +22,14 @@ def feature_network(inputs: int, outputs: int, weights: Tensors | None = None) -
     return network
 
 
-def feature_epoch(network: nn.Module, adam: torch.optim.Adam, features: Tensor, labels: Tensor, order: Tensor) -> None:
+def feature_epoch(
+    network: nn.Module, adam: torch.optim.Adam, features: Tensor, labels: Tensor, order: Tensor
+) -> None:
     for batch in order.split(8):
         adam.zero_grad()
-        nn.functional.mse_loss(network(features[batch]).sigmoid(), labels[batch]).mul(labels.shape[1]).backward()
+        nn.functional.mse_loss(network(features[batch]).sigmoid(), labels[batch]).mul(
+            labels.shape[1]
+        ).backward()
         adam.step()
 
 
@@ -33,22 +37,41 @@ class PlainEnd2You(nn.Module):
     def __init__(self, like: Emo18Lstm) -> None:
         super().__init__()
         self.blocks = nn.Sequential(
-            *(nn.Conv1d(1, 64, 8, padding=3), nn.BatchNorm1d(64), nn.LeakyReLU(0.1), nn.MaxPool1d(10)),
-            *(nn.Conv1d(64, 128, 6, padding=2), nn.BatchNorm1d(128), nn.LeakyReLU(0.1), nn.MaxPool1d(8)),
-            *(nn.Conv1d(128, 256, 6, padding=2), nn.BatchNorm1d(256), nn.LeakyReLU(0.1), nn.MaxPool1d(8)),
+            *(
+                nn.Conv1d(1, 64, 8, padding=3),
+                nn.BatchNorm1d(64),
+                nn.LeakyReLU(0.1),
+                nn.MaxPool1d(10),
+            ),
+            *(
+                nn.Conv1d(64, 128, 6, padding=2),
+                nn.BatchNorm1d(128),
+                nn.LeakyReLU(0.1),
+                nn.MaxPool1d(8),
+            ),
+            *(
+                nn.Conv1d(128, 256, 6, padding=2),
+                nn.BatchNorm1d(256),
+                nn.LeakyReLU(0.1),
+                nn.MaxPool1d(8),
+            ),
         )
         self.lstm = nn.LSTM(512, 256, num_layers=2, batch_first=True)
         self.head = nn.Linear(256, like.head.out_features)
         self.load_state_dict(dict(zip(self.state_dict(), like.state_dict().values(), strict=True)))
 
     def forward(self, waves: Sequence[Wave]) -> Tensor:
-        padded = nn.utils.rnn.pad_sequence([torch.from_numpy(wave) for wave in waves], batch_first=True)
+        padded = nn.utils.rnn.pad_sequence(
+            [torch.from_numpy(wave) for wave in waves], batch_first=True
+        )
         frames = nn.functional.pad(padded, (0, -padded.shape[1] % 1600)).view(-1, 1, 1600)
         states, _ = self.lstm(self.blocks(frames).view(len(waves), -1, 512))
         return self.head(states[range(len(waves)), [(len(wave) - 1) // 1600 for wave in waves]])
 
 
-def end2you_step(network: PlainEnd2You, adam: torch.optim.Adam, waves: Sequence[Wave], labels: Tensor) -> None:
+def end2you_step(
+    network: PlainEnd2You, adam: torch.optim.Adam, waves: Sequence[Wave], labels: Tensor
+) -> None:
     adam.zero_grad()
     nn.functional.mse_loss(network(waves), labels).backward()
     nn.utils.clip_grad_norm_(network.parameters(), 5)

@@ -28,7 +28,9 @@ def counted_frame_by_frame(timeline: Timeline, vocabulary: list[str], delay: flo
     return matrix
 
 
-def dense_network(network: Network, first_dropout: float = 0.25, dropout: float = 0.1) -> nn.Sequential:
+def dense_network(
+    network: Network, first_dropout: float = 0.25, dropout: float = 0.1
+) -> nn.Sequential:
     layers: list[nn.Module] = []
     for place, (weight, bias) in enumerate(zip(network.weights, network.biases, strict=True)):
         layers += [[], [nn.Dropout(first_dropout)], [nn.ReLU(), nn.Dropout(dropout)]][min(place, 2)]
@@ -37,11 +39,15 @@ def dense_network(network: Network, first_dropout: float = 0.25, dropout: float 
     return nn.Sequential(*layers)
 
 
-def dense_epoch(network: nn.Module, adam: torch.optim.Adam, features: Tensor, labels: Tensor, batch: int) -> None:
+def dense_epoch(
+    network: nn.Module, adam: torch.optim.Adam, features: Tensor, labels: Tensor, batch: int
+) -> None:
     for rows in torch.randperm(len(features)).split(batch):
         given = features[rows]
         adam.zero_grad()
-        paper_loss(network(given + 2.5e-6**0.5 * torch.randn_like(given))[:, 0], labels[rows]).backward()
+        paper_loss(
+            network(given + 2.5e-6**0.5 * torch.randn_like(given))[:, 0], labels[rows]
+        ).backward()
         adam.step()
 
 

@@ -26,7 +26,9 @@ from affectboard.settings import DATABASES, HOME  # noqa: E402
 for name in _own:
     del os.environ[name]
 if not _own["DATABASE_URL"]:
-    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}  # a file, so that threads share it
+    DATABASES["default"]["TEST"] = {
+        "NAME": str(HOME / "test.sqlite3")
+    }  # a file, so that threads share it
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 BROKER_URL = "memory://localhost"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

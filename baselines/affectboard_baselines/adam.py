@@ -36,4 +36,8 @@ class Adam:
             )
 
     def state(self) -> Tensors:
-        return prefixed("means", self.means) | prefixed("squares", self.squares) | prefixed("steps", self.steps)
+        return (
+            prefixed("means", self.means)
+            | prefixed("squares", self.squares)
+            | prefixed("steps", self.steps)
+        )

@@ -6,30 +6,46 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-baseline_app = typer.Typer(help="Train and run the reference systems, with no site.", no_args_is_help=True)
+baseline_app = typer.Typer(
+    help="Train and run the reference systems, with no site.", no_args_is_help=True
+)
 
-ChallengeFolder = Annotated[Path, Argument(metavar="DIR", help="The challenge's folder; your own copy will do.")]
+ChallengeFolder = Annotated[
+    Path, Argument(metavar="DIR", help="The challenge's folder; your own copy will do.")
+]
 Data = Annotated[Path | None, Option(help="The corpus's folder, for the files that DIR lacks.")]
-Weights = Annotated[Path, Argument(exists=True, help="A weights.safetensors, or the folder of a run.")]
+Weights = Annotated[
+    Path, Argument(exists=True, help="A weights.safetensors, or the folder of a run.")
+]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
-Encoder = Annotated[str | None, Option(help="For the pretrained systems: a Hugging Face model's name, or a folder.")]
+Encoder = Annotated[
+    str | None, Option(help="For the pretrained systems: a Hugging Face model's name, or a folder.")
+]
 Names = list[str] | None
 
 
 @baseline_app.command()
 def train(
     folder: ChallengeFolder,
-    system: Annotated[Names, Option(help="Repeatable. By default, each paper system that suits.")] = None,
+    system: Annotated[
+        Names, Option(help="Repeatable. By default, each paper system that suits.")
+    ] = None,
     track: Annotated[Names, Option(help="Repeatable. By default, all.")] = None,
-    out: Annotated[Path, Option(file_okay=False, help="Each run is written to OUT/TRACK/SYSTEM.")] = Path("runs"),
+    out: Annotated[
+        Path, Option(file_okay=False, help="Each run is written to OUT/TRACK/SYSTEM.")
+    ] = Path("runs"),
     seeds: Annotated[int | None, Option(min=1, help="How many seeds to choose from.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="The most epochs.")] = None,
     device: Device = "auto",
     short: Annotated[bool, Option("--short", help="Use the demo's short recipe.")] = False,
-    search: Annotated[bool, Option("--search", help="For botw: try other topologies and optimisers.")] = False,
+    search: Annotated[
+        bool, Option("--search", help="For botw: try other topologies and optimisers.")
+    ] = False,
     encoder: Encoder = None,
     data: Data = None,
-    cache: Annotated[Path | None, Option(envvar="AFFECTBOARD_CACHE", help="For features and checkpoints.")] = None,
+    cache: Annotated[
+        Path | None, Option(envvar="AFFECTBOARD_CACHE", help="For features and checkpoints.")
+    ] = None,
 ) -> None:
     """Train reference systems. A finished run is not repeated, and an interrupted one resumes."""
     from platformdirs import user_cache_path
@@ -48,8 +64,12 @@ def train(
 @baseline_app.command()
 def predict(
     weights: Weights,
-    files: Annotated[list[Path], Argument(exists=True, help="Audio files or transcripts, or folders of them.")],
-    out: Annotated[Path | None, Option(dir_okay=False, help="The CSV to write. By default, it is printed.")] = None,
+    files: Annotated[
+        list[Path], Argument(exists=True, help="Audio files or transcripts, or folders of them.")
+    ],
+    out: Annotated[
+        Path | None, Option(dir_okay=False, help="The CSV to write. By default, it is printed.")
+    ] = None,
     device: Device = "auto",
     encoder: Encoder = None,
     challenge: Annotated[
@@ -68,7 +88,9 @@ def predict(
     inputs = inputs_for(model.details["system"], files)
     track = load_challenge(challenge).track(model.details["track"]) if challenge else None
     with passing_workspace(model.details["system"]) as workspace:
-        table = runner.predict(model, inputs, Options(device=device, encoder=encoder), workspace, track)
+        table = runner.predict(
+            model, inputs, Options(device=device, encoder=encoder), workspace, track
+        )
     if out is None:
         print(table, end="")
     else:
@@ -80,9 +102,15 @@ def predict(
 def explain(
     weights: Weights,
     folder: ChallengeFolder,
-    out: Annotated[Path, Option(file_okay=False, help="The folder to write.")] = Path("explanation"),
-    track: Annotated[str | None, Option(help="By default, the one that the weights were trained on.")] = None,
-    recording: Annotated[Names, Option(help="Which to draw; repeatable. By default, the first three.")] = None,
+    out: Annotated[Path, Option(file_okay=False, help="The folder to write.")] = Path(
+        "explanation"
+    ),
+    track: Annotated[
+        str | None, Option(help="By default, the one that the weights were trained on.")
+    ] = None,
+    recording: Annotated[
+        Names, Option(help="Which to draw; repeatable. By default, the first three.")
+    ] = None,
     start: Annotated[float, Option(help="The second at which the figures begin.")] = 0,
     seconds: Annotated[float, Option(min=1, help="How much time they show.")] = 60,
     data: Data = None,
@@ -105,16 +133,34 @@ def explain(
 
 def prepare(
     audio: Annotated[Path, Argument(help="The folder of audio files.")],
-    table: Annotated[Path, Argument(help="A table with a row for each file: its name, speaker and labels.")],
+    table: Annotated[
+        Path, Argument(help="A table with a row for each file: its name, speaker and labels.")
+    ],
     out: Annotated[Path, Argument(help="The challenge folder to make.")],
-    file_column: Annotated[str | None, Option(help="If it has no usual name, such as file or path.")] = None,
-    speaker_column: Annotated[str | None, Option(help="If it has no usual name, such as speaker.")] = None,
-    label: Annotated[Names, Option(help="A column of labels; repeatable. By default, all other columns.")] = None,
-    classes: Annotated[Names, Option(help="A column whose numbers are classes, not scores; repeatable.")] = None,
-    attribute: Annotated[Names, Option(help="A column to break scores down by; repeatable.")] = None,
-    shares: Annotated[tuple[float, float, float], Option(help="Of train, validation and test.")] = (60, 20, 20),
+    file_column: Annotated[
+        str | None, Option(help="If it has no usual name, such as file or path.")
+    ] = None,
+    speaker_column: Annotated[
+        str | None, Option(help="If it has no usual name, such as speaker.")
+    ] = None,
+    label: Annotated[
+        Names, Option(help="A column of labels; repeatable. By default, all other columns.")
+    ] = None,
+    classes: Annotated[
+        Names, Option(help="A column whose numbers are classes, not scores; repeatable.")
+    ] = None,
+    attribute: Annotated[
+        Names, Option(help="A column to break scores down by; repeatable.")
+    ] = None,
+    shares: Annotated[tuple[float, float, float], Option(help="Of train, validation and test.")] = (
+        60,
+        20,
+        20,
+    ),
     title: Annotated[str | None, Option(help="By default, the folder's name.")] = None,
-    seed: Annotated[int | None, Option(min=0, help="Makes the shuffle repeatable. Keep it secret.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="Makes the shuffle repeatable. Keep it secret.")
+    ] = None,
 ) -> None:
     """Make a challenge from audio and labels: splits by speaker, normalised audio and shuffled ids."""
     from .console import progress_bar
@@ -123,6 +169,12 @@ def prepare(
 
     columns = Columns(file_column, speaker_column, label or (), classes or (), attribute or ())
     with progress_bar("prepare") as on_progress:
-        report = prepare_challenge(audio, table, out, Plan(columns, shares, title, seed), on_progress)
-    print(*report, f"The challenge is in {out}. Its labels and {SOURCES} are for organizers only.", sep="\n")
+        report = prepare_challenge(
+            audio, table, out, Plan(columns, shares, title, seed), on_progress
+        )
+    print(
+        *report,
+        f"The challenge is in {out}. Its labels and {SOURCES} are for organizers only.",
+        sep="\n",
+    )
     print("Replace the general terms in its EULA.md with yours before anyone signs.")

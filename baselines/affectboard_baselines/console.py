@@ -28,7 +28,9 @@ def progress_bar(label: str) -> Iterator[Callable[[Progress], None]]:
         def show(progress: Progress) -> None:
             description = f"{label}: {progress.stage}"
             if description != bar.tasks[0].description:
-                bar.reset(task, total=progress.total, completed=progress.done, description=description)
+                bar.reset(
+                    task, total=progress.total, completed=progress.done, description=description
+                )
             bar.update(task, completed=progress.done, total=progress.total)
 
         yield show
@@ -45,7 +47,11 @@ class _Lines:
         if progress.stage != self.first.stage:
             self.first, self.started = progress, now
         elif now - self.printed >= _SECONDS_BETWEEN_LINES and progress.done > self.first.done:
-            left = (now - self.started) * (progress.total - progress.done) / (progress.done - self.first.done)
+            left = (
+                (now - self.started)
+                * (progress.total - progress.done)
+                / (progress.done - self.first.done)
+            )
             share = progress.done / progress.total
             line = f"{self.label}: {progress.stage} {share:.0%}, about {timedelta(seconds=round(left))} left"
             self.console.out(line, highlight=False)

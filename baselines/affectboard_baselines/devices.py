@@ -14,7 +14,11 @@ def pick_device(name: str) -> torch.device:
     present = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
     present += [f"cuda:{number}" for number in range(torch.cuda.device_count())]
     if name not in present:
-        raise Refusal(Problem("no_device", f"There is no device {name!r} here", f"Use auto, {', '.join(present)}."))
+        raise Refusal(
+            Problem(
+                "no_device", f"There is no device {name!r} here", f"Use auto, {', '.join(present)}."
+            )
+        )
     return torch.device(name)
 
 

@@ -19,19 +19,25 @@ def encoder_digest(name: str, workspace: Workspace) -> str:
     """A folder is known by its files, and a model on the hub by its name."""
     if not Path(name).is_dir():
         return digest(name)
-    return digest(file_digests(sorted(file for file in Path(name).iterdir() if file.is_file()), workspace))
+    return digest(
+        file_digests(sorted(file for file in Path(name).iterdir() if file.is_file()), workspace)
+    )
 
 
 def load_encoder(name: str, preparer: str, workspace: Workspace) -> tuple[Any, Any]:
     """The model, and its `preparer` of inputs, such as "AutoTokenizer". No code that comes with a model is run."""
-    prepare = partial(getattr(transformers, preparer).from_pretrained, name, trust_remote_code=False)
+    prepare = partial(
+        getattr(transformers, preparer).from_pretrained, name, trust_remote_code=False
+    )
     return _loaded(name, workspace, lambda: (_model(name), prepare()))
 
 
 def encoder_signature(name: str, workspace: Workspace) -> str:
     """The same for a model on the hub and for a copy of it, and different for another of the same shape."""
     weights = _loaded(name, workspace, partial(_model, name)).state_dict()
-    return digest([value.flatten()[:8].tolist() for key, value in sorted(weights.items()) if _is_used(key)])
+    return digest(
+        [value.flatten()[:8].tolist() for key, value in sorted(weights.items()) if _is_used(key)]
+    )
 
 
 def encoder_of(model: Model, given: str | None, workspace: Workspace) -> str:

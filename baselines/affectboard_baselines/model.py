@@ -22,11 +22,17 @@ class Model:
 
     def part(self, prefix: str) -> Tensors:
         start = f"{prefix}/"
-        return {name.removeprefix(start): value for name, value in self.tensors.items() if name.startswith(start)}
+        return {
+            name.removeprefix(start): value
+            for name, value in self.tensors.items()
+            if name.startswith(start)
+        }
 
     def to_bytes(self) -> bytes:
         details = torch.frombuffer(bytearray(json.dumps(self.details).encode()), dtype=torch.uint8)
-        tensors = {name: value.detach().cpu().contiguous().clone() for name, value in self.tensors.items()}
+        tensors = {
+            name: value.detach().cpu().contiguous().clone() for name, value in self.tensors.items()
+        }
         return save(tensors | {_DETAILS: details})
 
     @classmethod

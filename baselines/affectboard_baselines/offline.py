@@ -20,7 +20,9 @@ from .workspace import Workspace
 _SUFFIXES = {"audio": SUFFIXES, "transcripts": {".csv", ".tsv", ".txt"}}
 
 
-def runs_for(challenge: Challenge, systems: Sequence[str], slugs: Sequence[str]) -> list[tuple[str, Track]]:
+def runs_for(
+    challenge: Challenge, systems: Sequence[str], slugs: Sequence[str]
+) -> list[tuple[str, Track]]:
     """With no system named, the papers' own. A named system that suits none of the tracks is refused."""
     tracks = [challenge.track(slug) for slug in slugs] or challenge.tracks
     for name in systems:
@@ -30,7 +32,11 @@ def runs_for(challenge: Challenge, systems: Sequence[str], slugs: Sequence[str])
     if runs := [(name, track) for name in names for track in tracks if SYSTEMS[name].suits(track)]:
         return runs
     cause = f"No system suits {listed(track.slug for track in tracks)}"
-    raise Refusal(Problem("unsuited", cause, "Add the audio or transcripts, or name their folder with --data."))
+    raise Refusal(
+        Problem(
+            "unsuited", cause, "Add the audio or transcripts, or name their folder with --data."
+        )
+    )
 
 
 def train_unless_done(
@@ -46,11 +52,15 @@ def train_unless_done(
             report = runner.audio_report(system, track, workspace)
             for line in report:
                 say(line)
-            for line in runner.train(system, track, options, workspace, out)["notes"][len(report) :]:
+            for line in runner.train(system, track, options, workspace, out)["notes"][
+                len(report) :
+            ]:
                 say(line)
     result = track.score(out / "validation.csv")
     scores = [(METRICS[name].title, result.metrics[name]) for name in track.definition.metrics]
-    shown = ", ".join(f"{title} {'undefined' if score is None else f'{score:.4f}'}" for title, score in scores)
+    shown = ", ".join(
+        f"{title} {'undefined' if score is None else f'{score:.4f}'}" for title, score in scores
+    )
     say(f"{label}, validation: {shown}. The files are in {out}")
 
 
@@ -68,11 +78,19 @@ def inputs_for(system: str, paths: Sequence[Path]) -> list[Path]:
     files = [
         file
         for path in paths
-        for file in ([f for f in files_in(path) if f.suffix.lower() in _SUFFIXES[medium]] if path.is_dir() else [path])
+        for file in (
+            [f for f in files_in(path) if f.suffix.lower() in _SUFFIXES[medium]]
+            if path.is_dir()
+            else [path]
+        )
     ]
     if not files:
         mend = f"{system} reads {listed(sorted(_SUFFIXES[medium]))}."
-        raise Refusal(Problem("missing_file", f"There is no file to predict in {listed(map(str, paths))}", mend))
+        raise Refusal(
+            Problem(
+                "missing_file", f"There is no file to predict in {listed(map(str, paths))}", mend
+            )
+        )
     return files
 
 

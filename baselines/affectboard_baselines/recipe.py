@@ -35,14 +35,26 @@ class Fit:
 class Recipe(ABC):
     defaults: ClassVar[Settings]  # an option applies to a system only if it is named here
     short: ClassVar[Settings] = {}
-    packages: ClassVar[tuple[str, ...]] = ()  # whose versions the record holds, beside torch and NumPy
+    packages: ClassVar[
+        tuple[str, ...]
+    ] = ()  # whose versions the record holds, beside torch and NumPy
     revision: ClassVar[int] = 1  # raise it when a change to the code changes results
 
     def __init__(self, track: Track, options: Options, workspace: Workspace) -> None:
         self.track, self.options, self.workspace = track, options, workspace
-        given = {name: value for name, value in vars(options).items() if name in self.defaults and value is not None}
+        given = {
+            name: value
+            for name, value in vars(options).items()
+            if name in self.defaults and value is not None
+        }
         if too_low := [name for name in ("seeds", "epochs") if given.get(name, 1) < 1]:
-            raise Refusal(Problem("bad_option", f"The number of {' and '.join(too_low)} is below 1", "Give 1 or more."))
+            raise Refusal(
+                Problem(
+                    "bad_option",
+                    f"The number of {' and '.join(too_low)} is below 1",
+                    "Give 1 or more.",
+                )
+            )
         self.settings = self.defaults | (self.short if options.short else {}) | given
 
     @cached_property
@@ -84,7 +96,12 @@ class Recipe(ABC):
     @classmethod
     @abstractmethod
     def predict(
-        cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace, track: Track | None
+        cls,
+        model: Model,
+        files: Sequence[Path],
+        options: Options,
+        workspace: Workspace,
+        track: Track | None,
     ) -> str:
         """A CSV of predictions for new audio or transcripts."""
 
@@ -99,7 +116,9 @@ def choose(seeds: Sequence[Seed], judge: Judge) -> Seed:
     """Mark and return the best on validation."""
     best = judge.best(seeds, lambda seed: seed.validation)
     if best.validation is None:
-        cause = f"No epoch had a usable validation score ({'; '.join(seed.name for seed in seeds[:5])})"
+        cause = (
+            f"No epoch had a usable validation score ({'; '.join(seed.name for seed in seeds[:5])})"
+        )
         mend = "Check that the labels vary. botw needs a positive correlation: allow more seeds, or try botw-svr."
         raise Refusal(Problem("no_model", cause, mend))
     best.chosen = True

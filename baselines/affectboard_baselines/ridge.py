@@ -14,7 +14,9 @@ class Ridges(NamedTuple):
     left_out: Tensor  # strengths by rows by outputs: each row's estimate, had the slopes been fitted without it
 
 
-def ridge(features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor | None = None) -> Ridges:
+def ridge(
+    features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor | None = None
+) -> Ridges:
     """`wanted` may hold NaN, and `importance` weighs the rows.
 
     A strength is relative to the features' summed variance, so that one range suits any encoder.
@@ -32,10 +34,14 @@ def ridge(features: Tensor, wanted: Tensor, strengths: Sequence[float], importan
 
 def apply_ridge(solutions: Tensor, features: Tensor) -> Tensor:
     """For one solution or a stack of them."""
-    return torch.einsum("rf,...fo->...ro", features, solutions[..., :-1, :]) + solutions[..., -1:, :]
+    return (
+        torch.einsum("rf,...fo->...ro", features, solutions[..., :-1, :]) + solutions[..., -1:, :]
+    )
 
 
-def _solve(features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor) -> Ridges:
+def _solve(
+    features: Tensor, wanted: Tensor, strengths: Sequence[float], importance: Tensor
+) -> Ridges:
     share = importance / importance.sum()
     centre, level = share @ features, share @ wanted
     parts = torch.arange(len(features)).split(_ROWS_AT_ONCE)
@@ -46,11 +52,15 @@ def _solve(features: Tensor, wanted: Tensor, strengths: Sequence[float], importa
         covariance.addmm_(weighted, centred)
         cross.addmm_(weighted, wanted[rows] - level)
     variances, axes = torch.linalg.eigh(covariance)
-    penalties = torch.tensor(strengths) * covariance.trace().clamp(min=1e-12) / importance.count_nonzero()
+    penalties = (
+        torch.tensor(strengths) * covariance.trace().clamp(min=1e-12) / importance.count_nonzero()
+    )
     shrinking = 1 / (variances.clamp(min=0) + penalties[:, None])
     slopes = axes @ (axes.T @ cross * shrinking[:, :, None])
     solutions = torch.cat([slopes, (level - centre @ slopes)[:, None]], 1)
-    distances = torch.cat([((features[rows] - centre) @ axes).square() @ shrinking.T for rows in parts])
+    distances = torch.cat(
+        [((features[rows] - centre) @ axes).square() @ shrinking.T for rows in parts]
+    )
     # The means stay as they are. Without the row they would lean away from its label, most of all in a rare class.
     leverage = (share * distances.T).clamp(max=1 - 1e-6)[:, :, None]
     return Ridges(solutions, wanted - (wanted - apply_ridge(solutions, features)) / (1 - leverage))

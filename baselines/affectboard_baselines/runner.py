@@ -37,15 +37,21 @@ def missing_shards(system: str, track: Track, options: Options, workspace: Works
     return _recipe(system, track, options, workspace).missing_shards()
 
 
-def extract_shard(system: str, track: Track, options: Options, workspace: Workspace, shard: str) -> None:
+def extract_shard(
+    system: str, track: Track, options: Options, workspace: Workspace, shard: str
+) -> None:
     _recipe(system, track, options, workspace).extract([shard])
 
 
-def export_features(system: str, track: Track, options: Options, workspace: Workspace, dest: Path) -> bool:
+def export_features(
+    system: str, track: Track, options: Options, workspace: Workspace, dest: Path
+) -> bool:
     return _recipe(system, track, options, workspace).export_features(dest)
 
 
-def train(system: str, track: Track, options: Options, workspace: Workspace, out: Path) -> dict[str, Any]:
+def train(
+    system: str, track: Track, options: Options, workspace: Workspace, out: Path
+) -> dict[str, Any]:
     """Extract what is missing, train or resume, and write the record, weights and predictions into `out`."""
     recipe = _recipe(system, track, options, workspace)
     device, seconds = recipe.device, dict[str, float]()
@@ -63,15 +69,21 @@ def train(system: str, track: Track, options: Options, workspace: Workspace, out
     fit.model.details |= {"system": system, "revision": recipe.revision, "track": track.slug}
     fit.model.details["settings"] = recipe.settings
     out.mkdir(parents=True, exist_ok=True)
-    (out / "record.json").unlink(missing_ok=True)  # it is written last, and marks the folder as complete
+    (out / "record.json").unlink(
+        missing_ok=True
+    )  # it is written last, and marks the folder as complete
     (out / "weights.safetensors").write_bytes(fit.model.to_bytes())
     for split, values in fit.predictions.items():
-        (out / f"{split}.csv").write_text(Predictions(track.manifest(split), values).to_csv(), encoding="utf-8")
+        (out / f"{split}.csv").write_text(
+            Predictions(track.manifest(split), values).to_csv(), encoding="utf-8"
+        )
     with _timed(seconds, "relevance"):
         explained = recipe.explain(fit.model, out)
     if not explained:
         del seconds["relevance"]
-    resumed = ["The run was resumed from a checkpoint; its times cover the last part only."] * trainer.resumed
+    resumed = [
+        "The run was resumed from a checkpoint; its times cover the last part only."
+    ] * trainer.resumed
     packages = ("affectboard", "numpy", "torch", *recipe.packages)
     record = {
         "system": system,
@@ -79,7 +91,8 @@ def train(system: str, track: Track, options: Options, workspace: Workspace, out
         "short": options.short,
         "settings": {name: _flat(value) for name, value in (recipe.settings | fit.chosen).items()},
         "fingerprint": trainer.fingerprint,
-        "versions": {"python": platform.python_version()} | {name: version(name) for name in packages},
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in packages},
         "device": str(device),
         "seconds": seconds,
         "parameters": fit.parameters,
@@ -94,7 +107,11 @@ def train(system: str, track: Track, options: Options, workspace: Workspace, out
 
 
 def predict(
-    model: Model, files: Sequence[Path], options: Options, workspace: Workspace, track: Track | None = None
+    model: Model,
+    files: Sequence[Path],
+    options: Options,
+    workspace: Workspace,
+    track: Track | None = None,
 ) -> str:
     """A CSV of a trained system's predictions for new audio or transcripts. `track` knows recordings' lengths."""
     return _implementation(model.details["system"]).predict(model, files, options, workspace, track)
@@ -104,19 +121,33 @@ def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None
     """Write the explanation of a trained system's validation predictions into `out`."""
     system = model.details["system"]
     if not _recipe(system, track, Options(), workspace).explain(model, out):
-        raise Refusal(Problem("no_explanation", f"{system} does not explain itself", "Give the weights of botw."))
+        raise Refusal(
+            Problem(
+                "no_explanation", f"{system} does not explain itself", "Give the weights of botw."
+            )
+        )
 
 
 def system_named(name: str) -> System:
     if name not in SYSTEMS:
-        raise Refusal(Problem("unknown_system", f"There is no system {quoted(name)}", f"Use {listed(SYSTEMS)}."))
+        raise Refusal(
+            Problem(
+                "unknown_system", f"There is no system {quoted(name)}", f"Use {listed(SYSTEMS)}."
+            )
+        )
     return SYSTEMS[name]
 
 
 def unsuited(system: System, track: Track) -> Refusal:
-    cause = f"{system.name} needs a {' or '.join(system.kinds)} track with {' or '.join(system.media)}"
+    cause = (
+        f"{system.name} needs a {' or '.join(system.kinds)} track with {' or '.join(system.media)}"
+    )
     fitting = listed(name for name, other in SYSTEMS.items() if other.suits(track))
-    mend = f"For {track.slug}, use {fitting}." if fitting else "Add those files to the challenge folder."
+    mend = (
+        f"For {track.slug}, use {fitting}."
+        if fitting
+        else "Add those files to the challenge folder."
+    )
     return Refusal(Problem("unsuited", cause, mend))
 
 
@@ -131,7 +162,9 @@ def _recipe(system: str, track: Track, options: Options, workspace: Workspace) -
 
 
 def _fingerprint(system: str, recipe: Recipe) -> str:
-    return digest(system, recipe.revision, recipe.settings, recipe.task.digest(), recipe.input_digest())
+    return digest(
+        system, recipe.revision, recipe.settings, recipe.task.digest(), recipe.input_digest()
+    )
 
 
 def _flat(setting: object) -> object:
@@ -139,7 +172,16 @@ def _flat(setting: object) -> object:
 
 
 def _command(system: str, recipe: Recipe) -> str:
-    words = ["affectboard", "baseline", "train", "DIR", "--system", system, "--track", recipe.track.slug]
+    words = [
+        "affectboard",
+        "baseline",
+        "train",
+        "DIR",
+        "--system",
+        system,
+        "--track",
+        recipe.track.slug,
+    ]
     for name, value in vars(recipe.options).items():
         if value and name in (*recipe.defaults, "short"):
             words += [f"--{name}"] if value is True else [f"--{name}", str(value)]

@@ -26,7 +26,11 @@ class Judge:
     key: AnswerKey
 
     def score(self, values: Floats) -> float | None:
-        return self.key.score(np.asarray(values, np.float64)).score if np.isfinite(values).all() else None
+        return (
+            self.key.score(np.asarray(values, np.float64)).score
+            if np.isfinite(values).all()
+            else None
+        )
 
     def correlation(self, values: Floats) -> float:
         """Pearson's, or 0 where that is undefined."""
@@ -38,7 +42,9 @@ class Judge:
             return -math.inf
         return score if METRICS[self.key.metrics[0]].higher_is_better else -score
 
-    def best(self, candidates: Sequence[Candidate], score: Callable[[Candidate], float | None]) -> Candidate:
+    def best(
+        self, candidates: Sequence[Candidate], score: Callable[[Candidate], float | None]
+    ) -> Candidate:
         return max(candidates, key=lambda candidate: self.merit(score(candidate)))
 
     def of_target(self, place: int) -> "Judge":
@@ -55,11 +61,23 @@ class Task:
         self.ids: list[str] = items.ids.to_pylist()
         self.slices = items.slices
         self.frames, self.starts = labels.frames, labels.starts
-        self.training = labels.of(items.slices[TRAIN]).copy()  # targets by rows; NaN where there is no label
+        self.training = labels.of(
+            items.slices[TRAIN]
+        ).copy()  # targets by rows; NaN where there is no label
         self.judge = Judge(track.answer_key(VALIDATION))
-        self.predicted_splits = [split for split in (VALIDATION, TEST) if self.ids[self.slices[split]]]
-        if bare := [name for name, row in zip(self.targets, self.training, strict=True) if np.isnan(row).all()]:
-            raise Refusal(Problem("no_labels", f"No training item has a label for {listed(bare)}", "Add some."))
+        self.predicted_splits = [
+            split for split in (VALIDATION, TEST) if self.ids[self.slices[split]]
+        ]
+        if bare := [
+            name
+            for name, row in zip(self.targets, self.training, strict=True)
+            if np.isnan(row).all()
+        ]:
+            raise Refusal(
+                Problem(
+                    "no_labels", f"No training item has a label for {listed(bare)}", "Add some."
+                )
+            )
 
     @property
     def validation(self) -> Floats:
@@ -67,9 +85,18 @@ class Task:
 
     def digest(self) -> str:
         definition = self.definition
-        rules = [self.kind, definition.metrics[0], definition.range, definition.step, definition.per_recording]
+        rules = [
+            self.kind,
+            definition.metrics[0],
+            definition.range,
+            definition.step,
+            definition.per_recording,
+        ]
         ends = [part.stop for part in self.slices.values()]
         # One value for a missing label, whichever of NaN's bit patterns it had.
-        labels = [np.nan_to_num(values + 0.0, nan=np.inf).tobytes() for values in (self.training, self.validation)]
+        labels = [
+            np.nan_to_num(values + 0.0, nan=np.inf).tobytes()
+            for values in (self.training, self.validation)
+        ]
         layout = [self.ids, ends, self.frames.tolist(), self.starts.tolist()]
         return digest(rules, self.targets, self.classes, layout, *labels)

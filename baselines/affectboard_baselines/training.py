@@ -64,21 +64,33 @@ class Trainer:
         self._saved_at = time.monotonic()
 
     def train(
-        self, learner: Learner, names: list[str], judge: Judge, epochs: int, patience: int | None = None
+        self,
+        learner: Learner,
+        names: list[str],
+        judge: Judge,
+        epochs: int,
+        patience: int | None = None,
     ) -> list[Seed]:
         seeds = self._resume(learner) or [Seed(name) for name in names]
         with training_mode():
             while members := _unfinished(seeds, epochs, patience):
                 epoch = len(seeds[members[0]].curve) + 1
                 tick = self._ticker(epoch, epochs)
-                for member, loss in zip(members, learner.train_epoch(epoch, members, tick), strict=True):
+                for member, loss in zip(
+                    members, learner.train_epoch(epoch, members, tick), strict=True
+                ):
                     seed, values = seeds[member], learner.validation_values(member, tick)
                     score = judge.score(values)
                     loss_or_none = loss if math.isfinite(loss) else None
                     seed.curve.append({"epoch": epoch, "loss": loss_or_none, "validation": score})
-                    if judge.merit(score) > judge.merit(seed.validation) and learner.may_keep(values):
+                    if judge.merit(score) > judge.merit(seed.validation) and learner.may_keep(
+                        values
+                    ):
                         seed.validation, seed.best_epoch = score, epoch
-                        seed.weights = {name: value.cpu().clone() for name, value in learner.weights(member).items()}
+                        seed.weights = {
+                            name: value.cpu().clone()
+                            for name, value in learner.weights(member).items()
+                        }
                 if not _unfinished(seeds, epochs, patience):
                     self._save(seeds, {})
                 elif time.monotonic() - self._saved_at >= self.workspace.checkpoint_seconds:
@@ -122,11 +134,18 @@ class Trainer:
         for name, saved in checkpoint.part("state").items():
             state[name].detach().copy_(saved)
         plain = checkpoint.details["seeds"]
-        return [Seed(**seed, weights=checkpoint.part(f"best-{place}")) for place, seed in enumerate(plain)]
+        return [
+            Seed(**seed, weights=checkpoint.part(f"best-{place}"))
+            for place, seed in enumerate(plain)
+        ]
 
 
 def _unfinished(seeds: list[Seed], epochs: int, patience: int | None) -> list[int]:
     def last_epoch(seed: Seed) -> int:
-        return epochs if patience is None or not seed.best_epoch else min(epochs, seed.best_epoch + patience)
+        return (
+            epochs
+            if patience is None or not seed.best_epoch
+            else min(epochs, seed.best_epoch + patience)
+        )
 
     return [place for place, seed in enumerate(seeds) if len(seed.curve) < last_epoch(seed)]

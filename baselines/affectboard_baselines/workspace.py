@@ -71,7 +71,9 @@ class Workspace:
     folder: Path
     store: Store | None = None
     on_progress: Callable[[Progress], None] = lambda progress: None
-    processes: int | None = None  # how many clips are decoded or measured at once; by default one per core
+    processes: int | None = (
+        None  # how many clips are decoded or measured at once; by default one per core
+    )
     checkpoint_seconds: float = 20  # the least time between two checkpoints
 
     @property

@@ -21,7 +21,12 @@ _TRANSPORT_OPTIONS: dict[str, dict[str, Any]] = {
 app = Celery("affectboard", broker=settings.BROKER_URL)
 app.conf.update(
     broker_transport_options=next(
-        (options for scheme, options in _TRANSPORT_OPTIONS.items() if settings.BROKER_URL.startswith(scheme)), {}
+        (
+            options
+            for scheme, options in _TRANSPORT_OPTIONS.items()
+            if settings.BROKER_URL.startswith(scheme)
+        ),
+        {},
     ),
     broker_connection_timeout=1,
     broker_connection_retry_on_startup=True,
@@ -40,4 +45,6 @@ app.conf.update(
 )
 if settings.BROKER_URL.startswith("filesystem"):
     app.conf.broker_transport = "affectboard.core.folder_transport:Transport"
-app.autodiscover_tasks(lambda: [name for name in settings.INSTALLED_APPS if name.startswith("affectboard.")])
+app.autodiscover_tasks(
+    lambda: [name for name in settings.INSTALLED_APPS if name.startswith("affectboard.")]
+)

@@ -14,7 +14,11 @@ ADDRESS = "address"  # where `serve` last listened, for the links that other com
 
 
 def open_home() -> Path:
-    home = Path(os.environ.get("AFFECTBOARD_HOME") or user_data_path("affectboard")).expanduser().resolve()
+    home = (
+        Path(os.environ.get("AFFECTBOARD_HOME") or user_data_path("affectboard"))
+        .expanduser()
+        .resolve()
+    )
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     for folder in (FILES, "cache", "scratch", "queue/messages", "queue/control"):
         (home / folder).mkdir(mode=0o700, parents=True, exist_ok=True)

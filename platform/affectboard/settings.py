@@ -26,7 +26,9 @@ if ALLAUTH_TRUSTED_PROXY_COUNT:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 if _site.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_SSL_REDIRECT = bool(ALLAUTH_TRUSTED_PROXY_COUNT)  # without the proxy's header it would loop
+    SECURE_SSL_REDIRECT = bool(
+        ALLAUTH_TRUSTED_PROXY_COUNT
+    )  # without the proxy's header it would loop
     SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz)$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
@@ -81,7 +83,10 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["affectboard.core.templatetags.display", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": [
+                "affectboard.core.templatetags.display",
+                "django.contrib.humanize.templatetags.humanize",
+            ],
         },
     }
 ]
@@ -120,7 +125,10 @@ STORAGES = {
             "OPTIONS": {"bucket_name": _bucket.netloc, "location": _bucket.path.strip("/")},
         }
         if _bucket.netloc
-        else {"BACKEND": "affectboard.core.storage.FolderStorage", "OPTIONS": {"location": HOME / home.FILES}}
+        else {
+            "BACKEND": "affectboard.core.storage.FolderStorage",
+            "OPTIONS": {"location": HOME / home.FILES},
+        }
     ),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
@@ -165,7 +173,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "plain": {"()": "affectboard.core.logs.Formatter", "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s"}
+        "plain": {
+            "()": "affectboard.core.logs.Formatter",
+            "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
     },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},

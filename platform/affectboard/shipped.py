@@ -9,4 +9,8 @@ INSTALL_HINT = 'Training needs the extra "baselines". In a checkout, run: pip in
 def challenge_folder(folder: Path) -> Path:
     """The name of a shipped definition stands for its folder, unless a folder of that name is at hand."""
     shipped = FIXTURES / folder
-    return shipped if not (folder / "challenge.toml").exists() and (shipped / "challenge.toml").exists() else folder
+    return (
+        shipped
+        if not (folder / "challenge.toml").exists() and (shipped / "challenge.toml").exists()
+        else folder
+    )

@@ -12,7 +12,12 @@ from .participation import views as participation
 from .submissions import views as submissions
 from .training import views as training
 
-handler400, handler403, handler404, handler500 = core.bad_request, core.forbidden, core.not_found, core.server_error
+handler400, handler403, handler404, handler500 = (
+    core.bad_request,
+    core.forbidden,
+    core.not_found,
+    core.server_error,
+)
 
 console = [
     path("", overview.overview, name="console"),
@@ -37,7 +42,9 @@ console = [
     path("results/", results.results, name="console_results"),
     path("results/<slug:phase>/publish/", results.publish, name="console_publish"),
     path("results/<slug:phase>/paper.zip", results.paper, name="console_paper"),
-    path("results/<slug:phase>/tracks/<slug:track>/", results.analyse, name="console_results_analyse"),
+    path(
+        "results/<slug:phase>/tracks/<slug:track>/", results.analyse, name="console_results_analyse"
+    ),
     path("records/", overview.records, name="console_records"),
     path("records/<slug:name>.csv", overview.export_table, name="console_export"),
 ]
@@ -48,7 +55,11 @@ challenge: list[URLPattern | URLResolver] = [
     path("", challenges.challenge, name="challenge"),
     path("licence/", participation.licence, name="licence"),
     path("signatures/<int:pk>/copy.txt", participation.signature_copy, name="signature_copy"),
-    path("signatures/<int:pk>/document.pdf", participation.signature_document, name="signature_document"),
+    path(
+        "signatures/<int:pk>/document.pdf",
+        participation.signature_document,
+        name="signature_document",
+    ),
     path("data/", participation.data, name="data"),
     path("data/<file:name>", participation.data_file, name="data_file"),
     path("team/", participation.team, name="team"),

@@ -65,15 +65,21 @@ class AnswerKey:
             **self._tally.details(predictions),
         )
 
-    def _pooled(self, predictions: Floats, metrics: list[Metric]) -> tuple[dict[str, Floats], Floats]:
+    def _pooled(
+        self, predictions: Floats, metrics: list[Metric]
+    ) -> tuple[dict[str, Floats], Floats]:
         ranking = metrics[0]
         by_group, totals, constants = self._tally.count(predictions, ranking.needs)
         per_target = {metric.name: metric.per_target(totals | constants) for metric in metrics}
         resampled = self._bootstrap.resample(by_group) | self._resampled_labels | constants
         return per_target, ranking.per_target(resampled).mean(axis=1)
 
-    def _mean_of_recordings(self, predictions: Floats, metrics: list[Metric]) -> tuple[dict[str, Floats], Floats]:
-        by_recording, _, constants = self._tally.count(predictions, {name for m in metrics for name in m.needs})
+    def _mean_of_recordings(
+        self, predictions: Floats, metrics: list[Metric]
+    ) -> tuple[dict[str, Floats], Floats]:
+        by_recording, _, constants = self._tally.count(
+            predictions, {name for m in metrics for name in m.needs}
+        )
         sums = by_recording | self._tally.label_sums | constants
         labelled = sums["n"] > 0
         scores = {metric.name: np.where(labelled, metric.per_target(sums), 0) for metric in metrics}
@@ -83,7 +89,9 @@ class AnswerKey:
         }
         resampled = self._bootstrap.resample(by_group)
         with np.errstate(invalid="ignore"):
-            per_target = {name: values.sum(axis=0) / labelled.sum(axis=0) for name, values in scores.items()}
+            per_target = {
+                name: values.sum(axis=0) / labelled.sum(axis=0) for name, values in scores.items()
+            }
             return per_target, (resampled["score"] / resampled["n"]).mean(axis=1)
 
     @cached_property
@@ -106,7 +114,9 @@ class AnswerKey:
         item_starts = lengths.cumsum() - lengths
         shift = (self.frames.cumsum() - self.frames)[self._items] - item_starts
         rows = np.arange(lengths.sum()) + np.repeat(shift, lengths)
-        grouping = Grouping(rows, item_starts if self.per_recording else item_starts[self._group_starts])
+        grouping = Grouping(
+            rows, item_starts if self.per_recording else item_starts[self._group_starts]
+        )
         return KINDS[self.kind].tally(self.values, grouping, self.classes)
 
     @cached_property
@@ -117,21 +127,33 @@ class AnswerKey:
         """One key for each value of an item attribute."""
         if attribute not in self.attributes:
             mend = (
-                f"The challenge has: {listed(self.attributes)}." if self.attributes else "List it in data.attributes."
+                f"The challenge has: {listed(self.attributes)}."
+                if self.attributes
+                else "List it in data.attributes."
             )
-            raise ChallengeError(Problem("unknown_attribute", f"There is no attribute {quoted(attribute)}", mend))
+            raise ChallengeError(
+                Problem("unknown_attribute", f"There is no attribute {quoted(attribute)}", mend)
+            )
         values = np.array(self.attributes[attribute])
         present = np.unique(values[self.chosen])
-        return {str(value): replace(self, chosen=self.chosen & (values == value)) for value in present}
+        return {
+            str(value): replace(self, chosen=self.chosen & (values == value)) for value in present
+        }
 
     def divide(self, private_share: float, secret: str) -> tuple["AnswerKey", "AnswerKey"]:
         """A public and a private part that share no group. Without `secret`, nobody can tell which is where."""
         if len(self.group_names) < 2:
-            raise ChallengeError(Problem("indivisible", f"The {self.split} split has too few groups to be divided"))
-        lots = [hashlib.sha256(f"{secret}/{name}".encode()).hexdigest() for name in self.group_names]
+            raise ChallengeError(
+                Problem("indivisible", f"The {self.split} split has too few groups to be divided")
+            )
+        lots = [
+            hashlib.sha256(f"{secret}/{name}".encode()).hexdigest() for name in self.group_names
+        ]
         count = min(max(round(private_share * len(lots)), 1), len(lots) - 1)
         private = np.isin(self.groups, np.argsort(lots)[:count])
-        return replace(self, chosen=self.chosen & ~private), replace(self, chosen=self.chosen & private)
+        return replace(self, chosen=self.chosen & ~private), replace(
+            self, chosen=self.chosen & private
+        )
 
     def to_bytes(self) -> bytes:
         """One line of JSON, then the arrays in NumPy's format. The same key gives the same bytes."""

@@ -53,5 +53,7 @@ def percentile_interval(resamples: Floats) -> tuple[float, float] | None:
     ordered = np.sort(resamples[~np.isnan(resamples)])
     if not len(ordered):
         return None
-    low, high = np.interp([0.025 * (len(ordered) - 1), 0.975 * (len(ordered) - 1)], np.arange(len(ordered)), ordered)
+    low, high = np.interp(
+        [0.025 * (len(ordered) - 1), 0.975 * (len(ordered) - 1)], np.arange(len(ordered)), ordered
+    )
     return float(low), float(high)

@@ -16,7 +16,9 @@ from .problems import EXAMPLES, ChallengeError, Problem, counted, in_challenge_f
 from .track import Track
 
 
-def load_challenge(folder: str | os.PathLike[str], data: str | os.PathLike[str] | None = None) -> "Challenge":
+def load_challenge(
+    folder: str | os.PathLike[str], data: str | os.PathLike[str] | None = None
+) -> "Challenge":
     """Open a challenge folder. Files that it lacks are looked for in `data`, the folder of a corpus."""
     return Challenge(Path(folder), None if data is None else Path(data))
 
@@ -40,7 +42,9 @@ class Challenge:
 
     def has(self, path: str) -> bool:
         """False only for an optional path that is absent."""
-        return path not in self.definition.data.optional or any((root / path).exists() for root in self.roots)
+        return path not in self.definition.data.optional or any(
+            (root / path).exists() for root in self.roots
+        )
 
     def locate(self, path: str) -> Path:
         for root in self.roots:
@@ -80,11 +84,19 @@ class Challenge:
         folder = self.locate(path)
         if not folder.is_dir():
             raise ChallengeError(Problem("missing_file", f"{path} is not a folder"))
-        names = sorted(entry.name for entry in os.scandir(folder) if entry.is_file() and not is_litter(entry.name))
+        names = sorted(
+            entry.name
+            for entry in os.scandir(folder)
+            if entry.is_file() and not is_litter(entry.name)
+        )
         places = self.items.index.locate(pa.array(names, pa.string()))
-        by_stem = self.items.index.locate(pa.array([name.rpartition(".")[0] for name in names], pa.string()))
+        by_stem = self.items.index.locate(
+            pa.array([name.rpartition(".")[0] for name in names], pa.string())
+        )
         files: list[Path | None] = [None] * len(self.items.ids)
-        for name, place in zip(names, np.where(by_stem == UNKNOWN, places, by_stem).tolist(), strict=True):
+        for name, place in zip(
+            names, np.where(by_stem == UNKNOWN, places, by_stem).tolist(), strict=True
+        ):
             if place == UNKNOWN:
                 continue
             if earlier := files[place]:
@@ -100,7 +112,10 @@ class Challenge:
         checks += [partial(self.text, definition.eula), self._verify_separation]
         checks += [partial(self._verify_media, name) for name in self.media]
         for track in self.tracks:
-            checks += [partial(track.verify, phase.split, phase.private_share) for phase in definition.phases]
+            checks += [
+                partial(track.verify, phase.split, phase.private_share)
+                for phase in definition.phases
+            ]
         problems: dict[str, Problem] = {}
         for check in checks:
             try:
@@ -114,7 +129,9 @@ class Challenge:
         if lacking := [place for place, file in enumerate(self.media_files(name)) if file is None]:
             cause = f"{self.media[name]} has no file for {counted(len(lacking), 'item', 'items')}"
             examples = self.items.ids.take(lacking[:EXAMPLES]).to_pylist()
-            raise ChallengeError(Problem("missing_file", cause, "Name each after its item.", examples, len(lacking)))
+            raise ChallengeError(
+                Problem("missing_file", cause, "Name each after its item.", examples, len(lacking))
+            )
 
     def _verify_separation(self) -> None:
         """Participants get the media and the texts as they are, so labels must not lie among them."""
@@ -123,5 +140,7 @@ class Challenge:
         given = [*self.media.values(), self.definition.description, self.definition.eula]
         for path in filter(None, given):
             if any(Path(path).is_relative_to(other) for other in filter(None, secret)):
-                cause = f"{path} is given to participants, but is or lies in a place that holds labels"
+                cause = (
+                    f"{path} is given to participants, but is or lies in a place that holds labels"
+                )
                 raise ChallengeError(Problem("exposed_labels", cause, "Keep the labels apart."))

@@ -25,7 +25,15 @@ class Comparison:
 
 
 def _require_pairing(results: Sequence[Result]) -> None:
-    if len({(result.track, result.split, result.metric, result.items, result.groups) for result in results}) > 1:
+    if (
+        len(
+            {
+                (result.track, result.split, result.metric, result.items, result.groups)
+                for result in results
+            }
+        )
+        > 1
+    ):
         raise ValueError("Only results of the same track and split can be compared.")
 
 
@@ -38,7 +46,9 @@ def paired_test(first: Result, second: Result) -> Comparison:
         return Comparison(first, second, difference, None, None, None)
     p_value = float(p_values(differences))
     leader = "first" if difference * METRICS[first.metric].sign > 0 else "second"
-    return Comparison(first, second, difference, interval, p_value, leader if p_value < 0.05 else None)
+    return Comparison(
+        first, second, difference, interval, p_value, leader if p_value < 0.05 else None
+    )
 
 
 def p_values(differences: Floats) -> Floats:
@@ -52,7 +62,9 @@ def rank_intervals(results: Sequence[Result]) -> list[tuple[int, int]]:
     _require_pairing(results)
     if not results:
         return []
-    return rank_bounds(np.stack([result.resamples for result in results]) * METRICS[results[0].metric].sign)
+    return rank_bounds(
+        np.stack([result.resamples for result in results]) * METRICS[results[0].metric].sign
+    )
 
 
 def rank_bounds(resamples: Floats) -> list[tuple[int, int]]:
@@ -65,7 +77,12 @@ def rank_bounds(resamples: Floats) -> list[tuple[int, int]]:
         losses[np.isnan(losses)] = np.finfo(np.float64).max
         order = np.argsort(losses, axis=1)
         steps = np.diff(np.take_along_axis(losses, order, axis=1), axis=1, prepend=-np.inf) > _TIE
-        np.put_along_axis(ranks[block], order, np.maximum.accumulate(steps * np.arange(1, entries + 1), axis=1), axis=1)
+        np.put_along_axis(
+            ranks[block],
+            order,
+            np.maximum.accumulate(steps * np.arange(1, entries + 1), axis=1),
+            axis=1,
+        )
     ordered = np.sort(np.ascontiguousarray(ranks.T), axis=1)
     tail = int(0.025 * (len(ranks) - 1))
     return list(zip(ordered[:, tail].tolist(), ordered[:, -1 - tail].tolist(), strict=True))
@@ -81,5 +98,7 @@ def significant_gains(gains: Floats, resampled_gains: Floats) -> Mask:
     deviations = np.nan_to_num(resampled_gains - gains[:, None])
     errors = np.sqrt(np.square(deviations).mean(axis=1))
     varying = errors > _TIE
-    critical = np.quantile((np.abs(deviations[varying]) / errors[varying, None]).max(axis=0, initial=0), 0.95)
+    critical = np.quantile(
+        (np.abs(deviations[varying]) / errors[varying, None]).max(axis=0, initial=0), 0.95
+    )
     return (gains > critical * errors + _TIE) & ~np.isnan(resampled_gains).all(axis=1)

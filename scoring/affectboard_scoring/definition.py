@@ -42,10 +42,14 @@ def _inside_folder(text: str) -> str:
 
 def _instant(value: Any) -> Any:
     if isinstance(value, str):
-        value = datetime.fromisoformat(re.sub(r"(?i)\s*UTC$", "Z", re.sub(r"(?i)\s*AoE$", "-12:00", value.strip())))
+        value = datetime.fromisoformat(
+            re.sub(r"(?i)\s*UTC$", "Z", re.sub(r"(?i)\s*AoE$", "-12:00", value.strip()))
+        )
     if not isinstance(value, datetime) or value.tzinfo is None:
         what = "a time and a zone" if type(value) is date else "a zone"
-        raise ValueError(f'a date needs {what}, as 2027-03-01T23:59:59+01:00 or "2027-03-01 23:59:59 AoE"')
+        raise ValueError(
+            f'a date needs {what}, as 2027-03-01T23:59:59+01:00 or "2027-03-01 23:59:59 AoE"'
+        )
     return value
 
 
@@ -70,13 +74,18 @@ def _distinct_names(names: list[str]) -> list[str]:
 
 
 Word = BeforeValidator(_lowered)
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
+Text = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$"),
+]
 Slug = Annotated[Text, AfterValidator(_slug)]
 FolderPath = Annotated[Text, AfterValidator(_inside_folder)]
 Names = Annotated[list[Text], Field(min_length=1), AfterValidator(_distinct_names)]
 Instant = Annotated[AwareDatetime, BeforeValidator(_instant)]
 Count = Annotated[int, Field(ge=1, le=1_000_000), BeforeValidator(_not_boolean)]
-Cap = Annotated[Count | None, BeforeValidator(lambda value: None if _lowered(value) == "unlimited" else value)]
+Cap = Annotated[
+    Count | None, BeforeValidator(lambda value: None if _lowered(value) == "unlimited" else value)
+]
 
 
 class Section(BaseModel):
@@ -134,9 +143,15 @@ class TrackDefinition(Section):
         kind = KINDS[self.kind]
         offered = {fold(metric.title): metric.name for metric in kind.metrics}
         if unknown := [name for name in self.metrics if fold(name) not in offered]:
-            raise ValueError(f"metrics: a {self.kind} track offers {listed(offered.values())}, not {listed(unknown)}")
-        self.metrics = list(dict.fromkeys(offered[fold(name)] for name in self.metrics)) or [kind.metrics[0].name]
-        given = {option for other in KINDS.values() for option in other.options if getattr(self, option)}
+            raise ValueError(
+                f"metrics: a {self.kind} track offers {listed(offered.values())}, not {listed(unknown)}"
+            )
+        self.metrics = list(dict.fromkeys(offered[fold(name)] for name in self.metrics)) or [
+            kind.metrics[0].name
+        ]
+        given = {
+            option for other in KINDS.values() for option in other.options if getattr(self, option)
+        }
         if foreign := sorted(given - kind.options):
             raise ValueError(f"a {self.kind} track takes no {listed(foreign)}")
         if lacking := sorted(kind.required_options - given):
@@ -151,7 +166,8 @@ class PhaseDefinition(Section):
     slug: Slug
     title: Text = ""
     split: Annotated[
-        Literal["validation", "test"], BeforeValidator(lambda value: SPELLINGS.get(str(_lowered(value)), value))
+        Literal["validation", "test"],
+        BeforeValidator(lambda value: SPELLINGS.get(str(_lowered(value)), value)),
     ] = "test"
     opens: Instant | None = None
     closes: Instant | None = None
@@ -169,7 +185,9 @@ class PhaseDefinition(Section):
         if self.opens and self.closes and self.opens >= self.closes:
             raise ValueError("the phase closes before it opens")
         if self.private_share and self.split != TEST:
-            raise ValueError("only the test split has a private part; validation labels are given to participants")
+            raise ValueError(
+                "only the test split has a private part; validation labels are given to participants"
+            )
         if "cap" not in self.model_fields_set and self.split == TEST:
             self.cap = DEFAULT_TEST_CAP
         self.title = self.title or self.slug.replace("_", " ").capitalize()
@@ -186,7 +204,10 @@ class ChallengeDefinition(Section):
     licence_mode: Annotated[Literal["online", "approval", "countersigned"], Word] = "online"
     data: DataDefinition
     tracks: Annotated[list[TrackDefinition], Field(min_length=1)]
-    phases: Annotated[list[PhaseDefinition], Field(min_length=1, default_factory=lambda: [PhaseDefinition(slug=TEST)])]
+    phases: Annotated[
+        list[PhaseDefinition],
+        Field(min_length=1, default_factory=lambda: [PhaseDefinition(slug=TEST)]),
+    ]
 
     @model_validator(mode="after")
     def _have_distinct_slugs(self) -> Self:

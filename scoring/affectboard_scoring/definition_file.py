@@ -17,7 +17,9 @@ LONGEST_TEXT = 1_000_000
 
 def read_text(path: Path) -> str:
     if not path.is_file():
-        raise Refusal(Problem("missing_file", f"There is no such file in {path.parent}", "Check the path."))
+        raise Refusal(
+            Problem("missing_file", f"There is no such file in {path.parent}", "Check the path.")
+        )
     if path.stat().st_size > LONGEST_TEXT:
         raise Refusal(Problem("too_large", "The file is larger than the limit of 1 MB"))
     return decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
@@ -36,15 +38,21 @@ def read_definition(folder: Path) -> ChallengeDefinition:
 
 
 def _problem(error: ErrorDetails) -> Problem:
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
+    key = "".join(
+        f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]
+    ).lstrip(".")
     if error["type"] == "extra_forbidden":
         name = str(error["loc"][-1])
         known = {field for section in Section.__subclasses__() for field in section.model_fields}
         if name in known:
-            return Problem("unknown_key", f"The key {key} is unknown", "It belongs in another section.")
+            return Problem(
+                "unknown_key", f"The key {key} is unknown", "It belongs in another section."
+            )
         close = difflib.get_close_matches(name.casefold(), known, n=1)
         return Problem(
-            "unknown_key", f"The key {key} is unknown", f"Did you mean {close[0]}?" if close else "Remove it."
+            "unknown_key",
+            f"The key {key} is unknown",
+            f"Did you mean {close[0]}?" if close else "Remove it.",
         )
     if error["type"] == "missing":
         return Problem("missing_key", f"The key {key} is missing", "Add it.")

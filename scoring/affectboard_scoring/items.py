@@ -18,7 +18,9 @@ from .kinds.coverage import repeated_ids, rows_problem, unknown_ids
 from .problems import Problem, Refusal, counted, refuse_if_any
 from .splits import SPELLINGS, SPLITS
 
-_UNKNOWN_SPLIT = Fault("unknown_split", "split is unknown", "splits are unknown", "Write Train, Val, Devel or Test.")
+_UNKNOWN_SPLIT = Fault(
+    "unknown_split", "split is unknown", "splits are unknown", "Write Train, Val, Devel or Test."
+)
 _SPLIT_OF_SPELLING = np.array([SPLITS.index(split) for split in SPELLINGS.values()])
 
 
@@ -45,16 +47,26 @@ class Items:
     def split_cells(self) -> list[str]:
         return [self.split_spellings[place] for place in self.splits.tolist()]
 
-    def place_rows(self, table: Table, id_position: int, split_position: int | None, problems: list[Problem]) -> Ints:
+    def place_rows(
+        self, table: Table, id_position: int, split_position: int | None, problems: list[Problem]
+    ) -> Ints:
         """Each row's place among the items, for another of the organizer's tables."""
         places = self.index.locate(table.columns[id_position])
-        problems += unknown_ids(places, table, id_position, "List it among the items, or remove the row.")
+        problems += unknown_ids(
+            places, table, id_position, "List it among the items, or remove the row."
+        )
         problems += repeated_ids(places, table, id_position)
         if split_position is not None:
             splits = _read_splits(table, split_position, problems)
-            if len(rows := np.flatnonzero((splits != self.splits[places]) & (places != UNKNOWN) & (splits != UNKNOWN))):
+            if len(
+                rows := np.flatnonzero(
+                    (splits != self.splits[places]) & (places != UNKNOWN) & (splits != UNKNOWN)
+                )
+            ):
                 cause = f"{counted(len(rows), 'row has', 'rows have')} another split than in the list of items"
-                problems.append(rows_problem("other_split", cause, "Make them agree.", rows, table, id_position))
+                problems.append(
+                    rows_problem("other_split", cause, "Make them agree.", rows, table, id_position)
+                )
         return places
 
 
@@ -62,10 +74,14 @@ def _read_splits(table: Table, position: int, problems: list[Problem]) -> Ints:
     cells = Cells(table)
     spellings = cells.codes("Split", position, list(SPELLINGS), _UNKNOWN_SPLIT)
     problems += cells.problems()
-    return np.where(np.isnan(spellings), UNKNOWN, _SPLIT_OF_SPELLING[np.nan_to_num(spellings).astype(int)])
+    return np.where(
+        np.isnan(spellings), UNKNOWN, _SPLIT_OF_SPELLING[np.nan_to_num(spellings).astype(int)]
+    )
 
 
-def _read_texts(path: Path, names: list[str], problems: list[Problem]) -> tuple[Table, dict[str, int]]:
+def _read_texts(
+    path: Path, names: list[str], problems: list[Problem]
+) -> tuple[Table, dict[str, int]]:
     sheet = open_sheet(path, names, len(names))
     positions = find_columns(sheet, names, problems)
     if missing := [name for name in names if name not in positions]:
@@ -89,8 +105,13 @@ def read_items(path: Path, data: DataDefinition) -> Items:
     by_id = pc.sort_indices(ids).to_numpy()
     order = by_id[np.argsort(splits[by_id], kind="stable")]
     written = table.columns[positions["Split"]]
-    spellings = [str(written[int(np.argmax(splits == place))]).strip() for place in range(len(SPLITS))]
-    columns = {name: trimmed(table.columns[positions[name]]).combine_chunks().take(order) for name in described}
+    spellings = [
+        str(written[int(np.argmax(splits == place))]).strip() for place in range(len(SPLITS))
+    ]
+    columns = {
+        name: trimmed(table.columns[positions[name]]).combine_chunks().take(order)
+        for name in described
+    }
     return Items(data.id, ids.take(order), splits[order], spellings, columns, data.described_by)
 
 

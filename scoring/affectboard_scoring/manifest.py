@@ -29,13 +29,17 @@ class Manifest:
     id_column: str
     targets: list[str]
     classes: list[str]
-    ranges: list[tuple[float, float]]  # of each target, as listed or as seen in training; may be empty
+    ranges: list[
+        tuple[float, float]
+    ]  # of each target, as listed or as seen in training; may be empty
     step: float | None
     ids: Column
     frames: Ints  # rows per item: 1, or a recording's length
     starts: Floats  # the time of each recording's first frame
     other_splits: dict[str, Column]
-    other_tracks: Callable[[], dict[str, list[str]]]  # their columns; read only to explain a refusal
+    other_tracks: Callable[
+        [], dict[str, list[str]]
+    ]  # their columns; read only to explain a refusal
 
     @cached_property
     def rows(self) -> int:
@@ -49,7 +53,9 @@ class Manifest:
     def limits(self) -> Limits:
         cells = self.rows * (len(self.targets) + 2)
         lines = 100_000 + 10 * self.rows + cells  # a file per target repeats the rows
-        return Limits(max(SMALLEST_SIZE_LIMIT, _BYTES_PER_CELL * cells), lines, usual_size=16 * cells)
+        return Limits(
+            max(SMALLEST_SIZE_LIMIT, _BYTES_PER_CELL * cells), lines, usual_size=16 * cells
+        )
 
     @property
     def largest_value(self) -> float:
@@ -78,7 +84,9 @@ class Manifest:
             "ids": pa.array(plain["ids"], pa.string()),
             "frames": np.array(plain["frames"], dtype=np.int64),
             "starts": np.array(plain["starts"], dtype=np.float64),
-            "other_splits": {split: pa.array(ids, pa.string()) for split, ids in plain["other_splits"].items()},
+            "other_splits": {
+                split: pa.array(ids, pa.string()) for split, ids in plain["other_splits"].items()
+            },
             "other_tracks": plain["other_tracks"].copy,
         }
         return cls(**(plain | typed))
@@ -114,13 +122,23 @@ class Predictions:
             and (new.frames <= old.frames[items]).all()
             and np.array_equal(new.starts, old.starts[items])
         ):
-            raise Refusal(Problem("outdated", "The file lacks items or columns that the corrected track needs"))
+            raise Refusal(
+                Problem(
+                    "outdated", "The file lacks items or columns that the corrected track needs"
+                )
+            )
         shift = (old.frames.cumsum() - old.frames)[items] - (new.frames.cumsum() - new.frames)
         rows = np.arange(new.rows) + np.repeat(shift, new.frames)
         values = self.values[np.ix_([old.targets.index(target) for target in new.targets], rows)]
         if old.classes:
-            places = np.array([new.classes.index(name) if name in new.classes else -1 for name in old.classes])
+            places = np.array(
+                [new.classes.index(name) if name in new.classes else -1 for name in old.classes]
+            )
             values = places[values.astype(int)].astype(np.float64)
             if (values < 0).any():
-                raise Refusal(Problem("outdated", "The file uses a class that the corrected track has dropped"))
+                raise Refusal(
+                    Problem(
+                        "outdated", "The file uses a class that the corrected track has dropped"
+                    )
+                )
         return Predictions(new, values)

@@ -58,7 +58,9 @@ def ccc(sums: Sums) -> Floats:
 def pcc(sums: Sums) -> Floats:
     """Pearson's correlation: cov / sqrt(var_x var_y). Undefined for a constant."""
     covariance, var_x, var_y, _ = _moments(sums)
-    return np.where((var_x == 0) | (var_y == 0), np.nan, covariance / (np.sqrt(var_x) * np.sqrt(var_y)))
+    return np.where(
+        (var_x == 0) | (var_y == 0), np.nan, covariance / (np.sqrt(var_x) * np.sqrt(var_y))
+    )
 
 
 def rmse(sums: Sums) -> Floats:
@@ -73,7 +75,9 @@ def mae(sums: Sums) -> Floats:
 
 def _mean_over_present_classes(per_class: Floats, sums: Sums) -> Floats:
     present = sums["support"] > 0
-    mean: Floats = np.where(present, per_class, 0).sum(-1, keepdims=True) / present.sum(-1, keepdims=True)
+    mean: Floats = np.where(present, per_class, 0).sum(-1, keepdims=True) / present.sum(
+        -1, keepdims=True
+    )
     return mean
 
 
@@ -90,7 +94,9 @@ def accuracy(sums: Sums) -> Floats:
 
 def macro_f1(sums: Sums) -> Floats:
     """The mean of 2 hits / (support + predicted) over the classes present in the labels."""
-    return _mean_over_present_classes(2 * sums["hits"] / (sums["support"] + sums["predicted"]), sums)
+    return _mean_over_present_classes(
+        2 * sums["hits"] / (sums["support"] + sums["predicted"]), sums
+    )
 
 
 _MOMENTS = ("n", "x", "y", "xx", "yy", "xy")

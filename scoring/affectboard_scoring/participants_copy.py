@@ -39,12 +39,16 @@ def participants_copy(challenge: Challenge) -> ParticipantsCopy:
         texts |= track.kind.label_files(blinded, definition, items)
         tracks.append(definition.model_dump(exclude_defaults=True, exclude={"published", "title"}))
 
-    items_path = next(path for path in (data.details, data.items, "items.csv") if path and path not in texts)
+    items_path = next(
+        path for path in (data.details, data.items, "items.csv") if path and path not in texts
+    )
     described = [
-        column[: test.start].to_pylist() + [None] * (test.stop - test.start) for column in items.columns.values()
+        column[: test.start].to_pylist() + [None] * (test.stop - test.start)
+        for column in items.columns.values()
     ]
     texts[items_path] = csv_text(
-        [items.id_column, "Split", *items.columns], [items.ids.to_pylist(), items.split_cells(), *described]
+        [items.id_column, "Split", *items.columns],
+        [items.ids.to_pylist(), items.split_cells(), *described],
     )
 
     present = {name: path for name, path in data.features.items() if challenge.has(path)}
@@ -62,11 +66,22 @@ def participants_copy(challenge: Challenge) -> ParticipantsCopy:
     )
     slug = challenge.definition.slug
     texts[FILE_NAME] = tomli_w.dumps(
-        {"slug": slug, "title": slug, "data": given.model_dump(exclude_defaults=True), "tracks": tracks}
+        {
+            "slug": slug,
+            "title": slug,
+            "data": given.model_dump(exclude_defaults=True),
+            "tracks": tracks,
+        }
     )
-    texts |= {name: challenge.text(name) for name in _LEGAL_FILES if (challenge.folder / name).is_file()}
+    texts |= {
+        name: challenge.text(name) for name in _LEGAL_FILES if (challenge.folder / name).is_file()
+    }
     media = {
-        name: {(Path(folder) / file.name).as_posix(): file for file in challenge.media_files(name) if file}
+        name: {
+            (Path(folder) / file.name).as_posix(): file
+            for file in challenge.media_files(name)
+            if file
+        }
         for name, folder in challenge.media.items()
     }
     return ParticipantsCopy(texts, media)

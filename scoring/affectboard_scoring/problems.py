@@ -57,7 +57,9 @@ def in_challenge_file(name: str) -> Iterator[None]:
     except ChallengeError:
         raise
     except Refusal as refusal:
-        raise ChallengeError(*(replace(p, cause=f"{name}: {p.cause}") for p in refusal.problems)) from None
+        raise ChallengeError(
+            *(replace(p, cause=f"{name}: {p.cause}") for p in refusal.problems)
+        ) from None
 
 
 def counted(count: int, one: str, many: str) -> str:
@@ -72,4 +74,6 @@ def quoted(text: object) -> str:
 
 def listed(names: Iterable[str], most: int = 50) -> str:
     names = [name if name.isprintable() and 0 < len(name) <= 60 else quoted(name) for name in names]
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return ", ".join(names[:most]) + (
+        f" and {len(names) - most:,} more" if len(names) > most else ""
+    )

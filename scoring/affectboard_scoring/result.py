@@ -35,5 +35,7 @@ class Result:
         """Plain values, ready for JSON."""
         plain = {name: value for name, value in vars(self).items() if name != "resamples"}
         plain["warnings"] = [warning.as_dict() for warning in self.warnings]
-        plain["breakdown"] = self.breakdown and {value: part.as_dict() for value, part in self.breakdown.items()}
+        plain["breakdown"] = self.breakdown and {
+            value: part.as_dict() for value, part in self.breakdown.items()
+        }
         return plain

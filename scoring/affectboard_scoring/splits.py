@@ -16,5 +16,9 @@ def split_named(name: str) -> str:
         return SPELLINGS[name.strip().casefold()]
     except KeyError:
         raise ChallengeError(
-            Problem("unknown_split", f"There is no split {quoted(name)}", "Use train, validation or test.")
+            Problem(
+                "unknown_split",
+                f"There is no split {quoted(name)}",
+                "Use train, validation or test.",
+            )
         ) from None

@@ -14,7 +14,16 @@ from .comparison import Comparison, paired_test
 from .files.names import fold
 from .kinds import KINDS
 from .manifest import Manifest, Predictions
-from .problems import EXAMPLES, ChallengeError, Problem, Refusal, counted, in_challenge_file, listed, refuse_if_any
+from .problems import (
+    EXAMPLES,
+    ChallengeError,
+    Problem,
+    Refusal,
+    counted,
+    in_challenge_file,
+    listed,
+    refuse_if_any,
+)
 from .splits import TRAIN, VALIDATION, split_named
 
 if TYPE_CHECKING:
@@ -43,7 +52,10 @@ class Track:
         result.warnings = predictions.warnings
         if by is not None:
             attribute = next((name for name in key.attributes if fold(name) == fold(by)), by)
-            result.breakdown = {name: part.score(predictions.values) for name, part in key.breakdown(attribute).items()}
+            result.breakdown = {
+                name: part.score(predictions.values)
+                for name, part in key.breakdown(attribute).items()
+            }
         return result
 
     def check(self, file: Source, split: str = "test") -> Predictions:
@@ -58,7 +70,10 @@ class Track:
             except ChallengeError:
                 raise
             except Refusal as refusal:
-                problems += [replace(problem, cause=f"{which} file: {problem.cause}") for problem in refusal.problems]
+                problems += [
+                    replace(problem, cause=f"{which} file: {problem.cause}")
+                    for problem in refusal.problems
+                ]
         refuse_if_any(problems)
         return paired_test(*results)
 
@@ -69,7 +84,9 @@ class Track:
     def labels(self) -> Labels:
         items = self.challenge.items
         with in_challenge_file(self.definition.labels):
-            return self.kind.read_labels(self.challenge.locate(self.definition.labels), self.definition, items)
+            return self.kind.read_labels(
+                self.challenge.locate(self.definition.labels), self.definition, items
+            )
 
     def manifest(self, split: str) -> Manifest:
         split = split_named(split)
@@ -85,7 +102,10 @@ class Track:
 
     def verify(self, split: str, private_share: float | None) -> None:
         key = self.answer_key(split)
-        if key.values.shape[1] >= 10 and (np.nanmin(key.values, axis=1) == np.nanmax(key.values, axis=1)).all():
+        if (
+            key.values.shape[1] >= 10
+            and (np.nanmin(key.values, axis=1) == np.nanmax(key.values, axis=1)).all()
+        ):
             cause = f"{self.definition.labels}: the {key.split} labels are all the same, like placeholders"
             raise ChallengeError(Problem("no_labels", cause, "Load the copy with the real labels."))
         if private_share:
@@ -97,7 +117,13 @@ class Track:
         if part.start == part.stop:
             raise ChallengeError(Problem("empty_split", f"The {split} split has no items"))
         if len(unknown := np.flatnonzero(labels.frames[part] == 0)):
-            raise self._fault("no_labels", "has no file, and so no length, for", split, unknown, "Add their labels.")
+            raise self._fault(
+                "no_labels",
+                "has no file, and so no length, for",
+                split,
+                unknown,
+                "Add their labels.",
+            )
         return Manifest(
             track=self.slug,
             split=split,
@@ -110,7 +136,9 @@ class Track:
             ids=items.ids[part],
             frames=labels.frames[part],
             starts=labels.starts[part],
-            other_splits={other: items.ids[there] for other, there in items.slices.items() if other != split},
+            other_splits={
+                other: items.ids[there] for other, there in items.slices.items() if other != split
+            },
             other_tracks=self._other_tracks,
         )
 
@@ -120,7 +148,13 @@ class Track:
         training = self.labels.of(self.challenge.items.slices[TRAIN])
         if np.isnan(training).all(axis=1).any():
             return []
-        return list(zip(np.nanmin(training, axis=1).tolist(), np.nanmax(training, axis=1).tolist(), strict=True))
+        return list(
+            zip(
+                np.nanmin(training, axis=1).tolist(),
+                np.nanmax(training, axis=1).tolist(),
+                strict=True,
+            )
+        )
 
     def _other_tracks(self) -> dict[str, list[str]]:
         others = [track for track in self.challenge.tracks if track is not self]
@@ -137,7 +171,9 @@ class Track:
             lacking = np.flatnonzero(np.asarray(names.is_null()))
             cause = f"{counted(len(lacking), f'{split} item has', f'{split} items have')} no {data.group}"
             examples = manifest.ids.take(lacking[:EXAMPLES]).to_pylist()
-            raise ChallengeError(Problem("no_group", cause, "Fill in the column.", examples, len(lacking)))
+            raise ChallengeError(
+                Problem("no_group", cause, "Fill in the column.", examples, len(lacking))
+            )
         group_names = names.unique().sort()
         return AnswerKey(
             track=self.slug,
@@ -168,9 +204,13 @@ class Track:
             mend = "A blinded copy can check files for this split, but only the organizer's copy can score them."
             raise ChallengeError(Problem("no_labels", cause, mend))
         if empty.any() and not self.definition.missing_labels:
-            lacking = np.unique(np.repeat(np.arange(len(manifest.ids)), manifest.frames)[empty.any(axis=0)])
+            lacking = np.unique(
+                np.repeat(np.arange(len(manifest.ids)), manifest.frames)[empty.any(axis=0)]
+            )
             mend = "Fill them in, or set missing_labels = true on the track to leave them out."
-            raise self._fault("no_labels", "has empty or no labels for", manifest.split, lacking, mend)
+            raise self._fault(
+                "no_labels", "has empty or no labels for", manifest.split, lacking, mend
+            )
 
     def _fault(self, code: str, what: str, split: str, places: Ints, mend: str) -> ChallengeError:
         items = self.challenge.items

@@ -51,7 +51,12 @@ def encoders(tmp_path_factory):
 
     torch.manual_seed(0)
     folder = tmp_path_factory.mktemp("encoders")
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    sizes = {
+        "hidden_size": 32,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "intermediate_size": 32,
+    }
     whisper = hf.WhisperConfig(
         d_model=32,
         encoder_layers=4,
@@ -62,14 +67,31 @@ def encoders(tmp_path_factory):
         decoder_attention_heads=2,
         decoder_ffn_dim=8,
     )
-    waveform = sizes | {"conv_dim": [32] * 7, "num_conv_pos_embedding_groups": 2, "feat_extract_norm": "layer"}
+    waveform = sizes | {
+        "conv_dim": [32] * 7,
+        "num_conv_pos_embedding_groups": 2,
+        "feat_extract_norm": "layer",
+    }
     letters = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(word.strip("<>") for word in PLANTED), *letters]
-    tokenizer = hf.BertTokenizer({token: number for number, token in enumerate(tokens)}, strip_accents=False)
+    tokens = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *(word.strip("<>") for word in PLANTED),
+        *letters,
+    ]
+    tokenizer = hf.BertTokenizer(
+        {token: number for number, token in enumerate(tokens)}, strip_accents=False
+    )
     bert = hf.BertConfig(**sizes | {"hidden_size": 64}, vocab_size=len(tokens))
     for name, parts in {
         "whisper": (hf.WhisperModel(whisper), hf.WhisperFeatureExtractor()),
-        "wav2vec2": (hf.Wav2Vec2Model(hf.Wav2Vec2Config(**waveform)), hf.Wav2Vec2FeatureExtractor()),
+        "wav2vec2": (
+            hf.Wav2Vec2Model(hf.Wav2Vec2Config(**waveform)),
+            hf.Wav2Vec2FeatureExtractor(),
+        ),
         "bert": (hf.BertModel(bert), tokenizer),
         "hubert": (hf.HubertModel(hf.HubertConfig(**waveform)), hf.Wav2Vec2FeatureExtractor()),
         "wavlm": (hf.WavLMModel(hf.WavLMConfig(**waveform)), hf.Wav2Vec2FeatureExtractor()),

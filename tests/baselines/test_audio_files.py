@@ -15,7 +15,9 @@ from affectboard_scoring import Refusal, load_challenge
 SHORT = Options(short=True)
 
 
-@pytest.mark.parametrize(("suffix", "rate", "channels"), [("wav", 8_000, 1), ("flac", 44_100, 2), ("mp3", 48_000, 2)])
+@pytest.mark.parametrize(
+    ("suffix", "rate", "channels"), [("wav", 8_000, 1), ("flac", 44_100, 2), ("mp3", 48_000, 2)]
+)
 def test_audio_becomes_16_khz_mono_at_minus_3_db(suffix, rate, channels, tmp_path):
     tone = 0.05 * np.sin(2 * np.pi * 440 * np.arange(rate) / rate)
     soundfile.write(tmp_path / f"a.{suffix}", np.tile(tone[:, None], channels), rate)
@@ -43,7 +45,9 @@ def test_faulty_clips_are_named_and_training_goes_on(own_bursts, tmp_path):
     ]
     assert runner.train("egemaps", track, SHORT, workspace, tmp_path)["notes"] == report
     assert track.score(tmp_path / "validation.csv").score > 0.5
-    table = runner.predict(read_model(tmp_path), [folder / "00001.wav", folder / "00002.wav"], SHORT, workspace)
+    table = runner.predict(
+        read_model(tmp_path), [folder / "00001.wav", folder / "00002.wav"], SHORT, workspace
+    )
     _, unreadable, silent = (line.split(",") for line in table.splitlines())
     assert unreadable[1:-1] == silent[1:-1]
     assert (unreadable[-1], silent[-1]) == ("unreadable", "silent")
@@ -83,19 +87,26 @@ def test_a_damaged_shard_is_made_again(bursts, workspace, tmp_path):
     for shard in workspace.folder.glob("features/eGeMAPS*"):
         shard.write_bytes(shard.read_bytes()[:-100])
     runner.export_features("egemaps", track, SHORT, workspace, tmp_path / "after.npz")
-    assert np.array_equal(*(np.load(tmp_path / name)["features"] for name in ("before.npz", "after.npz")))
+    assert np.array_equal(
+        *(np.load(tmp_path / name)["features"] for name in ("before.npz", "after.npz"))
+    )
 
 
 def test_exported_features_are_those_of_opensmile(bursts, workspace, tmp_path):
     track = load_challenge(bursts).track("high")
     assert runner.export_features("compare", track, SHORT, workspace, tmp_path / "features")
     assert not runner.export_features("end2you", track, SHORT, workspace, tmp_path / "none")
-    exported, clips = np.load(tmp_path / "features"), Clips([bursts / "audio/wav/00007.wav"], workspace)
+    exported, clips = (
+        np.load(tmp_path / "features"),
+        Clips([bursts / "audio/wav/00007.wav"], workspace),
+    )
     clips.open_all()
     expected = smile("ComParE_2016").process_signal(clips[0], RATE)
     assert exported["features"].shape == (144, 6373)
     assert list(exported["names"]) == list(expected.columns)
-    np.testing.assert_array_equal(exported["features"][list(exported["ids"]).index("[00007]")], expected.iloc[0])
+    np.testing.assert_array_equal(
+        exported["features"][list(exported["ids"]).index("[00007]")], expected.iloc[0]
+    )
 
 
 def test_ready_made_features_need_no_audio(own_bursts, workspace, tmp_path):
@@ -106,13 +117,24 @@ def test_ready_made_features_need_no_audio(own_bursts, workspace, tmp_path):
     (folder := own_bursts / "features/eGeMAPS").mkdir(parents=True)
     header = ";".join(["name", "frameTime", *exported["names"]])
     for name, row in zip(exported["ids"], exported["features"], strict=True):
-        (folder / f"{name[1:-1]}.csv").write_text(f"{header}\n'unknown';0.0;{';'.join(map(str, row))}\n")
+        (folder / f"{name[1:-1]}.csv").write_text(
+            f"{header}\n'unknown';0.0;{';'.join(map(str, row))}\n"
+        )
     (own_bursts / "audio").rename(own_bursts / "withheld")
     track = load_challenge(own_bursts).track("high")
-    assert runner.train("egemaps", track, SHORT, workspace, tmp_path / "given")["seeds"] == from_audio["seeds"]
+    assert (
+        runner.train("egemaps", track, SHORT, workspace, tmp_path / "given")["seeds"]
+        == from_audio["seeds"]
+    )
     (folder / "00009.csv").write_text(header)
     with pytest.raises(Refusal, match=r"eGeMAPS/00009\.csv"):
-        runner.train("egemaps", load_challenge(own_bursts).track("high"), SHORT, workspace, tmp_path / "given")
+        runner.train(
+            "egemaps",
+            load_challenge(own_bursts).track("high"),
+            SHORT,
+            workspace,
+            tmp_path / "given",
+        )
 
 
 @pytest.mark.parametrize(
@@ -130,7 +152,9 @@ def test_feature_files_are_read_by_name(text, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "rows", ["", "'x';0;1;2", "'x';0;1;2;oops", "'x';0;1;2;3;4", "'x';0;1;2;3\n'x';0.01;1;2;3"], ids=repr
+    "rows",
+    ["", "'x';0;1;2", "'x';0;1;2;oops", "'x';0;1;2;3;4", "'x';0;1;2;3\n'x';0.01;1;2;3"],
+    ids=repr,
 )
 def test_a_file_that_is_not_one_row_of_features_is_refused(rows, tmp_path):
     (tmp_path / "1.csv").write_text(f"name;frameTime;a;b;c\n{rows}\n")

@@ -11,7 +11,13 @@ from affectboard_baselines.audio.emo18 import Emo18Lstm, framed
 from affectboard_baselines.audio.end2you import End2You, Stepper
 from affectboard_baselines.audio.functionals import Egemaps
 from affectboard_baselines.audio.objectives import Classes, Scores
-from affectboard_baselines.audio.stacked import StackedSeeds, backward, forward, initial_weights, outputs_of
+from affectboard_baselines.audio.stacked import (
+    StackedSeeds,
+    backward,
+    forward,
+    initial_weights,
+    outputs_of,
+)
 from affectboard_baselines.audio.tapped import Tapped
 from affectboard_baselines.devices import generator
 from benchmarks.plain_audio import PlainEnd2You, feature_epoch, feature_network
@@ -21,13 +27,21 @@ SCORES = Scores(list("abc"), [0] * 3, [1] * 3)
 
 def waves(*lengths):
     random = np.random.default_rng(0)
-    return [(0.3 * np.sin(np.arange(n) * random.random()) + random.normal(0, 0.1, n)).astype("f") for n in lengths]
+    return [
+        (0.3 * np.sin(np.arange(n) * random.random()) + random.normal(0, 0.1, n)).astype("f")
+        for n in lengths
+    ]
 
 
-@pytest.mark.parametrize("objective", [SCORES, Classes(["kind"], list("abc"))], ids=["scores", "classes"])
+@pytest.mark.parametrize(
+    "objective", [SCORES, Classes(["kind"], list("abc"))], ids=["scores", "classes"]
+)
 def test_stacked_seeds_give_the_plain_outputs_and_gradients(objective):
     torch.manual_seed(0)
-    seeds = [{n: w + 0.05 * torch.randn_like(w) for n, w in initial_weights(seed, 20, 3).items()} for seed in range(3)]
+    seeds = [
+        {n: w + 0.05 * torch.randn_like(w) for n, w in initial_weights(seed, 20, 3).items()}
+        for seed in range(3)
+    ]
     weights = {name: torch.stack([seed[name] for seed in seeds]) for name in seeds[0]}
     rows, wanted = torch.randn(3, 8, 20), torch.eye(3)[torch.randint(3, (3, 8))]
     tape, gradients = [], {name: torch.empty_like(value) for name, value in weights.items()}
@@ -50,12 +64,16 @@ def test_stacked_seeds_give_the_plain_outputs_and_gradients(objective):
 def test_stacked_training_follows_plain_adam_after_a_seed_stops():
     torch.manual_seed(0)
     features, labels = torch.randn(44, 20), torch.rand(44, 3)
-    learner = StackedSeeds(features, torch.arange(44), labels, slice(0), SCORES, Egemaps.defaults | {"seeds": 3})
+    learner = StackedSeeds(
+        features, torch.arange(44), labels, slice(0), SCORES, Egemaps.defaults | {"seeds": 3}
+    )
     plain = feature_network(20, 3, learner.weights(2))
     adam = torch.optim.Adam(plain.parameters(), 1e-3, weight_decay=1e-4)
     for epoch, members in enumerate([[0, 1, 2], [0, 2]], 1):
         learner.train_epoch(epoch, members, lambda share: None)
-        feature_epoch(plain, adam, features, labels, torch.randperm(44, generator=generator(3, epoch)))
+        feature_epoch(
+            plain, adam, features, labels, torch.randperm(44, generator=generator(3, epoch))
+        )
     assert_close(outputs_of(learner.weights(2), features), plain(features), atol=1e-4, rtol=0)
 
 
@@ -67,14 +85,18 @@ def test_end2you_gives_the_plain_outputs_gradients_and_statistics():
     torch.manual_seed(0)
     network, batch = Emo18Lstm(3), waves(4_000, 4_000, 4_000)
     for parameter in network.blocks.parameters():
-        parameter.data += torch.randn_like(parameter) * (parameter.ndim == 1)  # negative gains turn pooling round
+        parameter.data += torch.randn_like(parameter) * (
+            parameter.ndim == 1
+        )  # negative gains turn pooling round
     plain = PlainEnd2You(network)
     outputs, expected = network(*framed(batch)), plain(batch)
     for result in (outputs, expected):
         (result - 1).square().mean().backward()
     assert_close(outputs, expected, atol=1e-4, rtol=0)
     for ours, theirs in zip(network.parameters(), plain.parameters(), strict=True):
-        assert_close(ours.grad, theirs.grad, atol=1e-3 * theirs.grad.abs().max().item() + 1e-5, rtol=0)
+        assert_close(
+            ours.grad, theirs.grad, atol=1e-3 * theirs.grad.abs().max().item() + 1e-5, rtol=0
+        )
     for ours, theirs in zip(network.buffers(), plain.buffers(), strict=True):
         assert ours.ndim == 0 or torch.allclose(ours, theirs, atol=1e-4)
     assert_close(network.eval()(*framed(batch)), plain.eval()(batch), atol=1e-4, rtol=0)
@@ -88,7 +110,10 @@ def test_a_clips_prediction_does_not_depend_on_its_batch():
 
 
 def test_end2you_predicts_with_an_average_in_which_later_steps_count_for_more():
-    stepper, seen = Stepper(Emo18Lstm(3), SCORES, End2You.defaults | {"rate": 0.01}, bfloat16=False), []
+    stepper, seen = (
+        Stepper(Emo18Lstm(3), SCORES, End2You.defaults | {"rate": 0.01}, bfloat16=False),
+        [],
+    )
     for _ in range(3):
         stepper.step(*framed(waves(1_600, 3_200)), torch.ones(2, 3))
         seen.append(deepcopy(stepper.network.state_dict()))
@@ -100,10 +125,16 @@ def test_end2you_predicts_with_an_average_in_which_later_steps_count_for_more():
 def test_whisper_on_any_length_is_whisper_on_30_seconds(encoders):
     from transformers import AutoModel
 
-    model, spectrum, heads = AutoModel.from_pretrained(encoders["whisper"]), torch.randn(1, 80, 3_000), []
+    model, spectrum, heads = (
+        AutoModel.from_pretrained(encoders["whisper"]),
+        torch.randn(1, 80, 3_000),
+        [],
+    )
     tapped = Tapped(deepcopy(model), torch.device("cpu"), torch.float32)
     for layer in model.encoder.layers:
-        layer.self_attn.out_proj.register_forward_hook(lambda _, given, made: heads.append(given[0]))
+        layer.self_attn.out_proj.register_forward_hook(
+            lambda _, given, made: heads.append(given[0])
+        )
     model.encoder(spectrum)
     assert_close(tapped(spectrum), torch.cat(heads[:3]))
     assert tapped(spectrum[:, :, :100]).shape == (3, 50, 32)

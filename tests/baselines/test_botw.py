@@ -47,7 +47,9 @@ def test_relevance_sums_to_the_output_less_the_biases_share():
     biases = [layer.bias for layer in plain if isinstance(layer, torch.nn.Linear)]
     for row in range(20):
         gradients = torch.autograd.grad(plain(DENSE[row])[0], biases)
-        share = sum((bias @ gradient).item() for bias, gradient in zip(biases, gradients, strict=True))
+        share = sum(
+            (bias @ gradient).item() for bias, gradient in zip(biases, gradients, strict=True)
+        )
         assert shares[[row]].sum() == pytest.approx(outputs[row] - share, abs=1e-5)
 
 
@@ -62,14 +64,18 @@ def test_without_noise_and_dropout_training_takes_the_plain_gradient():
     learner = BagLearner((ROWS, np.ones(200)), (ROWS, None), settings, 1, CPU)
     plain = dense_network(learner.network).eval()
     wanted = 2 * plain(DENSE)[:, 0].detach()
-    paper_loss(learner.noisy_outputs(ROWS, torch.Generator(), np.random.default_rng(0)), wanted).backward()
+    paper_loss(
+        learner.noisy_outputs(ROWS, torch.Generator(), np.random.default_rng(0)), wanted
+    ).backward()
     paper_loss(plain(DENSE)[:, 0], wanted).backward()
     for ours, theirs in zip(learner.network.weights, list(plain.parameters())[::2], strict=True):
         assert_close(ours.grad, theirs.grad.T, atol=1e-3 * theirs.grad.abs().max().item(), rtol=0)
 
 
 def test_dropout_keeps_the_expected_output():
-    learner = BagLearner((ROWS, np.ones(200)), (ROWS, None), Botw.defaults | {"l2": 0, "hidden": [64]}, 1, CPU)
+    learner = BagLearner(
+        (ROWS, np.ones(200)), (ROWS, None), Botw.defaults | {"l2": 0, "hidden": [64]}, 1, CPU
+    )
     outputs = learner.noisy_outputs(ROWS[[0] * 20_000], torch.Generator(), np.random.default_rng(0))
     plain = dense_network(learner.network)(DENSE[[0] * 20_000])
     assert_close(torch.std_mean(outputs), torch.std_mean(plain), atol=0.01, rtol=0)
@@ -82,7 +88,10 @@ def test_noise_drawn_after_the_layer_has_the_distribution_and_gradient_of_input_
     ours = noisy_product(weight, ROWS[[0] * count], deviation, torch.randn(count, 4))
     plain = (DENSE[0] + deviation * torch.randn(count, 30)) @ weight
     assert_close(ours.T.cov(), plain.T.cov(), atol=0.01, rtol=0)
-    gradients = [torch.autograd.grad(outputs.sum(1).relu().square().mean(), weight)[0] for outputs in (ours, plain)]
+    gradients = [
+        torch.autograd.grad(outputs.sum(1).relu().square().mean(), weight)[0]
+        for outputs in (ours, plain)
+    ]
     assert_close(*gradients, atol=0.03 * gradients[1].abs().max().item(), rtol=0)
 
 
@@ -95,7 +104,12 @@ def test_the_loss_is_the_papers_and_never_rewards_a_negative_covariance():
 
 def test_half_as_many_zero_rows_are_added():
     features, labels = with_zero_rows(ROWS, np.ones(200), 0.5)
-    assert (features.shape, features[200:].nnz, labels.sum(), len(labels)) == ((300, 30), 0, 200, 300)
+    assert (features.shape, features[200:].nnz, labels.sum(), len(labels)) == (
+        (300, 30),
+        0,
+        200,
+        300,
+    )
 
 
 def test_a_run_that_ends_on_the_negative_side_is_refused(talk, workspace, tmp_path):
@@ -141,13 +155,19 @@ def test_a_recordings_explanation_matches_its_predictions_and_words(explained, t
     recording = json.loads((explained / "explanation/3.json").read_text())
     valence = recording["dimensions"]["valence"]
     last = slice(-len(valence["label"]), None)
-    np.testing.assert_allclose(valence["label"], track.answer_key("validation").values[1, last], rtol=1e-3)
+    np.testing.assert_allclose(
+        valence["label"], track.answer_key("validation").values[1, last], rtol=1e-3
+    )
     predictions = track.check(explained / "validation.csv", "validation").values
     np.testing.assert_allclose(valence["prediction"], predictions[1, last], rtol=1e-3, atol=1e-6)
     uses = [word for word in recording["words"] if word["word"] == "schrecklich"]
     assert uses
     for use in uses:
         frame = min(round((use["time"] + 1) / 0.1), len(valence["label"]) - 1)
-        (run,) = (run for run in valence["relevance"]["schrecklich"] if 0 <= frame - run["first"] < len(run["values"]))
+        (run,) = (
+            run
+            for run in valence["relevance"]["schrecklich"]
+            if 0 <= frame - run["first"] < len(run["values"])
+        )
         assert run["values"][frame - run["first"]] < 0
         assert use["relevance"]["valence"] < 0

@@ -31,12 +31,17 @@ def run(workspace, tmp_path, monkeypatch):
 
 
 def test_train_is_reproducible_and_not_repeated(run, bursts, tmp_path):
-    assert "egemaps on type, validation: UAR 0." in run("baseline train DIR --system egemaps --short", DIR=bursts)
+    assert "egemaps on type, validation: UAR 0." in run(
+        "baseline train DIR --system egemaps --short", DIR=bursts
+    )
     record = json.loads((tmp_path / "runs/two/egemaps/record.json").read_text())
     command = record["command"].removeprefix("affectboard ")
     assert "up to date" in run(command, DIR=bursts)
     assert "up to date" not in run(f"{command} --out again", DIR=bursts)
-    assert json.loads((tmp_path / "again/two/egemaps/record.json").read_text())["seeds"] == record["seeds"]
+    assert (
+        json.loads((tmp_path / "again/two/egemaps/record.json").read_text())["seeds"]
+        == record["seeds"]
+    )
 
     (tmp_path / "again/two/egemaps/weights.safetensors").unlink()
     assert "up to date" not in run(f"{command} --out again", DIR=bursts)
@@ -53,15 +58,25 @@ def test_train_is_reproducible_and_not_repeated(run, bursts, tmp_path):
 
 def test_explain_writes_tables_and_figures(run, talk, tmp_path):
     assert "botw-svr on affect" in run("baseline train DIR --short --seeds 1", DIR=talk)
-    run("baseline explain runs/affect/botw/weights.safetensors DIR --recording Devel_02 --seconds 10", DIR=talk)
+    run(
+        "baseline explain runs/affect/botw/weights.safetensors DIR --recording Devel_02 --seconds 10",
+        DIR=talk,
+    )
     out = tmp_path / "explanation"
     assert sorted(file.name for file in out.glob("*.png")) == ["Devel_02.png", "words.png"]
     assert pd.read_csv(out / "words.csv").query("dimension == 'valence'").word.iloc[0] == "schön"
     frames = pd.read_csv(out / "Devel_01-frames.csv", index_col="time")
-    summed = pd.read_csv(out / "Devel_01-relevance.csv").query("dimension == 'liking'").groupby("time").relevance.sum()
+    summed = (
+        pd.read_csv(out / "Devel_01-relevance.csv")
+        .query("dimension == 'liking'")
+        .groupby("time")
+        .relevance.sum()
+    )
     assert summed.corr(frames["liking prediction"]) > 0.9
 
-    run("baseline predict runs/affect/botw FOLDER --out new/all.csv", FOLDER=talk / "transcriptions")
+    run(
+        "baseline predict runs/affect/botw FOLDER --out new/all.csv", FOLDER=talk / "transcriptions"
+    )
     assert pd.read_csv(tmp_path / "new/all.csv").name.nunique() == 17
 
     files = " ".join(str(path) for path in (talk / "transcriptions").glob("Devel_*"))
@@ -75,9 +90,13 @@ def test_explain_writes_tables_and_figures(run, talk, tmp_path):
 
 
 def test_prepare_makes_a_challenge(run, bursts, tmp_path):
-    table = pd.read_csv(bursts / "labels/data_info.csv").merge(pd.read_csv(bursts / "labels/type_info.csv"))
+    table = pd.read_csv(bursts / "labels/data_info.csv").merge(
+        pd.read_csv(bursts / "labels/type_info.csv")
+    )
     table.to_csv("table.csv", index=False)
-    assert "Track voc-type" in run("prepare AUDIO table.csv made --attribute country", AUDIO=bursts / "audio/wav")
+    assert "Track voc-type" in run(
+        "prepare AUDIO table.csv made --attribute country", AUDIO=bursts / "audio/wav"
+    )
     made = load_challenge(tmp_path / "made")
     assert (len(made.items.ids), "one team only" in made.text(made.definition.eula)) == (144, True)
     with pytest.raises(Refusal, match="cannot be an attribute"):

@@ -24,16 +24,23 @@ def source(tmp_path):
                 file.title = emotion
                 file.write(random.normal(0, 0.01, (4_000, 2)))
             rows.append((name, f"person{speaker}", emotion, level + speaker / 10))
-    pd.DataFrame(rows, columns=["file", "speaker", "Emotion", "Strength"]).to_csv(tmp_path / "table.csv", index=False)
+    pd.DataFrame(rows, columns=["file", "speaker", "Emotion", "Strength"]).to_csv(
+        tmp_path / "table.csv", index=False
+    )
     return tmp_path
 
 
 def prepare(source, out="out", seed=1, **columns):
-    return prepare_challenge(source / "audio", source / "table.csv", source / out, Plan(Columns(**columns), seed=seed))
+    return prepare_challenge(
+        source / "audio", source / "table.csv", source / out, Plan(Columns(**columns), seed=seed)
+    )
 
 
 def joined(out):
-    tables = [pd.read_csv(out / name) for name in ("sources.csv", "labels/data_info.csv", "labels/emotion_info.csv")]
+    tables = [
+        pd.read_csv(out / name)
+        for name in ("sources.csv", "labels/data_info.csv", "labels/emotion_info.csv")
+    ]
     return tables[0].merge(tables[1]).merge(tables[2])
 
 
@@ -41,9 +48,15 @@ def test_splits_share_no_speaker_and_are_balanced(source):
     report = prepare(source)
     table = joined(source / "out")
     assert table.groupby("Speaker").Split.nunique().max() == 1
-    assert pd.crosstab(table.Split, table.Emotion).loc[["Train", "Val", "Test"]].values.T.tolist() == [[6, 2, 2]] * 3
+    assert (
+        pd.crosstab(table.Split, table.Emotion).loc[["Train", "Val", "Test"]].values.T.tolist()
+        == [[6, 2, 2]] * 3
+    )
     assert (table.Source.str.partition("/")[0] == table.Emotion).all()
-    assert [track.kind.name for track in load_challenge(source / "out").tracks] == ["regression", "classification"]
+    assert [track.kind.name for track in load_challenge(source / "out").tracks] == [
+        "regression",
+        "classification",
+    ]
     assert "Train: 18 clips from 6 speakers." in report
     assert not any("Duplicate" in line for line in report)
 
@@ -85,7 +98,10 @@ def test_unusable_and_unlisted_audio_is_left_out(source):
     (source / "audio/sad/sad-0.flac").write_text("broken")
     (source / "audio/stray.wav").write_text("")
     report = prepare(source)
-    assert {"sad/sad-0.flac is unreadable: left out.", "1 audio file is not in the table: left out."} <= set(report)
+    assert {
+        "sad/sad-0.flac is unreadable: left out.",
+        "1 audio file is not in the table: left out.",
+    } <= set(report)
     assert len(joined(source / "out")) == 29
 
 
@@ -94,8 +110,18 @@ def test_columns_can_be_named_and_files_given_bare(source):
     table = table.assign(file=table.file.str.extract(r"/(.*)\.flac")[0], Code=[1, 2] * 15, Site="a")
     table.loc[0, "Strength"] = np.nan
     table.to_csv(source / "table.csv", sep=";", decimal=",")
-    columns = {"speaker": "who", "labels": ["strength"], "classes": ["code"], "attributes": ["site"]}
-    assert read_corpus(source / "audio", source / "table.csv", Columns(**columns)).scores["Strength"][1] == 0.1
+    columns = {
+        "speaker": "who",
+        "labels": ["strength"],
+        "classes": ["code"],
+        "attributes": ["site"],
+    }
+    assert (
+        read_corpus(source / "audio", source / "table.csv", Columns(**columns)).scores["Strength"][
+            1
+        ]
+        == 0.1
+    )
     prepare(source, **columns)
     scores, code = load_challenge(source / "out").tracks
     assert (scores.definition.missing_labels, code.labels.classes) == (True, ["1", "2"])

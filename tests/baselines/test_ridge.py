@@ -17,21 +17,33 @@ def test_ridge_agrees_with_scikit_learn_and_skips_missing_labels(width):
         expected = Ridge(2.0 * features[rows].var(0, correction=0).sum().item()).fit(
             features[rows], wanted[rows, output]
         )
-        np.testing.assert_allclose(solution[:, output], [*expected.coef_, expected.intercept_], atol=1e-4)
+        np.testing.assert_allclose(
+            solution[:, output], [*expected.coef_, expected.intercept_], atol=1e-4
+        )
 
 
 @pytest.mark.parametrize("width", [5, 60], ids=["tall", "wide"])
 def test_a_left_out_estimate_is_that_of_slopes_fitted_without_the_row(width):
     torch.manual_seed(0)
-    features, wanted, importance = torch.randn(40, width) + 1, torch.randn(40, 1), torch.rand(40) + 0.1
+    features, wanted, importance = (
+        torch.randn(40, width) + 1,
+        torch.randn(40, 1),
+        torch.rand(40) + 0.1,
+    )
     (left_out,) = ridge(features, wanted, [0.5], importance).left_out
-    penalty = 0.5 * importance.mean().item() * features.T.cov(correction=0, aweights=importance).trace().item()
+    penalty = (
+        0.5
+        * importance.mean().item()
+        * features.T.cov(correction=0, aweights=importance).trace().item()
+    )
     share = importance / importance.sum()
     centred, level = features - share @ features, (share @ wanted).item()
     for row in range(40):
         others, without = torch.arange(40) != row, Ridge(penalty, fit_intercept=False)
         without.fit(centred[others], wanted[others, 0] - level, importance[others].numpy())
-        assert left_out[row].item() == pytest.approx(level + without.predict(centred[row, None])[0], abs=1e-4)
+        assert left_out[row].item() == pytest.approx(
+            level + without.predict(centred[row, None])[0], abs=1e-4
+        )
 
 
 def test_left_out_estimates_do_not_lean_against_a_rare_class():
@@ -44,7 +56,9 @@ def test_left_out_estimates_do_not_lean_against_a_rare_class():
 
 def test_softmax_finds_the_class_between_two_others_which_ridge_never_picks():
     torch.manual_seed(0)
-    codes = torch.arange(1_000) % 5 // 2 * 2 % 3  # two fifths, two fifths, and one fifth in the middle
+    codes = (
+        torch.arange(1_000) % 5 // 2 * 2 % 3
+    )  # two fifths, two fifths, and one fifth in the middle
     features, wanted = (codes + 0.1 * torch.randn(1_000))[:, None], torch.eye(3)[codes]
     (solution,), (left_out,) = ridge(features, wanted, [0.1])
     assert not (apply_ridge(solution, features).argmax(1) == 1).any()
@@ -61,4 +75,7 @@ def test_a_link_learns_nothing_from_a_missing_label(link):
 
 def test_rescaling_gives_the_labels_mean_and_spread():
     wanted = torch.tensor([[1.0], [5.0], [torch.nan]])
-    assert rescaling(torch.tensor([[0.0], [1.0], [9.0]]), wanted, fully=True).ravel().tolist() == [4, 1]
+    assert rescaling(torch.tensor([[0.0], [1.0], [9.0]]), wanted, fully=True).ravel().tolist() == [
+        4,
+        1,
+    ]

@@ -42,7 +42,9 @@ def blind(track):
         ("pretrained-text", "affect", "bert", 0.3),
     ],
 )
-def test_learns_blind_and_predicts_from_its_weights(system, slug, encoder, at_least, request, workspace, tmp_path):
+def test_learns_blind_and_predicts_from_its_weights(
+    system, slug, encoder, at_least, request, workspace, tmp_path
+):
     corpus, medium = ("talk", "transcripts") if slug == "affect" else ("bursts", "audio")
     track = blind(track_of(request.getfixturevalue(corpus), slug))
     options = replace(SHORT, encoder=encoder and request.getfixturevalue("encoders")[encoder])
@@ -50,7 +52,9 @@ def test_learns_blind_and_predicts_from_its_weights(system, slug, encoder, at_le
 
     score = track.score(tmp_path / "validation.csv").score
     assert score > at_least
-    assert score == pytest.approx(np.mean([seed["validation"] for seed in record["seeds"] if seed["chosen"]]), abs=1e-4)
+    assert score == pytest.approx(
+        np.mean([seed["validation"] for seed in record["seeds"] if seed["chosen"]]), abs=1e-4
+    )
     assert json.loads((tmp_path / "record.json").read_text()) == record
     assert record["fingerprint"] == runner.fingerprint(system, track, options, workspace)
     assert not any(isinstance(value, list | dict) for value in record["settings"].values())
@@ -59,11 +63,15 @@ def test_learns_blind_and_predicts_from_its_weights(system, slug, encoder, at_le
 
     written = track.check(tmp_path / "test.csv").values
     files = track.challenge.media_files(medium)[track.challenge.items.slices["test"]]
-    table = runner.predict(read_model(tmp_path), files, Options(), Workspace(tmp_path / "elsewhere"))
+    table = runner.predict(
+        read_model(tmp_path), files, Options(), Workspace(tmp_path / "elsewhere")
+    )
     if medium == "audio":
         again = track.check(table.encode()).values
     else:  # new transcripts end with their last word
-        again = np.loadtxt(table.splitlines()[1:], delimiter=",", usecols=(2, 3, 4)).T[:, : written.shape[1]]
+        again = np.loadtxt(table.splitlines()[1:], delimiter=",", usecols=(2, 3, 4)).T[
+            :, : written.shape[1]
+        ]
     np.testing.assert_allclose(again, written[:, : again.shape[1]], atol=1e-4)
 
 
@@ -80,7 +88,9 @@ class Stop(Exception):
         ("botw-svr", "talk", "affect", SHORT),
     ],
 )
-def test_resumes_on_another_machine_with_the_same_result(system, corpus, slug, options, request, workspace, tmp_path):
+def test_resumes_on_another_machine_with_the_same_result(
+    system, corpus, slug, options, request, workspace, tmp_path
+):
     track = track_of(request.getfixturevalue(corpus), slug)
     unbroken = runner.train(system, track, options, workspace, tmp_path / "unbroken")
     seen = []
@@ -96,9 +106,14 @@ def test_resumes_on_another_machine_with_the_same_result(system, corpus, slug, o
     resumed = runner.train(system, track, options, second, tmp_path / "resumed")
 
     assert resumed["seeds"] == unbroken["seeds"]
-    assert (tmp_path / "resumed/test.csv").read_text() == (tmp_path / "unbroken/test.csv").read_text()
+    assert (tmp_path / "resumed/test.csv").read_text() == (
+        tmp_path / "unbroken/test.csv"
+    ).read_text()
     assert "resumed" in resumed["notes"][-1]
-    assert min(progress.done / progress.total for progress in seen if progress.stage == "Training") > 0.3
+    assert (
+        min(progress.done / progress.total for progress in seen if progress.stage == "Training")
+        > 0.3
+    )
 
 
 def test_the_fingerprint_follows_only_what_the_system_uses(own_bursts, workspace):
@@ -107,7 +122,10 @@ def test_the_fingerprint_follows_only_what_the_system_uses(own_bursts, workspace
         return runner.fingerprint("egemaps", track, options, workspace)
 
     before = fingerprint()
-    assert fingerprint(Options(short=True, seeds=2, device="cpu", search=True, encoder="any")) == before
+    assert (
+        fingerprint(Options(short=True, seeds=2, device="cpu", search=True, encoder="any"))
+        == before
+    )
     assert fingerprint(change=blind) == before
     assert fingerprint(Options()) != before
     assert fingerprint(change=lambda track: track.labels.values[0, :1].fill(0.123)) != before
@@ -120,13 +138,21 @@ def test_the_fingerprint_follows_only_what_the_system_uses(own_bursts, workspace
 
 @pytest.mark.parametrize(
     ("system", "corpus", "slug"),
-    [("egemaps", "bursts", "two"), ("egemaps", "bursts", "type"), ("pretrained-audio", "bursts", "two")]
+    [
+        ("egemaps", "bursts", "two"),
+        ("egemaps", "bursts", "type"),
+        ("pretrained-audio", "bursts", "two"),
+    ]
     + [(system, "talk", "affect") for system in ("botw", "botw-svr")],
 )
-def test_missing_training_labels_are_masked(system, corpus, slug, request, encoders, workspace, tmp_path):
+def test_missing_training_labels_are_masked(
+    system, corpus, slug, request, encoders, workspace, tmp_path
+):
     track = track_of(request.getfixturevalue(corpus), slug)
     track.labels.of(track.challenge.items.slices["train"])[0, ::4] = np.nan
-    runner.train(system, track, replace(SHORT, seeds=1, encoder=encoders["whisper"]), workspace, tmp_path)
+    runner.train(
+        system, track, replace(SHORT, seeds=1, encoder=encoders["whisper"]), workspace, tmp_path
+    )
     assert min(track.score(tmp_path / "validation.csv").targets.values()) > 0.3
 
 
@@ -161,7 +187,13 @@ def test_refusals_say_what_to_mend(system, options, message, bursts, workspace, 
 
 def test_a_folder_that_holds_no_encoder_is_refused(bursts, workspace, tmp_path):
     with pytest.raises(Refusal, match="cannot be loaded"):
-        runner.train("pretrained-audio", track_of(bursts, "high"), Options(encoder=str(tmp_path)), workspace, tmp_path)
+        runner.train(
+            "pretrained-audio",
+            track_of(bursts, "high"),
+            Options(encoder=str(tmp_path)),
+            workspace,
+            tmp_path,
+        )
 
 
 def test_an_encoder_whose_heads_cannot_be_read_is_refused(bursts, encoders, workspace, tmp_path):
@@ -199,7 +231,9 @@ def test_weights_take_a_copy_of_their_encoder_and_no_other(
 def test_encoders_are_told_apart_whatever_their_layers_are_called(workspace, tmp_path):
     from transformers import AlbertConfig, AlbertModel
 
-    config = AlbertConfig(vocab_size=9, embedding_size=4, hidden_size=4, num_attention_heads=1, intermediate_size=4)
+    config = AlbertConfig(
+        vocab_size=9, embedding_size=4, hidden_size=4, num_attention_heads=1, intermediate_size=4
+    )
     for name in "ab":
         AlbertModel(config, add_pooling_layer=False).save_pretrained(tmp_path / name)
     first, again, other = (encoder_signature(str(tmp_path / name), workspace) for name in "aab")
@@ -215,21 +249,37 @@ def test_an_encoder_that_lacks_weights_is_refused(bursts, encoders, workspace, t
 
 
 @pytest.mark.parametrize(("metric", "balanced"), [("uar", True), ("accuracy", False)])
-def test_classes_are_balanced_only_where_the_metric_gains(metric, balanced, bursts, encoders, workspace, tmp_path):
+def test_classes_are_balanced_only_where_the_metric_gains(
+    metric, balanced, bursts, encoders, workspace, tmp_path
+):
     track = track_of(bursts, "type")
     track.definition.metrics = [metric]
-    codes, mislabelled = track.labels.values, np.random.default_rng(0).random(track.labels.values.shape) < 0.6
+    codes, mislabelled = (
+        track.labels.values,
+        np.random.default_rng(0).random(track.labels.values.shape) < 0.6,
+    )
     codes[:] = (codes < 4) & ~mislabelled  # so the rare class is never the likelier one
-    record = runner.train("pretrained-audio", track, Options(encoder=encoders["whisper"]), workspace, tmp_path)
+    record = runner.train(
+        "pretrained-audio", track, Options(encoder=encoders["whisper"]), workspace, tmp_path
+    )
     assert ("classes" in record["settings"]) == balanced
 
 
 def test_an_encoders_exported_features_are_named_by_layer(bursts, encoders, workspace, tmp_path):
-    arguments = "pretrained-audio", track_of(bursts, "high"), Options(encoder=encoders["whisper"]), workspace
+    arguments = (
+        "pretrained-audio",
+        track_of(bursts, "high"),
+        Options(encoder=encoders["whisper"]),
+        workspace,
+    )
     runner.export_features(*arguments, tmp_path / "features.npz")
     found = np.load(tmp_path / "features.npz")
     assert found["features"].shape == (len(found["ids"]), len(found["names"])) == (144, 3 * 2 * 32)
-    assert found["names"][[0, 32, -1]].tolist() == ["layer1_mean_0", "layer1_std_0", "layer3_std_31"]
+    assert found["names"][[0, 32, -1]].tolist() == [
+        "layer1_mean_0",
+        "layer1_std_0",
+        "layer3_std_31",
+    ]
     deviations = np.char.count(found["names"], "_std_") > 0
     assert found["features"][:, deviations].min() >= 0 > found["features"][:, ~deviations].min()
 
@@ -262,7 +312,11 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
 
 
 def test_what_web_processes_import_needs_none_of_the_extra():
-    modules = ", ".join(f"affectboard_baselines.{name}" for name in ("catalogue", "workspace", "cli", "console"))
+    modules = ", ".join(
+        f"affectboard_baselines.{name}" for name in ("catalogue", "workspace", "cli", "console")
+    )
     code = f"import sys, {modules}; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert not {"torch", "opensmile", "sklearn", "soundfile", "transformers", "numpy"} & set(loaded)

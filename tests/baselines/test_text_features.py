@@ -28,19 +28,25 @@ def read(tmp_path):
 def test_a_worked_example(read):
     overlapping = read("4.00;6.00;'Schön, schön!'\n5.00;5.60;'geht's <laughter>, einmal'\n")
     other = read("0.00;1.00;'<Laughter> GEHT\u2019S'\n")
-    timeline = Timeline(list("abc"), [overlapping, read(""), other], np.array([120, 10, 50]), np.zeros(3), 0.1)
+    timeline = Timeline(
+        list("abc"), [overlapping, read(""), other], np.array([120, 10, 50]), np.zeros(3), 0.1
+    )
     assert timeline.words[0].times.tolist() == [4.5, 5.5, 5.1, 5.3, 5.5]
     vocabulary = vocabulary_of(timeline)
     assert vocabulary == ["<laughter>", "geht's", "schön"]
 
-    counts = np.zeros((180, 3))  # a word at t is counted from t - 3 s up to t + 3 s, and then 1 s later
+    counts = np.zeros(
+        (180, 3)
+    )  # a word at t is counted from t - 3 s up to t + 3 s, and then 1 s later
     counts[33:93, 0] += 1  # 5.3 s
     counts[31:91, 1] += 1  # 5.1 s
     counts[25:85, 2] += 1  # 4.5 s
     counts[35:95, 2] += 1  # 5.5 s
     counts[130:173, 0] += 1  # 0.25 s into the third recording, which starts at row 130
     counts[130:178, 1] += 1  # 0.75 s
-    np.testing.assert_allclose(bags(timeline, vocabulary, 1.0).toarray(), np.log10(counts + 1), atol=1e-7)
+    np.testing.assert_allclose(
+        bags(timeline, vocabulary, 1.0).toarray(), np.log10(counts + 1), atol=1e-7
+    )
 
 
 @pytest.mark.parametrize("delay", [0, 2.5])
@@ -48,7 +54,9 @@ def test_features_equal_those_counted_frame_by_frame(delay, talk, workspace):
     timeline = BotwSvr(load_challenge(talk).tracks[0], SHORT, workspace).timelines["validation"]
     vocabulary = vocabulary_of(timeline)[::2]
     features = bags(timeline, vocabulary, delay)
-    np.testing.assert_allclose(features.toarray(), counted_frame_by_frame(timeline, vocabulary, delay), atol=1e-7)
+    np.testing.assert_allclose(
+        features.toarray(), counted_frame_by_frame(timeline, vocabulary, delay), atol=1e-7
+    )
     assert features.data.all()
 
 
@@ -104,7 +112,9 @@ def test_a_line_that_could_be_misread_is_refused(line, read):
 
 def test_a_faulty_transcript_is_named_and_an_empty_one_is_noted(own_talk, workspace, tmp_path):
     (own_talk / "transcriptions/Test_01.csv").write_text("")
-    record = runner.train("botw-svr", load_challenge(own_talk).tracks[0], SHORT, workspace, tmp_path)
+    record = runner.train(
+        "botw-svr", load_challenge(own_talk).tracks[0], SHORT, workspace, tmp_path
+    )
     assert record["notes"] == ["These transcripts are empty: Test_01."]
     assert record["settings"]["delay"] == 1.0
     (own_talk / "transcriptions/Train_02.csv").write_text("1;2;'ja'\nnein\n")
@@ -126,7 +136,9 @@ def test_the_raters_delay_is_learned(lag, talk, workspace):
     true = np.eye(BANDS)[list(LAGS).index(lag)]
     ratings = np.random.default_rng(0).normal(size=(sum(map(len, timeline.transcripts)), 2))
     labels = exposure(timeline, true) @ ratings + 0.3
-    assert delay_of(fitted_response(timeline, ratings, labels)) == pytest.approx(delay_of(true), abs=0.05)
+    assert delay_of(fitted_response(timeline, ratings, labels)) == pytest.approx(
+        delay_of(true), abs=0.05
+    )
 
 
 def test_an_utterance_is_felt_after_the_filters_lag():

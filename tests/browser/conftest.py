@@ -16,15 +16,25 @@ class Visitor:
 
     def __init__(self, browser, site):
         self.site, self.faults = site, []
-        self.page = browser.new_context(viewport=DESKTOP, timezone_id="Asia/Tokyo", base_url=site.url).new_page()
+        self.page = browser.new_context(
+            viewport=DESKTOP, timezone_id="Asia/Tokyo", base_url=site.url
+        ).new_page()
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
-        self.page.on("console", lambda line: "Content Security" in line.text and self.faults.append(line.text))
-        self.page.on("request", lambda sent: sent.url.startswith((site.url, "data:")) or self.faults.append(sent.url))
+        self.page.on(
+            "console",
+            lambda line: "Content Security" in line.text and self.faults.append(line.text),
+        )
+        self.page.on(
+            "request",
+            lambda sent: sent.url.startswith((site.url, "data:")) or self.faults.append(sent.url),
+        )
         self.page.on("dialog", lambda dialog: dialog.accept())
 
     def click(self, name):
         named = {"name": name, "exact": True}
-        self.page.get_by_role("button", **named).or_(self.page.get_by_role("link", **named)).last.click()
+        self.page.get_by_role("button", **named).or_(
+            self.page.get_by_role("link", **named)
+        ).last.click()
         self.page.wait_for_load_state()
 
     def fill(self, **fields):
@@ -48,15 +58,21 @@ class Visitor:
         """axe-core on the page as it stands: light at desktop width, dark at a phone's. SCREENSHOTS names a folder."""
         page, name = (
             self.page,
-            name or re.sub(r"\W+", "-", self.page.url.removeprefix(self.site.url)).strip("-") or "home",
+            name
+            or re.sub(r"\W+", "-", self.page.url.removeprefix(self.site.url)).strip("-")
+            or "home",
         )
         page.evaluate(AXE.read_text())
         for scheme, size in (("dark", PHONE), ("light", DESKTOP)):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size(size)
-            for finding in page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]:
+            for finding in page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")[
+                "violations"
+            ]:
                 if finding["impact"] in ("serious", "critical"):
-                    self.faults.append(f"{name}, {scheme}: {finding['id']} at {finding['nodes'][0]['html'][:200]}")
+                    self.faults.append(
+                        f"{name}, {scheme}: {finding['id']} at {finding['nodes'][0]['html'][:200]}"
+                    )
             if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
                 self.faults.append(f"{name} is wider than a window of {size['width']} pixels")
             if folder := os.environ.get("SCREENSHOTS"):
@@ -66,7 +82,10 @@ class Visitor:
 @pytest.fixture
 def visitor(require):
     require(AXE.exists(), "axe-core (npm install --prefix .venv/node axe-core)")
-    chromium, visitors = require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium"), []
+    chromium, visitors = (
+        require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium"),
+        [],
+    )
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         yield lambda site: visitors.append(Visitor(browser, site)) or visitors[-1]

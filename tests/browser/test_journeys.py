@@ -15,7 +15,9 @@ PASSWORD, HOME = "a long password", "/c/demo-bursts/"
 
 
 def packed(folder):
-    return zipped({str(path.relative_to(folder.parent)): path.read_bytes() for path in folder.rglob("*.*")})
+    return zipped(
+        {str(path.relative_to(folder.parent)): path.read_bytes() for path in folder.rglob("*.*")}
+    )
 
 
 def create_and_open(chair, site, folder):
@@ -85,10 +87,14 @@ def upload(student, data):
 
 
 def test_a_whole_challenge(tmp_path, visitor):
-    folder = write_bursts(tmp_path / "challenge", clips=(80, 40, 60), speakers=(8, 5, 10), seconds=0.2)
+    folder = write_bursts(
+        tmp_path / "challenge", clips=(80, 40, 60), speakers=(8, 5, 10), seconds=0.2
+    )
     track = load_challenge(redefine(folder, licence_mode="approval")).track("two")
     with Site(tmp_path / "home", OMP_NUM_THREADS="1") as site:
-        chair, student, friend, public = (visitor(site.serve() if not n else site) for n in range(4))
+        chair, student, friend, public = (
+            visitor(site.serve() if not n else site) for n in range(4)
+        )
         create_and_open(chair, site, folder)
         chair.click("Training")
         for name in ("ComParE", "End2You", "High", "Culture", "Type"):
@@ -133,7 +139,9 @@ def test_a_whole_challenge(tmp_path, visitor):
         student.sees("4 of 5 attempts left")
         public.sees("The Sighs")
 
-        edit_table(folder / "labels/two_info.csv", lambda table: table.assign(Valence=1 - table.Valence))
+        edit_table(
+            folder / "labels/two_info.csv", lambda table: table.assign(Valence=1 - table.Valence)
+        )
         chair.click("Folder and labels")
         chair.attach(packed(folder), "c.zip")
         chair.click("Preview the changes")
@@ -145,7 +153,9 @@ def test_a_whole_challenge(tmp_path, visitor):
         chair.click("Publish the results of Test")
         with chair.page.expect_download() as download:
             chair.click("Download")
-        assert "demo-bursts-test/two/results.tex" in zipfile.ZipFile(download.value.path()).namelist()
+        assert (
+            "demo-bursts-test/two/results.tex" in zipfile.ZipFile(download.value.path()).namelist()
+        )
         public.sees("are final")
         student.page.reload()
         student.sees("private part")

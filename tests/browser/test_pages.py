@@ -37,9 +37,20 @@ def visit(viewer, *paths):
 
 def test_public_pages(demo, visitor):
     viewer = visitor(demo)
-    visit(viewer, "/", "/api/v1/docs", "/accounts/login/", "/accounts/signup/", "/accounts/password/reset/")
     visit(
-        viewer, *(BURSTS + page for page in ("", "leaderboard/", "tracks/high/leaderboard/", "licence/", "baselines/"))
+        viewer,
+        "/",
+        "/api/v1/docs",
+        "/accounts/login/",
+        "/accounts/signup/",
+        "/accounts/password/reset/",
+    )
+    visit(
+        viewer,
+        *(
+            BURSTS + page
+            for page in ("", "leaderboard/", "tracks/high/leaderboard/", "licence/", "baselines/")
+        ),
     )
     viewer.page.goto("/nowhere/")
     viewer.inspect()
@@ -67,7 +78,12 @@ def test_a_participants_pages(demo, visitor):
         viewer.page.goto(BURSTS + page)
         viewer.inspect(f"member-{page.strip('/').replace('/', '-') or 'front'}")
     visit(
-        viewer, "/account/", "/account/delete/", "/accounts/email/", "/accounts/password/change/", "/accounts/logout/"
+        viewer,
+        "/account/",
+        "/account/delete/",
+        "/accounts/email/",
+        "/accounts/password/change/",
+        "/accounts/logout/",
     )
     visit(viewer, "/accounts/2fa/", "/accounts/2fa/totp/activate/")
     if "reauthenticate" in viewer.page.url:
@@ -84,7 +100,9 @@ def test_pointing_at_a_moment_says_which_words_made_the_value(demo, visitor):
     viewer.page.locator("main li a").first.click()
     viewer.click("Which words matter?")
     viewer.click("valence")
-    expect(viewer.page.get_by_label("Words that push up").locator("tbody th").first).to_have_text("schön")
+    expect(viewer.page.get_by_label("Words that push up").locator("tbody th").first).to_have_text(
+        "schön"
+    )
     viewer.page.locator("[data-word=schrecklich]").first.hover()
     viewer.sees("schrecklich \u22120.")
     viewer.inspect("explanation")

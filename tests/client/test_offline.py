@@ -42,7 +42,8 @@ def test_score_prints_unrounded_json_or_tables(run):
         expected.targets,
     )
     assert all(
-        word in run("score c type val --by country") for word in ("UAR", "Macro-F1", "Recall", "Scream", "Venezuela")
+        word in run("score c type val --by country")
+        for word in ("UAR", "Macro-F1", "Recall", "Scream", "Venezuela")
     )
 
 
@@ -69,4 +70,7 @@ def test_a_template_never_overwrites_a_file(run):
 
 def test_help_loads_nothing_heavy():
     code = "import sys, affectboard.client.cli; print({'numpy', 'django', 'httpx', 'torch'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+        == "set()\n"
+    )

@@ -37,7 +37,12 @@ def site(tmp_path, worker_id):
         name = f"site_{uuid.uuid4().hex}"
         with psycopg.connect(server, autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
-        broker = f"{os.environ['TEST_BROKER_URL'].rpartition('/')[0]}/{worker_id.strip('gwmaster') or 0}"
-        environment = {"DATABASE_URL": f"{server.rpartition('/')[0]}/{name}", "CELERY_BROKER_URL": broker}
+        broker = (
+            f"{os.environ['TEST_BROKER_URL'].rpartition('/')[0]}/{worker_id.strip('gwmaster') or 0}"
+        )
+        environment = {
+            "DATABASE_URL": f"{server.rpartition('/')[0]}/{name}",
+            "CELERY_BROKER_URL": broker,
+        }
     with Site(tmp_path / "home", **environment) as site:
         yield site

@@ -23,13 +23,29 @@ DOCKER, SLUG = Path(__file__).parents[2] / "docker", "demo-bursts"
 @pytest.fixture
 def compose(require):
     plugin = (
-        shutil.which("docker") and subprocess.run(["docker", "compose", "version"], capture_output=True).returncode == 0
+        shutil.which("docker")
+        and subprocess.run(["docker", "compose", "version"], capture_output=True).returncode == 0
     )
-    command = ["docker", "compose"] if plugin else [require(shutil.which("docker-compose"), "Docker Compose")]
+    command = (
+        ["docker", "compose"]
+        if plugin
+        else [require(shutil.which("docker-compose"), "Docker Compose")]
+    )
 
     def config(**environment):
-        arguments = [*command, "-f", DOCKER / "compose.yaml", "--profile", "training", "config", "--format", "json"]
-        printed = subprocess.run(arguments, env=os.environ | environment, capture_output=True, check=True).stdout
+        arguments = [
+            *command,
+            "-f",
+            DOCKER / "compose.yaml",
+            "--profile",
+            "training",
+            "config",
+            "--format",
+            "json",
+        ]
+        printed = subprocess.run(
+            arguments, env=os.environ | environment, capture_output=True, check=True
+        ).stdout
         return json.loads(printed)["services"]
 
     return config
@@ -42,10 +58,18 @@ def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
     domain, smtp_port = f"localhost:{(tls_port := free_port())}", free_port()
     services = compose(DOMAIN=domain, EMAIL_URL=f"smtp://127.0.0.1:{smtp_port}")
     assert [name for name, service in services.items() if service.get("ports")] == ["proxy"]
-    environment = services["web"]["environment"] | {"DATABASE_URL": postgres.url, "CELERY_BROKER_URL": redis.url}
+    environment = services["web"]["environment"] | {
+        "DATABASE_URL": postgres.url,
+        "CELERY_BROKER_URL": redis.url,
+    }
     with Site(tmp_path / "home", **environment) as site, Mailbox(smtp_port) as mailbox:
         for name in ("scoring", "mail", "sweeps", "web"):  # all at once, on an empty database
-            site.spawn(*(word.replace("0.0.0.0:8000", f"127.0.0.1:{site.port}") for word in services[name]["command"]))
+            site.spawn(
+                *(
+                    word.replace("0.0.0.0:8000", f"127.0.0.1:{site.port}")
+                    for word in services[name]["command"]
+                )
+            )
         site.wait_until_up()
         assert "no issues" in site.admin("check", "--deploy", "--fail-level", "WARNING")
         local = {
@@ -55,10 +79,21 @@ def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
             "AUTO_HTTPS": "disable_redirects",
         }
         folders = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(tmp_path))
-        proxy = [shutil.which("caddy"), "run", "--adapter", "caddyfile", "--config", DOCKER / "Caddyfile"]
+        proxy = [
+            shutil.which("caddy"),
+            "run",
+            "--adapter",
+            "caddyfile",
+            "--config",
+            DOCKER / "Caddyfile",
+        ]
         site.started.append(subprocess.Popen(proxy, env=local | folders, stderr=subprocess.DEVNULL))
-        wait_for(lambda: listening(tls_port) and list(tmp_path.glob("caddy/certificates/*/*/*.crt")))
-        trusted = ssl.create_default_context(cafile=tmp_path / "caddy/pki/authorities/local/root.crt")
+        wait_for(
+            lambda: listening(tls_port) and list(tmp_path.glob("caddy/certificates/*/*/*.crt"))
+        )
+        trusted = ssl.create_default_context(
+            cafile=tmp_path / "caddy/pki/authorities/local/root.crt"
+        )
         site.http = httpx.Client(base_url=f"https://{domain}/api/v1", verify=trusted)
 
         site.admin("load_challenge", source.folder)
@@ -66,9 +101,16 @@ def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
         scored = site.outcome(token, site.submit(token, SLUG, "two", data).json()["id"])
         assert scored["score"] == round(source.track("two").score(data, "test").score, 4)
         assert f"https://{domain}/submissions/" in wait_for(lambda: mailbox.messages)[0]
-        assert site.get(f"/challenges/{SLUG}/files", token).json()["files"][0]["url"].startswith(f"https://{domain}/")
+        assert (
+            site.get(f"/challenges/{SLUG}/files", token)
+            .json()["files"][0]["url"]
+            .startswith(f"https://{domain}/")
+        )
         page = site.http.get(f"https://{domain}/accounts/login/")
-        assert ("Secure" in page.headers["Set-Cookie"], "max-age" in page.headers["Strict-Transport-Security"]) == (
+        assert (
+            "Secure" in page.headers["Set-Cookie"],
+            "max-age" in page.headers["Strict-Transport-Security"],
+        ) == (
             True,
             True,
         )
@@ -81,12 +123,16 @@ def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
             account = {"name": "A", "email": "a@example.org", "password": ""}
             return [
                 client.post(
-                    "/accounts", json=account, headers={"X-Forwarded-For": claimed(n), "Connection": "close"}
+                    "/accounts",
+                    json=account,
+                    headers={"X-Forwarded-For": claimed(n), "Connection": "close"},
                 ).status_code
                 for n in range(count)
             ]
 
-        assert 429 in sign_ups(site.http, 41)  # whatever address it claims, and whichever worker answers
+        assert 429 in sign_ups(
+            site.http, 41
+        )  # whatever address it claims, and whichever worker answers
         transport = httpx.HTTPTransport(local_address="127.0.0.2", verify=trusted)
         assert sign_ups(httpx.Client(base_url=site.http.base_url, transport=transport), 1) == [422]
         assert token not in site.log
@@ -107,38 +153,54 @@ def test_two_machines_share_postgresql_the_broker_and_s3(tmp_path, source, postg
             two.serve()
             one.wait_until_up()
             replies = [
-                site.submit(token, SLUG, "high", predictions(track, seed)) for seed, site in enumerate([one, two] * 3)
+                site.submit(token, SLUG, "high", predictions(track, seed))
+                for seed, site in enumerate([one, two] * 3)
             ]
             assert [reply.status_code for reply in replies] == [201] * 5 + [409]
             scores = [
                 one.outcome(token, reply.json()["id"], 8)["score"] for reply in replies[:5]
             ]  # sooner than a sweep
-            assert scores == [round(track.score(predictions(track, seed), "test").score, 4) for seed in range(5)]
+            assert scores == [
+                round(track.score(predictions(track, seed), "test").score, 4) for seed in range(5)
+            ]
             wait_for(
                 lambda: (
-                    [[entry["score"] for entry in site.entries(SLUG, "high")] for site in (one, two)]
+                    [
+                        [entry["score"] for entry in site.entries(SLUG, "high")]
+                        for site in (one, two)
+                    ]
                     == [[max(scores)]] * 2
                 )
             )
             file = one.get(f"/challenges/{SLUG}/files", token).json()["files"][0]
             whole, rest = (
-                httpx.get(file["url"], headers=bearer(token) | more).content for more in ({}, {"Range": "bytes=100-"})
+                httpx.get(file["url"], headers=bearer(token) | more).content
+                for more in ({}, {"Range": "bytes=100-"})
             )
             assert (len(whole), rest) == (file["size"], whole[100:])
             assert not [path for site in (one, two) for path in (site.home / "files").iterdir()]
 
 
-def test_a_backup_of_a_busy_sqlite_site_moves_to_postgresql_and_s3_and_back(tmp_path, source, postgres):
+def test_a_backup_of_a_busy_sqlite_site_moves_to_postgresql_and_s3_and_back(
+    tmp_path, source, postgres
+):
     track, busy = source.track("two"), True
     with Site(tmp_path / "old") as old:
-        old.admin("load_challenge", redefine(source.folder, lambda d: d["phases"][1].update(cap="unlimited")))
+        old.admin(
+            "load_challenge",
+            redefine(source.folder, lambda d: d["phases"][1].update(cap="unlimited")),
+        )
         tokens, seeds = old.enrol(SLUG, 20), {}
         old.serve()
 
         def keep_submitting():
             while busy:
                 seed = len(seeds)
-                seeds[old.submit(tokens[seed % 20], SLUG, "two", predictions(track, seed)).json()["id"]] = seed
+                seeds[
+                    old.submit(tokens[seed % 20], SLUG, "two", predictions(track, seed)).json()[
+                        "id"
+                    ]
+                ] = seed
 
         (sender := threading.Thread(target=keep_submitting)).start()
         before = len(wait_for(lambda: len(seeds) > 5 and seeds))
@@ -155,12 +217,17 @@ def test_a_backup_of_a_busy_sqlite_site_moves_to_postgresql_and_s3_and_back(tmp_
         ]
         assert len(kept) >= before
         for token, pk in kept:
-            assert site.get(f"/submissions/{pk}/file", token).content == (data := predictions(track, seeds[pk]))
+            assert site.get(f"/submissions/{pk}/file", token).content == (
+                data := predictions(track, seeds[pk])
+            )
             assert site.outcome(token, pk)["score"] == round(track.score(data, "test").score, 4)
         seed = 10_000 + len(seeds)
         seeds[site.submit(tokens[0], SLUG, "two", predictions(track, seed)).json()["id"]] = seed
 
-    with Bucket() as bucket, Site(tmp_path / "new", DATABASE_URL=postgres.url, **bucket.environment) as new:
+    with (
+        Bucket() as bucket,
+        Site(tmp_path / "new", DATABASE_URL=postgres.url, **bucket.environment) as new,
+    ):
         new.admin("restore", tmp_path / "backup")
         assert "already has" in new.admin("restore", tmp_path / "backup", ok=False)
         check(new)
@@ -174,10 +241,14 @@ def test_schemathesis_finds_no_server_error(tmp_path, source, postgres):
         site.admin("load_challenge", source.folder, "--organizer", "p0@example.org")
         (token,) = site.enrol(SLUG, 1)
         site.serve().submit(token, SLUG, "two", predictions(source.track("two")))
-        (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.slug" = "{SLUG}"\n"path.track" = "two"\n')
+        (tmp_path / "schemathesis.toml").write_text(
+            f'[parameters]\n"path.slug" = "{SLUG}"\n"path.track" = "two"\n'
+        )
         # These would take away the token or the team that the other operations need.
         spared = [
-            word for name in ("delete_token", "delete_me", "leave_team") for word in ("--exclude-operation-id", name)
+            word
+            for name in ("delete_token", "delete_me", "leave_team")
+            for word in ("--exclude-operation-id", name)
         ]
         options = [
             "--checks",
@@ -197,6 +268,11 @@ def test_schemathesis_finds_no_server_error(tmp_path, source, postgres):
             *spared,
         ]
         run = subprocess.run(
-            [*command, "-H", f"Authorization: Bearer {token}"], cwd=tmp_path, capture_output=True, text=True
+            [*command, "-H", f"Authorization: Bearer {token}"],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
         )
-        assert (run.returncode, "Traceback" in site.log) == (0, False), run.stdout[-4000:] + site.log[-4000:]
+        assert (run.returncode, "Traceback" in site.log) == (0, False), (
+            run.stdout[-4000:] + site.log[-4000:]
+        )

@@ -41,7 +41,9 @@ class Rush:
 
     def __init__(self, site, source):
         self.site, self.track = site, source.track("two")
-        site.admin("load_challenge", redefine(source.folder, lambda d: d["phases"][1].update(cap=CAP)))
+        site.admin(
+            "load_challenge", redefine(source.folder, lambda d: d["phases"][1].update(cap=CAP))
+        )
         *self.tokens, self.spare = site.enrol(SLUG, TEAMS + 1)
         self.acknowledged, self.statuses, self.allowed = {}, [], threading.Semaphore(0)
         # Submissions are stored behind a link, which can be turned to something unwritable in one step.
@@ -56,7 +58,10 @@ class Rush:
                 reply = self.site.submit(token, SLUG, "two", data)
                 self.statuses.append(reply.status_code)
                 if reply.is_success:
-                    self.acknowledged[reply.json()["id"]] = (token, round(self.track.score(data, "test").score, 4))
+                    self.acknowledged[reply.json()["id"]] = (
+                        token,
+                        round(self.track.score(data, "test").score, 4),
+                    )
                 if reply.status_code != 503:
                     return reply
             time.sleep(1)
@@ -106,7 +111,12 @@ class Rush:
             self.link.with_suffix(".new").symlink_to(target)
             self.link.with_suffix(".new").replace(self.link)
             if target != self.store:
-                assert self.site.submit(self.spare, SLUG, "two", predictions(self.track, 1001)).status_code == 503
+                assert (
+                    self.site.submit(
+                        self.spare, SLUG, "two", predictions(self.track, 1001)
+                    ).status_code
+                    == 503
+                )
                 time.sleep(1)
 
     def audit(self):
@@ -117,8 +127,15 @@ class Rush:
             for token in [*self.tokens, self.spare]
         ]
         assert [len(scores) for scores in by_team[:TEAMS]] == [CAP] * TEAMS
-        expected = {f"Team {number}": (max(scores), len(scores)) for number, scores in enumerate(by_team)}
-        wait_for(lambda: {e["name"]: (e["score"], e["attempts"]) for e in self.site.entries(SLUG, "two")} == expected)
+        expected = {
+            f"Team {number}": (max(scores), len(scores)) for number, scores in enumerate(by_team)
+        }
+        wait_for(
+            lambda: (
+                {e["name"]: (e["score"], e["attempts"]) for e in self.site.entries(SLUG, "two")}
+                == expected
+            )
+        )
         assert json.loads(self.site.python(AUDIT)) == [sorted(self.acknowledged)] * 3
         assert 500 not in self.statuses
 
@@ -159,7 +176,10 @@ def test_postgresql_and_redis_lose_nothing(tmp_path, source, postgres, redis):
 
         def stop_and_empty_redis():
             redis.stop()
-            assert site.submit(rush.spare, SLUG, "two", predictions(rush.track, 1002)).status_code == 201
+            assert (
+                site.submit(rush.spare, SLUG, "two", predictions(rush.track, 1002)).status_code
+                == 201
+            )
             rush.send(rush.spare, 1002)
             redis.start()
 
@@ -183,16 +203,25 @@ def test_postgresql_and_redis_lose_nothing(tmp_path, source, postgres, redis):
 def test_a_file_that_breaks_the_scorer_fails_alone_and_alerts_the_organizer(tmp_path, source):
     with Site(tmp_path / "home") as site:
         site.admin("load_challenge", source.folder, "--organizer", "chair@example.org")
-        (token,), files = site.enrol(SLUG, 1), [predictions(source.track("two"), seed) for seed in range(2)]
+        (token,), files = (
+            site.enrol(SLUG, 1),
+            [predictions(source.track("two"), seed) for seed in range(2)],
+        )
         site.spawn("web", "--bind", f"127.0.0.1:{site.port}")
         wait_for(lambda: listening(site.port))
         sent = [site.submit(token, SLUG, "two", data).json()["id"] for data in files]
-        next(path for path in site.home.glob("files/submissions/*/*") if path.read_bytes() == files[0]).write_bytes(
-            b"\0"
-        )
+        next(
+            path
+            for path in site.home.glob("files/submissions/*/*")
+            if path.read_bytes() == files[0]
+        ).write_bytes(b"\0")
         site.spawn("worker", "scoring", "mail")
         broken, sound = (site.outcome(token, pk) for pk in sent)
-        assert (broken["status"], sound["status"], sound["attempts_left"]) == ("failed", "scored", 4)
+        assert (broken["status"], sound["status"], sound["attempts_left"]) == (
+            "failed",
+            "scored",
+            4,
+        )
         assert site.mailed_link("chair@example.org", "/console/submissions/")
 
 
@@ -222,12 +251,17 @@ def cap_memory(site):
 def test_hostile_challenge_zips_are_refused_under_a_memory_cap(tmp_path):
     link = zipfile.ZipInfo("link.md")
     link.external_attr = (stat.S_IFLNK | 0o777) << 16
-    with Site(tmp_path / "home") as site, httpx.Client(base_url=site.url, follow_redirects=True) as browser:
+    with (
+        Site(tmp_path / "home") as site,
+        httpx.Client(base_url=site.url, follow_redirects=True) as browser,
+    ):
 
         def post(page, data=None, files=None):
             url = browser.get(page).url
             return browser.post(
-                url, data={"csrfmiddlewaretoken": browser.cookies["csrftoken"], **(data or {})}, files=files
+                url,
+                data={"csrfmiddlewaretoken": browser.cookies["csrftoken"], **(data or {})},
+                files=files,
             )
 
         set_password = site.admin("add_staff", "chair@example.org").split()[-1]
@@ -263,11 +297,18 @@ def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
             (zipped({"../../outside.csv": clean}), 200),
         ]:
             assert site.submit(token, SLUG, "two", data).status_code == status
-        path, declared = f"/challenges/{SLUG}/tracks/two/submissions", {"Content-Length": str(10**10)}
+        path, declared = (
+            f"/challenges/{SLUG}/tracks/two/submissions",
+            {"Content-Length": str(10**10)},
+        )
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", site.port)) as connection:
             connection.request("POST", f"/api/v1{path}", headers=declared | bearer(token))
             assert connection.getresponse().status == 413
-        assert (site.processes("gunicorn"), list(tmp_path.rglob("outside.csv")), "Traceback" in site.log) == (
+        assert (
+            site.processes("gunicorn"),
+            list(tmp_path.rglob("outside.csv")),
+            "Traceback" in site.log,
+        ) == (
             web,
             [],
             False,

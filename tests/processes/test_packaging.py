@@ -28,17 +28,28 @@ def test_the_demo_and_the_client_work_from_a_wheel_and_from_a_git_url(tmp_path):
     for number, origin in enumerate([*tmp_path.glob("*.whl"), f"git+{CHECKOUT.as_uri()}"]):
         run(programs / "pip", "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", origin)
         with Site(
-            tmp_path / f"home{number}", [programs / "affectboard-admin"], AFFECTBOARD_CONFIG=str(tmp_path / "login")
+            tmp_path / f"home{number}",
+            [programs / "affectboard-admin"],
+            AFFECTBOARD_CONFIG=str(tmp_path / "login"),
         ) as site:
             site.serve("demo")
             wait_for(lambda: "Affectboard is at" in site.log)
             page = httpx.get(f"{site.url}/c/demo-bursts/tracks/high/leaderboard/").text
             assert "Synthetic Sighs" in page
-            assert {httpx.get(site.url + path).status_code for path in re.findall(r'"(/static/[^"]+)"', page)} == {200}
+            assert {
+                httpx.get(site.url + path).status_code
+                for path in re.findall(r'"(/static/[^"]+)"', page)
+            } == {200}
 
             password = re.search(r"participant@example.org +(\S+)", site.log)[1]
             client = {"env": site.environment, "cwd": tmp_path}
-            run(programs / "affectboard", "login", site.url, input=f"participant@example.org\n{password}\n", **client)
+            run(
+                programs / "affectboard",
+                "login",
+                site.url,
+                input=f"participant@example.org\n{password}\n",
+                **client,
+            )
             sample = re.search(r"\S+try-high.csv", site.log)[0]
             assert "Attempts left: 4" in run(
                 programs / "affectboard", "submit", "demo-bursts", "high", sample, **client

@@ -28,17 +28,27 @@ def test_a_real_worker_scores_and_forty_files_at_once_leave_five_attempts(site, 
     with ThreadPoolExecutor(40) as pool:
         replies = list(pool.map(lambda data: site.submit(token, SLUG, "high", data), files))
     assert sorted(reply.status_code for reply in replies) == [201] * 5 + [409] * 35
-    taken = {reply.json()["id"]: data for reply, data in zip(replies, files, strict=True) if reply.is_success}
+    taken = {
+        reply.json()["id"]: data
+        for reply, data in zip(replies, files, strict=True)
+        if reply.is_success
+    }
     scores = [site.outcome(token, pk)["score"] for pk in taken]
     assert scores == [round(track.score(data, "test").score, 4) for data in taken.values()]
     wait_for(
-        lambda: [(entry["score"], entry["attempts"]) for entry in site.entries(SLUG, "high")] == [(max(scores), 5)]
+        lambda: (
+            [(entry["score"], entry["attempts"]) for entry in site.entries(SLUG, "high")]
+            == [(max(scores), 5)]
+        )
     )
 
     processes = site.processes()
-    assert {link.laddr.ip for one in processes for link in one.net_connections() if link.status == "LISTEN"} == {
-        "127.0.0.1"
-    }
+    assert {
+        link.laddr.ip
+        for one in processes
+        for link in one.net_connections()
+        if link.status == "LISTEN"
+    } == {"127.0.0.1"}
     assert not any("libtorch" in mapped.path for one in processes for mapped in one.memory_maps())
     for _ in range(200):  # as when make passes on a signal that its whole group got
         site.supervisor.terminate()
@@ -49,7 +59,9 @@ def test_a_real_worker_scores_and_forty_files_at_once_leave_five_attempts(site, 
 
 def test_nothing_configured_is_safe(tmp_path):
     first, second = (
-        Site(tmp_path / name).python("from django.conf import settings as s; print(s.DEBUG, s.SECRET_KEY)")
+        Site(tmp_path / name).python(
+            "from django.conf import settings as s; print(s.DEBUG, s.SECRET_KEY)"
+        )
         for name in "ab"
     )
     assert (first.split()[0], first != second, len(first) > 60) == ("False", True, True)
@@ -60,7 +72,13 @@ def test_children_end_when_the_supervisor_is_killed(site):
     children = site.serve().processes()[1:]
     assert "cannot be used" in site.admin("serve", "--port", site.port, ok=False)
     site.supervisor.kill()
-    wait_for(lambda: not [one for one in children if one.is_running() and one.status() != psutil.STATUS_ZOMBIE])
+    wait_for(
+        lambda: (
+            not [
+                one for one in children if one.is_running() and one.status() != psutil.STATUS_ZOMBIE
+            ]
+        )
+    )
 
 
 class Dropper:
@@ -85,7 +103,12 @@ class Dropper:
         try:
             while data := source.recv(4096):
                 mark = next(
-                    (m for m in (b'"status": "queued"', b"00050.wav") if m in data and m not in self.dropped), None
+                    (
+                        m
+                        for m in (b'"status": "queued"', b"00050.wav")
+                        if m in data and m not in self.dropped
+                    ),
+                    None,
                 )
                 if mark:
                     self.dropped.append(mark)
@@ -100,8 +123,13 @@ class Dropper:
 def terminal(site, tmp_path):
     def run(*arguments, typed="", code=0):
         command = [Path(sys.executable).with_name("affectboard"), *map(str, arguments)]
-        environment = site.environment | {"AFFECTBOARD_CONFIG": str(tmp_path / "login.json"), "AFFECTBOARD_URL": ""}
-        done = subprocess.run(command, input=typed, env=environment, cwd=tmp_path, capture_output=True, text=True)
+        environment = site.environment | {
+            "AFFECTBOARD_CONFIG": str(tmp_path / "login.json"),
+            "AFFECTBOARD_URL": "",
+        }
+        done = subprocess.run(
+            command, input=typed, env=environment, cwd=tmp_path, capture_output=True, text=True
+        )
         assert done.returncode == code, done.stdout + done.stderr
         return done.stdout + done.stderr
 
@@ -111,7 +139,15 @@ def terminal(site, tmp_path):
 def test_a_team_takes_part_from_the_terminal_alone_over_a_bad_connection(site, terminal, tmp_path):
     site.admin("load_challenge", small_bursts(tmp_path / "source", seconds=0.05))
     proxy = Dropper(site.serve().port)
-    terminal("signup", site.url, "--name", "A Student", "--email", "student@example.org", typed="a long password\n")
+    terminal(
+        "signup",
+        site.url,
+        "--name",
+        "A Student",
+        "--email",
+        "student@example.org",
+        typed="a long password\n",
+    )
     with httpx.Client() as browser:
         browser.get(link := site.mailed_link("student@example.org", "confirm-email"))
         browser.post(link, data={"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
@@ -128,11 +164,15 @@ def test_a_team_takes_part_from_the_terminal_alone_over_a_bad_connection(site, t
     table = frame((tmp_path / "run.csv").read_text())
     table.assign(Valence=table.index / 60, Arousal=0.5).to_csv(tmp_path / "run.csv")
     assert "add --yes" in terminal("submit", SLUG, "two", "run.csv", code=1)
-    offline = json.loads(terminal("score", "source", "two", "run.csv", "--split", "test", "--json"))["score"]
+    offline = json.loads(
+        terminal("score", "source", "two", "run.csv", "--split", "test", "--json")
+    )["score"]
     sent = terminal("submit", SLUG, "two", "run.csv", "--yes", "-m", "A ramp")
     assert all(text in sent for text in ("Trying again", f"CCC {offline:.4f}", "Attempts left: 4"))
     assert len(proxy.dropped) == 2
-    assert [one["description"] for one in json.loads(terminal("submissions", SLUG, "--json"))] == ["A ramp"]
+    assert [one["description"] for one in json.loads(terminal("submissions", SLUG, "--json"))] == [
+        "A ramp"
+    ]
     wait_for(lambda: site.entries(SLUG, "two"))
     assert "[bold]Sighs" in terminal("leaderboard", SLUG, "two")
     assert "Spent" in terminal("team", "show", SLUG)

@@ -19,7 +19,9 @@ Heartbeat.objects.create(queue="training", seen_at=timezone.now() - Heartbeat.FR
 
 
 def test_run_baselines_trains_registers_and_does_not_repeat_itself(tmp_path):
-    folder = write_bursts(tmp_path / "challenge", clips=(160, 40, 40), speakers=(8, 4, 4), seconds=0.3)
+    folder = write_bursts(
+        tmp_path / "challenge", clips=(160, 40, 40), speakers=(8, 4, 4), seconds=0.3
+    )
     (folder / "audio/wav/00009.wav").write_text("not audio")
     with Site(tmp_path / "home") as site:
         site.admin("load_challenge", folder)
@@ -28,7 +30,8 @@ def test_run_baselines_trains_registers_and_does_not_repeat_itself(tmp_path):
         assert printed.index("00009") < printed.index("trained") < printed.index("UAR")
         # New test labels are nothing that the system sees, so they are no reason to train again.
         edit_table(
-            folder / "labels/two_info.csv", lambda t: t.assign(Valence=t.Valence.mask(t.Split == "Test", t.Arousal))
+            folder / "labels/two_info.csv",
+            lambda t: t.assign(Valence=t.Valence.mask(t.Split == "Test", t.Arousal)),
         )
         site.admin("load_challenge", folder)
         site.python(STALE_HEARTBEAT)  # as when `serve` was stopped a moment ago
@@ -55,8 +58,12 @@ def test_run_baselines_trains_registers_and_does_not_repeat_itself(tmp_path):
 
 
 @pytest.mark.slow
-def test_two_workers_on_redis_share_the_shards_and_runs_and_outlive_a_death(tmp_path, postgres, redis):
-    folder = write_bursts(tmp_path / "challenge", clips=(900, 150, 150), speakers=(30, 10, 10), seconds=0.4)
+def test_two_workers_on_redis_share_the_shards_and_runs_and_outlive_a_death(
+    tmp_path, postgres, redis
+):
+    folder = write_bursts(
+        tmp_path / "challenge", clips=(900, 150, 150), speakers=(30, 10, 10), seconds=0.4
+    )
     shared = {"DATABASE_URL": postgres.url, "CELERY_BROKER_URL": redis.url, "OMP_NUM_THREADS": "1"}
     sites = [Site(tmp_path / name, **shared) for name in ("main", "one", "two")]
     main, *machines = sites
@@ -66,15 +73,24 @@ def test_two_workers_on_redis_share_the_shards_and_runs_and_outlive_a_death(tmp_
             machine.home.mkdir()
             (machine.home / "files").symlink_to(main.home / "files")
             machine.spawn("worker", "training")
-        for arguments in (["sweep"], ["worker", "scoring"], ["web", "--bind", f"127.0.0.1:{main.port}"]):
+        for arguments in (
+            ["sweep"],
+            ["worker", "scoring"],
+            ["web", "--bind", f"127.0.0.1:{main.port}"],
+        ):
             main.spawn(*arguments)
         main.wait_until_up("training")
         command = [*main.command, "run_baselines", "--system", "egemaps", "--epochs", "8"]
-        following = subprocess.Popen(command, env=main.environment, stdout=subprocess.PIPE, text=True)
+        following = subprocess.Popen(
+            command, env=main.environment, stdout=subprocess.PIPE, text=True
+        )
         main.started.append(following)
         wait_for(lambda: all("Extracted" in machine.log for machine in machines), 120)
         machines[0].started[0].send_signal(signal.SIGKILL)
         machines[0].spawn("worker", "training")
         assert following.communicate(timeout=240)[0].count(": trained") == 4
         assert sum(machine.log.count("Trained egemaps") for machine in machines) == 4
-        assert all(main.entries(SLUG, track)[0]["score"] > 0.3 for track in ("high", "two", "culture", "type"))
+        assert all(
+            main.entries(SLUG, track)[0]["score"] > 0.3
+            for track in ("high", "two", "culture", "type")
+        )

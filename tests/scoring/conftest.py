@@ -12,7 +12,9 @@ def bursts(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def talk(tmp_path_factory):
-    return load_challenge(write_talk(tmp_path_factory.mktemp("talk"), recordings=(3, 2, 4), seconds=12))
+    return load_challenge(
+        write_talk(tmp_path_factory.mktemp("talk"), recordings=(3, 2, 4), seconds=12)
+    )
 
 
 @pytest.fixture

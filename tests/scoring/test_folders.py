@@ -40,7 +40,10 @@ def written(copy, folder):
     ("edit", "expected"),
     [
         (lambda d: d.update(titel="x"), "titel is unknown. Did you mean title?"),
-        (lambda d: d["tracks"][1].update(cap=3), "tracks[2].cap is unknown. It belongs in another section"),
+        (
+            lambda d: d["tracks"][1].update(cap=3),
+            "tracks[2].cap is unknown. It belongs in another section",
+        ),
         (lambda d: d.pop("slug"), "slug is missing"),
         (lambda d: d.update(slug="My Challenge"), "slug = 'My Challenge'"),
         (lambda d: d["tracks"][0].update(kind="ranking"), "'ranking' is none of regression"),
@@ -50,7 +53,12 @@ def written(copy, folder):
         (lambda d: d["phases"][1].update(cap=0), "phases[2].cap"),
         (lambda d: d["phases"][1].update(cap=True), "phases[2].cap"),
         (lambda d: d["phases"][1].update(closes="2030-01-01 12:00"), "needs a zone"),
-        (lambda d: d["phases"][1].update(opens="2030-01-02 00:00 AoE", closes="2030-01-02 11:00 UTC"), "closes before"),
+        (
+            lambda d: d["phases"][1].update(
+                opens="2030-01-02 00:00 AoE", closes="2030-01-02 11:00 UTC"
+            ),
+            "closes before",
+        ),
         (lambda d: d["phases"][0].update(private_share=0.5), "only the test split"),
         (lambda d: d.update(eula="../secret.md"), "inside the challenge folder"),
         (lambda d: d.update(eula="terms.md"), "terms.md does not exist"),
@@ -66,7 +74,11 @@ def test_a_faulty_definition_is_named(folder, edit, expected):
     ("name", "edit", "expected"),
     [
         ("two", on_test_rows(Valence=None, Arousal=None), "the test labels are empty"),
-        ("two", lambda table: table.drop(table.index[table.Split == "Val"][0]), "no labels for 1 validation item"),
+        (
+            "two",
+            lambda table: table.drop(table.index[table.Split == "Val"][0]),
+            "no labels for 1 validation item",
+        ),
         ("two", on_test_rows(Arousal="high"), "column Arousal, 'high'"),
         ("two", lambda table: pd.concat([table, table[:1]]), "repeats an id"),
         ("two", lambda table: table.replace("Test", "Train"), "another split"),
@@ -89,12 +101,17 @@ def test_every_faulty_file_is_reported_at_once(folder):
 
 def test_missing_labels_can_be_allowed(folder):
     edit_table(
-        folder / "labels/two_info.csv", lambda table: table.assign(Valence=table.Valence.mask(table.index % 5 == 0))
+        folder / "labels/two_info.csv",
+        lambda table: table.assign(Valence=table.Valence.mask(table.index % 5 == 0)),
     )
     assert "missing_labels = true" in fault(folder)
-    challenge = load_challenge(redefine(folder, lambda d: d["tracks"][1].update(missing_labels=True)))
+    challenge = load_challenge(
+        redefine(folder, lambda d: d["tracks"][1].update(missing_labels=True))
+    )
     challenge.verify()
-    assert challenge.track("two").score(predictions(challenge.track("two"), noise=0), "test").score == pytest.approx(1)
+    assert challenge.track("two").score(
+        predictions(challenge.track("two"), noise=0), "test"
+    ).score == pytest.approx(1)
 
 
 def test_missing_audio_is_named(tmp_path):
@@ -105,22 +122,33 @@ def test_missing_audio_is_named(tmp_path):
 def test_the_participants_copy_and_manifests_do_not_depend_on_what_is_secret(folder):
     def given():
         challenge = load_challenge(folder)
-        return participants_copy(challenge).texts, [track.manifest("test").to_bytes() for track in challenge.tracks]
+        return participants_copy(challenge).texts, [
+            track.manifest("test").to_bytes() for track in challenge.tracks
+        ]
 
     before = given()
     edit_table(folder / "labels/two_info.csv", on_test_rows(Valence=7.654321))
     edit_table(folder / "labels/type_info.csv", on_test_rows(Voc_Type="Cry"))
     edit_table(folder / "labels/data_info.csv", on_test_rows(Speaker="Planted", Country="Planted"))
-    edit_table(folder / "labels/high_info.csv", lambda table: table.sort_values("Fear").assign(Secret=table.Awe))
+    edit_table(
+        folder / "labels/high_info.csv",
+        lambda table: table.sort_values("Fear").assign(Secret=table.Awe),
+    )
     assert given() == before
 
 
-@pytest.mark.parametrize(("name", "slug"), [("bursts", "type"), ("bursts", "culture"), ("talk", "affect")])
-def test_the_participants_copy_checks_test_files_and_scores_validation(request, tmp_path, name, slug):
+@pytest.mark.parametrize(
+    ("name", "slug"), [("bursts", "type"), ("bursts", "culture"), ("talk", "affect")]
+)
+def test_the_participants_copy_checks_test_files_and_scores_validation(
+    request, tmp_path, name, slug
+):
     full = request.getfixturevalue(name)
     own, given = full.track(slug), written(participants_copy(full), tmp_path).track(slug)
     assert given.check(predictions(own)).fingerprint == own.check(predictions(own)).fingerprint
-    assert given.score(predictions(own, split="validation")) == own.score(predictions(own, split="validation"))
+    assert given.score(predictions(own, split="validation")) == own.score(
+        predictions(own, split="validation")
+    )
     with pytest.raises(ChallengeError, match="test labels are empty"):
         given.score(predictions(own), "test")
 
@@ -140,7 +168,9 @@ def test_predictions_move_to_an_edition_that_dropped_an_item_but_not_back(bursts
     for path in (folder / "labels").iterdir():
         edit_table(path, lambda table: table[table.File_ID != dropped])
     new, checked = load_challenge(folder).track("two"), old.check(predictions(old))
-    assert np.array_equal(checked.moved_to(new.manifest("test")).values, np.delete(checked.values, 3, axis=1))
+    assert np.array_equal(
+        checked.moved_to(new.manifest("test")).values, np.delete(checked.values, 3, axis=1)
+    )
     with pytest.raises(Refusal):
         new.check(predictions(new)).moved_to(old.manifest("test"))
 
@@ -152,11 +182,18 @@ def test_the_a_vb_definition_on_synthetic_data_of_its_size(tmp_path):
     data = predictions(challenge.track("high"))
     both = frame(data.decode()).merge(pd.read_csv(corpus / "labels/high_info.csv"), on="File_ID")
     result = challenge.track("high").score(data, "test", by="country")
-    expected = {name: audmetric.concordance_cc(both[f"{name}_y"], both[f"{name}_x"]) for name in result.targets}
+    expected = {
+        name: audmetric.concordance_cc(both[f"{name}_y"], both[f"{name}_x"])
+        for name in result.targets
+    }
     assert (result.targets, result.items, result.groups) == (pytest.approx(expected), 19_815, 563)
     assert list(result.breakdown) == ["China", "South Africa", "United States", "Venezuela"]
     assert len(challenge.track("culture").labels.targets) == 40
 
     (corpus / "labels/data_info.csv").unlink()
     without = load_challenge(FIXTURES / "a-vb-2022", data=corpus).track("high").score(data, "test")
-    assert (without.score, without.resampled, without.groups) == (pytest.approx(result.score), "items", 19_815)
+    assert (without.score, without.resampled, without.groups) == (
+        pytest.approx(result.score),
+        "items",
+        19_815,
+    )

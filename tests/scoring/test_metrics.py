@@ -50,7 +50,9 @@ def guesses(seed, rows=60):
     """Class 4 is never a label, but is predicted."""
     random = np.random.default_rng(seed)
     labels = random.integers(4, size=(1, rows))
-    return labels, np.where(random.random(rows) < 0.5, labels, random.integers(5, size=rows)).astype(float)
+    return labels, np.where(
+        random.random(rows) < 0.5, labels, random.integers(5, size=rows)
+    ).astype(float)
 
 
 @given(seeds)
@@ -68,9 +70,13 @@ def test_class_metrics_agree_with_scikit_learn(seed):
     labels, values = guesses(seed)
     y, x, present = labels[0], values[0].astype(int), np.unique(labels)
     result = key_for(labels, classes=5).score(values)
-    assert result.score == pytest.approx(sklearn.recall_score(y, x, labels=present, average="macro"))
+    assert result.score == pytest.approx(
+        sklearn.recall_score(y, x, labels=present, average="macro")
+    )
     assert result.metrics["accuracy"] == pytest.approx(sklearn.accuracy_score(y, x))
-    assert result.metrics["macro_f1"] == pytest.approx(sklearn.f1_score(y, x, labels=present, average="macro"))
+    assert result.metrics["macro_f1"] == pytest.approx(
+        sklearn.f1_score(y, x, labels=present, average="macro")
+    )
     matrix = [list(row.values()) for row in result.confusion.values()]
     assert matrix == sklearn.confusion_matrix(y, x, labels=range(5)).tolist()
     assert result.recall["c4"] is None
@@ -84,15 +90,21 @@ def test_the_order_of_items_changes_nothing(seed):
         key_for(labels, groups).score(values),
         key_for(labels[:, order], groups[order]).score(values[:, order]),
     )
-    assert (shuffled.score, *shuffled.interval) == pytest.approx((plain.score, *plain.interval), abs=1e-12)
+    assert (shuffled.score, *shuffled.interval) == pytest.approx(
+        (plain.score, *plain.interval), abs=1e-12
+    )
 
 
 @given(seeds, st.sampled_from([1e3, 1e6, 1e9]))
 def test_large_offsets_cost_no_precision(seed, offset):
     labels, values = numbers(seed)
     plain = key_for(labels).score(values)
-    assert key_for(labels + offset).score(values + offset).metrics == pytest.approx(plain.metrics, abs=1e-6)
-    assert key_for(labels).score(values + offset).metrics["pcc"] == pytest.approx(plain.metrics["pcc"], abs=1e-6)
+    assert key_for(labels + offset).score(values + offset).metrics == pytest.approx(
+        plain.metrics, abs=1e-6
+    )
+    assert key_for(labels).score(values + offset).metrics["pcc"] == pytest.approx(
+        plain.metrics["pcc"], abs=1e-6
+    )
 
 
 @given(seeds, st.floats(-1e6, 1e6))
@@ -109,12 +121,16 @@ def test_a_missing_label_leaves_out_that_item_for_that_target(seed):
     missing = np.random.default_rng(seed).random(labels.shape) < 0.3
     result = key_for(np.where(missing, np.nan, labels)).score(values)
     for name, oracle in ORACLES.items():
-        expected = [oracle(y[~gone], x[~gone]) for y, x, gone in zip(labels, values, missing, strict=True)]
+        expected = [
+            oracle(y[~gone], x[~gone]) for y, x, gone in zip(labels, values, missing, strict=True)
+        ]
         assert list(result.per_target[name].values()) == pytest.approx(expected, abs=1e-12)
 
 
 def test_a_missing_class_label_leaves_out_that_item():
-    result = key_for(np.array([[0, 0, 1, np.nan]]), [0, 1, 2, 3], classes=2).score(np.array([[0.0, 1, 1, 0]]))
+    result = key_for(np.array([[0, 0, 1, np.nan]]), [0, 1, 2, 3], classes=2).score(
+        np.array([[0.0, 1, 1, 0]])
+    )
     assert (result.score, result.metrics["accuracy"]) == pytest.approx((0.75, 2 / 3))
 
 
@@ -123,7 +139,9 @@ def naive_resamples(groups, score_rows):
     weights = np.concatenate(list(Bootstrap("t/test", len(members)).weights()))
     assert (weights.sum(axis=1) == len(members)).all()
     return [
-        score_rows(np.concatenate([rows for rows, n in zip(members, row, strict=True) for _ in range(n)]))
+        score_rows(
+            np.concatenate([rows for rows, n in zip(members, row, strict=True) for _ in range(n)])
+        )
         for row in weights
     ]
 
@@ -132,7 +150,10 @@ def naive_resamples(groups, score_rows):
 def test_the_fast_bootstrap_equals_rescoring_each_resample(metric):
     (labels, values), groups = numbers(1, targets=2), np.random.default_rng(0).permutation(60) % 9
     naive = naive_resamples(
-        groups, lambda rows: np.mean([ORACLES[metric](y[rows], x[rows]) for y, x in zip(labels, values, strict=True)])
+        groups,
+        lambda rows: np.mean(
+            [ORACLES[metric](y[rows], x[rows]) for y, x in zip(labels, values, strict=True)]
+        ),
     )
     result = key_for(labels, groups, metric=metric).score(values)
     assert result.resamples == pytest.approx(naive, abs=1e-10)
@@ -142,7 +163,9 @@ def test_the_fast_bootstrap_equals_rescoring_each_resample(metric):
 def test_the_fast_bootstrap_of_uar_skips_classes_that_a_resample_lacks():
     (labels, values), groups = guesses(2, rows=14), np.arange(14) % 7
     y, x = labels[0], values[0]
-    naive = naive_resamples(groups, lambda rows: np.mean([(x[rows][y[rows] == c] == c).mean() for c in set(y[rows])]))
+    naive = naive_resamples(
+        groups, lambda rows: np.mean([(x[rows][y[rows] == c] == c).mean() for c in set(y[rows])])
+    )
     assert key_for(labels, groups, classes=5).score(values).resamples == pytest.approx(naive)
 
 
@@ -168,7 +191,9 @@ def test_recordings_are_joined_or_averaged():
 def test_a_breakdown_scores_each_part_on_its_own():
     labels, values = numbers(4, targets=1)
     parts = key_for(labels).breakdown("Half")
-    assert parts["a"].score(values).score == pytest.approx(audmetric.concordance_cc(labels[0, 1::2], values[0, 1::2]))
+    assert parts["a"].score(values).score == pytest.approx(
+        audmetric.concordance_cc(labels[0, 1::2], values[0, 1::2])
+    )
     assert parts["b"].score(values).items == 30
 
 
@@ -191,8 +216,14 @@ def test_paired_tests_and_rank_intervals(metric):
     labels = random.normal(size=(1, 600))
     key = key_for(labels, np.arange(600) % 60, metric=metric)
     noise = random.normal(size=labels.shape)
-    good, twin, poor = (key.score(labels + errors) for errors in (noise / 2, noise[:, ::-1] / 2, noise * 2))
-    assert (paired_test(good, poor).better, paired_test(poor, good).better, paired_test(good, twin).better) == (
+    good, twin, poor = (
+        key.score(labels + errors) for errors in (noise / 2, noise[:, ::-1] / 2, noise * 2)
+    )
+    assert (
+        paired_test(good, poor).better,
+        paired_test(poor, good).better,
+        paired_test(good, twin).better,
+    ) == (
         "first",
         "second",
         None,

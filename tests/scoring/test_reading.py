@@ -63,7 +63,9 @@ def test_paths_open_files_and_data_frames_are_read_alike(high, text, tmp_path):
         numbered,
         table.astype(object),
     ]
-    assert {high.check(source).fingerprint for source in sources} == {high.check(text.encode()).fingerprint}
+    assert {high.check(source).fingerprint for source in sources} == {
+        high.check(text.encode()).fingerprint
+    }
     table.loc[3, "Fear"] = np.nan
     assert "row 4, column Fear" in str(refusal(high, table))
 
@@ -71,7 +73,8 @@ def test_paths_open_files_and_data_frames_are_read_alike(high, text, tmp_path):
 def test_a_series_with_its_ids_in_the_index(bursts):
     track, clean = bursts.track("type"), predictions(bursts.track("type"))
     assert (
-        track.check(frame(clean.decode()).set_index("File_ID").Voc_Type).fingerprint == track.check(clean).fingerprint
+        track.check(frame(clean.decode()).set_index("File_ID").Voc_Type).fingerprint
+        == track.check(clean).fingerprint
     )
     with pytest.raises(TypeError, match="not dict"):
         track.check({})
@@ -87,9 +90,15 @@ def test_one_wide_file_serves_several_tracks(bursts):
 
 
 def test_classes_and_a_vbs_own_spelling_of_countries(bursts):
-    for slug, respell in (("type", str.upper), ("culture", lambda text: text.replace("South Africa", "SouthAfrica"))):
+    for slug, respell in (
+        ("type", str.upper),
+        ("culture", lambda text: text.replace("South Africa", "SouthAfrica")),
+    ):
         track, clean = bursts.track(slug), predictions(bursts.track(slug))
-        assert track.check(respell(clean.decode()).encode()).fingerprint == track.check(clean).fingerprint
+        assert (
+            track.check(respell(clean.decode()).encode()).fingerprint
+            == track.check(clean).fingerprint
+        )
 
 
 @pytest.mark.parametrize(
@@ -110,7 +119,10 @@ def test_classes_and_a_vbs_own_spelling_of_countries(bursts):
     ],
 )
 def test_a_faulty_cell_is_named_by_line_and_column(high, text, value, code):
-    refused = refusal(high, "A title\n\n" + with_cell(text, 9, "Fear", value).replace("\n", "\n\n,,,,,,,,,,\n \n", 2))
+    refused = refusal(
+        high,
+        "A title\n\n" + with_cell(text, 9, "Fear", value).replace("\n", "\n\n,,,,,,,,,,\n \n", 2),
+    )
     assert codes(refused) == [code]
     assert "line 17, column Fear" in str(refused)
 
@@ -121,7 +133,11 @@ def test_numbers_as_people_type_them(high, text, value):
 
 
 def test_all_problems_come_at_once(high, text):
-    lines = with_cell(with_cell(text, 5, "Awe", ""), 6, "Horror", "oops").replace("Fear", "Angst").splitlines()
+    lines = (
+        with_cell(with_cell(text, 5, "Awe", ""), 6, "Horror", "oops")
+        .replace("Fear", "Angst")
+        .splitlines()
+    )
     missing_id, repeated_id = lines[1][:7], lines[2][:7]
     lines[1] = lines[2]
     refused = refusal(high, "\n".join([*lines, "[99999]" + ",0" * 10, "a,b"]))
@@ -204,11 +220,16 @@ def test_ids_that_would_become_the_same_must_be_exact(folder):
     track = load_challenge(folder).track("two")
     perfect = predictions(track, noise=0)
     assert track.score(perfect, "test").score == pytest.approx(1)
-    assert codes(refusal(track, perfect.replace(b"\n0777,", b"\n00777,"))) == ["missing_id", "unknown_id"]
+    assert codes(refusal(track, perfect.replace(b"\n0777,", b"\n00777,"))) == [
+        "missing_id",
+        "unknown_id",
+    ]
 
 
 def test_signed_numbers_stay_apart_as_classes(folder):
-    edit_table(folder / "labels/type_info.csv", lambda table: table.assign(Voc_Type=table.index % 3 - 1))
+    edit_table(
+        folder / "labels/type_info.csv", lambda table: table.assign(Voc_Type=table.index % 3 - 1)
+    )
     (folder / "challenge.toml").write_text(
         re.sub(r"(?s)classes = \[.*?\]\n", "", (folder / "challenge.toml").read_text())
     )
@@ -224,12 +245,21 @@ def test_warnings_need_no_labels(bursts, high, text):
     table = frame(text).set_index("File_ID")
     assert warned(high, table) == []
     assert warned(high, table.assign(Awe=0.5)) == ["constant_column"]
-    assert warned(high, table * 100) == warned(high, table * 8 + 1) == warned(high, table / 100) == ["other_scale"]
+    assert (
+        warned(high, table * 100)
+        == warned(high, table * 8 + 1)
+        == warned(high, table / 100)
+        == ["other_scale"]
+    )
     assert warned(bursts.track("type"), table.assign(Voc_Type="Cry")) == ["one_class"]
 
 
 def test_a_filled_template_is_accepted(bursts, talk):
-    for track, cell in ((bursts.track("two"), "0.5"), (bursts.track("type"), "Cry"), (talk.track("affect"), "0.1")):
+    for track, cell in (
+        (bursts.track("two"), "0.5"),
+        (bursts.track("type"), "Cry"),
+        (talk.track("affect"), "0.1"),
+    ):
         assert codes(refusal(track, track.template())) == ["empty_value"]
         assert track.check(re.sub(r",(?=,|\n)", f",{cell}", track.template()).encode()).warnings
 
@@ -253,7 +283,8 @@ SCRAPS = [
     b".",
 ]
 edits = st.lists(
-    st.tuples(st.floats(0, 1), st.integers(0, 30), st.sampled_from(SCRAPS) | st.binary(max_size=8)), max_size=6
+    st.tuples(st.floats(0, 1), st.integers(0, 30), st.sampled_from(SCRAPS) | st.binary(max_size=8)),
+    max_size=6,
 )
 
 
@@ -277,12 +308,20 @@ def test_any_bytes_give_a_score_or_a_refusal(bursts, talk, slug, pack, edits, ea
 
 
 def test_the_real_submissions(shared):
-    challenges = {name: load_challenge(shared / "corpora" / name) for name in ("emogator-10", "emobank-timeline")}
+    challenges = {
+        name: load_challenge(shared / "corpora" / name)
+        for name in ("emogator-10", "emobank-timeline")
+    }
     rows = list(csv.DictReader((shared / "submissions/expected.csv").read_text().splitlines()))
     assert rows
     for row in rows:
-        track, path = challenges[row["challenge"]].track(row["track"]), shared / "submissions" / row["file"]
+        track, path = (
+            challenges[row["challenge"]].track(row["track"]),
+            shared / "submissions" / row["file"],
+        )
         if row["test_score"]:
-            assert track.score(path, "test").score == pytest.approx(float(row["test_score"]), abs=1e-6), row
+            assert track.score(path, "test").score == pytest.approx(
+                float(row["test_score"]), abs=1e-6
+            ), row
         else:
             assert row["refusal_names"] in str(refusal(track, path)), row

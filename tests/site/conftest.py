@@ -18,4 +18,6 @@ def world(db, folder):
 @pytest.fixture
 def mail_to():
     """The text of all mail that waits for an address."""
-    return lambda email: "\n".join(f"{mail.subject}\n{mail.body}" for mail in OutgoingMail.objects.filter(to=email))
+    return lambda email: "\n".join(
+        f"{mail.subject}\n{mail.body}" for mail in OutgoingMail.objects.filter(to=email)
+    )

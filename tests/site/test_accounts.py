@@ -40,7 +40,10 @@ def test_signing_up_takes_a_verified_address_and_leads_back_to_the_challenge(wor
     client.post("/accounts/signup/", NEW | {"password1": PASSWORD, "next": f"{world.page}/"})
     assert client.get("/account/").status_code == 302
     assert get_token(NEW["email"]).status_code == 403
-    assert client.post(re.search(r"http\S+confirm-email\S+", mail_to(NEW["email"]))[0]).url == f"{world.page}/"
+    assert (
+        client.post(re.search(r"http\S+confirm-email\S+", mail_to(NEW["email"]))[0]).url
+        == f"{world.page}/"
+    )
     assert (client.get("/account/").status_code, get_token(NEW["email"]).status_code) == (200, 201)
 
 
@@ -50,9 +53,13 @@ def test_api_sign_ups_hide_who_has_an_account_and_are_rate_limited(db):
         post_json(Client(), "accounts", name="A", email=email, password=PASSWORD)
         for email in (NEW["email"], known.email)
     ]
-    assert [(reply.status_code, reply.json()) for reply in replies] == [(202, replies[0].json())] * 2
+    assert [(reply.status_code, reply.json()) for reply in replies] == [
+        (202, replies[0].json())
+    ] * 2
     statuses = [
-        post_json(Client(), "accounts", name="A", email="x@example.org", password="short").status_code
+        post_json(
+            Client(), "accounts", name="A", email="x@example.org", password="short"
+        ).status_code
         for _ in range(41)
     ]
     assert (statuses[0], 429 in statuses) == (422, True)
@@ -75,16 +82,24 @@ def test_an_organizer_resends_or_vouches_but_only_for_their_own_challenge(world,
         Client(headers={"Authorization": f"Bearer {get_token(NEW['email']).json()['token']}"}),
         {"version": 1, "name": "N", "affiliation": "A"},
     )
-    assert [client.post(f"{one.api}/signature", signed).status_code for one in (world, other)] == [200, 403]
+    assert [client.post(f"{one.api}/signature", signed).status_code for one in (world, other)] == [
+        200,
+        403,
+    ]
     assert (
-        browser(other.organizer).post(f"{other.page}/console/organizers/", {"email": NEW["email"]}).status_code == 409
+        browser(other.organizer)
+        .post(f"{other.page}/console/organizers/", {"email": NEW["email"]})
+        .status_code
+        == 409
     )
 
 
 def test_an_unverified_sign_up_cannot_squat_on_an_address_that_is_then_named(world):
     Client().post("/accounts/signup/", NEW | {"password1": PASSWORD})
     call_command("add_staff", NEW["email"], stdout=(printed := io.StringIO()))
-    vouching = browser(world.organizer).post(f"{world.page}/console/people/verify/", NEW | {"override": ""})
+    vouching = browser(world.organizer).post(
+        f"{world.page}/console/people/verify/", NEW | {"override": ""}
+    )
     assert (vouching.status_code, get_token(NEW["email"]).status_code) == (422, 403)
     owner = Client()
     form = owner.get(printed.getvalue().split()[-1], follow=True).redirect_chain[-1][0]
@@ -100,12 +115,16 @@ def test_tokens_are_shown_once_stored_hashed_and_revocable(db):
     assert client.get("/api/v1/me").status_code == 200
     assert token[4:] not in page.get("/account/").text + str(list(ApiToken.objects.values()))
     page.post(f"/account/tokens/{ApiToken.objects.get().pk}/revoke/")
-    assert client.get("/api/v1/me").status_code == client.get("/api/v1/challenges").status_code == 401
+    assert (
+        client.get("/api/v1/me").status_code == client.get("/api/v1/challenges").status_code == 401
+    )
 
 
 def test_guessing_passwords_is_stopped(db):
     user = person()
-    assert [get_token(user.email, password="wrong").status_code for _ in range(6)] == [403] * 5 + [429]
+    assert [get_token(user.email, password="wrong").status_code for _ in range(6)] == [403] * 5 + [
+        429
+    ]
 
 
 def test_two_factor_login_guards_the_page_and_the_api(db):
@@ -117,7 +136,12 @@ def test_two_factor_login_guards_the_page_and_the_api(db):
     assert get_token(user.email).json()["code"] == "code_needed"
     assert get_token(user.email, code="000000x").status_code == 403
     time.sleep(1.1 if time.time() % 30 > 29 else 0)  # the code must not expire on its way
-    assert get_token(user.email, code=format_hotp_value(hotp_value(secret, int(time.time()) // 30))).status_code == 201
+    assert (
+        get_token(
+            user.email, code=format_hotp_value(hotp_value(secret, int(time.time()) // 30))
+        ).status_code
+        == 201
+    )
 
 
 def test_orcid_is_offered_once_configured_and_signs_up_a_new_person(db, settings, monkeypatch):
@@ -128,7 +152,10 @@ def test_orcid_is_offered_once_configured_and_signs_up_a_new_person(db, settings
     leaving = urlsplit(client.post("/accounts/orcid/login/").url)
     assert leaving.netloc == "orcid.org"
     uid = "0000-0000-0000-0000"
-    replies = [{"access_token": "t", "orcid": uid}, {"orcid-identifier": {"path": uid}, "person": {}}]
+    replies = [
+        {"access_token": "t", "orcid": uid},
+        {"orcid-identifier": {"path": uid}, "person": {}},
+    ]
 
     def answer_as_orcid(*arguments, **options):
         reply = requests.Response()
@@ -137,7 +164,10 @@ def test_orcid_is_offered_once_configured_and_signs_up_a_new_person(db, settings
         return reply
 
     monkeypatch.setattr(requests.Session, "send", answer_as_orcid)
-    back = client.get("/accounts/orcid/login/callback/", {"code": "c", "state": parse_qs(leaving.query)["state"][0]})
+    back = client.get(
+        "/accounts/orcid/login/callback/",
+        {"code": "c", "state": parse_qs(leaving.query)["state"][0]},
+    )
     client.post(back.url, NEW)
     user = User.objects.get(socialaccount__uid=uid)
     assert (user.name, user.email) == tuple(NEW.values())
@@ -167,7 +197,8 @@ def test_exporting_and_deleting_an_account_frees_no_attempt(world):
 
 def test_the_last_organizer_cannot_vanish(world):
     assert (
-        "no organizer left" in browser(world.organizer).post("/account/delete/", {"email": world.organizer.email}).text
+        "no organizer left"
+        in browser(world.organizer).post("/account/delete/", {"email": world.organizer.email}).text
     )
 
 
@@ -192,13 +223,15 @@ def test_mail_is_tried_again_until_a_server_takes_it(db, settings):
 
 def test_the_log_is_append_only(world):
     entry = LogEntry.objects.first()
-    for change in (entry.delete, LogEntry.objects.all().delete, lambda: world.challenge.log.update(action="x")):
+    for change in (
+        entry.delete,
+        LogEntry.objects.all().delete,
+        lambda: world.challenge.log.update(action="x"),
+    ):
         with pytest.raises(TypeError):
             change()
 
 
 def test_secrets_stay_out_of_the_server_log():
-    text = (
-        "redis://:s3cret@host/0 Bearer afb_s3cret /accounts/confirm-email/s3cret/ /accounts/password/reset/key/s3cret/"
-    )
+    text = "redis://:s3cret@host/0 Bearer afb_s3cret /accounts/confirm-email/s3cret/ /accounts/password/reset/key/s3cret/"
     assert "s3cret" not in Formatter().format(logging.makeLogRecord({"msg": text}))

@@ -34,7 +34,10 @@ def right_on(world, part):
     """A file that is perfect on one part of the test split, and inverted on the other."""
     key = answer_keys(world.challenge.labels, world.track(), world.phase())[part]
     return (
-        Predictions(world.source.track("two").manifest("test"), np.where(key.chosen, key.values, 1 - key.values))
+        Predictions(
+            world.source.track("two").manifest("test"),
+            np.where(key.chosen, key.values, 1 - key.values),
+        )
         .to_csv()
         .encode()
     )
@@ -61,7 +64,9 @@ def test_equal_scores_share_a_rank_and_baselines_and_organizers_stand_unranked(w
     ]
     assert [entry["system"] for entry in entries if entry["official"]] == ["egemaps"]
     ranked = [
-        (entry["beats_baseline"], entry["rank_interval"][1], entry["attempts"]) for entry in entries if entry["rank"]
+        (entry["beats_baseline"], entry["rank_interval"][1], entry["attempts"])
+        for entry in entries
+        if entry["rank"]
     ]
     assert (ranked[0][0], ranked[2]) == (True, (False, 3, 1))
 
@@ -71,7 +76,10 @@ def test_an_error_metric_ranks_the_lowest_first(db, folder):
     world.submit(world.captain("Far"), noise=1)
     world.submit(near := world.captain("Near"), noise=0)
     world.submit(near, noise=1)
-    assert [(entry["name"], entry["score"] == 0) for entry in world.entries()] == [("Near", True), ("Far", False)]
+    assert [(entry["name"], entry["score"] == 0) for entry in world.entries()] == [
+        ("Near", True),
+        ("Far", False),
+    ]
 
 
 def test_the_entry_that_counts_is_the_best_the_last_or_the_chosen(world):
@@ -107,7 +115,10 @@ def test_a_freeze_holds_the_board_until_the_results(world):
     world.submit(user, early := world.file(), at=hours(-2))
     world.phase(freezes=hours(-1))
     late = world.submit(user, noise=0)
-    assert (world.entries()[0]["score"], world.entries(world.organizer)[0]["score"]) == (world.true_score(early), 1)
+    assert (world.entries()[0]["score"], world.entries(world.organizer)[0]["score"]) == (
+        world.true_score(early),
+        1,
+    )
     assert api(user).get(f"/api/v1/submissions/{late.pk}").json()["score"] == 1
     publish_results(world.organizer, world.phase())
     assert world.entries(phase="test")[0]["score"] == 1
@@ -122,15 +133,26 @@ def test_publishing_fixes_the_ranking_and_later_entries_get_their_own_board(worl
     before = world.entries()
     publish_results(world.organizer, world.phase())
     editing.edit_phase(
-        world.organizer, world.challenge, None, slug="post", title="Post", opens=hours(-1), post_challenge=True
+        world.organizer,
+        world.challenge,
+        None,
+        slug="post",
+        title="Post",
+        opens=hours(-1),
+        post_challenge=True,
     )
     assert world.post(api(other), world.file(), phase="test").status_code == 403
     assert world.post(api(other), world.file(noise=0)).json()["phase"] == "post"
-    teams.describe_team(winner, world.challenge, name="Renamed", paper_url="https://example.org/paper")
+    teams.describe_team(
+        winner, world.challenge, name="Renamed", paper_url="https://example.org/paper"
+    )
     rulings.set_disqualified(world.organizer, world.team(winner), True, "Too late to matter")
     with pytest.raises(Conflict):
         world.phase(counts="last")
-    assert world.entries(phase="test") == [before[0] | {"paper_url": "https://example.org/paper"}, before[1]]
+    assert world.entries(phase="test") == [
+        before[0] | {"paper_url": "https://example.org/paper"},
+        before[1],
+    ]
     assert summary(world.entries(phase="post")) == [(1, "Other")]
     assert all(
         text in browser().get(f"/verify/{proof}/").text
@@ -147,8 +169,16 @@ def test_sorting_searching_paging_and_the_own_team_in_sight(world, monkeypatch):
             table["Arousal"] = frame(world.file(noise=0).decode()).Arousal
             table["Valence"] = 1 - frame(world.file(noise=0).decode()).Valence
         world.submit(user, table.to_csv().encode())
-    assert [entry["name"] for entry in world.entries(sort="target:Arousal")] == ["Alpha", "Gamma", "Beta"]
-    assert summary(world.entries(q="BET")) == summary(world.entries(offset=1, limit=1)) == [(2, "Beta")]
+    assert [entry["name"] for entry in world.entries(sort="target:Arousal")] == [
+        "Alpha",
+        "Gamma",
+        "Beta",
+    ]
+    assert (
+        summary(world.entries(q="BET"))
+        == summary(world.entries(offset=1, limit=1))
+        == [(2, "Beta")]
+    )
     url = f"{world.page}/tracks/two/leaderboard/"
     assert "<bdi>Gamma" not in browser().get(url).text
     assert "<bdi>Gamma" in browser(users[2]).get(url).text
@@ -163,7 +193,10 @@ def test_a_cached_reply_never_crosses_a_visibility_rule(world):
     readers = {user: (browser(user), api(user)) for user in (None, helper)}
 
     def sees(user):
-        found = {score in readers[user][0].get(page).text, score.rstrip("0") in readers[user][1].get(route).text}
+        found = {
+            score in readers[user][0].get(page).text,
+            score.rstrip("0") in readers[user][1].get(route).text,
+        }
         assert len(found) == 1
         return found.pop()
 
@@ -193,14 +226,19 @@ def test_no_pages_queries_grow_with_teams_or_submissions(world):
         f"teams/{world.team(user).pk}/",
     ]
     console += [
-        f"records/{name}.csv" for name in ("signatures", "teams", "submissions", "leaderboards", "attempts", "log")
+        f"records/{name}.csv"
+        for name in ("signatures", "teams", "submissions", "leaderboards", "attempts", "log")
     ]
     pages = ["", "leaderboard/", "tracks/two/leaderboard/", "team/", "submissions/"]
     visits = [(browser(world.organizer), f"{world.page}/console/{page}") for page in console]
     visits += [
-        (browser(user), url) for url in ("/", first.get_absolute_url(), *(f"{world.page}/{page}" for page in pages))
+        (browser(user), url)
+        for url in ("/", first.get_absolute_url(), *(f"{world.page}/{page}" for page in pages))
     ]
-    visits += [(api(user), f"{world.api}/{route}") for route in ("tracks/two/leaderboard", "submissions", "team")]
+    visits += [
+        (api(user), f"{world.api}/{route}")
+        for route in ("tracks/two/leaderboard", "submissions", "team")
+    ]
 
     def queries_after(newcomers):
         for _ in range(newcomers):
@@ -228,7 +266,9 @@ def pack(world):
         for track in ("two", "type"):
             world.submit(user, track=track, noise=0.3 + number / 10)
     world.baseline()
-    archive = zipfile.ZipFile(io.BytesIO(api(world.organizer).get(f"{world.api}/phases/test/paper?fused=3").content))
+    archive = zipfile.ZipFile(
+        io.BytesIO(api(world.organizer).get(f"{world.api}/phases/test/paper?fused=3").content)
+    )
     return {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
 
 
@@ -237,7 +277,11 @@ def test_the_paper_pack_holds_tables_figures_significance_and_fusion(world, pack
         return list(csv.reader(pack[name].decode().splitlines()))
 
     entries = [entry for entry in world.entries() if entry["rank"]]
-    assert {row[1] for row in rows("two/results.csv")[1:]} == {*NAMES[:3], "'=SUM(A1)", "eGeMAPS (official baseline)"}
+    assert {row[1] for row in rows("two/results.csv")[1:]} == {
+        *NAMES[:3],
+        "'=SUM(A1)",
+        "eGeMAPS (official baseline)",
+    }
     assert (pack["two/ranking.pdf"][:4], pack["type/significance.png"][1:4]) == (b"%PDF", b"PNG")
     assert r"\|\<x\>" in pack["two/results.md"].decode()
     assert "1,000 bootstrap resamples" in pack["method.md"].decode()
@@ -245,10 +289,17 @@ def test_the_paper_pack_holds_tables_figures_significance_and_fusion(world, pack
     assert (matrix.shape, set(matrix.diagonal()), (matrix == matrix.T).all()) == ((5, 5), {1}, True)
 
     best = [world.track().submissions.get(team__name=entry["name"]) for entry in entries[:3]]
-    files = [b"".join(api(world.organizer).get(f"/api/v1/submissions/{one.pk}/file").streaming_content) for one in best]
+    files = [
+        b"".join(api(world.organizer).get(f"/api/v1/submissions/{one.pk}/file").streaming_content)
+        for one in best
+    ]
     mean = sum(frame(data.decode()).set_index("File_ID") for data in files) / 3
-    assert float(rows("two/fusion.csv")[3][1]) == pytest.approx(world.source.track("two").score(mean, "test").score)
-    assert rows("type/fusion.csv")[1][1] == rows("type/fusion.csv")[2][1]  # two votes always tie or agree
+    assert float(rows("two/fusion.csv")[3][1]) == pytest.approx(
+        world.source.track("two").score(mean, "test").score
+    )
+    assert (
+        rows("type/fusion.csv")[1][1] == rows("type/fusion.csv")[2][1]
+    )  # two votes always tie or agree
 
 
 def test_the_latex_compiles_with_any_team_name(pack, tmp_path, require):
@@ -256,7 +307,9 @@ def test_the_latex_compiles_with_any_team_name(pack, tmp_path, require):
     for name, content in pack.items():
         (tmp_path / "pack" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "pack" / name).write_bytes(content)
-    every_letter = "\n\n".join(latex("".join(map(chr, range(start, start + 32)))) for start in range(32, 0x2800, 32))
+    every_letter = "\n\n".join(
+        latex("".join(map(chr, range(start, start + 32)))) for start in range(32, 0x2800, 32)
+    )
     (tmp_path / "pack/two/fusion.tex").write_text(every_letter)
     run = subprocess.run(
         ["pdflatex", "-halt-on-error", "-no-shell-escape", "tables.tex"],
@@ -271,18 +324,32 @@ def test_a_post_challenge_phase_gives_nothing_away_before_the_results(world):
     client = api(world.captain())
     world.baseline()
     editing.edit_phase(
-        world.organizer, world.challenge, None, slug="post", title="Post", opens=hours(-1), post_challenge=True
+        world.organizer,
+        world.challenge,
+        None,
+        slug="post",
+        title="Post",
+        opens=hours(-1),
+        post_challenge=True,
     )
-    assert (world.post(client, world.file(), phase="post").status_code, world.entries(phase="post")) == (403, [])
+    assert (
+        world.post(client, world.file(), phase="post").status_code,
+        world.entries(phase="post"),
+    ) == (403, [])
     publish_results(world.organizer, world.phase())
-    assert (world.post(client, world.file(), phase="post").status_code, len(world.entries(phase="post"))) == (201, 2)
+    assert (
+        world.post(client, world.file(), phase="post").status_code,
+        len(world.entries(phase="post")),
+    ) == (201, 2)
 
 
 def test_a_repeat_says_that_it_does_not_become_the_last_entry(world):
     world.phase(counts="last")
     client, first, second = api(world.captain()), world.file(), world.file()
     replies = [world.post(client, data).json() for data in (first, second, first, second)]
-    assert [f"still submission {replies[1]['id']}" in str(reply["warnings"]) for reply in replies] == [
+    assert [
+        f"still submission {replies[1]['id']}" in str(reply["warnings"]) for reply in replies
+    ] == [
         False,
         False,
         True,
@@ -300,7 +367,10 @@ def test_a_cached_reply_ends_with_its_session_or_token(world):
     assert route.get(urls[1]).json()["entries"]
     Session.objects.all().delete()
     world.organizer.tokens.all().delete()
-    assert (f"{world.true_score(data):.4f}" in page.get(urls[0]).text, route.get(urls[1]).status_code) == (False, 401)
+    assert (
+        f"{world.true_score(data):.4f}" in page.get(urls[0]).text,
+        route.get(urls[1]).status_code,
+    ) == (False, 401)
 
 
 def test_a_short_run_does_not_replace_a_full_one(world):

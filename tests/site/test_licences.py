@@ -29,14 +29,20 @@ def test_a_signature_keeps_the_text_that_was_signed(world):
     user = world.captain()
     licences.publish_licence(world.organizer, world.challenge, "Second text", sign_again=False)
     copy = browser(user).get(f"{world.page}/signatures/{signature(world, user).pk}/copy.txt").text
-    assert all(part in copy for part in ((world.folder / "EULA.md").read_text(), user.name, "Somewhere", "version 1"))
+    assert all(
+        part in copy
+        for part in ((world.folder / "EULA.md").read_text(), user.name, "Somewhere", "version 1")
+    )
     assert (state(world, user), "Second text" in copy) == ("admitted", False)
 
 
 def test_a_new_version_can_require_signing_again(world, mail_to):
     user = world.captain()
     licences.publish_licence(world.organizer, world.challenge, "Stricter", sign_again=True)
-    assert (state(world, user), world.post(api(user), world.file()).status_code) == ("outdated", 403)
+    assert (state(world, user), world.post(api(user), world.file()).status_code) == (
+        "outdated",
+        403,
+    )
     assert "sign the new licence" in mail_to(user.email)
     with pytest.raises(Conflict, match="now at version 2"):
         licences.sign(user, world.challenge, 1, "Name", "Place")
@@ -63,11 +69,16 @@ def test_a_countersigned_licence_needs_a_pdf(world):
     for document in ({}, {"document": SimpleUploadedFile("x.pdf", b"<html>")}):
         assert client.post(f"{world.api}/signature", fields | document).status_code == 422
     signed = client.post(
-        f"{world.api}/signature", fields | {"document": SimpleUploadedFile("x.pdf", b"%PDF-1.4 signed")}
+        f"{world.api}/signature",
+        fields | {"document": SimpleUploadedFile("x.pdf", b"%PDF-1.4 signed")},
     )
     assert signed.json()["standing"] == "pending"
     assert (
-        body(browser(world.organizer).get(f"{world.page}/signatures/{signature(world, user).pk}/document.pdf"))
+        body(
+            browser(world.organizer).get(
+                f"{world.page}/signatures/{signature(world, user).pk}/document.pdf"
+            )
+        )
         == b"%PDF-1.4 signed"
     )
 
@@ -99,7 +110,10 @@ def test_downloads_resume_are_logged_and_make_a_blinded_challenge_folder(db, tmp
         ("lines=1-2", whole),
     ):
         assert body(client.get(file["url"], headers={"Range": header})) == expected
-    assert body(client.get(file["url"], headers={"Range": "bytes=100-", "If-Range": '"another"'})) == whole
+    assert (
+        body(client.get(file["url"], headers={"Range": "bytes=100-", "If-Range": '"another"'}))
+        == whole
+    )
     assert client.get(file["url"], headers={"Range": f"bytes={len(whole)}-"}).status_code == 416
     assert user.downloads.count() == 8
 

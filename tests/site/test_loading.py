@@ -37,7 +37,9 @@ def test_loading_names_an_organizer_and_can_be_repeated(db, folder, tmp_path):
     form = client.get(first.split()[-1], follow=True).redirect_chain[-1][0]
     client.post(form, {"password1": "a new password", "password2": "a new password"})
     assert client.get("/c/demo-bursts/console/").status_code == 200
-    assert "Nothing changed" in command("load_challenge", folder, "--organizer", "chair@example.org")
+    assert "Nothing changed" in command(
+        "load_challenge", folder, "--organizer", "chair@example.org"
+    )
     command("load_challenge", small_bursts(tmp_path / "other", slug="other"))
     assert (Challenge.objects.count(), client.get("/c/other/console/").status_code) == (2, 403)
 
@@ -55,7 +57,11 @@ def test_a_reload_keeps_console_edits_unless_told_to_overwrite(world):
     world.phase(cap=9)
     redefine(world.folder, lambda d: d["phases"][1].update(cap=3, daily_cap=2), title="New title")
     assert "cap stays as edited" in world.reload()
-    assert (world.phase().cap, world.phase().daily_cap, world.challenge.title) == (9, 2, "New title")
+    assert (world.phase().cap, world.phase().daily_cap, world.challenge.title) == (
+        9,
+        2,
+        "New title",
+    )
     world.reload(overwrite=True)
     assert world.phase().cap == 3
 
@@ -68,7 +74,11 @@ def test_before_anyone_signs_changes_apply_at_once_and_afterwards_they_wait(worl
     (world.folder / "EULA.md").write_text("Third")
     invert_test_labels(world)
     assert world.reload().count("waits as") == 2
-    assert (licences.current_licence(world.challenge).text, world.challenge.labels.number, world.reload()) == (
+    assert (
+        licences.current_licence(world.challenge).text,
+        world.challenge.labels.number,
+        world.reload(),
+    ) == (
         "Second",
         2,
         "",
@@ -101,13 +111,18 @@ def test_corrected_labels_are_previewed_then_switched_at_once(world):
         labels.switch_labels(world.organizer, waiting)
     meanwhile = world.submit(world.captain("Late"), data := world.file(noise=0))
     assert world.entries()[:2] == [
-        entry | {"rank_interval": after["rank_interval"]} for entry, after in zip(before, world.entries(), strict=False)
+        entry | {"rank_interval": after["rank_interval"]}
+        for entry, after in zip(before, world.entries(), strict=False)
     ]
     assert "1 → 3" in browser(world.organizer).get(f"{world.page}/console/data/").text
 
     labels.switch_labels(world.organizer, waiting)
     after = api().get(f"{world.api}/tracks/two/leaderboard").json()["entries"]
-    assert [(entry["name"], entry["rank"]) for entry in after] == [("Late", 1), ("Noisy", 2), ("Right", 3)]
+    assert [(entry["name"], entry["rank"]) for entry in after] == [
+        ("Late", 1),
+        ("Noisy", 2),
+        ("Right", 3),
+    ]
     assert (after[0]["score"], meanwhile.evaluations.count()) == (world.true_score(data), 2)
 
 
@@ -136,7 +151,12 @@ def test_published_results_outlast_new_labels(world):
 
 def folder_zip(folder, **more):
     return zipped(
-        {f"mine/{path.relative_to(folder)}": path.read_bytes() for path in folder.rglob("*") if path.is_file()} | more
+        {
+            f"mine/{path.relative_to(folder)}": path.read_bytes()
+            for path in folder.rglob("*")
+            if path.is_file()
+        }
+        | more
     )
 
 
@@ -147,14 +167,24 @@ def staff(db):
 
 
 def test_a_zip_is_previewed_and_becomes_a_draft(staff, folder):
-    preview = staff.post("/new/", {"file": SimpleUploadedFile("c.zip", folder_zip(folder))}, follow=True)
+    preview = staff.post(
+        "/new/", {"file": SimpleUploadedFile("c.zip", folder_zip(folder))}, follow=True
+    )
     assert ("New track: culture" in preview.text, Challenge.objects.count()) == (True, 0)
-    assert staff.post(preview.redirect_chain[-1][0], follow=True).redirect_chain[-1][0] == "/c/demo-bursts/console/"
     assert (
-        browser().get("/c/demo-bursts/").status_code == api().get("/api/v1/challenges/demo-bursts").status_code == 404
+        staff.post(preview.redirect_chain[-1][0], follow=True).redirect_chain[-1][0]
+        == "/c/demo-bursts/console/"
+    )
+    assert (
+        browser().get("/c/demo-bursts/").status_code
+        == api().get("/api/v1/challenges/demo-bursts").status_code
+        == 404
     )
     assert "Demo: synthetic" not in browser().get("/").text
-    assert "is taken" in staff.post("/new/", {"file": SimpleUploadedFile("c.zip", folder_zip(folder))}).text
+    assert (
+        "is taken"
+        in staff.post("/new/", {"file": SimpleUploadedFile("c.zip", folder_zip(folder))}).text
+    )
 
 
 def link_entry():
@@ -172,7 +202,10 @@ def link_entry():
         (lambda folder: folder_zip(folder, bomb=b"\0" * 60_000_000), "unpacks to more than"),
         (lambda folder: zipped({"a.txt": "x"}), "exactly one challenge.toml"),
         (lambda folder: folder_zip(folder)[:-30], "not a whole zip"),
-        (lambda folder: folder_zip(redefine(folder, description="/etc/hostname")), "inside the challenge folder"),
+        (
+            lambda folder: folder_zip(redefine(folder, description="/etc/hostname")),
+            "inside the challenge folder",
+        ),
     ],
 )
 def test_a_hostile_or_broken_zip_is_refused(staff, folder, make, expected):
@@ -181,12 +214,12 @@ def test_a_hostile_or_broken_zip_is_refused(staff, folder, make, expected):
 
 def test_enrol_admits_people_and_prints_working_tokens(world, tmp_path):
     roster = tmp_path / "roster.csv"
-    rows = (
-        "Name;E-Mail;Team\r\nJürgen A; A@Example.org ;Sighs\r\nB;B <b@example.org>;sighs\r\n;;\r\nC;c@example.org;\r\n"
-    )
+    rows = "Name;E-Mail;Team\r\nJürgen A; A@Example.org ;Sighs\r\nB;B <b@example.org>;sighs\r\n;;\r\nC;c@example.org;\r\n"
     roster.write_bytes(("Signed on paper\r\n" + rows).encode("cp1252"))
     for _ in range(2):
-        printed = list(csv.DictReader(io.StringIO(command("enrol", world.slug, roster, "--tokens"))))
+        printed = list(
+            csv.DictReader(io.StringIO(command("enrol", world.slug, roster, "--tokens")))
+        )
     assert [(row["email"], row["team"]) for row in printed] == [
         ("a@example.org", "Sighs"),
         ("b@example.org", "Sighs"),
@@ -194,7 +227,10 @@ def test_enrol_admits_people_and_prints_working_tokens(world, tmp_path):
     ]
     assert User.objects.get(email="a@example.org").signatures.get().name == "Jürgen A"
     assert (
-        world.post(Client(headers={"Authorization": f"Bearer {printed[1]['token']}"}), world.file()).status_code == 201
+        world.post(
+            Client(headers={"Authorization": f"Bearer {printed[1]['token']}"}), world.file()
+        ).status_code
+        == 201
     )
 
 
@@ -202,7 +238,9 @@ def test_a_faulty_roster_admits_nobody_and_names_every_line(world, tmp_path):
     (roster := tmp_path / "roster.csv").write_text(
         "email,name,team\na@example.org,A,One\nnot-mail,B,One\na@example.org,A,Two\n"
     )
-    with pytest.raises(CommandError, match=r"(?s)line 3: “not-mail”.*line 4: a@example.org is already in"):
+    with pytest.raises(
+        CommandError, match=r"(?s)line 3: “not-mail”.*line 4: a@example.org is already in"
+    ):
         command("enrol", world.slug, roster)
     assert not User.objects.filter(email="a@example.org").exists()
 
@@ -217,11 +255,15 @@ def test_a_roster_that_would_hold_up_uploads_too_long_is_refused(world, tmp_path
 
 def test_the_real_submissions_get_their_scores_on_the_site(db, shared):
 
-    worlds = {name: World(shared / "corpora" / name) for name in ("emogator-10", "emobank-timeline")}
+    worlds = {
+        name: World(shared / "corpora" / name) for name in ("emogator-10", "emobank-timeline")
+    }
     for row in csv.DictReader((shared / "submissions/expected.csv").read_text().splitlines()):
         world = worlds[row["challenge"]]
         reply = world.post(
-            client := api(world.captain()), (shared / "submissions" / row["file"]).read_bytes(), row["track"]
+            client := api(world.captain()),
+            (shared / "submissions" / row["file"]).read_bytes(),
+            row["track"],
         )
         if row["test_score"]:
             work()
@@ -229,7 +271,10 @@ def test_the_real_submissions_get_their_scores_on_the_site(db, shared):
                 float(row["test_score"]), 4
             ), row
         else:
-            assert (reply.status_code, row["refusal_names"] in reply.json()["detail"]) == (422, True), row
+            assert (reply.status_code, row["refusal_names"] in reply.json()["detail"]) == (
+                422,
+                True,
+            ), row
 
 
 def test_a_roster_run_again_signs_nothing_new_and_follows_a_renamed_team(world, tmp_path):
@@ -237,11 +282,16 @@ def test_a_roster_run_again_signs_nothing_new_and_follows_a_renamed_team(world, 
         "Email,Full Name,Team\na@example.org,A,One\nb@example.org,B,NA\nc@example.org,C,NA\n"
     )
     assert "Admitted: 3. Teams: 1." in command("enrol", world.slug, roster)
-    teams.describe_team(first := User.objects.get(email="a@example.org"), world.challenge, name="Renamed")
+    teams.describe_team(
+        first := User.objects.get(email="a@example.org"), world.challenge, name="Renamed"
+    )
     licences.publish_licence(world.organizer, world.challenge, "Stricter", sign_again=True)
     roster.write_text("email,name,team\nd@example.org,D,One\na@example.org,A,One\n")
     assert "Must sign the new licence themselves: 1" in command("enrol", world.slug, roster)
-    assert (licences.standing(first, world.challenge).state, world.team(first).members().count()) == ("outdated", 2)
+    assert (
+        licences.standing(first, world.challenge).state,
+        world.team(first).members().count(),
+    ) == ("outdated", 2)
 
 
 def test_an_enrolment_token_is_good_for_its_own_challenge_only(world, tmp_path):
@@ -249,7 +299,9 @@ def test_an_enrolment_token_is_good_for_its_own_challenge_only(world, tmp_path):
     submission = other.submit(other.captain())
     (roster := tmp_path / "roster.csv").write_text(f"email,name\n{other.organizer.email},A\n")
     client = Client(
-        headers={"Authorization": f"Bearer {command('enrol', world.slug, roster, '--tokens').split(',')[-1]}".strip()}
+        headers={
+            "Authorization": f"Bearer {command('enrol', world.slug, roster, '--tokens').split(',')[-1]}".strip()
+        }
     )
     paths = [
         f"{world.api}/files",

@@ -61,7 +61,11 @@ PAGES = [
         (f"console{name}", method, stands_for, ORGANIZER)
         for methods, stands_for, names in [
             ("GET", None, " _teams _submissions _results _paper _results_analyse _records _export"),
-            ("GET POST", None, "_people _settings _phase_new _licence _data _training _announcements"),
+            (
+                "GET POST",
+                None,
+                "_people _settings _phase_new _licence _data _training _announcements",
+            ),
             ("POST", None, "_help_verify _add_organizer _publish"),
             ("POST", "signature", "_decide"),
             ("POST", "organizer", "_remove_organizer"),
@@ -81,11 +85,20 @@ ROUTES = [
         for name in "openapi-json list_challenges get_challenge get_licence get_leaderboard".split()
     ),
     *((name, "POST", None, ALL) for name in ("sign_up", "create_token")),
-    *((name, "GET", None, SIGNED_IN) for name in "me export_me list_tokens list_invitations".split()),
+    *(
+        (name, "GET", None, SIGNED_IN)
+        for name in "me export_me list_tokens list_invitations".split()
+    ),
     *((name, "POST", None, SIGNED_IN) for name in ("sign_licence", "delete_me")),
-    *((name, "GET", None, LICENSED) for name in "list_files get_file get_template list_baselines".split()),
+    *(
+        (name, "GET", None, LICENSED)
+        for name in "list_files get_file get_template list_baselines".split()
+    ),
     *((name, "GET", None, TEAMS) for name in ("get_team", "list_submissions")),
-    *((name, "POST", None, TEAMS) for name in "found_team leave_team hand_over dismiss invite offer_merge".split()),
+    *(
+        (name, "POST", None, TEAMS)
+        for name in "found_team leave_team hand_over dismiss invite offer_merge".split()
+    ),
     *((name, "POST", None, TEAMS) for name in ("check_file", "create_submission")),
     *((name, "GET", None, ORGANIZER) for name in ("get_export", "get_paper_pack")),
     ("api-root", "GET", None, set()),
@@ -112,14 +125,22 @@ def our_urls(patterns=None, prefix=""):
         if not isinstance(pattern, URLResolver):
             yield prefix + pattern.name, set(pattern.pattern.converters)
         elif str(pattern.pattern) != "accounts/":
-            inner = our_urls(pattern.url_patterns, f"{pattern.namespace}:" if pattern.namespace else prefix)
-            yield from ((name, parameters | set(pattern.pattern.converters)) for name, parameters in inner)
+            inner = our_urls(
+                pattern.url_patterns, f"{pattern.namespace}:" if pattern.namespace else prefix
+            )
+            yield from (
+                (name, parameters | set(pattern.pattern.converters)) for name, parameters in inner
+            )
 
 
 def test_no_url_or_api_operation_is_missing_from_the_table(db):
     assert {name for name, *_ in TABLE} == set(dict(our_urls()))
     paths = api().get("/api/v1/openapi.json").json()["paths"].values()
-    operations = {(operation["operationId"], method.upper()) for path in paths for method, operation in path.items()}
+    operations = {
+        (operation["operationId"], method.upper())
+        for path in paths
+        for method, operation in path.items()
+    }
     assert operations <= {(name, method) for name, method, *_ in ROUTES}
 
 
@@ -128,9 +149,15 @@ class Scene:
         folder = small_bursts(tmp_path / "challenge")
         edit_table(
             folder / "labels/two_info.csv",
-            lambda t: t.assign(Valence=t.Valence.mask(t.Split == "Test", t.Valence.round(1) + 0.007654321)),
+            lambda t: t.assign(
+                Valence=t.Valence.mask(t.Split == "Test", t.Valence.round(1) + 0.007654321)
+            ),
         )
-        secret = {"Speaker": lambda t: t.Speaker.mask(t.Split == "Test", t.Speaker.str.replace("_", "_Planted"))}
+        secret = {
+            "Speaker": lambda t: t.Speaker.mask(
+                t.Split == "Test", t.Speaker.str.replace("_", "_Planted")
+            )
+        }
         edit_table(
             folder / "labels/data_info.csv",
             lambda t: t.assign(**secret, Country=t.Country.mask(t.Split == "Test", PLANTED[2])),
@@ -142,8 +169,16 @@ class Scene:
         foreign.save()
         member, rival, unsigned, pending = world.captain(), world.captain(), person(), person()
         Challenge.objects.update(licence_mode="countersigned")
-        signature = licences.sign(pending, world.challenge, 1, "P", "A", SimpleUploadedFile("s.pdf", b"%PDF-"))
-        self.people = dict(zip(ROLES, (None, unsigned, pending, member, rival, foreign, world.organizer), strict=True))
+        signature = licences.sign(
+            pending, world.challenge, 1, "P", "A", SimpleUploadedFile("s.pdf", b"%PDF-")
+        )
+        self.people = dict(
+            zip(
+                ROLES,
+                (None, unsigned, pending, member, rival, foreign, world.organizer),
+                strict=True,
+            )
+        )
         self.own_file = self.innocent_file(0)
         self.submissions = {
             "member": world.submit(member, self.innocent_file(1)),
@@ -154,11 +189,15 @@ class Scene:
             "explanation.json": {"recordings": ["r"], "dimensions": {"a": {}}},
             "explanation/0.json": recording,
         }
-        run = world.baseline(**{name: json.dumps(value).encode() for name, value in explained.items()})
+        run = world.baseline(
+            **{name: json.dumps(value).encode() for name, value in explained.items()}
+        )
         edit_table(folder / "labels/high_info.csv", lambda table: table.assign(Awe=1 - table.Awe))
         world.reload()
         work()
-        packed = zipped({str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.*")})
+        packed = zipped(
+            {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.*")}
+        )
         self.clients = {role: (browser(user), api(user)) for role, user in self.people.items()}
         world.post(self.clients["member"][0], b"")
         self.clients["member"][0].post(
@@ -173,7 +212,9 @@ class Scene:
             "offer": invitations.offer_merge(member, world.challenge, world.team(rival).name),
             "checked": CheckedFile.objects.get(),
             "submission": self.submissions["member"],
-            "upload": uploads.preview_upload(world.organizer, world.challenge, io.BytesIO(packed), False),
+            "upload": uploads.preview_upload(
+                world.organizer, world.challenge, io.BytesIO(packed), False
+            ),
             "organizer": world.organizer,
             "team": teams.team_of(member, world.challenge),
             "phase": world.phase(),
@@ -213,20 +254,40 @@ class Scene:
         }
         url = reverse(name, kwargs={key: known[key] for key in self.parameters[name]}) + query
         client = self.clients[role][name.startswith("api:")]
-        data = {"email": "nobody", "password": "x", "name": "Name", "version": 1, "affiliation": "A"}
+        data = {
+            "email": "nobody",
+            "password": "x",
+            "name": "Name",
+            "version": 1,
+            "affiliation": "A",
+        }
         with transaction.atomic():
             if method == "GET":
                 reply = client.get(url)
-            elif not name.startswith("api:") or name in ("api:sign_licence", "api:check_file", "api:create_submission"):
-                reply = client.post(url, data | {"file": SimpleUploadedFile("a.csv", self.own_file)})
+            elif not name.startswith("api:") or name in (
+                "api:sign_licence",
+                "api:check_file",
+                "api:create_submission",
+            ):
+                reply = client.post(
+                    url, data | {"file": SimpleUploadedFile("a.csv", self.own_file)}
+                )
             else:
                 reply = client.generic(method, url, json.dumps(data), "application/json")
             content = b"".join(reply.streaming_content) if reply.streaming else reply.content
-            mail = " ".join(OutgoingMail.objects.exclude(to=self.world.organizer.email).values_list("body", flat=True))
+            mail = " ".join(
+                OutgoingMail.objects.exclude(to=self.world.organizer.email).values_list(
+                    "body", flat=True
+                )
+            )
             transaction.set_rollback(True)
         if content.startswith(b"PK"):
-            content = b"".join(map((archive := zipfile.ZipFile(io.BytesIO(content))).read, archive.namelist()))
-        turned_away = reply.status_code in (401, 403, 404) or reply.get("Location", "").startswith("/accounts/login/")
+            content = b"".join(
+                map((archive := zipfile.ZipFile(io.BytesIO(content))).read, archive.namelist())
+            )
+        turned_away = reply.status_code in (401, 403, 404) or reply.get("Location", "").startswith(
+            "/accounts/login/"
+        )
         assert reply.status_code < 500 and reply.status_code != 405, (name, role)
         return not turned_away, content.decode(errors="replace"), mail
 
@@ -249,7 +310,10 @@ def test_every_url_against_every_role(db, tmp_path):
     ("phase", "hidden_from"),
     [
         ({"feedback": "none"}, lambda role, owner, part: True),
-        ({"feedback": "own", "private_share": 0.5}, lambda role, owner, part: part == "private" or role != owner),
+        (
+            {"feedback": "own", "private_share": 0.5},
+            lambda role, owner, part: part == "private" or role != owner,
+        ),
         ({"private_share": 0.5}, lambda role, owner, part: part == "private"),
         ({"freezes": hours(-1)}, lambda role, owner, part: owner is not None and role != owner),
     ],
@@ -258,7 +322,11 @@ def test_every_url_against_every_role(db, tmp_path):
 def test_hidden_scores_appear_nowhere(db, tmp_path, phase, hidden_from):
     scene = Scene(tmp_path, **phase)
     owners = {submission.pk: role for role, submission in scene.submissions.items()}
-    scores = list(Score.objects.filter(evaluation__submission__phase__slug="test").select_related("evaluation"))
+    scores = list(
+        Score.objects.filter(evaluation__submission__phase__slug="test").select_related(
+            "evaluation"
+        )
+    )
     real_values = [(score, f"{score.value:.4f}") for score in scores]
     planted = {score.pk: round(0.9107 + 0.003 * number, 4) for number, score in enumerate(scores)}
     for score in scores:
@@ -279,20 +347,35 @@ def test_hidden_scores_appear_nowhere(db, tmp_path, phase, hidden_from):
         ]
         queries = ("?board=final", "?board=live", "?sort=target:Valence", "?seen=0")
         visits += [
-            (name, None, query) for name in ("leaderboard", "overview", "api:get_leaderboard") for query in queries
+            (name, None, query)
+            for name in ("leaderboard", "overview", "api:get_leaderboard")
+            for query in queries
         ]
         visits += [("verify", None, "")] * (role == "member")
-        return " ".join(scene.visit(role, name, "GET", stands_for, query)[1] for name, stands_for, query in visits)
+        return " ".join(
+            scene.visit(role, name, "GET", stands_for, query)[1]
+            for name, stands_for, query in visits
+        )
 
     for role in ROLES:
         text, user = seen_by(role), scene.people[role]
-        mail = " ".join(OutgoingMail.objects.filter(to=getattr(user, "email", "")).values_list("body", flat=True))
+        mail = " ".join(
+            OutgoingMail.objects.filter(to=getattr(user, "email", "")).values_list(
+                "body", flat=True
+            )
+        )
         withheld, allowed = set(), set()
         for score, real in real_values:
-            hidden = role != "organizer" and hidden_from(role, owners.get(score.evaluation.submission_id), score.part)
+            hidden = role != "organizer" and hidden_from(
+                role, owners.get(score.evaluation.submission_id), score.part
+            )
             in_force = score.evaluation.labels_id == scene.world.challenge.labels_id
             if in_force:
-                assert (str(planted[score.pk]) in text) != hidden, (role, score.part, score.evaluation.submission_id)
+                assert (str(planted[score.pk]) in text) != hidden, (
+                    role,
+                    score.part,
+                    score.evaluation.submission_id,
+                )
             elif role != "organizer":
                 assert str(planted[score.pk]) not in text
             (withheld if hidden else allowed).add(real)
@@ -301,7 +384,9 @@ def test_hidden_scores_appear_nowhere(db, tmp_path, phase, hidden_from):
 
 def test_counts_by_class_on_test_are_for_organizers(world):
     user = world.captain()
-    on_test, on_validation = (world.submit(user, track="type", phase=phase) for phase in ("test", "validation"))
+    on_test, on_validation = (
+        world.submit(user, track="type", phase=phase) for phase in ("test", "validation")
+    )
     work()
     for viewer, submission, shown in (
         (user, on_test, False),
@@ -310,7 +395,9 @@ def test_counts_by_class_on_test_are_for_organizers(world):
     ):
         score = api(viewer).get(f"/api/v1/submissions/{submission.pk}").json()["scores"][0]
         page = browser(viewer).get(submission.get_absolute_url()).text
-        assert (bool(score["confusion"]), bool(score["recall"]), "Confusion matrix" in page) == (shown,) * 3
+        assert (bool(score["confusion"]), bool(score["recall"]), "Confusion matrix" in page) == (
+            shown,
+        ) * 3
         assert ("By Country" in page) == (viewer == world.organizer)
 
 
@@ -319,12 +406,16 @@ def test_peoples_text_stays_text(world):
     user = world.captain(f"={hostile}")
     teams.describe_team(user, world.challenge, method=hostile)
     world.submit(user)
-    Challenge.objects.update(description=f"{hostile} [a](javascript:alert(1)) ![b](https://example.org/b.png)")
+    Challenge.objects.update(
+        description=f"{hostile} [a](javascript:alert(1)) ![b](https://example.org/b.png)"
+    )
     work()
-    for client, page in [(browser(user), page) for page in ("", "team/", "leaderboard/", "tracks/two/leaderboard/")] + [
-        (browser(world.organizer), f"console/{page}") for page in ("", "teams/", "records/")
-    ]:
+    for client, page in [
+        (browser(user), page) for page in ("", "team/", "leaderboard/", "tracks/two/leaderboard/")
+    ] + [(browser(world.organizer), f"console/{page}") for page in ("", "teams/", "records/")]:
         text = client.get(f"{world.page}/{page}").text
-        assert not any(mark in text for mark in ("<script>alert", 'href="javascript', '<img src="https'))
+        assert not any(
+            mark in text for mark in ("<script>alert", 'href="javascript', '<img src="https')
+        )
     assert "<script>alert" not in browser().get("/").text
     assert "\"'=<script>" in api(world.organizer).get(f"{world.api}/exports/teams").text

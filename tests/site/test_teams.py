@@ -16,7 +16,9 @@ from tests.support.world import api, person
 
 
 def merge(world, host, guest):
-    offer = invitations.offer_merge(host, world.challenge, getattr(world.team(guest), "name", "nobody"))
+    offer = invitations.offer_merge(
+        host, world.challenge, getattr(world.team(guest), "name", "nobody")
+    )
     invitations.accept_merge(guest, world.challenge, offer.pk)
 
 
@@ -32,7 +34,9 @@ def test_only_the_invitee_accepts_and_only_after_signing(world, mail_to):
         invitations.accept_invitation(world.sign(), world.challenge, invitation.pk)
     with pytest.raises(Denied, match="Sign"):
         invitations.accept_invitation(invitee, world.challenge, invitation.pk)
-    assert invitations.accept_invitation(world.sign(invitee), world.challenge, invitation.pk) == world.team(captain)
+    assert invitations.accept_invitation(
+        world.sign(invitee), world.challenge, invitation.pk
+    ) == world.team(captain)
     with pytest.raises(Denied, match="captain"):
         invitations.invite(invitee, world.challenge, "third@example.org")
 
@@ -112,7 +116,8 @@ def test_a_disqualified_team_cannot_start_over(world):
 def test_links_must_be_web_addresses(world):
     user = world.captain()
     assert (
-        teams.describe_team(user, world.challenge, code_url="example.org/code").code_url == "https://example.org/code"
+        teams.describe_team(user, world.challenge, code_url="example.org/code").code_url
+        == "https://example.org/code"
     )
     with pytest.raises(Invalid):
         teams.describe_team(user, world.challenge, paper_url="javascript://example.org/%0Aalert(1)")
@@ -122,7 +127,13 @@ ACTIONS = ["submit"] * 4 + ["leave", "found", "join", "merge", "rename", "delete
 
 
 @settings(max_examples=25)
-@given(st.lists(st.tuples(st.sampled_from(ACTIONS), st.integers(0, 2), st.integers(0, 2)), min_size=12, max_size=24))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(ACTIONS), st.integers(0, 2), st.integers(0, 2)),
+        min_size=12,
+        max_size=24,
+    )
+)
 def test_nothing_a_participant_does_lets_them_see_more_scores_than_the_cap(world, steps):
     with transaction.atomic():
         world.phase(cap=3)

@@ -43,18 +43,26 @@ def rewrite_header(change):
 
 # These are also timed against the clean file.
 COMMON = {
-    "shuffled rows and columns": lambda text: saved(frame(text).sample(frac=1, random_state=0).iloc[:, ::-1]),
+    "shuffled rows and columns": lambda text: saved(
+        frame(text).sample(frac=1, random_state=0).iloc[:, ::-1]
+    ),
     "index and Split columns": lambda text: saved(frame(text).assign(Split="Test"), index=True),
     "ids without zeros": ids_as(r"[\2]"),
     "bare ids": ids_as(r"\2"),
     "ids as file names": ids_as(r"\1\2.wav"),
-    "header in another case": rewrite_header(lambda header: " " + header.lower().replace("_", " ").replace(",", ", ")),
-    "semicolons and decimal commas": lambda text: saved(frame(text), sep=";", decimal=",", lineterminator="\r\n"),
+    "header in another case": rewrite_header(
+        lambda header: " " + header.lower().replace("_", " ").replace(",", ", ")
+    ),
+    "semicolons and decimal commas": lambda text: saved(
+        frame(text), sep=";", decimal=",", lineterminator="\r\n"
+    ),
     "all quoted": lambda text: saved(frame(text), quoting=csv.QUOTE_ALL),
     "BOM and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16 and tabs": lambda text: text.replace(",", "\t").encode("utf-16"),
     "a title and blank rows": lambda text: (
-        "Run 3, with ComParE\n\n" + text.replace("\n", "\n\n,,\n \n", 9) + "," * text.partition("\n")[0].count(",")
+        "Run 3, with ComParE\n\n"
+        + text.replace("\n", "\n\n,,\n \n", 9)
+        + "," * text.partition("\n")[0].count(",")
     ).encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
     "a zip from the Finder": lambda text: zipped(
@@ -67,7 +75,9 @@ RARE = {
         r"(?m)^\[(\d+)\]", lambda found: f"{int(found[1]):.18e}", text
     ).encode(),
     "row numbers called id": lambda text: saved(
-        frame(text).rename(columns={"File_ID": "name"}).iloc[::-1].reset_index(drop=True), index=True, index_label="id"
+        frame(text).rename(columns={"File_ID": "name"}).iloc[::-1].reset_index(drop=True),
+        index=True,
+        index_label="id",
     ),
     "ids as floats": ids_as(r"\2.0"),
     "ids as paths": ids_as(r"C:\\audio\\\1\2.WAV"),
@@ -81,7 +91,9 @@ RARE = {
     "quoted decimal commas": lambda text: saved(frame(text), decimal=","),
     "spaces after commas": lambda text: text.replace(",", ", ").encode(),
     "trailing commas": lambda text: text.replace("\n", ",\n").encode(),
-    "trailing commas on rows only": lambda text: text.replace("\n", ",\n").replace(",\n", "\n", 1).encode(),
+    "trailing commas on rows only": lambda text: (
+        text.replace("\n", ",\n").replace(",\n", "\n", 1).encode()
+    ),
     "old Mac line ends": lambda text: text.replace("\n", "\r").encode(),
     "doubled carriage returns": lambda text: text.replace("\n", "\r\r\n").encode(),
     "Excel's sep line": lambda text: ("sep=;\n" + text.replace(",", ";")).encode(),

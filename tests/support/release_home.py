@@ -58,9 +58,17 @@ def write_home(scratch):
                     paths = [f"/submissions/{sent['id']}{end}" for end in ("", "/file")]
                     paths += [
                         f"/challenges/{slug}{end}"
-                        for end in (f"/tracks/{track}/leaderboard?phase=test", "/team", "/licence", "/files")
+                        for end in (
+                            f"/tracks/{track}/leaderboard?phase=test",
+                            "/team",
+                            "/licence",
+                            "/files",
+                        )
                     ]
-                    asked += [(path, token) for path in (*paths, f"/challenges/{slug}/files/{slug}-labels.zip")]
+                    asked += [
+                        (path, token)
+                        for path in (*paths, f"/challenges/{slug}/files/{slug}-labels.zip")
+                    ]
         site.python(PUBLISH)
         track = load_challenge(bursts).track("two")
         data = predictions(track, 99)

@@ -14,15 +14,29 @@ import psutil
 from .services import free_port, wait_for
 
 ADMIN = [sys.executable, "-m", "affectboard.admin_cli"]
-_CONFIGURING = ("AFFECTBOARD_", "EMAIL_", "DATABASE_URL", "CELERY_BROKER_URL", "SECRET_KEY", "DJANGO_", "AWS_")
+_CONFIGURING = (
+    "AFFECTBOARD_",
+    "EMAIL_",
+    "DATABASE_URL",
+    "CELERY_BROKER_URL",
+    "SECRET_KEY",
+    "DJANGO_",
+    "AWS_",
+)
 
 
 class Site:
     def __init__(self, home, command=ADMIN, **environment):
         self.home, self.command, self.port = home, command, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_CONFIGURING)}
-        self.environment = inherited | {"AFFECTBOARD_HOME": str(home), "AFFECTBOARD_URL": self.url, **environment}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(_CONFIGURING)
+        }
+        self.environment = inherited | {
+            "AFFECTBOARD_HOME": str(home),
+            "AFFECTBOARD_URL": self.url,
+            **environment,
+        }
         self.log_path = home.with_name(f"{home.name}.log")
         self.started = []
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
@@ -30,7 +44,10 @@ class Site:
 
     def admin(self, *arguments, ok=True):
         done = subprocess.run(
-            [*self.command, *map(str, arguments)], env=self.environment, capture_output=True, text=True
+            [*self.command, *map(str, arguments)],
+            env=self.environment,
+            capture_output=True,
+            text=True,
         )
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         return done.stdout if ok else done.stderr
@@ -44,7 +61,11 @@ class Site:
         with self.log_path.open("a") as log:
             self.started.append(
                 subprocess.Popen(
-                    [*self.command, *arguments], env=self.environment, stdout=log, stderr=log, cwd=self.home.parent
+                    [*self.command, *arguments],
+                    env=self.environment,
+                    stdout=log,
+                    stderr=log,
+                    cwd=self.home.parent,
                 )
             )
         return self.started[-1]
@@ -58,7 +79,9 @@ class Site:
         def up():
             assert all(process.poll() is None for process in self.started[-1:]), self.log
             try:
-                return queue in self.http.get(f"{self.url}/readyz").json().get("queues_with_workers", [])
+                return queue in self.http.get(f"{self.url}/readyz").json().get(
+                    "queues_with_workers", []
+                )
             except httpx.TransportError:
                 return False
 
@@ -72,7 +95,10 @@ class Site:
         """Those that this object started, and their descendants."""
         roots = [psutil.Process(process.pid) for process in self.started if process.poll() is None]
         found = []
-        for process in [*roots, *(child for root in roots for child in root.children(recursive=True))]:
+        for process in [
+            *roots,
+            *(child for root in roots for child in root.children(recursive=True)),
+        ]:
             try:
                 found += [process] * (word in " ".join(process.cmdline()))
             except psutil.Error:
@@ -100,16 +126,22 @@ class Site:
         """One token for each of that many teams."""
         roster = self.home.with_name("roster.csv")
         roster.write_text(
-            "email,name,team\n" + "".join(f"p{n}@example.org,Person {n},Team {n}\n" for n in range(teams))
+            "email,name,team\n"
+            + "".join(f"p{n}@example.org,Person {n},Team {n}\n" for n in range(teams))
         )
-        return [row["token"] for row in csv.DictReader(io.StringIO(self.admin("enrol", slug, roster, "--tokens")))]
+        return [
+            row["token"]
+            for row in csv.DictReader(io.StringIO(self.admin("enrol", slug, roster, "--tokens")))
+        ]
 
     def get(self, path, token=None, **query):
         return self.http.get(path, params=query, headers=bearer(token))
 
     def submit(self, token, slug, track, data, **fields):
         path = f"/challenges/{slug}/tracks/{track}/submissions"
-        return self.http.post(path, files={"file": ("run.csv", data)}, data=fields, headers=bearer(token))
+        return self.http.post(
+            path, files={"file": ("run.csv", data)}, data=fields, headers=bearer(token)
+        )
 
     def outcome(self, token, submission_id, seconds=60, pause=0.05):
         def finished():
@@ -124,7 +156,12 @@ class Site:
     def mailed_link(self, address, containing):
         def link():
             mails = [mail for mail in self.log.split("-" * 79) if f"To: {address}" in mail]
-            return [url for mail in mails for url in re.findall(r"http://\S+", mail) if containing in url]
+            return [
+                url
+                for mail in mails
+                for url in re.findall(r"http://\S+", mail)
+                if containing in url
+            ]
 
         return wait_for(link, what=f"a mail to {address}")[-1]
 

@@ -24,7 +24,9 @@ def free_port():
 def wait_for(condition, seconds=30, what="", pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"still waiting after {seconds} s for {what or condition}"
+        assert time.monotonic() < deadline, (
+            f"still waiting after {seconds} s for {what or condition}"
+        )
         time.sleep(pause)
     return result
 
@@ -39,7 +41,11 @@ class Service:
     user = None
 
     def __init__(self):
-        self.port, self.folder, self.process = free_port(), Path(tempfile.mkdtemp(prefix="affectboard-service-")), None
+        self.port, self.folder, self.process = (
+            free_port(),
+            Path(tempfile.mkdtemp(prefix="affectboard-service-")),
+            None,
+        )
 
     def ready(self):
         return listening(self.port)
@@ -88,11 +94,24 @@ class Postgres(Service):
 
     @staticmethod
     def find():
-        found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))[-1:], shutil.which("initdb")]
+        found = [
+            *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))[-1:],
+            shutil.which("initdb"),
+        ]
         return found[0] and Path(found[0]).resolve().parent
 
     def command(self):
-        return [self.programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        return [
+            self.programs / "postgres",
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(self.port),
+            "-k",
+            "",
+        ]
 
     def ready(self):
         try:
@@ -161,6 +180,7 @@ if __name__ == "__main__":
     with Postgres() as postgres, Redis() as redis:
         sys.exit(
             subprocess.call(
-                sys.argv[1:], env=os.environ | {"TEST_DATABASE_URL": postgres.url, "TEST_BROKER_URL": redis.url}
+                sys.argv[1:],
+                env=os.environ | {"TEST_DATABASE_URL": postgres.url, "TEST_BROKER_URL": redis.url},
             )
         )

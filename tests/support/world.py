@@ -66,7 +66,9 @@ def work(queues=(SCORING,)):
         (model.task, pk)
         for model in job_models()
         if model.queue in queues
-        for pk in model.objects.filter(due_at__lte=timezone.now()).order_by("pk").values_list("pk", flat=True)
+        for pk in model.objects.filter(due_at__lte=timezone.now())
+        .order_by("pk")
+        .values_list("pk", flat=True)
     ]:
         for task, pk in due:
             app.tasks[task].run(pk)
@@ -90,7 +92,9 @@ class World:
     def phase(self, slug="test", **changes):
         if changes:
             phase = self.phase(slug)
-            editing.edit_phase(self.organizer, self.challenge, phase.pk, **{"title": phase.title} | changes)
+            editing.edit_phase(
+                self.organizer, self.challenge, phase.pk, **{"title": phase.title} | changes
+            )
         return self.challenge.phases.get(slug=slug)
 
     def track(self, slug="two"):
@@ -98,7 +102,13 @@ class World:
 
     def sign(self, user=None):
         user = user or person()
-        licences.sign(user, self.challenge, licences.current_licence(self.challenge).number, user.name, "Somewhere")
+        licences.sign(
+            user,
+            self.challenge,
+            licences.current_licence(self.challenge).number,
+            user.name,
+            "Somewhere",
+        )
         return user
 
     def captain(self, team=None):
@@ -116,12 +126,20 @@ class World:
         return teams.team_of(user, self.challenge)
 
     def file(self, seed=None, noise=0.5, track="two", split="test"):
-        return predictions(self.source.track(track), next(_numbers) + 1000 if seed is None else seed, noise, split)
+        return predictions(
+            self.source.track(track), next(_numbers) + 1000 if seed is None else seed, noise, split
+        )
 
     def submit(self, user, data=None, track="two", phase="test", at=None, **options):
         data = data or self.file(track=track, split=self.phase(phase).split, **options)
         upload = intake.Upload(
-            user, self.track(track), io.BytesIO(data), "run.csv", len(data), at or timezone.now(), phase
+            user,
+            self.track(track),
+            io.BytesIO(data),
+            "run.csv",
+            len(data),
+            at or timezone.now(),
+            phase,
         )
         return intake.submit(upload)[0]
 
@@ -146,12 +164,20 @@ class World:
         from affectboard.core import storage
         from affectboard.training.runs import register
 
-        contents = {f"{split}.csv": self.file(0, noise, track, split) for split in ("validation", "test")} | files
+        contents = {
+            f"{split}.csv": self.file(0, noise, track, split) for split in ("validation", "test")
+        } | files
         stored = {
-            name: {"stored": storage.put(f"baselines/{next(_numbers)}", data), "size": len(data), "sha256": "0"}
+            name: {
+                "stored": storage.put(f"baselines/{next(_numbers)}", data),
+                "size": len(data),
+                "sha256": "0",
+            }
             for name, data in contents.items()
         }
-        seeds = [{"name": "seed 0", "validation": 0.5, "best_epoch": 1, "chosen": True, "curve": []}]
+        seeds = [
+            {"name": "seed 0", "validation": 0.5, "best_epoch": 1, "chosen": True, "curve": []}
+        ]
         record = {
             "seeds": seeds,
             "settings": {},
@@ -160,8 +186,16 @@ class World:
             "metric": "ccc",
             "parameters": 1,
         }
-        done = {"status": "done", "due_at": None, "options": {"short": short}, "record": record, "files": stored}
-        run = self.track(track).runs.create(system=system, labels_id=self.challenge.labels_id, **done)
+        done = {
+            "status": "done",
+            "due_at": None,
+            "options": {"short": short},
+            "record": record,
+            "files": stored,
+        }
+        run = self.track(track).runs.create(
+            system=system, labels_id=self.challenge.labels_id, **done
+        )
         with locked(self.challenge):
             register(run)
         work()

@@ -45,7 +45,9 @@ class AudioRecipe(Recipe):
 
     def examples(self) -> tuple[Tensor, Tensor]:
         """The places of the clips to train on, and their encoded labels."""
-        rows = np.flatnonzero(self.usable()[self.task.slices[TRAIN]] & ~np.isnan(self.task.training).all(axis=0))
+        rows = np.flatnonzero(
+            self.usable()[self.task.slices[TRAIN]] & ~np.isnan(self.task.training).all(axis=0)
+        )
         if len(rows) < 2:
             cause = "Fewer than two training clips have both a label and audio that can be heard"
             raise Refusal(Problem("no_audio", cause, "Convert the audio to WAV, FLAC, MP3 or Ogg."))
@@ -53,17 +55,28 @@ class AudioRecipe(Recipe):
 
     def model(self, tensors: Tensors, **details: Any) -> Model:
         id_column = self.track.challenge.items.id_column
-        return Model(tensors, {"kind": self.task.kind, "objective": vars(self.objective), "id": id_column, **details})
+        return Model(
+            tensors,
+            {"kind": self.task.kind, "objective": vars(self.objective), "id": id_column, **details},
+        )
 
     @classmethod
     def predict(
-        cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace, track: Track | None
+        cls,
+        model: Model,
+        files: Sequence[Path],
+        options: Options,
+        workspace: Workspace,
+        track: Track | None,
     ) -> str:
         clips, objective = Clips(files, workspace), objective_of(model)
         cells = objective.cells(cls.predict_clips(model, clips, options))
         ids = names_of(files)
         faults = [[clips.faults.get(place) for place in range(len(files))]] if clips.faults else []
-        return csv_text([model.details["id"], *objective.targets, *["Fault"] * len(faults)], [ids, *cells, *faults])
+        return csv_text(
+            [model.details["id"], *objective.targets, *["Fault"] * len(faults)],
+            [ids, *cells, *faults],
+        )
 
     @classmethod
     @abstractmethod

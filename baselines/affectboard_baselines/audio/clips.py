@@ -24,7 +24,9 @@ class Clips(ShardedFiles):
     def __getitem__(self, place: int) -> Wave:
         """Its shard must have been opened."""
         path, start, length = self._extents[place]
-        return np.fromfile(path, np.int16, length, offset=2 * start).astype(np.float32) / np.float32(FULL_SCALE)
+        return np.fromfile(path, np.int16, length, offset=2 * start).astype(
+            np.float32
+        ) / np.float32(FULL_SCALE)
 
     def length(self, place: int) -> int:
         return self._extents[place][2]
@@ -35,18 +37,26 @@ class Clips(ShardedFiles):
 
     def open(self, shard: Shard, tick: Callable[[], None]) -> None:
         """Decode the shard, unless this machine has done so before."""
-        local, samples, index = self.workspace.local, f"audio/{shard.name}.pcm", f"audio/{shard.name}.json"
+        local, samples, index = (
+            self.workspace.local,
+            f"audio/{shard.name}.pcm",
+            f"audio/{shard.name}.json",
+        )
         if not (local.has(samples) and local.has(index)):
             lengths, faults = [], []
             with local.writing(samples) as file:
-                for clip in self.workspace.map(decode_clip, [self.files[place] for place in shard.places]):
+                for clip in self.workspace.map(
+                    decode_clip, [self.files[place] for place in shard.places]
+                ):
                     file.write(clip.samples.tobytes())
                     lengths.append(len(clip.samples))
                     faults.append(clip.fault)
                     tick()
             local.put(index, json.dumps({"lengths": lengths, "faults": faults}).encode())
         start, path = 0, local.folder / samples
-        for place, length in zip(shard.places, json.loads(local.get(index) or b"")["lengths"], strict=True):
+        for place, length in zip(
+            shard.places, json.loads(local.get(index) or b"")["lengths"], strict=True
+        ):
             self._extents[place] = path, start, length
             start += length
 
@@ -66,11 +76,15 @@ class Clips(ShardedFiles):
         return dict(sorted(faults.items()))
 
     def audible(self) -> Mask:
-        return np.array([self.faults.get(place) not in (UNREADABLE, SILENT) for place in range(len(self.files))])
+        return np.array(
+            [self.faults.get(place) not in (UNREADABLE, SILENT) for place in range(len(self.files))]
+        )
 
     def report(self, ids: Sequence[str]) -> list[str]:
         names = [file.name if file else name for file, name in zip(self.files, ids, strict=True)]
-        return [f"{names[place]} is {fault}: {REMEDIES[fault]}." for place, fault in self.faults.items()]
+        return [
+            f"{names[place]} is {fault}: {REMEDIES[fault]}." for place, fault in self.faults.items()
+        ]
 
     def _ticker(self, done: int) -> Callable[[], None]:
         return lambda: self.workspace.report(_DECODING, done, len(self.shards))

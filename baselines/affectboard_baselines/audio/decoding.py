@@ -20,7 +20,22 @@ REMEDIES = {
     SILENT: "left out of training and predicted as silence",
     VERY_SHORT: "padded with silence to 0.1 s",
 }
-SUFFIXES = frozenset({".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".au", ".caf", ".w64", ".sph"})
+SUFFIXES = frozenset(
+    {
+        ".wav",
+        ".flac",
+        ".mp3",
+        ".ogg",
+        ".oga",
+        ".opus",
+        ".aif",
+        ".aiff",
+        ".au",
+        ".caf",
+        ".w64",
+        ".sph",
+    }
+)
 _PEAK = 10 ** (-3 / 20)
 _SILENCE = 1e-4  # -80 dB: three steps of 16-bit audio, which is all that dither leaves
 

@@ -36,22 +36,36 @@ class Embeddings(Features):
 
     def names(self, shape: tuple[int, ...]) -> list[str]:
         layers, units = range(1, shape[0] + 1), range(shape[1] // 2)
-        return [f"layer{layer}_{pool}_{unit}" for layer in layers for pool in ("mean", "std") for unit in units]
+        return [
+            f"layer{layer}_{pool}_{unit}"
+            for layer in layers
+            for pool in ("mean", "std")
+            for unit in units
+        ]
 
     @cached_property
     def _loaded(self) -> tuple[Tapped, Any]:
         model, inputs = load_encoder(self.encoder, "AutoFeatureExtractor", self.workspace)
         if model.config.model_type not in _ARCHITECTURES:
             cause = f"The encoder {self.encoder} is a {model.config.model_type} model"
-            raise Refusal(Problem("no_encoder", cause, "Give a Whisper, wav2vec 2.0 or HuBERT model."))
-        return Tapped(model, self.device(), torch.bfloat16 if has_bfloat16(self.device()) else torch.float32), inputs
+            raise Refusal(
+                Problem("no_encoder", cause, "Give a Whisper, wav2vec 2.0 or HuBERT model.")
+            )
+        return Tapped(
+            model, self.device(), torch.bfloat16 if has_bfloat16(self.device()) else torch.float32
+        ), inputs
 
     def _embed(self, wave: Wave) -> Matrix:
         tapped, inputs = self._loaded
         pieces = np.array_split(wave, -(-len(wave) // _LONGEST_PIECE))
-        given = (inputs(piece, sampling_rate=RATE, padding="longest", return_tensors="pt") for piece in pieces)
+        given = (
+            inputs(piece, sampling_rate=RATE, padding="longest", return_tensors="pt")
+            for piece in pieces
+        )
         states = torch.cat([tapped(one[inputs.model_input_names[0]]) for one in given], 1)
-        power = functional.adaptive_avg_pool1d(torch.from_numpy(wave)[None].square(), states.shape[1])[0]
+        power = functional.adaptive_avg_pool1d(
+            torch.from_numpy(wave)[None].square(), states.shape[1]
+        )[0]
         weights = functional.normalize((power + 1e-12) ** 0.25, p=1, dim=0).to(states.device)
         mean = weights @ states
         deviation = (weights @ (states - mean[:, None]).square()).sqrt()

@@ -16,7 +16,11 @@ from ..devices import generator
 from .decoding import Wave
 
 FRAME = 1_600
-BLOCKS = ((1, 64, 8, 3, 10), (64, 128, 6, 2, 8), (128, 256, 6, 2, 8))  # in, out, kernel, padding, pool
+BLOCKS = (
+    (1, 64, 8, 3, 10),
+    (64, 128, 6, 2, 8),
+    (128, 256, 6, 2, 8),
+)  # in, out, kernel, padding, pool
 SLOPE = 0.1
 _FRAMES_IN_CACHE = 4
 _FRAMES_AT_ONCE = 256
@@ -25,7 +29,9 @@ _FRAMES_AT_ONCE = 256
 def framed(waves: Sequence[Wave]) -> tuple[Tensor, list[int]]:
     """All clips' frames in a row, and how many each clip has."""
     padded = [np.pad(wave, (0, -len(wave) % FRAME)) for wave in waves]
-    return torch.from_numpy(np.concatenate(padded)).view(-1, FRAME), [len(wave) // FRAME for wave in padded]
+    return torch.from_numpy(np.concatenate(padded)).view(-1, FRAME), [
+        len(wave) // FRAME for wave in padded
+    ]
 
 
 class Block(nn.Module):
@@ -37,7 +43,9 @@ class Block(nn.Module):
     def forward(self, signal: Tensor) -> Tensor:
         """Frames by channels by 1 by time: only two-dimensional operations have a channels-last form."""
         conv, norm = self.conv, self.norm
-        signal = functional.conv2d(signal, conv.weight[:, :, None], conv.bias, padding=(0, self.padding))
+        signal = functional.conv2d(
+            signal, conv.weight[:, :, None], conv.bias, padding=(0, self.padding)
+        )
         signal = functional.batch_norm(
             signal, norm.running_mean, norm.running_var, norm.weight, norm.bias, self.training
         )
@@ -49,11 +57,19 @@ class FirstBlock(Block):
 
     def forward(self, signal: Tensor) -> Tensor:
         norm, kernels, dtype = self.norm, self.conv.weight[:, 0], signal.dtype
-        assert norm.running_mean is not None and norm.running_var is not None and self.conv.bias is not None
+        assert (
+            norm.running_mean is not None
+            and norm.running_var is not None
+            and self.conv.bias is not None
+        )
         if torch.is_autocast_enabled(signal.device.type):
             dtype = torch.get_autocast_dtype(signal.device.type)
         with torch.autocast(signal.device.type, enabled=False):
-            patches = functional.pad(signal, (self.padding, self.padding)).unfold(1, self.kernel, 1).contiguous()
+            patches = (
+                functional.pad(signal, (self.padding, self.padding))
+                .unfold(1, self.kernel, 1)
+                .contiguous()
+            )
             mean, variance = norm.running_mean, norm.running_var
             if self.training:
                 count = patches.shape[:2].numel()
@@ -76,16 +92,25 @@ class _ConvolveAndPool(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, patches: Tensor, kernels: Tensor, pool: int) -> Tensor:
         chunks = patches.split(_FRAMES_IN_CACHE if patches.is_cpu else len(patches))
-        parts = [functional.max_pool2d_with_indices((chunk @ kernels).mT[:, :, None], (1, pool)) for chunk in chunks]
+        parts = [
+            functional.max_pool2d_with_indices((chunk @ kernels).mT[:, :, None], (1, pool))
+            for chunk in chunks
+        ]
         context.chunks, context.winners = chunks, [winners for _, winners in parts]
-        return torch.cat([pooled for pooled, _ in parts]).contiguous(memory_format=torch.channels_last)
+        return torch.cat([pooled for pooled, _ in parts]).contiguous(
+            memory_format=torch.channels_last
+        )
 
     @staticmethod
     def backward(context: Any, *slopes: Tensor) -> tuple[None, Tensor, None]:
         (slope,), sums = slopes, []
         spread = slope.new_empty((*context.chunks[0].shape[:2], slope.shape[1]))
-        for chunk, winners, part in zip(context.chunks, context.winners, slope.split(len(spread)), strict=True):
-            unpooled = spread[: len(chunk)].zero_().scatter_(1, winners[:, :, 0].mT, part[:, :, 0].mT)
+        for chunk, winners, part in zip(
+            context.chunks, context.winners, slope.split(len(spread)), strict=True
+        ):
+            unpooled = (
+                spread[: len(chunk)].zero_().scatter_(1, winners[:, :, 0].mT, part[:, :, 0].mT)
+            )
             sums.append(chunk.flatten(0, 1).T @ unpooled.flatten(0, 1))
         return None, torch.stack(sums).sum(0), None
 
@@ -93,7 +118,9 @@ class _ConvolveAndPool(torch.autograd.Function):
 class Emo18Lstm(nn.Module):
     def __init__(self, outputs: int, seed: int = 0) -> None:
         super().__init__()
-        self.blocks = nn.Sequential(FirstBlock(*BLOCKS[0]), *(Block(*block) for block in BLOCKS[1:]))
+        self.blocks = nn.Sequential(
+            FirstBlock(*BLOCKS[0]), *(Block(*block) for block in BLOCKS[1:])
+        )
         self.lstm = nn.LSTM(512, 256, num_layers=2, batch_first=True)
         self.head = nn.Linear(256, outputs)
         random = generator(seed)
@@ -107,5 +134,7 @@ class Emo18Lstm(nn.Module):
         parts = [frames] if self.training else frames.split(_FRAMES_AT_ONCE)
         encoded = torch.cat([self.blocks(part).flatten(1) for part in parts])
         with torch.autocast(frames.device.type, enabled=False):
-            states, _ = self.lstm(nn.utils.rnn.pad_sequence(encoded.float().split(counts), batch_first=True))
+            states, _ = self.lstm(
+                nn.utils.rnn.pad_sequence(encoded.float().split(counts), batch_first=True)
+            )
             return self.head(states[range(len(counts)), [count - 1 for count in counts]])

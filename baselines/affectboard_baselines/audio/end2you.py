@@ -22,14 +22,23 @@ from .emo18 import Emo18Lstm, framed
 from .objectives import Objective
 
 _CLIPS_AT_ONCE = 32
-_RECENCY = 7  # the average trails the weights by an eighth of the steps so far, whatever the corpus's size
+_RECENCY = (
+    7  # the average trails the weights by an eighth of the steps so far, whatever the corpus's size
+)
 
 
 class Stepper:
     """One network, its optimiser, and the running average of its weights, which is what predicts."""
 
-    def __init__(self, network: Emo18Lstm, objective: Objective, settings: Settings, bfloat16: bool) -> None:
-        self.network, self.objective, self.settings, self.bfloat16 = network, objective, settings, bfloat16
+    def __init__(
+        self, network: Emo18Lstm, objective: Objective, settings: Settings, bfloat16: bool
+    ) -> None:
+        self.network, self.objective, self.settings, self.bfloat16 = (
+            network,
+            objective,
+            settings,
+            bfloat16,
+        )
         self.adam = Adam(dict(network.named_parameters()), settings["rate"])
         self.average = deepcopy(network)
         self.average.lstm.flatten_parameters()  # a copy's weights are not in the one block that cuDNN wants
@@ -49,7 +58,9 @@ class Stepper:
         return loss.item()
 
     def state(self) -> Tensors:
-        weights = prefixed("weights", self.network.state_dict()) | prefixed("average", self.average.state_dict())
+        weights = prefixed("weights", self.network.state_dict()) | prefixed(
+            "average", self.average.state_dict()
+        )
         return weights | self.adam.state()
 
 
@@ -59,7 +70,9 @@ def _floats(network: Emo18Lstm) -> list[Tensor]:
 
 
 @torch.inference_mode()
-def outputs_of(network: Emo18Lstm, clips: Clips, places: Sequence[int], tick: Callable[[int], None]) -> Tensor:
+def outputs_of(
+    network: Emo18Lstm, clips: Clips, places: Sequence[int], tick: Callable[[int], None]
+) -> Tensor:
     """In float32, whatever the training used. Clips of like length go together, which spares the LSTM padding."""
     network.eval()
     outputs = torch.empty(len(places), network.head.out_features)
@@ -76,7 +89,9 @@ class _Listener(Learner):
         self.recipe, self.seed = recipe, seed
         self.rows, self.wanted = recipe.examples()
         network = Emo18Lstm(self.wanted.shape[1], seed).to(recipe.device)
-        self.stepper = Stepper(network, recipe.objective, recipe.settings, has_bfloat16(recipe.device))
+        self.stepper = Stepper(
+            network, recipe.objective, recipe.settings, has_bfloat16(recipe.device)
+        )
 
     def train_epoch(self, epoch: int, members: list[int], tick: Tick) -> list[float]:
         order = torch.randperm(len(self.rows), generator=generator(self.seed, epoch))
@@ -118,10 +133,13 @@ class End2You(AudioRecipe):
         seeds: list[Seed] = []
         for seed in range(1, trainer.learners + 1):
             learner = _Listener(self, seed)
-            seeds += trainer.train(learner, [f"seed {seed}"], self.task.judge, self.settings["epochs"])
+            seeds += trainer.train(
+                learner, [f"seed {seed}"], self.task.judge, self.settings["epochs"]
+            )
         model = self.model(choose(seeds, self.task.judge).weights)
         predictions = {
-            split: _values(model, self.clips, self.places(split), self.device) for split in self.task.predicted_splits
+            split: _values(model, self.clips, self.places(split), self.device)
+            for split in self.task.predicted_splits
         }
         parameters = sum(parameter.numel() for parameter in learner.stepper.network.parameters())
         notes = ["The convolutions were trained in bfloat16."] * learner.stepper.bfloat16
@@ -137,5 +155,7 @@ def _values(model: Model, clips: Clips, places: range, device: torch.device) -> 
     network = Emo18Lstm(len(model.tensors["head.bias"]))
     network.load_state_dict(model.tensors)
     report = clips.workspace.report
-    outputs = outputs_of(network.to(device), clips, places, lambda done: report("Predicting", done, len(places)))
+    outputs = outputs_of(
+        network.to(device), clips, places, lambda done: report("Predicting", done, len(places))
+    )
     return objective_of(model).decode(outputs)

@@ -24,7 +24,9 @@ class Features(ABC):
         """`label` must differ between any two ways of making features."""
         self.source, self.workspace = source, source.workspace
         self.shards = {f"{label}-{shard.name}": shard for shard in source.shards}
-        self.seconds: dict[str, float] = {}  # what each shard that was read took to make, here or elsewhere
+        self.seconds: dict[
+            str, float
+        ] = {}  # what each shard that was read took to make, here or elsewhere
 
     @abstractmethod
     def vectors(self, shard: Shard, tick: Callable[[], None]) -> Iterator[Matrix]: ...
@@ -59,7 +61,11 @@ class Features(ABC):
                 for _, block in self._blocks():
                     if not names:
                         names = self.names(block.shape[1:])
-                        header = {"descr": block.dtype.str, "fortran_order": False, "shape": (len(ids), len(names))}
+                        header = {
+                            "descr": block.dtype.str,
+                            "fortran_order": False,
+                            "shape": (len(ids), len(names)),
+                        }
                         np.lib.format.write_array_header_1_0(member, header)
                     member.write(block.tobytes())
             in_order = [ids[place] for shard in self.shards.values() for place in shard.places]
@@ -85,7 +91,9 @@ class Features(ABC):
         for row in self.vectors(self.shards[name], tick):
             rows.append(row)
             tick()
-        stored = Model({"features": torch.from_numpy(np.stack(rows))}, {"seconds": time.perf_counter() - start})
+        stored = Model(
+            {"features": torch.from_numpy(np.stack(rows))}, {"seconds": time.perf_counter() - start}
+        )
         self.workspace.shared.put(_key(name), stored.to_bytes())
         return stored
 

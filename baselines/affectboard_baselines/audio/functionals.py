@@ -29,7 +29,14 @@ from .stacked import StackedSeeds, outputs_of
 class FunctionalsRecipe(FeatureRecipe):
     feature_set: ClassVar[str]
     given: ClassVar[str]  # the media folder of ready-made features, which is preferred to the audio
-    defaults = {"seeds": 5, "epochs": 25, "patience": 5, "batch": 8, "rate": 1e-3, "weight_decay": 1e-4}
+    defaults = {
+        "seeds": 5,
+        "epochs": 25,
+        "patience": 5,
+        "batch": 8,
+        "rate": 1e-3,
+        "weight_decay": 1e-4,
+    }
     short = {"seeds": 2, "epochs": 12}
     packages = ("opensmile", "soundfile", "soxr")
 
@@ -42,9 +49,13 @@ class FunctionalsRecipe(FeatureRecipe):
         if not self.ready_made:
             return Functionals(self.clips, self.feature_set)
         files = self.track.challenge.media_files(self.given)
-        if lacking := [name for name, file in zip(self.task.ids, files, strict=True) if file is None]:
+        if lacking := [
+            name for name, file in zip(self.task.ids, files, strict=True) if file is None
+        ]:
             cause = f"{self.track.challenge.media[self.given]} has no file for {counted(len(lacking), 'item', 'items')}"
-            raise Refusal(Problem("missing_file", cause, "Add them.", lacking[:EXAMPLES], len(lacking)))
+            raise Refusal(
+                Problem("missing_file", cause, "Add them.", lacking[:EXAMPLES], len(lacking))
+            )
         return GivenFunctionals(ShardedFiles(files, self.workspace), self.feature_set)
 
     def input_digest(self) -> str:
@@ -62,14 +73,20 @@ class FunctionalsRecipe(FeatureRecipe):
         features = torch.from_numpy(self.features.matrix())
         scaler = scaler_of(features, rows)
         features = standardise(features, scaler).to(self.device)
-        learner = StackedSeeds(features, rows, wanted, task.slices[VALIDATION], self.objective, settings)
+        learner = StackedSeeds(
+            features, rows, wanted, task.slices[VALIDATION], self.objective, settings
+        )
         names = [f"seed {seed + 1}" for seed in range(settings["seeds"])]
         seeds = trainer.train(learner, names, task.judge, settings["epochs"], settings["patience"])
         weights = choose(seeds, task.judge).weights
         model = self.model(scaler | prefixed("network", weights))
-        predictions = {split: _values(model, features[task.slices[split]]) for split in task.predicted_splits}
+        predictions = {
+            split: _values(model, features[task.slices[split]]) for split in task.predicted_splits
+        }
         notes = ["The features are the corpus's own files."] * self.ready_made
-        return Fit(model, predictions, seeds, sum(value.numel() for value in weights.values()), notes=notes)
+        return Fit(
+            model, predictions, seeds, sum(value.numel() for value in weights.values()), notes=notes
+        )
 
     @classmethod
     def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:

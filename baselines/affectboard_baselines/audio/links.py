@@ -19,11 +19,16 @@ _NEVER = -1e4
 
 class Link(NamedTuple):
     curve: Callable[[Tensor], Tensor]
-    losses: Callable[[Tensor, Tensor], Tensor] | None = None  # by row and output; without them nothing is mixed
+    losses: Callable[[Tensor, Tensor], Tensor] | None = (
+        None  # by row and output; without them nothing is mixed
+    )
 
 
 def _sigmoid_losses(outputs: Tensor, wanted: Tensor) -> Tensor:
-    return functional.binary_cross_entropy_with_logits(outputs, wanted.nan_to_num(), reduction="none") * ~wanted.isnan()
+    return (
+        functional.binary_cross_entropy_with_logits(outputs, wanted.nan_to_num(), reduction="none")
+        * ~wanted.isnan()
+    )
 
 
 def _softmax_losses(outputs: Tensor, wanted: Tensor) -> Tensor:
@@ -37,7 +42,9 @@ LINKS = {
 }
 
 
-def refitted(solution: Tensor, link: Link, left_out: Tensor, wanted: Tensor, importance: Tensor) -> Tensor:
+def refitted(
+    solution: Tensor, link: Link, left_out: Tensor, wanted: Tensor, importance: Tensor
+) -> Tensor:
     """The ridge solution with its outputs mixed to suit the link. `left_out` is what it estimates for unseen rows."""
     if (losses := link.losses) is None:
         return solution

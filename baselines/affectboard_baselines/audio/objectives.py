@@ -16,7 +16,9 @@ from ..task import Task
 
 @dataclass
 class Objective(ABC):
-    graded: ClassVar[bool]  # whether the size of an estimate counts, and not only which one is largest
+    graded: ClassVar[
+        bool
+    ]  # whether the size of an estimate counts, and not only which one is largest
     targets: list[str]
 
     @classmethod
@@ -71,12 +73,18 @@ class Scores(Objective):
     @classmethod
     def of(cls, task: Task) -> "Scores":
         lows, highs = np.nanmin(task.training, axis=1), np.nanmax(task.training, axis=1)
-        if ends := task.definition.range or ((0, 1) if lows.min() >= 0 and highs.max() <= 1 else None):
+        if ends := task.definition.range or (
+            (0, 1) if lows.min() >= 0 and highs.max() <= 1 else None
+        ):
             lows[:], highs[:] = ends
         return cls(task.targets, lows.tolist(), np.where(highs > lows, highs, lows + 1).tolist())
 
     def encode(self, labels: Floats) -> Tensor:
-        return torch.from_numpy((labels.T - self.lows) / np.subtract(self.highs, self.lows)).float().contiguous()
+        return (
+            torch.from_numpy((labels.T - self.lows) / np.subtract(self.highs, self.lows))
+            .float()
+            .contiguous()
+        )
 
     def values(self, estimates: Tensor) -> Floats:
         return (estimates.cpu().double().numpy() * np.subtract(self.highs, self.lows) + self.lows).T
@@ -110,7 +118,9 @@ class Classes(Objective):
 
     def encode(self, labels: Floats) -> Tensor:
         codes = torch.from_numpy(labels.T)
-        return torch.where(codes.isnan(), torch.nan, codes == torch.arange(len(self.classes))).float()
+        return torch.where(
+            codes.isnan(), torch.nan, codes == torch.arange(len(self.classes))
+        ).float()
 
     def values(self, estimates: Tensor) -> Floats:
         return estimates.argmax(-1)[None].cpu().double().numpy()

@@ -15,13 +15,19 @@ def scaler_of(features: Tensor, rows: Tensor) -> Tensors:
     """The mean and scale of these rows. What is not finite counts as missing."""
 
     def summed(term: Callable[[Tensor], Tensor]) -> Tensor:
-        parts = (features[part].double().nan_to_num_(*[torch.nan] * 3) for part in rows.split(ROWS_AT_ONCE))
+        parts = (
+            features[part].double().nan_to_num_(*[torch.nan] * 3)
+            for part in rows.split(ROWS_AT_ONCE)
+        )
         return torch.stack([term(part).nansum(0) for part in parts]).sum(0)
 
     known = summed(lambda part: ~part.isnan())
     mean = summed(lambda part: part) / known
     variance = summed(lambda part: part.sub_(mean).square_()) / known
-    return {"mean": mean.float().nan_to_num(), "scale": torch.where(variance > 0, variance.rsqrt(), 0).float()}
+    return {
+        "mean": mean.float().nan_to_num(),
+        "scale": torch.where(variance > 0, variance.rsqrt(), 0).float(),
+    }
 
 
 def standardise(features: Tensor, scaler: Tensors) -> Tensor:

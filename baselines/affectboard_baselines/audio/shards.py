@@ -24,4 +24,7 @@ class ShardedFiles:
         buckets: dict[int, list[int]] = {}
         for place in sorted(range(len(files)), key=self.digests.__getitem__):
             buckets.setdefault(int(self.digests[place], 16) % count, []).append(place)
-        self.shards = [Shard(digest([self.digests[place] for place in places]), places) for places in buckets.values()]
+        self.shards = [
+            Shard(digest([self.digests[place] for place in places]), places)
+            for places in buckets.values()
+        ]

@@ -37,7 +37,9 @@ class Functionals(Features):
     def vectors(self, shard: Shard, tick: Callable[[], None]) -> Iterator[Matrix]:
         self.clips.open(shard, tick)
         measure = smile(self.feature_set)
-        return self.workspace.map(lambda place: measure(self.clips[place], RATE).ravel(), shard.places)
+        return self.workspace.map(
+            lambda place: measure(self.clips[place], RATE).ravel(), shard.places
+        )
 
     def names(self, shape: tuple[int, ...]) -> list[str]:
         return list(smile(self.feature_set).feature_names)
@@ -62,16 +64,22 @@ class GivenFunctionals(Features):
 
 def read_feature_file(file: Path, names: list[str]) -> Matrix:
     """One clip's values, in the order of `names`. ComParE's header is longer than the table reader allows."""
-    lines = [line for line in io.StringIO(decode(file.read_bytes()), newline=None) if not is_blank(line)]
+    lines = [
+        line for line in io.StringIO(decode(file.read_bytes()), newline=None) if not is_blank(line)
+    ]
     separator = max(";\t,", key=lines[-1].count) if lines else ";"
     rows = csv.reader(
-        (line.rstrip(f"{separator} \n\x1a") for line in lines), delimiter=separator, skipinitialspace=True
+        (line.rstrip(f"{separator} \n\x1a") for line in lines),
+        delimiter=separator,
+        skipinitialspace=True,
     )
     table = [row for row in rows if len(row) >= len(names)]
     if len(table) != 2 or len(table[0]) != len(table[1]):
         raise _not_features(f"It is not a header and one row with {len(names):,} features")
     header, row = table
-    cells = [row[position].replace(",", ".") for position in _positions(tuple(header), tuple(names))]
+    cells = [
+        row[position].replace(",", ".") for position in _positions(tuple(header), tuple(names))
+    ]
     try:
         return np.array(cells, dtype=np.float32)
     except ValueError as error:
@@ -87,7 +95,9 @@ def _positions(header: tuple[str, ...], names: tuple[str, ...]) -> list[int]:
         return [found[fold(name)] for name in names]
     in_order = list(range(_LEADING_COLUMNS, _LEADING_COLUMNS + len(names)))
     agreeing = sum(position == expected for position, expected in zip(known, in_order, strict=True))
-    if len(header) != in_order[-1] + 1 or agreeing < max(len(names) / 2, len(names) - known.count(None)):
+    if len(header) != in_order[-1] + 1 or agreeing < max(
+        len(names) / 2, len(names) - known.count(None)
+    ):
         raise _not_features(f"Its header lacks {names[known.index(None)]}")
     return in_order
 

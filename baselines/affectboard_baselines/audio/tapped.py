@@ -16,7 +16,9 @@ class Tapped:
     def __init__(self, model: Any, device: torch.device, dtype: torch.dtype) -> None:
         layers = model.encoder.layers
         del layers[math.ceil(_SHARE_OF_LAYERS * len(layers)) :]
-        self.model = (model.encoder if model.config.model_type == "whisper" else model).to(device, dtype)
+        self.model = (model.encoder if model.config.model_type == "whisper" else model).to(
+            device, dtype
+        )
         self.heard = heard = list[Tensor]()
         for name, module in layers.named_modules():
             if name.endswith(".out_proj"):

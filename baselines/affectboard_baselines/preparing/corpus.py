@@ -62,30 +62,48 @@ def read_corpus(audio: Path, path: Path, columns: Columns) -> Corpus:
     file_names = [columns.file] if columns.file else _FILE_COLUMNS
     speaker_names = [columns.speaker] if columns.speaker else _SPEAKER_COLUMNS
     sheet = open_sheet(path, [*file_names, *speaker_names], 2)
-    file, speaker = _first_of(sheet, file_names, "file", problems), _first_of(sheet, speaker_names, "speaker", problems)
-    attributes, classes = _named(sheet, columns.attributes, problems), _named(sheet, columns.classes, problems)
+    file, speaker = (
+        _first_of(sheet, file_names, "file", problems),
+        _first_of(sheet, speaker_names, "speaker", problems),
+    )
+    attributes, classes = (
+        _named(sheet, columns.attributes, problems),
+        _named(sheet, columns.classes, problems),
+    )
     taken = (file, speaker, *attributes.values())
-    others = [name.strip() for n, name in enumerate(sheet.header) if n not in taken and fold(name) not in _NOT_LABELS]
+    others = [
+        name.strip()
+        for n, name in enumerate(sheet.header)
+        if n not in taken and fold(name) not in _NOT_LABELS
+    ]
     labels = _named(sheet, list(dict.fromkeys(columns.labels or others)), problems) | classes
     if not labels:
         raise Refusal(Problem("missing_column", "The table has no column of labels", "Add one."))
 
-    if telling := [name for name, n in attributes.items() if n in (file, speaker, *labels.values())]:
+    if telling := [
+        name for name, n in attributes.items() if n in (file, speaker, *labels.values())
+    ]:
         cause = f"{listed(telling)} names files, speakers or labels, so it cannot be an attribute"
         raise Refusal(Problem("bad_option", cause, "Leave out that --attribute."))
 
     table = sheet.read([*taken, *labels.values()], [])
     cells, problems = Cells(table, allow_empty=True), problems + table.problems
     present = files_in(audio)
-    places = _locate(table, file, [found.relative_to(audio).as_posix() for found in present], problems)
+    places = _locate(
+        table, file, [found.relative_to(audio).as_posix() for found in present], problems
+    )
     speakers = trimmed(table.columns[speaker]).to_pylist()
     cells.note(EMPTY, sheet.header[speaker], speaker, np.array([name is None for name in speakers]))
     refuse_if_any(problems + cells.problems())
     files = [present[place] for place in places]
     unlisted = sum(found.suffix.lower() in SUFFIXES for found in set(present) - set(files))
     corpus = Corpus(files, [fold(name) for name in speakers], unlisted)
-    corpus.ignored = [name for n, name in enumerate(sheet.header) if name.strip() and n not in table.columns]
-    corpus.attributes = {name: _names(table.columns[position]) for name, position in attributes.items()}
+    corpus.ignored = [
+        name for n, name in enumerate(sheet.header) if name.strip() and n not in table.columns
+    ]
+    corpus.attributes = {
+        name: _names(table.columns[position]) for name, position in attributes.items()
+    }
     for name, position in labels.items():
         if name not in classes and _is_mostly_numbers(table, position):
             corpus.scores[name] = cells.numbers(name, position, LARGEST_LABEL)
@@ -113,12 +131,19 @@ def _named(sheet: Sheet, names: Sequence[str], problems: list[Problem]) -> dict[
 def _locate(table: Table, position: int, present: list[str], problems: list[Problem]) -> Ints:
     """A row may give a path within the folder, or a bare name that only one file there has."""
     given = [
-        cell and cell.strip().replace("\\", "/").removeprefix("./") for cell in table.columns[position].to_pylist()
+        cell and cell.strip().replace("\\", "/").removeprefix("./")
+        for cell in table.columns[position].to_pylist()
     ]
-    places = IdIndex(pa.array(present, pa.string()), len(present)).locate(pa.array(given, pa.string()))
+    places = IdIndex(pa.array(present, pa.string()), len(present)).locate(
+        pa.array(given, pa.string())
+    )
     if len(rows := np.flatnonzero(places == UNKNOWN)):
         cause = f"{counted(len(rows), 'row names', 'rows name')} no file in the audio folder, or several"
-        problems.append(rows_problem("missing_file", cause, "Give its path within that folder.", rows, table, position))
+        problems.append(
+            rows_problem(
+                "missing_file", cause, "Give its path within that folder.", rows, table, position
+            )
+        )
     problems += repeated_ids(places, table, position)
     return places
 
@@ -133,14 +158,21 @@ def _names(column: Column) -> list[str | None]:
     """Names that differ only in case or spacing get the first one's spelling."""
     spellings: dict[str, str] = {}
     cells = trimmed(column).to_pylist()
-    return [None if cell is None or is_no_label(cell) else spellings.setdefault(fold(cell), cell) for cell in cells]
+    return [
+        None if cell is None or is_no_label(cell) else spellings.setdefault(fold(cell), cell)
+        for cell in cells
+    ]
 
 
 def _not_classes(columns: dict[str, list[str | None]]) -> list[Problem]:
     mend = "Name the columns of labels with --label, and describe clips with --attribute."
     distinct = {name: len(set(filter(None, cells))) for name, cells in columns.items()}
     return [
-        Problem("class_count", f"The column {name} has {counted(count, 'value', 'different values')}", mend)
+        Problem(
+            "class_count",
+            f"The column {name} has {counted(count, 'value', 'different values')}",
+            mend,
+        )
         for name, count in distinct.items()
         if not 2 <= count <= len(columns[name]) / 2
     ]

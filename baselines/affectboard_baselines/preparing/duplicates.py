@@ -25,7 +25,9 @@ def duplicate_pairs(clips: Clips, places: Sequence[int]) -> Iterator[tuple[int, 
     for first in range(0, len(places), _CLIPS_AT_ONCE):
         block = slice(first, first + _CLIPS_AT_ONCE)
         end = np.searchsorted(lengths, lengths[block][-1] + _LENGTH_SLACK, "right")
-        for one, other in (np.argwhere(np.abs(sketches[block] @ sketches[first:end].T) > _ALIKE) + first).tolist():
+        for one, other in (
+            np.argwhere(np.abs(sketches[block] @ sketches[first:end].T) > _ALIKE) + first
+        ).tolist():
             if one < other and lengths[other] - lengths[one] <= _LENGTH_SLACK:
                 yield places[one], places[other]
 

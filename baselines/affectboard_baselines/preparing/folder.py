@@ -54,31 +54,52 @@ class _Deal:
 
     @property
     def names(self) -> list[str]:
-        return [f"{number:0{max(5, len(str(len(self.rows))))}d}" for number in range(1, len(self.rows) + 1)]
+        return [
+            f"{number:0{max(5, len(str(len(self.rows))))}d}"
+            for number in range(1, len(self.rows) + 1)
+        ]
 
     def pick(self, cells: Sequence[Any]) -> list[Any]:
         return [cells[row] for row in self.rows]
 
 
 def prepare_challenge(
-    audio: Path, table: Path, out: Path, plan: Plan, on_progress: Callable[[Progress], None] = lambda progress: None
+    audio: Path,
+    table: Path,
+    out: Path,
+    plan: Plan,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
 ) -> list[str]:
     """Returns the lines of a report. `out` appears whole or not at all."""
     out = out.resolve()
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise Refusal(Problem("not_empty", f"{out} already holds something", "Name a new folder."))
     if not all(0 < share < np.inf for share in plan.shares):
-        raise Refusal(Problem("bad_option", "Each split needs a share above zero", "Write, say, --shares 60 20 20."))
+        raise Refusal(
+            Problem(
+                "bad_option",
+                "Each split needs a share above zero",
+                "Write, say, --shares 60 20 20.",
+            )
+        )
     corpus = read_corpus(audio, table, plan.columns)
     sources = [file.relative_to(audio).as_posix() for file in corpus.files]
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        clips, draft = Clips(corpus.files, Workspace(Path(scratch), on_progress=on_progress)), Path(scratch) / "draft"
+        clips, draft = (
+            Clips(corpus.files, Workspace(Path(scratch), on_progress=on_progress)),
+            Path(scratch) / "draft",
+        )
         clips.open_all()
         deal = _deal(corpus, np.flatnonzero(clips.audible()), plan)
         _write_audio(clips, deal, draft / "audio")
         tracks = _write_tables(corpus, deal, sources, draft)
-        data = {"items": _ITEMS, "group": "Speaker", "attributes": list(corpus.attributes), "audio": "audio"}
+        data = {
+            "items": _ITEMS,
+            "group": "Speaker",
+            "attributes": list(corpus.attributes),
+            "audio": "audio",
+        }
         definition = {
             "slug": _slug(out.name, "challenge"),
             "title": plan.title or out.name,
@@ -86,7 +107,9 @@ def prepare_challenge(
             "data": data,
         }
         (draft / "EULA.md").write_text(_TERMS, encoding="utf-8")
-        (draft / FILE_NAME).write_text(tomli_w.dumps(definition | {"tracks": tracks}), encoding="utf-8")
+        (draft / FILE_NAME).write_text(
+            tomli_w.dumps(definition | {"tracks": tracks}), encoding="utf-8"
+        )
         load_challenge(draft).verify()
         report = _summary(corpus, deal, tracks) + _warnings(corpus, deal, clips, sources)
         if out.exists():
@@ -100,8 +123,14 @@ def _deal(corpus: Corpus, usable: Ints, plan: Plan) -> _Deal:
     rows = random.permutation(sorted(usable, key=corpus.files.__getitem__)).astype(np.int64)
     names, speakers = np.unique([corpus.speakers[row] for row in rows], return_inverse=True)
     if len(names) < len(_SPLITS):
-        cause = f"There is audio that can be heard from {counted(len(names), 'speaker', 'speakers')}"
-        raise Refusal(Problem("few_speakers", cause, "Three splits need three speakers, in WAV, FLAC, MP3 or Ogg."))
+        cause = (
+            f"There is audio that can be heard from {counted(len(names), 'speaker', 'speakers')}"
+        )
+        raise Refusal(
+            Problem(
+                "few_speakers", cause, "Three splits need three speakers, in WAV, FLAC, MP3 or Ogg."
+            )
+        )
     speakers = random.permutation(len(names))[speakers]
     strata = [np.zeros(len(rows)), *(_thirds(scores[rows]) for scores in corpus.scores.values())]
     strata += [np.array([cells[row] or "" for row in rows]) for cells in corpus.classes.values()]
@@ -110,7 +139,9 @@ def _deal(corpus: Corpus, usable: Ints, plan: Plan) -> _Deal:
 
 
 def _thirds(scores: Floats) -> Floats:
-    return np.where(np.isnan(scores), -1, np.searchsorted(np.nanquantile(scores, [1 / 3, 2 / 3]), scores))
+    return np.where(
+        np.isnan(scores), -1, np.searchsorted(np.nanquantile(scores, [1 / 3, 2 / 3]), scores)
+    )
 
 
 def _crosstab(speakers: Ints, stratum: Floats) -> Floats:
@@ -128,16 +159,25 @@ def _write_audio(clips: Clips, deal: _Deal, folder: Path) -> None:
         soundfile.write(folder / f"{name}.wav", (clips[row] * FULL_SCALE).astype(np.int16), RATE)
 
 
-def _write_tables(corpus: Corpus, deal: _Deal, sources: list[str], folder: Path) -> list[dict[str, Any]]:
-    leading = {"File_ID": [f"[{name}]" for name in deal.names], "Split": [_SPLITS[split] for split in deal.splits]}
+def _write_tables(
+    corpus: Corpus, deal: _Deal, sources: list[str], folder: Path
+) -> list[dict[str, Any]]:
+    leading = {
+        "File_ID": [f"[{name}]" for name in deal.names],
+        "Split": [_SPLITS[split] for split in deal.splits],
+    }
 
     def write(path: str, columns: dict[str, list[Any]]) -> None:
-        (folder / path).write_text(csv_text([*leading, *columns], [*leading.values(), *columns.values()]), "utf-8")
+        (folder / path).write_text(
+            csv_text([*leading, *columns], [*leading.values(), *columns.values()]), "utf-8"
+        )
 
     (folder / "labels").mkdir()
     write(SOURCES, {"Source": deal.pick(sources)})
     attributes = {name: deal.pick(cells) for name, cells in corpus.attributes.items()}
-    write(_ITEMS, {"Speaker": [f"Speaker_{speaker + 1}" for speaker in deal.speakers], **attributes})
+    write(
+        _ITEMS, {"Speaker": [f"Speaker_{speaker + 1}" for speaker in deal.speakers], **attributes}
+    )
     scores = {name: number_cells(values[deal.rows]) for name, values in corpus.scores.items()}
     drafts: list[tuple[str, dict[str, list[Any]], dict[str, Any]]] = []
     if scores:
@@ -153,7 +193,9 @@ def _write_tables(corpus: Corpus, deal: _Deal, sources: list[str], folder: Path)
         gaps = {"missing_labels": True} if any(None in cells for cells in columns.values()) else {}
         path = f"labels/{slug}_info.csv"
         write(path, columns)
-        tracks.append({"slug": slug, "title": title, "labels": path, "targets": list(columns), **keys, **gaps})
+        tracks.append(
+            {"slug": slug, "title": title, "labels": path, "targets": list(columns), **keys, **gaps}
+        )
     return tracks
 
 
@@ -162,7 +204,9 @@ def _slug(text: str, otherwise: str) -> str:
 
 
 def _summary(corpus: Corpus, deal: _Deal, tracks: list[dict[str, Any]]) -> list[str]:
-    lines = [f"Track {track['slug']}: {track['kind']} of {listed(track['targets'])}." for track in tracks]
+    lines = [
+        f"Track {track['slug']}: {track['kind']} of {listed(track['targets'])}." for track in tracks
+    ]
     for place, split in enumerate(_SPLITS):
         rows, speakers = deal.rows[deal.splits == place], set(deal.speakers[deal.splits == place])
         clips = counted(len(rows), "clip", "clips")
@@ -181,8 +225,12 @@ def _warnings(corpus: Corpus, deal: _Deal, clips: Clips, sources: list[str]) -> 
     if corpus.ignored:
         lines.append(f"These columns are not used: {listed(corpus.ignored)}.")
     if corpus.unlisted:
-        lines.append(f"{counted(corpus.unlisted, 'audio file is', 'audio files are')} not in the table: left out.")
-    split_of = {row: _SPLITS[split] for row, split in zip(deal.rows.tolist(), deal.splits, strict=True)}
+        lines.append(
+            f"{counted(corpus.unlisted, 'audio file is', 'audio files are')} not in the table: left out."
+        )
+    split_of = {
+        row: _SPLITS[split] for row, split in zip(deal.rows.tolist(), deal.splits, strict=True)
+    }
     return lines + sorted(
         f"Duplicate audio across splits: {sources[one]} ({split_of[one]}) and {sources[other]} ({split_of[other]})."
         for one, other in map(sorted, duplicate_pairs(clips, list(split_of)))

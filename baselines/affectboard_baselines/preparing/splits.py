@@ -25,7 +25,9 @@ def split_speakers(counts: Floats, shares: Sequence[float], random: np.random.Ge
         changed = False
         for speaker in random.permutation(len(counts)):
             home, given = splits[speaker], parts[speaker] - parts
-            costs = np.where(splits == home, 0, (given * (given + excess[splits] - excess[home])).sum(1))
+            costs = np.where(
+                splits == home, 0, (given * (given + excess[splits] - excess[home])).sum(1)
+            )
             if (splits[: len(counts)] == home).sum() == 1:
                 costs[len(counts) :] = 0
             if costs[other := costs.argmin()] < -1e-12:

@@ -24,7 +24,11 @@ class BagRecipe(TextRecipe):
     @cached_property
     def vocabulary(self) -> list[str]:
         if not (vocabulary := vocabulary_of(self.timelines[TRAIN])):
-            raise Refusal(Problem("no_words", "No word is said twice in the training transcripts", "Add more."))
+            raise Refusal(
+                Problem(
+                    "no_words", "No word is said twice in the training transcripts", "Add more."
+                )
+            )
         return vocabulary
 
     @cached_property
@@ -37,13 +41,19 @@ class BagRecipe(TextRecipe):
         return _DELAYS[int(np.argmax(merits))]
 
     def _probe(self, delay: float) -> float:
-        training, validation = (bags(self.timelines[split], self.vocabulary, delay) for split in (TRAIN, VALIDATION))
+        training, validation = (
+            bags(self.timelines[split], self.vocabulary, delay) for split in (TRAIN, VALIDATION)
+        )
         stride = max(1, round(_PROBE_SECONDS / self.timelines[TRAIN].step))
         correlations = []
         for place, labels in enumerate(self.task.training):
             rows = np.flatnonzero(~np.isnan(labels))[::stride]
-            slopes = lsqr(training[rows], labels[rows] - labels[rows].mean(), iter_lim=_PROBE_ITERATIONS)[0]
-            correlations.append(self.task.judge.of_target(place).correlation((validation @ slopes)[None]))
+            slopes = lsqr(
+                training[rows], labels[rows] - labels[rows].mean(), iter_lim=_PROBE_ITERATIONS
+            )[0]
+            correlations.append(
+                self.task.judge.of_target(place).correlation((validation @ slopes)[None])
+            )
         return float(np.mean(correlations))
 
     def features(self, split: str) -> Sparse:
@@ -63,7 +73,9 @@ class BagRecipe(TextRecipe):
                 **{part: getattr(matrix, part) for part in ("data", "indices", "indptr", "shape")},
                 vocabulary=self.vocabulary,
                 delay=self.delay,
-                names=np.concatenate([np.repeat(timeline.names, timeline.frames) for timeline in timelines]),
+                names=np.concatenate(
+                    [np.repeat(timeline.names, timeline.frames) for timeline in timelines]
+                ),
                 times=np.concatenate([timeline.times() for timeline in timelines]),
             )
         return True

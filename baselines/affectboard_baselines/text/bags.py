@@ -23,10 +23,16 @@ def vocabulary_of(timeline: Timeline) -> list[str]:
 def occurrences(timeline: Timeline, vocabulary: list[str], delay: float) -> tuple[Ints, Ints, Ints]:
     """For every word said: its column (-1 if it has none), and the first row and the end of those that count it."""
     column_of = {word: column for column, word in enumerate(vocabulary)}
-    columns = np.array([column_of.get(word, -1) for words in timeline.words for word in words.folded], np.int64)
+    columns = np.array(
+        [column_of.get(word, -1) for words in timeline.words for word in words.folded], np.int64
+    )
     recordings = owners([len(words.folded) for words in timeline.words])
     felt = np.concatenate([words.times for words in timeline.words]) + delay
-    return columns, timeline.rows_from(recordings, felt - WINDOW / 2), timeline.rows_from(recordings, felt + WINDOW / 2)
+    return (
+        columns,
+        timeline.rows_from(recordings, felt - WINDOW / 2),
+        timeline.rows_from(recordings, felt + WINDOW / 2),
+    )
 
 
 def bags(timeline: Timeline, vocabulary: list[str], delay: float) -> Sparse:

@@ -35,13 +35,19 @@ class TextRecipe(Recipe):
     def timelines(self) -> dict[str, Timeline]:
         """By split."""
         task, step = self.task, cast(float, self.task.definition.step)
-        if lacking := [name for name, file in zip(task.ids, self.files, strict=True) if file is None]:
+        if lacking := [
+            name for name, file in zip(task.ids, self.files, strict=True) if file is None
+        ]:
             mend = "Add an empty file for a recording in which nothing is said."
-            raise Refusal(Problem("missing_file", f"There is no transcript for {listed(lacking, 5)}", mend))
+            raise Refusal(
+                Problem("missing_file", f"There is no transcript for {listed(lacking, 5)}", mend)
+            )
         transcripts = _read_all(list(filter(None, self.files)), self.workspace)
         parts = {split: task.slices[split] for split in SPLITS}
         return {
-            split: Timeline(task.ids[part], transcripts[part], task.frames[part], task.starts[part], step)
+            split: Timeline(
+                task.ids[part], transcripts[part], task.frames[part], task.starts[part], step
+            )
             for split, part in parts.items()
             if task.ids[part]
         }
@@ -53,7 +59,9 @@ class TextRecipe(Recipe):
         silent, overlong = [], []
         for timeline in self.timelines.values():
             ends = timeline.starts + timeline.frames * timeline.step
-            for name, utterances, end in zip(timeline.names, timeline.transcripts, ends, strict=True):
+            for name, utterances, end in zip(
+                timeline.names, timeline.transcripts, ends, strict=True
+            ):
                 silent += [name] * (not utterances)
                 overlong += [name] * any(utterance.start > end + WINDOW for utterance in utterances)
         notes = {
@@ -63,7 +71,9 @@ class TextRecipe(Recipe):
         return [note for note, names in notes.items() if names]
 
     def model(self, tensors: Tensors, **details: Any) -> Model:
-        return Model(tensors, {"targets": self.task.targets, "step": self.task.definition.step, **details})
+        return Model(
+            tensors, {"targets": self.task.targets, "step": self.task.definition.step, **details}
+        )
 
     def predictions(self, model: Model) -> dict[str, Floats]:
         return {
@@ -73,25 +83,44 @@ class TextRecipe(Recipe):
 
     @classmethod
     def predict(
-        cls, model: Model, files: Sequence[Path], options: Options, workspace: Workspace, track: Track | None
+        cls,
+        model: Model,
+        files: Sequence[Path],
+        options: Options,
+        workspace: Workspace,
+        track: Track | None,
     ) -> str:
         """On the track's frames, for a recording that it has. Otherwise from time 0 to the transcript's end."""
         transcripts, step = _read_all(files, workspace), model.details["step"]
-        ends = np.array([max((utterance.end for utterance in utterances), default=0) for utterances in transcripts])
+        ends = np.array(
+            [
+                max((utterance.end for utterance in utterances), default=0)
+                for utterances in transcripts
+            ]
+        )
         frames = np.ceil(ends / step - 1e-6).astype(np.int64) + 1
         names, starts = names_of(files), np.zeros(len(files))
         if track:
             places = track.challenge.items.index.locate(pa.array(names))
             known = places != UNKNOWN
-            frames[known], starts[known] = track.labels.frames[places[known]], track.labels.starts[places[known]]
+            frames[known], starts[known] = (
+                track.labels.frames[places[known]],
+                track.labels.starts[places[known]],
+            )
         timeline = Timeline(names, transcripts, frames, starts, step)
         values = cls.predict_timeline(model, timeline, options, workspace)
-        columns = [np.repeat(timeline.names, frames).tolist(), timeline.times().tolist(), *map(number_cells, values)]
+        columns = [
+            np.repeat(timeline.names, frames).tolist(),
+            timeline.times().tolist(),
+            *map(number_cells, values),
+        ]
         return csv_text(["name", "timestamp", *model.details["targets"]], columns)
 
     @classmethod
     @abstractmethod
-    def predict_timeline(cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace) -> Floats: ...
+    def predict_timeline(
+        cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace
+    ) -> Floats: ...
 
 
 def _read_all(files: Sequence[Path], workspace: Workspace) -> list[list[Utterance]]:

@@ -51,14 +51,22 @@ class Botw(BagRecipe):
         self._training, self._validation = self.features(TRAIN), self.features(VALIDATION)
         settings, targets = self.settings, self.task.targets
         searched = _designs(settings) if settings["search"] else []
-        trainer.learners = len(targets) * (len(settings["l2_choices"]) + len(searched) + settings["seeds"] - 1)
+        trainer.learners = len(targets) * (
+            len(settings["l2_choices"]) + len(searched) + settings["seeds"] - 1
+        )
         chosen: Settings = {"delay": self.delay, "vocabulary": len(self.vocabulary)}
         tensors: Tensors = {}
         all_seeds: list[Seed] = []
         networks, parameters = [], 0
         for place, target in enumerate(targets):
             design, first, others = self._tune(trainer, place, searched)
-            seeds = [first, *(self._train(trainer, place, seed, design) for seed in range(2, settings["seeds"] + 1))]
+            seeds = [
+                first,
+                *(
+                    self._train(trainer, place, seed, design)
+                    for seed in range(2, settings["seeds"] + 1)
+                ),
+            ]
             best = choose(seeds, self.task.judge.of_target(place))
             kept = [best, *(seed for seed in seeds if seed.weights and seed is not best)]
             for number, seed in enumerate(kept):
@@ -70,33 +78,56 @@ class Botw(BagRecipe):
         model = self.bag_model(tensors, networks=networks)
         return Fit(model, self.predictions(model), all_seeds, parameters, chosen, self.notes())
 
-    def _tune(self, trainer: Trainer, place: int, searched: list[Settings]) -> tuple[Settings, Seed, list[Seed]]:
+    def _tune(
+        self, trainer: Trainer, place: int, searched: list[Settings]
+    ) -> tuple[Settings, Seed, list[Seed]]:
         """With the first seed: the L2, and then any searched designs. Returns the best, its run, and the other runs."""
         judge, trials = self.task.judge.of_target(place), list[tuple[Settings, Seed]]()
         design = self.settings
         for changes in ([{"l2": l2} for l2 in self.settings["l2_choices"]], searched):
-            trials += [(design | change, self._train(trainer, place, 1, design | change)) for change in changes]
+            trials += [
+                (design | change, self._train(trainer, place, 1, design | change))
+                for change in changes
+            ]
             design, best = judge.best(trials, lambda trial: trial[1].validation)
-        others = [replace(seed, name=f"{seed.name}, {_described(tried)}") for tried, seed in trials if seed is not best]
+        others = [
+            replace(seed, name=f"{seed.name}, {_described(tried)}")
+            for tried, seed in trials
+            if seed is not best
+        ]
         return design, best, others
 
     def _train(self, trainer: Trainer, place: int, seed: int, design: Settings) -> Seed:
-        judge, training = self.task.judge.of_target(place), (self._training, self.task.training[place])
+        judge, training = (
+            self.task.judge.of_target(place),
+            (self._training, self.task.training[place]),
+        )
         learner = BagLearner(training, (self._validation, judge), design, seed, self.device)
         names = [f"{self.task.targets[place]}, seed {seed}"]
         return trainer.train(learner, names, judge, design["epochs"], design["patience"])[0]
 
     def explain(self, model: Model, out: Path) -> bool:
-        if (model.details["targets"], model.details["step"]) != (self.task.targets, self.task.definition.step):
+        if (model.details["targets"], model.details["step"]) != (
+            self.task.targets,
+            self.task.definition.step,
+        ):
             cause = f"These weights predict {listed(model.details['targets'])} every {model.details['step']:g} s"
-            raise Refusal(Problem("other_track", cause, "Name the track that they were trained on."))
-        write_explanation(model, networks_of(model), self.timelines[VALIDATION], self.task, self.workspace, out)
+            raise Refusal(
+                Problem("other_track", cause, "Name the track that they were trained on.")
+            )
+        write_explanation(
+            model, networks_of(model), self.timelines[VALIDATION], self.task, self.workspace, out
+        )
         return True
 
     @classmethod
-    def predict_timeline(cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace) -> Floats:
+    def predict_timeline(
+        cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace
+    ) -> Floats:
         features = model_features(model, timeline)
-        return np.stack([networks[0].outputs(features).double().numpy() for networks in networks_of(model)])
+        return np.stack(
+            [networks[0].outputs(features).double().numpy() for networks in networks_of(model)]
+        )
 
 
 def networks_of(model: Model) -> list[list[Network]]:

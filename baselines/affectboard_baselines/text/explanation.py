@@ -25,18 +25,32 @@ _DIGITS = 4
 
 
 def write_explanation(
-    model: Model, networks: list[list[Network]], timeline: Timeline, task: Task, workspace: Workspace, out: Path
+    model: Model,
+    networks: list[list[Network]],
+    timeline: Timeline,
+    task: Task,
+    workspace: Workspace,
+    out: Path,
 ) -> None:
     vocabulary, features = model.details["vocabulary"], model_features(model, timeline)
     said = occurrences(timeline, vocabulary, model.details["delay"])
     counts = np.bincount(said[0][said[0] >= 0], minlength=len(vocabulary))
     steps, summary, traces = len(task.targets) + len(timeline.names), {}, {}
-    for done, (target, seeds, labels) in enumerate(zip(task.targets, networks, task.validation, strict=True)):
+    for done, (target, seeds, labels) in enumerate(
+        zip(task.targets, networks, task.validation, strict=True)
+    ):
         workspace.report("Explaining", done, steps)
         explained = [relevance(network, features) for network in seeds]
-        summary[target] = _leading_words(np.stack([mean_relevance(*e, labels) for e in explained]), vocabulary, counts)
+        summary[target] = _leading_words(
+            np.stack([mean_relevance(*e, labels) for e in explained]), vocabulary, counts
+        )
         outputs, shares = explained[0]
-        traces[target] = labels, outputs, shares, _rounded(_relevance_of_each_use(shares, features, *said))
+        traces[target] = (
+            labels,
+            outputs,
+            shares,
+            _rounded(_relevance_of_each_use(shares, features, *said)),
+        )
     (out / "explanation").mkdir(parents=True, exist_ok=True)
     first_word = 0
     for place, (name, words) in enumerate(zip(timeline.names, timeline.words, strict=True)):
@@ -60,10 +74,15 @@ def write_explanation(
         }
         first_word += len(words.folded)
         _write(out / "explanation" / f"{place}.json", recording)
-    _write(out / "explanation.json", {"step": timeline.step, "dimensions": summary, "recordings": timeline.names})
+    _write(
+        out / "explanation.json",
+        {"step": timeline.step, "dimensions": summary, "recordings": timeline.names},
+    )
 
 
-def _leading_words(by_seed: Floats, vocabulary: list[str], counts: Ints) -> dict[str, list[dict[str, Any]]]:
+def _leading_words(
+    by_seed: Floats, vocabulary: list[str], counts: Ints
+) -> dict[str, list[dict[str, Any]]]:
     known = ~np.isnan(by_seed)
     mean = np.where(known, by_seed, 0).sum(0) / np.maximum(known.sum(0), 1)
     agreement = (np.sign(by_seed) == np.sign(mean)).mean(0)
@@ -72,13 +91,20 @@ def _leading_words(by_seed: Floats, vocabulary: list[str], counts: Ints) -> dict
         order = np.argsort(-strength, kind="stable")
         columns = order[(strength[order] > 0) & (counts[order] >= min(_LEAST_COUNT, counts.max()))]
         leading[direction] = [
-            {"word": vocabulary[c], "relevance": shown[c], "agreement": round(agreement[c], 4), "count": int(counts[c])}
+            {
+                "word": vocabulary[c],
+                "relevance": shown[c],
+                "agreement": round(agreement[c], 4),
+                "count": int(counts[c]),
+            }
             for c in columns[:_LEADING_WORDS]
         ]
     return leading
 
 
-def _relevance_of_each_use(shares: Sparse, features: Sparse, columns: Ints, firsts: Ints, ends: Ints) -> Floats:
+def _relevance_of_each_use(
+    shares: Sparse, features: Sparse, columns: Ints, firsts: Ints, ends: Ints
+) -> Floats:
     """Its mean over the frames that count the word, divided among the uses that share such a frame."""
     lengths = np.where(columns >= 0, ends - firsts, 0)
     if not lengths.any():
@@ -91,8 +117,14 @@ def _relevance_of_each_use(shares: Sparse, features: Sparse, columns: Ints, firs
 def _runs(shares: Sparse, vocabulary: list[str]) -> dict[str, list[dict[str, Any]]]:
     by_word = shares.tocsc()
     by_word.eliminate_zeros()
-    frames, columns, values = by_word.indices, owners(np.diff(by_word.indptr).tolist()), _rounded(by_word.data)
-    starts = np.flatnonzero((np.diff(frames, prepend=-2) != 1) | (np.diff(columns, prepend=-1) != 0))
+    frames, columns, values = (
+        by_word.indices,
+        owners(np.diff(by_word.indptr).tolist()),
+        _rounded(by_word.data),
+    )
+    starts = np.flatnonzero(
+        (np.diff(frames, prepend=-2) != 1) | (np.diff(columns, prepend=-1) != 0)
+    )
     runs: dict[str, list[dict[str, Any]]] = {}
     for start, end in pairwise([*starts.tolist(), len(values)]):
         run = {"first": int(frames[start]), "values": values[start:end]}
@@ -103,7 +135,9 @@ def _runs(shares: Sparse, vocabulary: list[str]) -> dict[str, list[dict[str, Any
 def _rounded(values: Floats) -> list[float | None]:
     """To significant digits; None for a missing label."""
     values = values.astype(np.float64)
-    magnitude = np.floor(np.log10(np.abs(values), where=np.abs(values) > 0, out=np.zeros_like(values)))
+    magnitude = np.floor(
+        np.log10(np.abs(values), where=np.abs(values) > 0, out=np.zeros_like(values))
+    )
     factor = 10 ** (_DIGITS - 1 - magnitude)
     return number_cells(np.rint(values * factor) / factor)
 

@@ -23,7 +23,12 @@ _INCHES_PER_SECOND = 0.3
 
 
 def write_figures(
-    explanation: Path, out: Path, drawn: Sequence[str], start: float, seconds: float, workspace: Workspace
+    explanation: Path,
+    out: Path,
+    drawn: Sequence[str],
+    start: float,
+    seconds: float,
+    workspace: Workspace,
 ) -> None:
     """Tables for all recordings, and for those in `drawn` a figure of `seconds` from `start`."""
     summary = json.loads((explanation / "explanation.json").read_text())
@@ -38,11 +43,18 @@ def write_figures(
         for direction, words in lists.items()
         for word in words
     ]
-    _write(out / "words.csv", ["dimension", "direction", "word", "relevance", "agreement", "count"], leading)
+    _write(
+        out / "words.csv",
+        ["dimension", "direction", "word", "relevance", "agreement", "count"],
+        leading,
+    )
     _words_figure(summary["dimensions"]).savefig(out / "words.png")
     for place, name in enumerate(names):
         workspace.report("Writing tables and figures", place, len(names))
-        recording, stem = json.loads((explanation / "explanation" / f"{place}.json").read_text()), Path(name).name
+        recording, stem = (
+            json.loads((explanation / "explanation" / f"{place}.json").read_text()),
+            Path(name).name,
+        )
         _write_recording(recording, out, stem)
         if name in (drawn or names[:_DRAWN_BY_DEFAULT]):
             _recording_figure(recording, start, seconds).savefig(out / f"{stem}.png")
@@ -59,10 +71,21 @@ def _times(recording: Plain) -> list[float]:
 
 def _write_recording(recording: Plain, out: Path, stem: str) -> None:
     dimensions, times = recording["dimensions"], _times(recording)
-    words = [[w["time"], w["turn"], w["text"], w["word"], *w["relevance"].values()] for w in recording["words"]]
+    words = [
+        [w["time"], w["turn"], w["text"], w["word"], *w["relevance"].values()]
+        for w in recording["words"]
+    ]
     _write(out / f"{stem}-transcript.csv", ["time", "turn", "text", "word", *dimensions], words)
-    traces = {f"{name} {part}": dimensions[name][part] for name in dimensions for part in ("label", "prediction")}
-    _write(out / f"{stem}-frames.csv", ["time", *traces], list(zip(times, *traces.values(), strict=True)))
+    traces = {
+        f"{name} {part}": dimensions[name][part]
+        for name in dimensions
+        for part in ("label", "prediction")
+    }
+    _write(
+        out / f"{stem}-frames.csv",
+        ["time", *traces],
+        list(zip(times, *traces.values(), strict=True)),
+    )
     shares = [
         (times[frame], name, word, value)
         for name, dimension in dimensions.items()
@@ -70,7 +93,9 @@ def _write_recording(recording: Plain, out: Path, stem: str) -> None:
         for run in runs
         for frame, value in enumerate(run["values"], run["first"])
     ]
-    _write(out / f"{stem}-relevance.csv", ["time", "dimension", "word", "relevance"], sorted(shares))
+    _write(
+        out / f"{stem}-relevance.csv", ["time", "dimension", "word", "relevance"], sorted(shares)
+    )
 
 
 def _words_figure(dimensions: Plain) -> Figure:
@@ -79,8 +104,13 @@ def _words_figure(dimensions: Plain) -> Figure:
         figure.subplots(1, len(dimensions), squeeze=False)[0], dimensions.items(), strict=True
     ):
         words = lists["down"][:10] + lists["up"][:10][::-1]
-        labels, values = [f"{w['word']} ({w['agreement']:.0%})" for w in words], [w["relevance"] for w in words]
-        axes.barh(labels, values, color=["tab:red" if value > 0 else "tab:blue" for value in values])
+        labels, values = (
+            [f"{w['word']} ({w['agreement']:.0%})" for w in words],
+            [w["relevance"] for w in words],
+        )
+        axes.barh(
+            labels, values, color=["tab:red" if value > 0 else "tab:blue" for value in values]
+        )
         axes.set(title=name, xlabel="mean relevance (and seeds that agree)")
     return figure
 
@@ -92,19 +122,33 @@ def _recording_figure(recording: Plain, start: float, seconds: float) -> Figure:
     if not shown.any():
         cause = f"{recording['name']} runs from {times[0]:g} to {times[-1]:g} s"
         raise Refusal(Problem("bad_option", cause, "Choose a --start within it."))
-    figure = Figure((min(4 + _INCHES_PER_SECOND * seconds, 100), 4.5 * len(dimensions)), layout="constrained")
-    panels = figure.subplots(3 * len(dimensions), sharex=True, height_ratios=[2, 2, 1] * len(dimensions))
-    for (traces, shares, transcript), (name, dimension) in zip(panels.reshape(-1, 3), dimensions.items(), strict=True):
+    figure = Figure(
+        (min(4 + _INCHES_PER_SECOND * seconds, 100), 4.5 * len(dimensions)), layout="constrained"
+    )
+    panels = figure.subplots(
+        3 * len(dimensions), sharex=True, height_ratios=[2, 2, 1] * len(dimensions)
+    )
+    for (traces, shares, transcript), (name, dimension) in zip(
+        panels.reshape(-1, 3), dimensions.items(), strict=True
+    ):
         for part, colour in (("label", "grey"), ("prediction", "black")):
-            traces.plot(times[shown], np.array(dimension[part], float)[shown], color=colour, label=part)
+            traces.plot(
+                times[shown], np.array(dimension[part], float)[shown], color=colour, label=part
+            )
         traces.set(title=f"{recording['name']}: {name}", xlim=(start, start + seconds))
-        by_word = {word: _spread(runs, len(times))[shown] for word, runs in dimension["relevance"].items()}
+        by_word = {
+            word: _spread(runs, len(times))[shown] for word, runs in dimension["relevance"].items()
+        }
         for word in sorted(by_word, key=lambda word: -np.abs(by_word[word]).sum())[:_WORDS_DRAWN]:
             shares.plot(times[shown], by_word[word], label=word)
         shares.set(ylabel="relevance")
         for axes in (traces, shares) if by_word else (traces,):
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
-        _draw_words(transcript, [w for w in recording["words"] if start <= w["time"] <= start + seconds], name)
+        _draw_words(
+            transcript,
+            [w for w in recording["words"] if start <= w["time"] <= start + seconds],
+            name,
+        )
     panels[-1].set(xlabel="seconds; red words push up, blue words push down")
     return figure
 
@@ -118,8 +162,17 @@ def _spread(runs: list[Plain], frames: int) -> Any:
 
 def _draw_words(axes: Axes, words: list[Plain], dimension: str) -> None:
     largest = max((abs(word["relevance"][dimension]) for word in words), default=0) or 1
-    style: Plain = {"rotation": 90, "ha": "center", "va": "center", "size": 7, "parse_math": False, "in_layout": False}
+    style: Plain = {
+        "rotation": 90,
+        "ha": "center",
+        "va": "center",
+        "size": 7,
+        "parse_math": False,
+        "in_layout": False,
+    }
     for word in words:
         colour = colormaps["bwr"](0.5 + 0.3 * word["relevance"][dimension] / largest)
-        axes.text(word["time"], 0.5, word["text"], bbox={"color": colour, "pad": 0}, clip_on=True, **style)
+        axes.text(
+            word["time"], 0.5, word["text"], bbox={"color": colour, "pad": 0}, clip_on=True, **style
+        )
     axes.set(yticks=[])

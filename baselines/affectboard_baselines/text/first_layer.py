@@ -18,9 +18,16 @@ _JITTER = 1e-6  # keeps L defined when the vocabulary is smaller than the layer
 
 def sparse_product(rows: Sparse, weight: Tensor) -> Tensor:
     """`rows @ weight`, for rows in CSR form."""
-    indices, offsets, values = (torch.from_numpy(a).to(weight.device) for a in (rows.indices, rows.indptr, rows.data))
+    indices, offsets, values = (
+        torch.from_numpy(a).to(weight.device) for a in (rows.indices, rows.indptr, rows.data)
+    )
     return functional.embedding_bag(
-        indices, weight.detach(), offsets, mode="sum", per_sample_weights=values, include_last_offset=True
+        indices,
+        weight.detach(),
+        offsets,
+        mode="sum",
+        per_sample_weights=values,
+        include_last_offset=True,
     )
 
 
@@ -33,7 +40,9 @@ def _product(left: Tensor, right: Tensor) -> Tensor:
 
 class _NoisyProduct(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, weight: Tensor, rows: Sparse, deviation: float, normal: Tensor) -> Tensor:
+    def forward(
+        context: Any, weight: Tensor, rows: Sparse, deviation: float, normal: Tensor
+    ) -> Tensor:
         gram = _product(weight.T, weight)
         gram.diagonal().add_(_JITTER * gram.trace() + 1e-30)
         root, _ = torch.linalg.cholesky_ex(gram)
@@ -43,8 +52,15 @@ class _NoisyProduct(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *slopes: Tensor) -> tuple[Tensor, None, None, None]:
         (slope,), (weight, rows, deviation, normal, root) = slopes, context.saved
-        through_noise = _product(weight, torch.linalg.solve_triangular(root.T, _product(normal.T, slope), upper=True))
-        return sparse_product(rows.T.tocsr(), slope).add_(through_noise, alpha=deviation), None, None, None
+        through_noise = _product(
+            weight, torch.linalg.solve_triangular(root.T, _product(normal.T, slope), upper=True)
+        )
+        return (
+            sparse_product(rows.T.tocsr(), slope).add_(through_noise, alpha=deviation),
+            None,
+            None,
+            None,
+        )
 
 
 def noisy_product(weight: Tensor, rows: Sparse, deviation: float, normal: Tensor) -> Tensor:

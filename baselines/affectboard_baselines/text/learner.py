@@ -56,14 +56,18 @@ class BagLearner(Learner):
         self.settings, self.seed, self.device = settings, seed, device
         self.features, labels = with_zero_rows(*training, settings["zero_rows"])
         self.validation, self.judge = validation
-        self.scale = float(np.sqrt(np.mean(labels**2))) or 1.0  # only scaled, so that zero stays zero
+        self.scale = (
+            float(np.sqrt(np.mean(labels**2))) or 1.0
+        )  # only scaled, so that zero stays zero
         self.wanted = torch.from_numpy(labels / self.scale).float().to(device)
         self.network = Network.drawn(self.features.shape[1], settings["hidden"], seed, device)
         self.optimiser = _optimiser(self.network, settings)
 
     def train_epoch(self, epoch: int, members: list[int], tick: Tick) -> list[float]:
         order = torch.randperm(len(self.wanted), generator=generator(self.seed, epoch))
-        batches = order.tensor_split(-(-len(order) // self.settings["batch"]))  # no last batch too small to covary
+        batches = order.tensor_split(
+            -(-len(order) // self.settings["batch"])
+        )  # no last batch too small to covary
         random, total = np.random.Generator(np.random.SFC64([self.seed, epoch])), 0.0
         noise = generator(self.seed, epoch, 1, device=self.device)
         for number, batch in enumerate(batches):
@@ -71,16 +75,22 @@ class BagLearner(Learner):
             warming_up = epoch == 1 and number < self.settings["warm_up_steps"]
             objective = torch.nn.functional.mse_loss if warming_up else paper_loss
             self.optimiser.zero_grad()
-            loss = objective(self.noisy_outputs(self.features[batch.numpy()], noise, random), self.wanted[batch])
+            loss = objective(
+                self.noisy_outputs(self.features[batch.numpy()], noise, random), self.wanted[batch]
+            )
             loss.backward()
             self.optimiser.step()
             total += loss.item()
         return [total / len(batches)]
 
-    def noisy_outputs(self, rows: Sparse, noise: torch.Generator, random: np.random.Generator) -> Tensor:
+    def noisy_outputs(
+        self, rows: Sparse, noise: torch.Generator, random: np.random.Generator
+    ) -> Tensor:
         weights, biases = self.network.weights, self.network.biases
         normal = torch.randn(rows.shape[0], len(biases[0]), generator=noise, device=self.device)
-        signal = noisy_product(weights[0], rows, self.settings["noise_variance"] ** 0.5, normal).add_(biases[0])
+        signal = noisy_product(
+            weights[0], rows, self.settings["noise_variance"] ** 0.5, normal
+        ).add_(biases[0])
         for layer in range(1, len(weights)):
             dropout = self.settings["first_dropout" if layer == 1 else "dropout"]
             signal = (signal if layer == 1 else signal.relu()) * _kept(signal, dropout, random)
@@ -94,7 +104,10 @@ class BagLearner(Learner):
         return self.judge.correlation(values) > 0
 
     def weights(self, member: int) -> Tensors:
-        return {name: value.detach() for name, value in self.network.scaled(self.scale).tensors().items()}
+        return {
+            name: value.detach()
+            for name, value in self.network.scaled(self.scale).tensors().items()
+        }
 
     def state(self) -> Tensors:
         state = prefixed("weights", self.network.tensors())
@@ -106,11 +119,18 @@ class BagLearner(Learner):
 def _kept(like: Tensor, dropout: float, random: np.random.Generator) -> Tensor:
     """Raw random bits cost a fraction of what `torch.dropout` spends on its mask."""
     draws = random.bit_generator.random_raw(like.numel() // 4 + 1).view(np.uint16)[: like.numel()]
-    return torch.from_numpy((draws >= round(dropout * 2**16)).astype(np.float32)).view_as(like).to(like.device)
+    return (
+        torch.from_numpy((draws >= round(dropout * 2**16)).astype(np.float32))
+        .view_as(like)
+        .to(like.device)
+    )
 
 
 def _optimiser(network: Network, settings: Settings) -> torch.optim.Optimizer:
-    groups = [{"params": network.weights, "weight_decay": settings["l2"]}, {"params": network.biases}]
+    groups = [
+        {"params": network.weights, "weight_decay": settings["l2"]},
+        {"params": network.biases},
+    ]
     for parameter in network.tensors().values():
         parameter.requires_grad_().grad = torch.zeros_like(parameter)
     optimiser = OPTIMISERS[settings["optimiser"]](groups, lr=0.0)

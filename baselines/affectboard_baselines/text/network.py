@@ -19,23 +19,40 @@ class Network:
     biases: list[Tensor]
 
     @classmethod
-    def drawn(cls, inputs: int, hidden: Sequence[int], seed: int, device: torch.device) -> "Network":
+    def drawn(
+        cls, inputs: int, hidden: Sequence[int], seed: int, device: torch.device
+    ) -> "Network":
         """Glorot-uniform weights and zero biases."""
         shapes, random = list(pairwise((inputs, *hidden, 1))), generator(seed)
-        weights = [torch.nn.init.xavier_uniform_(torch.empty(shape), generator=random) for shape in shapes]
-        return cls([weight.to(device) for weight in weights], [torch.zeros(size, device=device) for _, size in shapes])
+        weights = [
+            torch.nn.init.xavier_uniform_(torch.empty(shape), generator=random) for shape in shapes
+        ]
+        return cls(
+            [weight.to(device) for weight in weights],
+            [torch.zeros(size, device=device) for _, size in shapes],
+        )
 
     @classmethod
     def from_tensors(cls, tensors: Tensors) -> "Network":
         layers = range(len(tensors) // 2)
-        return cls([tensors[f"weight{layer}"] for layer in layers], [tensors[f"bias{layer}"] for layer in layers])
+        return cls(
+            [tensors[f"weight{layer}"] for layer in layers],
+            [tensors[f"bias{layer}"] for layer in layers],
+        )
 
     def tensors(self) -> Tensors:
         kinds = {"weight": self.weights, "bias": self.biases}
-        return {f"{kind}{layer}": value for kind, values in kinds.items() for layer, value in enumerate(values)}
+        return {
+            f"{kind}{layer}": value
+            for kind, values in kinds.items()
+            for layer, value in enumerate(values)
+        }
 
     def scaled(self, factor: float) -> "Network":
-        return Network([*self.weights[:-1], self.weights[-1] * factor], [*self.biases[:-1], self.biases[-1] * factor])
+        return Network(
+            [*self.weights[:-1], self.weights[-1] * factor],
+            [*self.biases[:-1], self.biases[-1] * factor],
+        )
 
     def folded(self) -> "Network":
         """Without dropout, the linear layer and the next are one. In the result, every hidden layer is ReLU."""

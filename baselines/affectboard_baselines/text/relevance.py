@@ -25,10 +25,18 @@ def relevance(network: Network, features: Sparse) -> tuple[Floats, Sparse]:
     for weight, below in zip(folded.weights[:0:-1], sums[-2::-1], strict=True):
         per_unit = torch.ops.aten.threshold_backward(per_unit @ weight.T, below, 0)
     parts = [torch.from_numpy(part) for part in (features.indptr, features.indices, features.data)]
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # that sparse tensors are in beta
-        present = torch.sparse_csr_tensor(parts[0], parts[1], parts[2], features.shape, check_invariants=False)
-    gradient = torch.sparse.sampled_addmm(present, per_unit, folded.weights[0].T, beta=0).values().numpy()
-    shares = sparse.csr_array((features.data * gradient, features.indices, features.indptr), shape=features.shape)
+    with warnings.catch_warnings(
+        action="ignore", category=UserWarning
+    ):  # that sparse tensors are in beta
+        present = torch.sparse_csr_tensor(
+            parts[0], parts[1], parts[2], features.shape, check_invariants=False
+        )
+    gradient = (
+        torch.sparse.sampled_addmm(present, per_unit, folded.weights[0].T, beta=0).values().numpy()
+    )
+    shares = sparse.csr_array(
+        (features.data * gradient, features.indices, features.indptr), shape=features.shape
+    )
     return sums[-1][:, 0].numpy().astype(np.float64), shares
 
 
@@ -38,4 +46,6 @@ def mean_relevance(outputs: Floats, shares: Sparse, labels: Floats) -> Floats:
     good = shares[np.flatnonzero(errors < np.nanmean(errors))]
     width = shares.shape[1]
     with np.errstate(invalid="ignore"):
-        return np.bincount(good.indices, good.data, width) / np.bincount(good.indices, minlength=width)
+        return np.bincount(good.indices, good.data, width) / np.bincount(
+            good.indices, minlength=width
+        )

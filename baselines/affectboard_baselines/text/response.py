@@ -17,16 +17,29 @@ VAGUE = np.where((LAGS[:-1] >= 0) & (LAGS[1:] <= 6), np.diff(LAGS) / 6, 0)  # wh
 
 def exposure(timeline: Timeline, response: Floats) -> Sparse:
     """Frames by utterances: how much of each is felt. `response` is the filter's weight in each band of lags."""
-    said = [(utterance.start, utterance.end) for transcript in timeline.transcripts for utterance in transcript]
+    said = [
+        (utterance.start, utterance.end)
+        for transcript in timeline.transcripts
+        for utterance in transcript
+    ]
     starts, ends = np.reshape(said, (-1, 2)).T
     ends = np.maximum(ends, starts + timeline.step)
-    recordings, used = owners([len(transcript) for transcript in timeline.transcripts]), np.flatnonzero(response)
+    recordings, used = (
+        owners([len(transcript) for transcript in timeline.transcripts]),
+        np.flatnonzero(response),
+    )
     firsts = timeline.rows_from(recordings, starts + LAGS[used[0]])
     lengths = timeline.rows_from(recordings, ends + LAGS[used[-1] + 1]) - firsts
     rows, so_far = spans(firsts, lengths), np.concatenate([[0], response.cumsum()])
     times = timeline.times()[rows]
-    since_start, since_end = (np.interp(times - np.repeat(edge, lengths), LAGS, so_far) for edge in (starts, ends))
-    by_column = ((since_start - since_end).astype(np.float32), rows, np.concatenate([[0], lengths.cumsum()]))
+    since_start, since_end = (
+        np.interp(times - np.repeat(edge, lengths), LAGS, so_far) for edge in (starts, ends)
+    )
+    by_column = (
+        (since_start - since_end).astype(np.float32),
+        rows,
+        np.concatenate([[0], lengths.cumsum()]),
+    )
     return sparse.csc_array(by_column, shape=(timeline.rows, len(said))).tocsr()
 
 

@@ -28,7 +28,9 @@ class SentenceEncoder:
     def vectors(self, sentences: Sequence[str]) -> Tensor:
         """The mean of each sentence's token vectors. There must be a sentence."""
         distinct = sorted(set(sentences), key=lambda sentence: (len(sentence), sentence))
-        shards = [self._shard(distinct, first) for first in range(0, len(distinct), _SENTENCES_PER_SHARD)]
+        shards = [
+            self._shard(distinct, first) for first in range(0, len(distinct), _SENTENCES_PER_SHARD)
+        ]
         row_of = {sentence: row for row, sentence in enumerate(distinct)}
         return torch.cat(shards)[[row_of[sentence] for sentence in sentences]]
 
@@ -48,13 +50,21 @@ class SentenceEncoder:
     def _loaded(self) -> tuple[Any, Any]:
         model, tokenizer = load_encoder(self.name, "AutoTokenizer", self.workspace)
         if model.main_input_name != "input_ids":
-            raise Refusal(Problem("bad_encoder", f"{self.name} is no text encoder", "Name a sentence encoder."))
+            raise Refusal(
+                Problem(
+                    "bad_encoder", f"{self.name} is no text encoder", "Name a sentence encoder."
+                )
+            )
         return model.to(pick_device(self.device)), tokenizer
 
     @torch.no_grad()
     def _encode(self, sentences: list[str]) -> Tensor:
         model, tokenizer = self._loaded
         longest = min(_MOST_TOKENS, tokenizer.model_max_length)
-        given = tokenizer(sentences, padding=True, truncation=True, max_length=longest, return_tensors="pt")
+        given = tokenizer(
+            sentences, padding=True, truncation=True, max_length=longest, return_tensors="pt"
+        )
         real = given["attention_mask"][:, :, None]
-        return (model(**given.to(model.device)).last_hidden_state.cpu() * real).sum(1) / real.sum(1).clamp(min=1)
+        return (model(**given.to(model.device)).last_hidden_state.cpu() * real).sum(1) / real.sum(
+            1
+        ).clamp(min=1)

@@ -26,7 +26,10 @@ class BotwSvr(BagRecipe):
 
     def fit(self, trainer: Trainer) -> Fit:
         task, training, validation = self.task, self.features(TRAIN), self.features(VALIDATION)
-        tuned = [trainer.once(partial(self._tune, place, training, validation)) for place in range(len(task.targets))]
+        tuned = [
+            trainer.once(partial(self._tune, place, training, validation))
+            for place in range(len(task.targets))
+        ]
         seeds, chosen = [], {"delay": self.delay, "vocabulary": len(self.vocabulary)}
         for place, (target, best) in enumerate(zip(task.targets, tuned, strict=True)):
             seeds.append(choose([Seed(target, best.details["score"])], task.judge.of_target(place)))
@@ -39,10 +42,18 @@ class BotwSvr(BagRecipe):
         labels, judge = self.task.training[place], self.task.judge.of_target(place)
         rows = np.flatnonzero(~np.isnan(labels))
         training = training[rows].astype(np.float64)
-        costs = [2.0**power for power in range(self.settings["lowest_c_power"], 1, self.settings["c_power_step"])]
+        costs = [
+            2.0**power
+            for power in range(self.settings["lowest_c_power"], 1, self.settings["c_power_step"])
+        ]
 
         def solve(cost: float) -> Floats:
-            svr = LinearSVR(C=cost, epsilon=self.settings["epsilon"], loss="squared_epsilon_insensitive", dual=False)
+            svr = LinearSVR(
+                C=cost,
+                epsilon=self.settings["epsilon"],
+                loss="squared_epsilon_insensitive",
+                dual=False,
+            )
             svr.fit(training, labels[rows])
             return np.append(svr.coef_, svr.intercept_)
 
@@ -50,11 +61,17 @@ class BotwSvr(BagRecipe):
         for cost, line in zip(costs, self.workspace.map(solve, costs), strict=True):
             score = judge.score(_values(line[None], validation))
             candidates.append(Model({"line": torch.from_numpy(line)}, {"C": cost, "score": score}))
-            self.workspace.report("Training", place * len(costs) + len(candidates), len(self.task.targets) * len(costs))
+            self.workspace.report(
+                "Training",
+                place * len(costs) + len(candidates),
+                len(self.task.targets) * len(costs),
+            )
         return judge.best(candidates, lambda candidate: candidate.details["score"])
 
     @classmethod
-    def predict_timeline(cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace) -> Floats:
+    def predict_timeline(
+        cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace
+    ) -> Floats:
         return _values(model.tensors["lines"].numpy(), model_features(model, timeline))
 
 

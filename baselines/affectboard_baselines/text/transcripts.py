@@ -11,7 +11,9 @@ from affectboard_scoring.problems import EXAMPLES, counted, quoted
 
 _TIME = r"""\s*["']?\s*(\+?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?)\s*["']?[ \xa0]*"""
 # The text is whatever follows the times. It may hold separators and apostrophes, so this is not quite a CSV.
-_ROWS = [(separator, re.compile(f"{_TIME}{separator}{_TIME}{separator}(.*)")) for separator in ";\t,"]
+_ROWS = [
+    (separator, re.compile(f"{_TIME}{separator}{_TIME}{separator}(.*)")) for separator in ";\t,"
+]
 _ANOTHER_NUMBER = re.compile(r"""\s*"?[-+]?[\d.,]+"?\s*[;\t,]\s*["']""")
 _NUMBER_CELL = re.compile(r"""(?:^|[;\t,|])["'\s]*[-+]?[\d.,:]*\d\w{0,2}["'\s]*[;\t,|]""")
 _HEADER = re.compile(r"(?i)(?=.*[;\t,]).*(?:start|begin|onset)")
@@ -30,7 +32,9 @@ def read_transcript(file: Path) -> list[Utterance]:
     try:
         lines = re.split(r"\r\n|\r|\n", decode(file.read_bytes()))
     except OSError as error:
-        raise Refusal(Problem("unreadable", f"The file cannot be read: {error.strerror}", "Check the path.")) from None
+        raise Refusal(
+            Problem("unreadable", f"The file cannot be read: {error.strerror}", "Check the path.")
+        ) from None
     utterances: list[Utterance] = []
     above, faulty = [], []
     for number, line in enumerate(lines, 1):
@@ -45,7 +49,9 @@ def read_transcript(file: Path) -> list[Utterance]:
     if not utterances and (len(above) > 1 or not all(map(_HEADER.match, above))):
         faulty = faulty or [f"line {lines.index(line) + 1}, {quoted(line)}" for line in above]
     if faulty:
-        cause = f"{counted(len(faulty), 'line is', 'lines are')} not a start, a later end and a text"
+        cause = (
+            f"{counted(len(faulty), 'line is', 'lines are')} not a start, a later end and a text"
+        )
         mend = "Write each utterance on one line, with times in seconds, as 1.20;3.45;'ja das war gut'."
         raise Refusal(Problem("not_transcript", cause, mend, faulty[:EXAMPLES], len(faulty)))
     return sorted(utterances, key=lambda utterance: utterance.start)

@@ -14,7 +14,9 @@ from .transcripts import Utterance
 
 _MARKER = r"<[^\W\d][^<>]{0,40}>"
 _CHUNKS = re.compile(rf"{_MARKER}|(?:(?!{_MARKER})\S)+")
-_APOSTROPHES_AND_HYPHENS = str.maketrans("\u2019\u02bc\u00b4`\u2010\u2011", "''''--", "\u00ad\ufeff")
+_APOSTROPHES_AND_HYPHENS = str.maketrans(
+    "\u2019\u02bc\u00b4`\u2010\u2011", "''''--", "\u00ad\ufeff"
+)
 _WORD = re.compile(r"w+(?:jw+)*")
 
 
@@ -57,7 +59,10 @@ def _tokens(chunk: str) -> list[tuple[str, str]]:
         return [(chunk, _fold(" ".join(chunk.split())))]
     spans = [match.span() for match in _WORD.finditer("".join(map(_role, chunk)))]
     cuts = [0, *(start for start, _ in spans[1:]), len(chunk)]
-    tokens = [(chunk[cuts[n] : cuts[n + 1]], _fold(chunk[start:end])) for n, (start, end) in enumerate(spans)]
+    tokens = [
+        (chunk[cuts[n] : cuts[n + 1]], _fold(chunk[start:end]))
+        for n, (start, end) in enumerate(spans)
+    ]
     return [token for token in tokens if token[1]]
 
 

@@ -24,7 +24,9 @@ def is_verified(user: User) -> bool:
 
 def mark_verified(user: User) -> None:
     EmailAddress.objects.filter(email=user.email).exclude(user=user).delete()
-    EmailAddress.objects.update_or_create(user=user, email=user.email, defaults={"verified": True, "primary": True})
+    EmailAddress.objects.update_or_create(
+        user=user, email=user.email, defaults={"verified": True, "primary": True}
+    )
 
 
 def forget_credentials(user: User) -> None:
@@ -43,7 +45,9 @@ def account_for(email: str, name: str = "", challenge_slug: str | None = None) -
     """The account of whoever reads this address's mail, made if need be."""
     email = clean_email(email)
     name = clean_line(name, "name", required=False) or email.partition("@")[0]
-    user, new = User.objects.get_or_create(email=email, defaults={"name": name, "password": make_password(None)})
+    user, new = User.objects.get_or_create(
+        email=email, defaults={"name": name, "password": make_password(None)}
+    )
     if user.vouched_for and user.vouched_for != challenge_slug:
         raise Conflict(f"{email} has not proved this address by mail. A password reset does that.")
     if new:  # it has no password until a link is used that only this address, or the operator, gets

@@ -9,7 +9,9 @@ from .models import User
 
 
 class NameForm(forms.Form):
-    name = forms.CharField(max_length=200, label="Full name", widget=forms.TextInput(attrs={"autocomplete": "name"}))
+    name = forms.CharField(
+        max_length=200, label="Full name", widget=forms.TextInput(attrs={"autocomplete": "name"})
+    )
 
     def clean_name(self) -> str:
         try:

@@ -29,14 +29,24 @@ from .models import User
 def export_account(user: User) -> HttpResponse:
     submissions = list(user.submissions.select_related("track", "phase__challenge").order_by("pk"))
     teams = set(user.memberships.filter(left_at=None).values_list("team", flat=True))
-    scores = scores_for([submission for submission in submissions if submission.team_id in teams], organizer=False)
+    scores = scores_for(
+        [submission for submission in submissions if submission.team_id in teams], organizer=False
+    )
     data = {
-        "account": {name: getattr(user, name) for name in ("email", "name", "joined_at", "last_login", "mail_scores")},
+        "account": {
+            name: getattr(user, name)
+            for name in ("email", "name", "joined_at", "last_login", "mail_scores")
+        },
         "orcid": list(SocialAccount.objects.filter(user=user).values_list("uid", flat=True)),
         "tokens": list(user.tokens.values("name", "created_at", "used_at")),
         "organizes": list(user.organized.values_list("slug", flat=True)),
-        "signatures": [signed_copy(signature) for signature in user.signatures.select_related("licence__challenge")],
-        "teams": list(user.memberships.values("challenge__slug", "team__name", "joined_at", "left_at")),
+        "signatures": [
+            signed_copy(signature)
+            for signature in user.signatures.select_related("licence__challenge")
+        ],
+        "teams": list(
+            user.memberships.values("challenge__slug", "team__name", "joined_at", "left_at")
+        ),
         "downloads": list(user.downloads.values("challenge__slug", "name", "at")),
         "submissions": [
             {
@@ -44,12 +54,17 @@ def export_account(user: User) -> HttpResponse:
                 "phase": submission.phase.slug,
                 "track": submission.track.slug,
             }
-            | {name: getattr(submission, name) for name in ("id", "file_name", "description", "status", "received_at")}
+            | {
+                name: getattr(submission, name)
+                for name in ("id", "file_name", "description", "status", "received_at")
+            }
             | {"scores": [vars(score) for score in scores.get(submission.pk, [])]}
             for submission in submissions
         ],
         "actions": list(
-            LogEntry.objects.filter(Q(actor=user) | Q(subject=user)).values("challenge__slug", "action", "at")
+            LogEntry.objects.filter(Q(actor=user) | Q(subject=user)).values(
+                "challenge__slug", "action", "at"
+            )
         ),
     }
     text = json.dumps(data, cls=DjangoJSONEncoder, indent=1, ensure_ascii=False)
@@ -63,13 +78,17 @@ def delete_account(user: User, typed_email: str) -> None:
         raise Invalid("That is not this account's address.")
     for challenge in user.organized.order_by("pk"):
         remove_organizer(user, challenge, user)
-    for challenge in Challenge.objects.filter(licences__signatures__user=user).distinct().order_by("pk"):
+    for challenge in (
+        Challenge.objects.filter(licences__signatures__user=user).distinct().order_by("pk")
+    ):
         with locked(challenge):
             if team := team_of(user, challenge):
                 remove_member(team, user)
             digest = address_digest(challenge, user)
             user.memberships.filter(challenge=challenge).update(address_digest=digest)
-            user.signatures.filter(licence__challenge=challenge).update(address_digest=digest, newest=False)
+            user.signatures.filter(licence__challenge=challenge).update(
+                address_digest=digest, newest=False
+            )
             log(challenge, user, "deleted their account")
     discard(user.checked_files.all())
     Invitation.objects.filter(email=user.email).delete()

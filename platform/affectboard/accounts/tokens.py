@@ -24,9 +24,13 @@ def bearer_digest(authorization: str) -> str:
 
 def issue_token(user: User, name: str, scope: str = "") -> str:
     if user.tokens.count() >= MOST_TOKENS:
-        raise Conflict(f"{user.email} has reached the limit of {MOST_TOKENS} tokens. Revoke one first.")
+        raise Conflict(
+            f"{user.email} has reached the limit of {MOST_TOKENS} tokens. Revoke one first."
+        )
     token = f"afb_{secrets.token_urlsafe(32)}"
-    user.tokens.create(name=clean_line(name, "token's name", 100), digest=_digest(token), scope=scope)
+    user.tokens.create(
+        name=clean_line(name, "token's name", 100), digest=_digest(token), scope=scope
+    )
     return token
 
 

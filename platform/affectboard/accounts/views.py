@@ -14,8 +14,12 @@ from .signed_in import SignedInRequest
 from .tokens import issue_token
 
 
-def _account_page(request: SignedInRequest, form: ProfileForm | None = None, token: str = "") -> HttpResponse:
-    form = form or ProfileForm(initial={"name": request.user.name, "mail_scores": request.user.mail_scores})
+def _account_page(
+    request: SignedInRequest, form: ProfileForm | None = None, token: str = ""
+) -> HttpResponse:
+    form = form or ProfileForm(
+        initial={"name": request.user.name, "mail_scores": request.user.mail_scores}
+    )
     context = {
         "form": form,
         "token": token,
@@ -29,7 +33,10 @@ def _account_page(request: SignedInRequest, form: ProfileForm | None = None, tok
 def account(request: SignedInRequest) -> HttpResponse:
     form = ProfileForm(request.POST) if request.method == "POST" else None
     if form and form.is_valid():
-        request.user.name, request.user.mail_scores = form.cleaned_data["name"], form.cleaned_data["mail_scores"]
+        request.user.name, request.user.mail_scores = (
+            form.cleaned_data["name"],
+            form.cleaned_data["mail_scores"],
+        )
         request.user.save(update_fields=["name", "mail_scores"])
         messages.success(request, "Saved.")
         return redirect("account")

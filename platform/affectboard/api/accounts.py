@@ -37,7 +37,11 @@ def sign_up(request: HttpRequest, data: schemas.SignUp) -> Any:
     SIGN_UPS.spend(client_address(request))
     form = SignupForm({"name": data.name, "email": data.email, "password1": data.password})
     if not form.is_valid():
-        raise Invalid(" ".join(f"{name.rstrip('1')}: {' '.join(errors)}" for name, errors in form.errors.items()))
+        raise Invalid(
+            " ".join(
+                f"{name.rstrip('1')}: {' '.join(errors)}" for name, errors in form.errors.items()
+            )
+        )
     with transaction.atomic():
         user, _ = form.try_save(request)
         if user:
@@ -60,7 +64,9 @@ def create_token(request: HttpRequest, data: schemas.Credentials) -> Any:
     if user is None or not user.is_active:
         raise Denied("The address or the password is wrong.")
     if not is_verified(user):
-        raise Denied("Confirm your address first, through the link in the mail. Signing in on the site sends it again.")
+        raise Denied(
+            "Confirm your address first, through the link in the mail. Signing in on the site sends it again."
+        )
     if is_mfa_enabled(user):
         if not data.code:
             raise CodeNeeded("This account uses two-factor login: give the code too.")

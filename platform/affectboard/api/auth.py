@@ -17,7 +17,11 @@ def _reaches(scope: str, request: HttpRequest) -> bool:
     if match is None or match.url_name in ("me", "list_challenges"):
         return True
     if "submissions/" in match.route and "slug" not in match.kwargs:
-        return not Submission.objects.filter(pk=match.kwargs["id"]).exclude(phase__challenge__slug=scope).exists()
+        return (
+            not Submission.objects.filter(pk=match.kwargs["id"])
+            .exclude(phase__challenge__slug=scope)
+            .exists()
+        )
     return match.kwargs.get("slug") == scope
 
 
@@ -36,7 +40,9 @@ class Token(HttpBearer):
         if not found.scope or _reaches(found.scope, request):
             request.user = found.user
         elif not self.optional:
-            raise Denied(f"This token is for the challenge {found.scope} only. Your account page makes others.")
+            raise Denied(
+                f"This token is for the challenge {found.scope} only. Your account page makes others."
+            )
         return request.user
 
 

@@ -38,7 +38,10 @@ def list_challenges(request: HttpRequest) -> Any:
 def get_challenge(request: HttpRequest, slug: str) -> Any:
     """A challenge with its tracks, phases and announcements."""
     challenge = find_challenge(request.user, slug)
-    phases, specs = list(challenge.phases.all()), challenge.labels.tracks if challenge.labels else {}
+    phases, specs = (
+        list(challenge.phases.all()),
+        challenge.labels.tracks if challenge.labels else {},
+    )
     return vars(challenge) | {
         "current_phase": current_phase(phases).slug,
         "tracks": [vars(track) | specs[track.slug] for track in challenge.tracks.all()],
@@ -59,7 +62,9 @@ def _licence(viewer: Viewer, challenge: Challenge) -> dict[str, Any]:
     }
 
 
-@router.get("/challenges/{slug:slug}/licence", auth=ANYONE, response={200: schemas.Licence, **ERRORS})
+@router.get(
+    "/challenges/{slug:slug}/licence", auth=ANYONE, response={200: schemas.Licence, **ERRORS}
+)
 def get_licence(request: HttpRequest, slug: str) -> Any:
     """The licence, and your `standing`: unsigned, pending, admitted, outdated, refused or revoked."""
     return _licence(request.user, find_challenge(request.user, slug))
@@ -83,9 +88,13 @@ def sign_licence(
 @router.get("/challenges/{slug:slug}/signature", response={200: None, **ERRORS})
 def get_signature(request: SignedInRequest, slug: str) -> HttpResponse:
     """A copy of what you signed, as text."""
-    if (signature := licences.standing(request.user, find_challenge(request.user, slug)).signature) is None:
+    if (
+        signature := licences.standing(request.user, find_challenge(request.user, slug)).signature
+    ) is None:
         raise Http404
-    return attachment(licences.signed_copy(signature), f"{slug}-signed-licence.txt", "text/plain; charset=utf-8")
+    return attachment(
+        licences.signed_copy(signature), f"{slug}-signed-licence.txt", "text/plain; charset=utf-8"
+    )
 
 
 def _url(request: HttpRequest, name: str, /, **path: object) -> str:
@@ -98,7 +107,12 @@ def list_files(request: SignedInRequest, slug: str) -> Any:
     challenge = find_challenge(request.user, slug)
     data.require_data_access(request.user, challenge)
     files = DataFile.objects.filter(labels=challenge.labels_id or 0)
-    return {"files": [vars(file) | {"url": _url(request, "get_file", slug=slug, name=file.name)} for file in files]}
+    return {
+        "files": [
+            vars(file) | {"url": _url(request, "get_file", slug=slug, name=file.name)}
+            for file in files
+        ]
+    }
 
 
 @router.get("/challenges/{slug:slug}/files/{file:name}", response=FILE)
@@ -110,7 +124,9 @@ def get_file(request: SignedInRequest, slug: str, name: str) -> HttpResponseBase
 @router.get("/challenges/{slug:slug}/tracks/{slug:track}/template", response={200: None, **ERRORS})
 def get_template(request: SignedInRequest, slug: str, track: str, phase: str = "") -> HttpResponse:
     """A CSV with every id, to fill in."""
-    return data.send_template(request.user, find_track(find_challenge(request.user, slug), track), phase)
+    return data.send_template(
+        request.user, find_track(find_challenge(request.user, slug), track), phase
+    )
 
 
 @router.get("/challenges/{slug:slug}/baselines", response={200: list[schemas.Baseline], **ERRORS})
@@ -124,7 +140,11 @@ def list_baselines(request: SignedInRequest, slug: str) -> Any:
             "track": run.track.slug,
             "command": run.record["command"],
             "files": [
-                file | {"name": name, "url": _url(request, "get_baseline_file", slug=slug, id=run.pk, name=name)}
+                file
+                | {
+                    "name": name,
+                    "url": _url(request, "get_baseline_file", slug=slug, id=run.pk, name=name),
+                }
                 for name, file in run.downloads.items()
             ],
         }
@@ -140,15 +160,23 @@ def get_baseline_file(request: SignedInRequest, slug: str, id: int, name: str) -
     return send_baseline_file(request, find_run(request.user, slug, id), name)
 
 
-@router.get("/challenges/{slug:slug}/exports/{slug:name}", response={200: None, **ERRORS}, tags=["For organizers"])
+@router.get(
+    "/challenges/{slug:slug}/exports/{slug:name}",
+    response={200: None, **ERRORS},
+    tags=["For organizers"],
+)
 def get_export(request: SignedInRequest, slug: str, name: str) -> HttpResponse:
     """A CSV: signatures, teams, submissions, leaderboards, attempts, rulings, downloads or log."""
     return export(organized_challenge(request.user, slug), name)
 
 
 @router.get(
-    "/challenges/{slug:slug}/phases/{slug:phase}/paper", response={200: None, **ERRORS}, tags=["For organizers"]
+    "/challenges/{slug:slug}/phases/{slug:phase}/paper",
+    response={200: None, **ERRORS},
+    tags=["For organizers"],
 )
-def get_paper_pack(request: SignedInRequest, slug: str, phase: str, fused: int = 10) -> HttpResponse:
+def get_paper_pack(
+    request: SignedInRequest, slug: str, phase: str, fused: int = 10
+) -> HttpResponse:
     """The zip of tables and figures for the summary paper, with late fusion of up to `fused` entries."""
     return send_paper_pack(organized_challenge(request.user, slug), phase, fused)

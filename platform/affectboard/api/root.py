@@ -21,7 +21,9 @@ class Api(NinjaAPI):
 
     def get_openapi_schema(self, **options: Any) -> Any:
         schema = super().get_openapi_schema(**options)
-        for operation in (operation for path in schema["paths"].values() for operation in path.values()):
+        for operation in (
+            operation for path in schema["paths"].values() for operation in path.values()
+        ):
             if {OptionalToken.__name__: []} in operation.get("security", []):
                 operation["security"] = [{Token.__name__: []}, {}]
         schema["components"]["securitySchemes"].pop(OptionalToken.__name__)
@@ -39,20 +41,35 @@ def _error(request: HttpRequest, status: int, code: str, detail: str, **more: An
 
 @api.exception_handler(Refusal)
 def refused_file(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    status, code = (413, "too_large") if refusal.problems[0].code == "too_large" else (422, "refused_file")
-    return _error(request, status, code, str(refusal), problems=[problem.as_dict() for problem in refusal.problems])
+    status, code = (
+        (413, "too_large") if refusal.problems[0].code == "too_large" else (422, "refused_file")
+    )
+    return _error(
+        request,
+        status,
+        code,
+        str(refusal),
+        problems=[problem.as_dict() for problem in refusal.problems],
+    )
 
 
 @api.exception_handler(AuthenticationError)
 def unknown_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
-    response = _error(request, 401, "no_token", "Send a valid token, as: Authorization: Bearer TOKEN")
+    response = _error(
+        request, 401, "no_token", "Send a valid token, as: Authorization: Bearer TOKEN"
+    )
     response["WWW-Authenticate"] = "Bearer"
     return response
 
 
 @api.exception_handler(ValidationError)
 def invalid_request(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    return _error(request, 422, "invalid", " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors))
+    return _error(
+        request,
+        422,
+        "invalid",
+        " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors),
+    )
 
 
 @api.exception_handler(HttpError)
@@ -74,22 +91,34 @@ def docs(request: HttpRequest) -> HttpResponse:
 
     def fields(shape: dict[str, Any]) -> list[str]:
         shape = shape.get("items", shape)
-        shape = schema["components"]["schemas"][shape["$ref"].rpartition("/")[2]] if "$ref" in shape else shape
+        shape = (
+            schema["components"]["schemas"][shape["$ref"].rpartition("/")[2]]
+            if "$ref" in shape
+            else shape
+        )
         return list(shape.get("properties", []))
 
     sections: dict[str, list[dict[str, Any]]] = {}
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
             body = operation.get("requestBody", {}).get("content", {})
-            reply = next(reply for status, reply in operation["responses"].items() if status < 300).get("content", {})
+            reply = next(
+                reply for status, reply in operation["responses"].items() if status < 300
+            ).get("content", {})
             route = {
                 "method": method.upper(),
                 "path": path.removeprefix("/api/v1"),
                 "description": operation["description"],
                 "public": {} in operation.get("security", [{}]),
-                "query": [parameter["name"] for parameter in operation["parameters"] if parameter["in"] == "query"],
+                "query": [
+                    parameter["name"]
+                    for parameter in operation["parameters"]
+                    if parameter["in"] == "query"
+                ],
                 "body": [(kind, fields(content["schema"])) for kind, content in body.items()],
                 "reply": [name for content in reply.values() for name in fields(content["schema"])],
             }
             sections.setdefault(operation["tags"][0], []).append(route)
-    return render(request, "api_docs.html", {"sections": sections.items(), "site_url": settings.SITE_URL})
+    return render(
+        request, "api_docs.html", {"sections": sections.items(), "site_url": settings.SITE_URL}
+    )

@@ -46,7 +46,9 @@ def get_leaderboard(
     challenge = find_challenge(request.user, slug)
     phases = list(challenge.phases.all())
     found = named_phase(phases, phase) if phase else current_phase(phases)
-    shown = board_for(found, find_track(challenge, track), is_organizer(request.user, challenge), board)
+    shown = board_for(
+        found, find_track(challenge, track), is_organizer(request.user, challenge), board
+    )
     entries, team = shown.listing(sort, q) if shown else [], team_of(request.user, challenge)
     return {
         "phase": found.slug,
@@ -71,7 +73,9 @@ def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[
             "scores": (visible := scores[submission.pk]),
             "score": visible[0].score if visible else None,
             "interval": visible[0].interval if visible else None,
-            "attempts_left": ledger.balance(submission.phase, submission.track).left if ledger else None,
+            "attempts_left": ledger.balance(submission.phase, submission.track).left
+            if ledger
+            else None,
             "verify_url": absolute(reverse("verify", args=[submission.proof])),
         }
         for submission in submissions
@@ -79,16 +83,25 @@ def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[
 
 
 def _upload(
-    request: SignedInRequest, slug: str, track: str, file: UploadedFile, phase: str, description: str = ""
+    request: SignedInRequest,
+    slug: str,
+    track: str,
+    file: UploadedFile,
+    phase: str,
+    description: str = "",
 ) -> intake.Upload:
     received_at = timezone.now()
     found = find_track(find_challenge(request.user, slug), track)
     phase = phase or request.GET.get("phase", "")
-    return intake.Upload(request.user, found, file, file.name or "", file.size or 0, received_at, phase, description)
+    return intake.Upload(
+        request.user, found, file, file.name or "", file.size or 0, received_at, phase, description
+    )
 
 
 @router.post(f"{TRACK}/checks", response={200: schemas.Check, **ERRORS})
-def check_file(request: SignedInRequest, slug: str, track: str, file: File[UploadedFile], phase: Form[str] = "") -> Any:
+def check_file(
+    request: SignedInRequest, slug: str, track: str, file: File[UploadedFile], phase: Form[str] = ""
+) -> Any:
     """Check a file for free. `obstacle` says why it could not be submitted now, although it is valid."""
     checked = intake.check(upload := _upload(request, slug, track, file, phase))
     return {
@@ -119,10 +132,17 @@ def create_submission(
 
 
 @router.get("/challenges/{slug:slug}/submissions", response={200: schemas.Submissions, **ERRORS})
-def list_submissions(request: SignedInRequest, slug: str, offset: Offset = 0, limit: Limit = 250) -> Any:
+def list_submissions(
+    request: SignedInRequest, slug: str, offset: Offset = 0, limit: Limit = 250
+) -> Any:
     """Your team's submissions, newest first."""
-    found = listing(require_team(request.user, find_challenge(request.user, slug)).submissions.all())
-    return {"total": found.count(), "submissions": _described(list(found[offset : offset + limit]), organizer=False)}
+    found = listing(
+        require_team(request.user, find_challenge(request.user, slug)).submissions.all()
+    )
+    return {
+        "total": found.count(),
+        "submissions": _described(list(found[offset : offset + limit]), organizer=False),
+    }
 
 
 @router.get("/submissions/{int:id}", response=ONE)

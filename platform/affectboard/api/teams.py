@@ -28,10 +28,15 @@ def _team(team: Team) -> dict[str, Any]:
         "disqualified": team.disqualified_at is not None,
         "members": team.members(),
         "invitations": [_invitation(invitation) for invitation in team.invitations.all()],
-        "merge_offers": [{"id": offer.pk, "host": offer.host.name, "guest": offer.guest.name} for offer in offers],
+        "merge_offers": [
+            {"id": offer.pk, "host": offer.host.name, "guest": offer.guest.name} for offer in offers
+        ],
         "attempts": [
             {"phase": phase.slug, "track": track.slug, "deadline": ledger.deadline(phase)}
-            | {name: getattr(ledger.balance(phase, track), name) for name in ("used", "cap", "left", "left_today")}
+            | {
+                name: getattr(ledger.balance(phase, track), name)
+                for name in ("used", "cap", "left", "left_today")
+            }
             for phase in team.challenge.phases.all()
             for track in tracks
         ],
@@ -50,13 +55,17 @@ def get_team(request: SignedInRequest, slug: str) -> Any:
 @router.post("/challenges/{slug:slug}/team", response={201: schemas.Team, **ERRORS})
 def found_team(request: SignedInRequest, slug: str, data: schemas.TeamName) -> Any:
     """Found a team."""
-    return Status(201, _team(teams.found_team(request.user, find_challenge(request.user, slug), data.name)))
+    return Status(
+        201, _team(teams.found_team(request.user, find_challenge(request.user, slug), data.name))
+    )
 
 
 @router.patch("/challenges/{slug:slug}/team", response=TEAM)
 def describe_team(request: SignedInRequest, slug: str, data: schemas.TeamChanges) -> Any:
     """Set the team's method and links, or as captain its name."""
-    return _team(teams.describe_team(request.user, find_challenge(request.user, slug), **data.model_dump()))
+    return _team(
+        teams.describe_team(request.user, find_challenge(request.user, slug), **data.model_dump())
+    )
 
 
 @router.post("/challenges/{slug:slug}/team/leave", response=DONE)
@@ -80,23 +89,32 @@ def dismiss(request: SignedInRequest, slug: str, data: schemas.Address) -> Any:
     return {"detail": "The member is removed."}
 
 
-@router.get("/challenges/{slug:slug}/invitations", response={200: list[schemas.Invitation], **ERRORS})
+@router.get(
+    "/challenges/{slug:slug}/invitations", response={200: list[schemas.Invitation], **ERRORS}
+)
 def list_invitations(request: SignedInRequest, slug: str) -> Any:
     """Invitations addressed to you."""
-    return [_invitation(one) for one in invitations.invitations_to(request.user, find_challenge(request.user, slug))]
+    return [
+        _invitation(one)
+        for one in invitations.invitations_to(request.user, find_challenge(request.user, slug))
+    ]
 
 
 @router.post("/challenges/{slug:slug}/invitations", response={201: schemas.Invitation, **ERRORS})
 def invite(request: SignedInRequest, slug: str, data: schemas.Invite) -> Any:
     """As captain, invite someone. With `accepts_spent` the team takes on attempts that they spent in another team."""
-    invitation = invitations.invite(request.user, find_challenge(request.user, slug), data.email, data.accepts_spent)
+    invitation = invitations.invite(
+        request.user, find_challenge(request.user, slug), data.email, data.accepts_spent
+    )
     return Status(201, _invitation(invitation))
 
 
 @router.post("/challenges/{slug:slug}/invitations/{int:id}/accept", response=TEAM)
 def accept_invitation(request: SignedInRequest, slug: str, id: int) -> Any:
     """Join the team that invited you."""
-    return _team(invitations.accept_invitation(request.user, find_challenge(request.user, slug), id))
+    return _team(
+        invitations.accept_invitation(request.user, find_challenge(request.user, slug), id)
+    )
 
 
 @router.delete("/challenges/{slug:slug}/invitations/{int:id}", response=DONE)

@@ -21,7 +21,10 @@ Part = TypeVar("Part", Track, Phase)
 
 def is_organizer(viewer: Viewer, challenge: Challenge) -> bool:
     links = Challenge.organizers.through.objects
-    return viewer.is_authenticated and links.filter(challenge_id=challenge.pk, user_id=viewer.pk).exists()
+    return (
+        viewer.is_authenticated
+        and links.filter(challenge_id=challenge.pk, user_id=viewer.pk).exists()
+    )
 
 
 def visible_challenges(viewer: Viewer) -> QuerySet[Challenge]:
@@ -47,7 +50,9 @@ def _named(parts: Sequence[Part], slug: str, what: str) -> Part:
     for part in parts:
         if part.slug == slug.lower():
             return part
-    raise Missing(f"There is no {what} {quoted(slug)}. The {what}s are: {listed(part.slug for part in parts)}.")
+    raise Missing(
+        f"There is no {what} {quoted(slug)}. The {what}s are: {listed(part.slug for part in parts)}."
+    )
 
 
 def find_track(challenge: Challenge, slug: str) -> Track:
@@ -59,13 +64,17 @@ def named_phase(phases: Sequence[Phase], slug: str) -> Phase:
 
 
 def current_phase(
-    phases: Sequence[Phase], at: datetime | None = None, extensions: dict[int, datetime] | None = None
+    phases: Sequence[Phase],
+    at: datetime | None = None,
+    extensions: dict[int, datetime] | None = None,
 ) -> Phase:
     """The open phase; of several, the competition's own. With none open, the one that closed last, or opens next."""
     at = at or timezone.now()
     states = {phase: phase.state(at, (extensions or {}).get(phase.pk)) for phase in phases}
     if open_now := [phase for phase in phases if states[phase] == "open"]:
-        return min(open_now, key=lambda phase: (phase.split != Phase.Split.TEST, phase.post_challenge))
+        return min(
+            open_now, key=lambda phase: (phase.split != Phase.Split.TEST, phase.post_challenge)
+        )
     if past := [phase for phase in phases if states[phase] != "upcoming"]:
         return max(past, key=lambda phase: (phase.split == Phase.Split.TEST, phase.closes or at))
     return min(phases, key=lambda phase: phase.opens or at)
@@ -73,7 +82,9 @@ def current_phase(
 
 def board_phase(phases: Sequence[Phase], slug: str) -> Phase:
     """The phase whose board to show. Once results are out, they are what visitors come for."""
-    tests = [phase for phase in phases if phase.split == Phase.Split.TEST and not phase.post_challenge]
+    tests = [
+        phase for phase in phases if phase.split == Phase.Split.TEST and not phase.post_challenge
+    ]
     begun = [phase for phase in tests if phase.state() != "upcoming"]
     return named_phase(phases, slug) if slug else current_phase(begun or phases)
 

@@ -37,10 +37,20 @@ def expire_pages(challenge_id: int) -> None:
     Challenge.objects.filter(pk=challenge_id).update(revision=F("revision") + 1)
 
 
-def log(challenge: Challenge, actor: User | None, action: str, detail: str = "", subject: User | None = None) -> None:
-    LogEntry.objects.create(challenge=challenge, actor=actor, action=action, detail=detail, subject=subject)
+def log(
+    challenge: Challenge,
+    actor: User | None,
+    action: str,
+    detail: str = "",
+    subject: User | None = None,
+) -> None:
+    LogEntry.objects.create(
+        challenge=challenge, actor=actor, action=action, detail=detail, subject=subject
+    )
 
 
-def notify(challenge: Challenge, people: Iterable[User], subject: str, text: str, path: str = "") -> None:
+def notify(
+    challenge: Challenge, people: Iterable[User], subject: str, text: str, path: str = ""
+) -> None:
     body = f"{text}\n\n{absolute(path or challenge.get_absolute_url())}\n"
     queue_mail((person.mailbox for person in people), f"[{challenge.title}] {subject}", body)

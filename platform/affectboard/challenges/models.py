@@ -26,10 +26,16 @@ class Challenge(models.Model):
     team_size = models.PositiveIntegerField(default=10)
     licence_mode = models.CharField(max_length=20, choices=LicenceMode, default=LicenceMode.ONLINE)
     organizers = models.ManyToManyField(User, related_name="organized")
-    labels = models.ForeignKey("LabelVersion", models.PROTECT, null=True, related_name="+")  # the version in force
-    loaded = models.JSONField(default=dict)  # as last read from the folder; a difference is a console edit
+    labels = models.ForeignKey(
+        "LabelVersion", models.PROTECT, null=True, related_name="+"
+    )  # the version in force
+    loaded = models.JSONField(
+        default=dict
+    )  # as last read from the folder; a difference is a console edit
     secret = models.CharField(max_length=40, default=new_secret)
-    revision = models.PositiveBigIntegerField(default=0)  # grows whenever a cached page could be out of date
+    revision = models.PositiveBigIntegerField(
+        default=0
+    )  # grows whenever a cached page could be out of date
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -54,12 +60,18 @@ class LabelVersion(models.Model):
     number = models.PositiveIntegerField()
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
     fingerprint = models.CharField(max_length=64)
-    tracks = models.JSONField()  # by slug: kind, metrics, targets, classes, and by split the stored key and manifest
+    tracks = (
+        models.JSONField()
+    )  # by slug: kind, metrics, targets, classes, and by split the stored key and manifest
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-number"]
-        constraints = [models.UniqueConstraint(fields=["challenge", "number"], name="one_label_version_per_number")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["challenge", "number"], name="one_label_version_per_number"
+            )
+        ]
 
 
 class DataFile(models.Model):
@@ -85,7 +97,9 @@ class Track(models.Model):
 
     class Meta:
         ordering = ["position", "pk"]
-        constraints = [models.UniqueConstraint(fields=["challenge", "slug"], name="one_track_per_slug")]
+        constraints = [
+            models.UniqueConstraint(fields=["challenge", "slug"], name="one_track_per_slug")
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -126,12 +140,16 @@ class Phase(models.Model):
     freezes = models.DateTimeField(null=True)
     post_challenge = models.BooleanField(default=False)
     published_at = models.DateTimeField(null=True)
-    final_labels = models.ForeignKey(LabelVersion, models.PROTECT, null=True, related_name="+")  # set on publishing
+    final_labels = models.ForeignKey(
+        LabelVersion, models.PROTECT, null=True, related_name="+"
+    )  # set on publishing
     loaded = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["position", "pk"]
-        constraints = [models.UniqueConstraint(fields=["challenge", "slug"], name="one_phase_per_slug")]
+        constraints = [
+            models.UniqueConstraint(fields=["challenge", "slug"], name="one_phase_per_slug")
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -155,7 +173,11 @@ class Phase(models.Model):
             return "published"
         if (self.opens and at < self.opens) or self.awaits_results:
             return "upcoming"
-        return "closed" if self.closes and at > max(self.closes, extended_to or self.closes) else "open"
+        return (
+            "closed"
+            if self.closes and at > max(self.closes, extended_to or self.closes)
+            else "open"
+        )
 
 
 class Announcement(models.Model):
@@ -180,7 +202,9 @@ class LogEntry(models.Model):
     """Who did what. People stand only in `actor` and `subject`, so that deleting an account unnames them."""
 
     challenge = models.ForeignKey(Challenge, models.PROTECT, related_name="log")
-    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None: a command, or the site
+    actor = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="+"
+    )  # None: a command, or the site
     action = models.CharField(max_length=50)
     subject = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     detail = models.TextField(blank=True)

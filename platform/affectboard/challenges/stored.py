@@ -34,5 +34,7 @@ def read_key(stored: str) -> AnswerKey:
 def _keys(stored: str, private_share: float | None, secret: str) -> dict[str, AnswerKey]:
     key = read_key(stored)
     return (
-        dict(zip((PUBLIC, PRIVATE), key.divide(private_share, secret), strict=True)) if private_share else {PUBLIC: key}
+        dict(zip((PUBLIC, PRIVATE), key.divide(private_share, secret), strict=True))
+        if private_share
+        else {PUBLIC: key}
     )

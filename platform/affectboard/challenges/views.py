@@ -28,8 +28,16 @@ class Step:
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     teams = Count("teams", filter=Q(teams__captain__isnull=False))
-    found = visible_challenges(request.user).annotate(team_count=teams).prefetch_related("phases", "tracks")
-    return render(request, "home.html", {"challenges": [(one, current_phase(list(one.phases.all()))) for one in found]})
+    found = (
+        visible_challenges(request.user)
+        .annotate(team_count=teams)
+        .prefetch_related("phases", "tracks")
+    )
+    return render(
+        request,
+        "home.html",
+        {"challenges": [(one, current_phase(list(one.phases.all()))) for one in found]},
+    )
 
 
 def _steps(viewer: Viewer, challenge: Challenge) -> list[Step]:
@@ -41,24 +49,36 @@ def _steps(viewer: Viewer, challenge: Challenge) -> list[Step]:
     sign_up = f"{reverse('account_signup')}?{urlencode({'next': challenge.get_absolute_url()})}"
     return [
         Step(
-            "Create an account", viewer.is_authenticated, sign_up, "Sign up", "It takes a name and an e-mail address."
+            "Create an account",
+            viewer.is_authenticated,
+            sign_up,
+            "Sign up",
+            "It takes a name and an e-mail address.",
         ),
         Step(
             "Sign the licence",
             signature.admitted,
             url("licence"),
             "Read and sign" if signature.may_sign else "See your signature",
-            signature.obstacle if signature.signature else "It opens the data to you. Each member signs for themself.",
+            signature.obstacle
+            if signature.signature
+            else "It opens the data to you. Each member signs for themself.",
         ),
         Step(
             "Found or join a team",
             team is not None,
             url("team"),
             "Choose a team",
-            f"“{invitation.team.name}” has invited you." if invitation else "A team of one is fine.",
+            f"“{invitation.team.name}” has invited you."
+            if invitation
+            else "A team of one is fine.",
         ),
         Step(
-            "Send predictions", False, url("submissions"), "Submit a file", "Checking a file is free, and comes first."
+            "Send predictions",
+            False,
+            url("submissions"),
+            "Submit a file",
+            "Checking a file is free, and comes first.",
         ),
     ]
 
@@ -66,7 +86,11 @@ def _steps(viewer: Viewer, challenge: Challenge) -> list[Step]:
 @require_safe
 def challenge(request: HttpRequest, slug: str) -> HttpResponse:
     found = find_challenge(request.user, slug)
-    phases, team, steps = list(found.phases.all()), team_of(request.user, found), _steps(request.user, found)
+    phases, team, steps = (
+        list(found.phases.all()),
+        team_of(request.user, found),
+        _steps(request.user, found),
+    )
     ledger = Ledger(team) if team else None
     phase = current_phase(phases, extensions=ledger.extensions if ledger else None)
     specs = found.labels.tracks if found.labels else {}
@@ -79,6 +103,9 @@ def challenge(request: HttpRequest, slug: str) -> HttpResponse:
         phases=phases,
         phase=phase,
         state=phase.state(extended_to=ledger.deadline(phase) if ledger else None),
-        tracks=[(track, specs[track.slug], ledger and ledger.balance(phase, track)) for track in found.tracks.all()],
+        tracks=[
+            (track, specs[track.slug], ledger and ledger.balance(phase, track))
+            for track in found.tracks.all()
+        ],
         announcements=found.announcements.all()[:20],
     )

@@ -30,7 +30,11 @@ def sight(phase: Phase, organizer: bool) -> Sight:
     class_counts = organizer or phase.split == Phase.Split.VALIDATION
     divided = bool(phase.private_share)
     if phase.published_at:
-        return Sight((FINAL, LIVE) if divided else (LIVE,), (PRIVATE, PUBLIC) if divided else (PUBLIC,), class_counts)
+        return Sight(
+            (FINAL, LIVE) if divided else (LIVE,),
+            (PRIVATE, PUBLIC) if divided else (PUBLIC,),
+            class_counts,
+        )
     if organizer:
         return Sight(boards_of(phase), (PUBLIC, PRIVATE) if divided else (PUBLIC,), class_counts)
     if phase.feedback == Phase.Feedback.PUBLIC and not phase.awaits_results:

@@ -41,8 +41,12 @@ def signup(
 
 def login(
     address: Address,
-    email: Annotated[str | None, typer.Option(help="Asked for, with the password, unless a token is given.")] = None,
-    token: Annotated[str | None, typer.Option(help="A token from your account page; - asks for it.")] = None,
+    email: Annotated[
+        str | None, typer.Option(help="Asked for, with the password, unless a token is given.")
+    ] = None,
+    token: Annotated[
+        str | None, typer.Option(help="A token from your account page; - asks for it.")
+    ] = None,
 ) -> None:
     """Log in to a site, and keep its token for the other commands."""
     import socket
@@ -52,14 +56,19 @@ def login(
     if token == "-":
         token = str(typer.prompt("Token", hide_input=sys.stdin.isatty()))
     if not token:
-        credentials = {"email": email or typer.prompt("E-mail address"), "password": _ask_password()}
+        credentials = {
+            "email": email or typer.prompt("E-mail address"),
+            "password": _ask_password(),
+        }
         credentials["name"] = f"Terminal on {socket.gethostname()}"[:100]
         try:
             reply = Site(address).send("POST", "/tokens", json=credentials)
         except SiteError as error:
             if error.reply["code"] != "code_needed":
                 raise
-            reply = Site(address).send("POST", "/tokens", json=credentials | {"code": typer.prompt("Two-factor code")})
+            reply = Site(address).send(
+                "POST", "/tokens", json=credentials | {"code": typer.prompt("Two-factor code")}
+            )
         token = str(reply.json()["token"])
     site = Site(address, token.strip())
     person = site.send("GET", "/me").json()
@@ -75,7 +84,9 @@ def challenges() -> None:
         say(f"{challenge['slug']}: {challenge['title']}")
         say(f"  Tracks: {', '.join(track['slug'] for track in challenge['tracks'])}")
         for phase in challenge["phases"]:
-            dates = "".join(f", {name} {phase[name]}" for name in ("opens", "closes") if phase[name])
+            dates = "".join(
+                f", {name} {phase[name]}" for name in ("opens", "closes") if phase[name]
+            )
             say(f"  Phase {phase['slug']}: {phase['state']}{dates}")
         for announcement in challenge["announcements"][:1]:
             say(f"  Latest announcement: {announcement['title']}. {announcement['text']}")
@@ -103,7 +114,9 @@ def sign(
         typer.confirm(f"Do you agree to version {licence['version']} of this licence?", abort=True)
         files = {"document": (document.name, document.read_bytes())} if document else None
         signed = signer | {"version": licence["version"]}
-        licence = site.send("POST", f"/challenges/{slug}/signature", repeatable=True, data=signed, files=files).json()
+        licence = site.send(
+            "POST", f"/challenges/{slug}/signature", repeatable=True, data=signed, files=files
+        ).json()
     say(
         "You are admitted."
         if licence["standing"] == "admitted"

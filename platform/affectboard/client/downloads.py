@@ -19,7 +19,9 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def fetch(site: Site, file: dict[str, Any], folder: Path, on_progress: Callable[[int], None]) -> Path:
+def fetch(
+    site: Site, file: dict[str, Any], folder: Path, on_progress: Callable[[int], None]
+) -> Path:
     """Returns the verified file. One that is already there and right is not fetched again."""
     path = folder / Path(file["name"]).name
     if path.exists() and _sha256(path) == file["sha256"]:
@@ -40,14 +42,20 @@ def fetch(site: Site, file: dict[str, Any], folder: Path, on_progress: Callable[
         time.sleep(min(fruitless, 10))
     if _sha256(partial) != file["sha256"]:
         partial.unlink()
-        raise SiteError(f"{path.name} arrived damaged: its SHA-256 is wrong. Run the command again.")
+        raise SiteError(
+            f"{path.name} arrived damaged: its SHA-256 is wrong. Run the command again."
+        )
     return partial.replace(path)
 
 
-def _append(site: Site, file: dict[str, Any], partial: Path, on_progress: Callable[[int], None]) -> None:
+def _append(
+    site: Site, file: dict[str, Any], partial: Path, on_progress: Callable[[int], None]
+) -> None:
     headers = {"Range": f"bytes={partial.stat().st_size}-", "If-Range": f'"{file["sha256"]}"'}
     # Only the path is taken from the reply, so that the token goes to no other host.
-    with site.http.stream("GET", site.url + httpx.URL(file["url"]).path, headers=headers) as response:
+    with site.http.stream(
+        "GET", site.url + httpx.URL(file["url"]).path, headers=headers
+    ) as response:
         if not response.is_success:
             raise refusal(response)
         with partial.open("ab" if response.status_code == 206 else "wb") as local:

@@ -22,9 +22,14 @@ Phase = Annotated[str, typer.Option(help="By default, the one that is open.", sh
 
 def download(
     slug: Slug,
-    to: Annotated[Path, typer.Option(metavar="DIR", help="Where the challenge's folder is made.")] = Path(),
+    to: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where the challenge's folder is made.")
+    ] = Path(),
     baselines: Annotated[
-        bool, typer.Option("--baselines", help="Also fetch the baselines' features, weights and predictions.")
+        bool,
+        typer.Option(
+            "--baselines", help="Also fetch the baselines' features, weights and predictions."
+        ),
     ] = False,
 ) -> None:
     """Download, verify and unpack the data. Run it again to resume."""
@@ -38,7 +43,10 @@ def download(
     archives = site.get(f"/challenges/{slug}/files")["files"]
     wanted = [(file, folder / "archives") for file in archives]
     for run in site.get(f"/challenges/{slug}/baselines") if baselines else []:
-        wanted += [(file, folder / "baselines" / Path(f"{run['system']}-{run['track']}").name) for file in run["files"]]
+        wanted += [
+            (file, folder / "baselines" / Path(f"{run['system']}-{run['track']}").name)
+            for file in run["files"]
+        ]
     columns: list[str | progress.ProgressColumn] = [
         "{task.description}",
         progress.BarColumn(),
@@ -67,7 +75,9 @@ def submit(
     description: Annotated[
         str, typer.Option("--description", "-m", help="A note for your team.", show_default=False)
     ] = "",
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, even if there are warnings.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Do not ask, even if there are warnings.")
+    ] = False,
     wait: Annotated[int, typer.Option(help="The most seconds to wait for the score.")] = 600,
     as_json: AsJson = False,
 ) -> None:
@@ -76,7 +86,9 @@ def submit(
 
     site = connect()
     try:
-        submission = _send(site, f"/challenges/{slug}/tracks/{track}", file, phase, description, yes)
+        submission = _send(
+            site, f"/challenges/{slug}/tracks/{track}", file, phase, description, yes
+        )
     except SiteError as error:
         if as_json:
             print_json(error.reply)
@@ -87,7 +99,9 @@ def submit(
     else:
         _print_outcome(submission)
     if submission["status"] == "failed":
-        raise SiteError("The site could not score the file. The attempt was given back, and the organizers are told.")
+        raise SiteError(
+            "The site could not score the file. The attempt was given back, and the organizers are told."
+        )
 
 
 def _zipped(folder: Path) -> bytes:
@@ -103,11 +117,19 @@ def _zipped(folder: Path) -> bytes:
     return stream.getvalue()
 
 
-def _send(site: Site, path: str, file: Path, phase: str, description: str, yes: bool) -> dict[str, Any]:
+def _send(
+    site: Site, path: str, file: Path, phase: str, description: str, yes: bool
+) -> dict[str, Any]:
     from .site import SiteError
 
-    files = {"file": (f"{file.name}.zip", _zipped(file)) if file.is_dir() else (file.name, file.read_bytes())}
-    checked = site.send("POST", f"{path}/checks", repeatable=True, files=files, data={"phase": phase}).json()
+    files = {
+        "file": (f"{file.name}.zip", _zipped(file))
+        if file.is_dir()
+        else (file.name, file.read_bytes())
+    }
+    checked = site.send(
+        "POST", f"{path}/checks", repeatable=True, files=files, data={"phase": phase}
+    ).json()
     for warning in checked["warnings"]:
         warn(f"Warning: {warning}")
     if checked["obstacle"]:
@@ -122,7 +144,9 @@ def _send(site: Site, path: str, file: Path, phase: str, description: str, yes: 
             typer.confirm("Spend an attempt on it anyway?", abort=True, err=True)
         # Naming the phase keeps a retry from landing in the next one.
         data = {"phase": checked["phase"], "description": description}
-        submission = site.send("POST", f"{path}/submissions", repeatable=True, files=files, data=data).json()
+        submission = site.send(
+            "POST", f"{path}/submissions", repeatable=True, files=files, data=data
+        ).json()
     return submission
 
 
@@ -146,9 +170,12 @@ def _print_outcome(submission: dict[str, Any]) -> None:
     if not submission["scores"]:
         say(
             f"{name}: {submission['status']}"
-            + ". The score is hidden until the results are published." * (submission["status"] == "scored")
+            + ". The score is hidden until the results are published."
+            * (submission["status"] == "scored")
         )
-    say(f"Attempts left: {'unlimited' if submission['attempts_left'] is None else submission['attempts_left']}")
+    say(
+        f"Attempts left: {'unlimited' if submission['attempts_left'] is None else submission['attempts_left']}"
+    )
 
 
 def submissions(slug: Slug, as_json: AsJson = False) -> None:
@@ -164,16 +191,24 @@ def submissions(slug: Slug, as_json: AsJson = False) -> None:
                 f"{one['id']}{' chosen' * one['chosen']}",
                 one["track"],
                 one["phase"],
-                score_text(one["score"]) if one["scores"] else one["status"].replace("scored", "hidden"),
+                score_text(one["score"])
+                if one["scores"]
+                else one["status"].replace("scored", "hidden"),
                 one["received_at"][:19].replace("T", " "),
                 one["description"] or one["file_name"],
             ]
             for one in found
         ]
-        print_table(["No.", "Track", "Phase", "Score", "Received (UTC)", "Description"], rows, left=(0, 1, 2, 4, 5))
+        print_table(
+            ["No.", "Track", "Phase", "Score", "Received (UTC)", "Description"],
+            rows,
+            left=(0, 1, 2, 4, 5),
+        )
 
 
-def choose(submission: Annotated[int, typer.Argument(metavar="NUMBER", help="The submission's number.")]) -> None:
+def choose(
+    submission: Annotated[int, typer.Argument(metavar="NUMBER", help="The submission's number.")],
+) -> None:
     """Make a submission the entry that counts, where the phase lets teams choose."""
     connect().send("POST", f"/submissions/{submission}/choose", repeatable=True)
     say(f"Submission {submission} is now the entry that counts.")
@@ -195,12 +230,22 @@ def leaderboard(
     elif not board["entries"]:
         say("No entry yet.")
     else:
-        entries = board["entries"] + [board["own"]] * bool(board["own"] and board["own"] not in board["entries"])
+        entries = board["entries"] + [board["own"]] * bool(
+            board["own"] and board["own"] not in board["entries"]
+        )
         rows = [
-            [e["rank"], e["name"], score_text(e["score"]), interval(e["interval"]), _remarks(e, board["own"])]
+            [
+                e["rank"],
+                e["name"],
+                score_text(e["score"]),
+                interval(e["interval"]),
+                _remarks(e, board["own"]),
+            ]
             for e in entries
         ]
-        print_table(["Rank", "Entry", board["metric"].upper(), "95% interval", ""], rows, left=(1, 4))
+        print_table(
+            ["Rank", "Entry", board["metric"].upper(), "95% interval", ""], rows, left=(1, 4)
+        )
 
 
 def _remarks(entry: dict[str, Any], own: dict[str, Any] | None) -> str:

@@ -19,7 +19,10 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The challenge folde
 TrackSlug = Annotated[str, typer.Argument(metavar="TRACK", help="The track's slug.")]
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The predictions.")]
 Split = Annotated[str, typer.Option(help="validation or test.")]
-Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The corpus, if it lies apart from challenge.toml.")]
+Data = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The corpus, if it lies apart from challenge.toml."),
+]
 
 
 def _track(folder: Path, slug: str, data: Path | None) -> Track:
@@ -39,7 +42,9 @@ def _refusals(as_json: bool) -> Iterator[None]:
         yield
     except Refusal as refusal:
         if as_json:
-            print_json({"valid": False, "problems": [problem.as_dict() for problem in refusal.problems]})
+            print_json(
+                {"valid": False, "problems": [problem.as_dict() for problem in refusal.problems]}
+            )
         raise
 
 
@@ -54,7 +59,8 @@ def score(
     file: File,
     split: Split = "validation",
     by: Annotated[
-        str | None, typer.Option(metavar="ATTRIBUTE", help="Also score each value of an item attribute.")
+        str | None,
+        typer.Option(metavar="ATTRIBUTE", help="Also score each value of an item attribute."),
     ] = None,
     data: Data = None,
     as_json: AsJson = False,
@@ -73,10 +79,13 @@ def _print_result(result: Result, attribute: str) -> None:
     from affectboard_scoring.metrics import METRICS
 
     title = METRICS[result.metric].title
-    say(f"{title} {score_text(result.score)} on the {result.split} split (95% interval: {interval(result.interval)})")
+    say(
+        f"{title} {score_text(result.score)} on the {result.split} split (95% interval: {interval(result.interval)})"
+    )
     say(f"{result.items:,} items; the interval resamples {result.groups:,} ({result.resampled})\n")
     rows = [
-        [target, *(score_text(values[target]) for values in result.per_target.values())] for target in result.targets
+        [target, *(score_text(values[target]) for values in result.per_target.values())]
+        for target in result.targets
     ]
     mean = [["Mean", *map(score_text, result.metrics.values())]] * (len(rows) > 1)
     print_table(["Target", *(METRICS[name].title for name in result.metrics)], rows + mean)
@@ -97,16 +106,29 @@ def _print_result(result: Result, attribute: str) -> None:
 
 
 def check(
-    folder: Folder, track: TrackSlug, file: File, split: Split = "test", data: Data = None, as_json: AsJson = False
+    folder: Folder,
+    track: TrackSlug,
+    file: File,
+    split: Split = "test",
+    data: Data = None,
+    as_json: AsJson = False,
 ) -> None:
     """Check predictions as the site will, without labels."""
     with _refusals(as_json):
         predictions = _track(folder, track, data).check(file, split)
     manifest = predictions.manifest
     if as_json:
-        print_json({"valid": True, "rows": manifest.rows, "warnings": [one.as_dict() for one in predictions.warnings]})
+        print_json(
+            {
+                "valid": True,
+                "rows": manifest.rows,
+                "warnings": [one.as_dict() for one in predictions.warnings],
+            }
+        )
     else:
-        say(f"Valid: {manifest.rows:,} rows for the {manifest.split} split of the track {manifest.track}.")
+        say(
+            f"Valid: {manifest.rows:,} rows for the {manifest.split} split of the track {manifest.track}."
+        )
         _warn_of(predictions.warnings)
 
 
@@ -115,7 +137,8 @@ def template(
     track: TrackSlug,
     split: Split = "test",
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A new file to write, instead of printing.")
+        Path | None,
+        typer.Option("--output", "-o", help="A new file to write, instead of printing."),
     ] = None,
     data: Data = None,
 ) -> None:

@@ -32,7 +32,9 @@ def interval(ends: Sequence[float] | None) -> str:
     return f"{score_text(ends[0])} to {score_text(ends[1])}" if ends else "none"
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)
+) -> None:
     """Columns are right-aligned, but for those in `left`."""
     from rich import box
     from rich.console import Console
@@ -41,7 +43,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: S
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for place, name in enumerate(header):
-        table.add_column(Text(printable(name)), justify="left" if place in left else "right", overflow="fold")
+        table.add_column(
+            Text(printable(name)), justify="left" if place in left else "right", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text(printable("" if cell is None else cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 10_000).print(table)

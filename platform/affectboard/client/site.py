@@ -24,7 +24,9 @@ class SiteError(Exception):
 
 
 def login_file() -> Path:
-    return Path(os.environ.get("AFFECTBOARD_CONFIG") or user_config_path("affectboard") / "login.json")
+    return Path(
+        os.environ.get("AFFECTBOARD_CONFIG") or user_config_path("affectboard") / "login.json"
+    )
 
 
 def save_login(url: str, token: str) -> None:
@@ -38,7 +40,9 @@ def site_url(address: str) -> str:
     """The site's root, from any address on it."""
     local = address.startswith(("127.", "localhost"))
     try:
-        url = httpx.URL(address if "://" in address else f"{'http' if local else 'https'}://{address}")
+        url = httpx.URL(
+            address if "://" in address else f"{'http' if local else 'https'}://{address}"
+        )
     except httpx.InvalidURL:
         raise SiteError(f"{address} is not a web address.") from None
     return f"{url.scheme}://{url.netloc.decode()}"
@@ -67,7 +71,9 @@ class Site:
         if not token.isascii() or not token.isprintable():
             raise SiteError("That is not a token.")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self.http = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=httpx.Timeout(60, connect=10))
+        self.http = httpx.Client(
+            base_url=f"{self.url}/api/v1", headers=headers, timeout=httpx.Timeout(60, connect=10)
+        )
 
     @classmethod
     def logged_in(cls) -> "Site":
@@ -83,10 +89,15 @@ class Site:
 
     def get(self, path: str, **query: Any) -> Any:
         return self.send(
-            "GET", path, repeatable=True, params={name: value for name, value in query.items() if value}
+            "GET",
+            path,
+            repeatable=True,
+            params={name: value for name, value in query.items() if value},
         ).json()
 
-    def send(self, method: str, path: str, repeatable: bool = False, **content: Any) -> httpx.Response:
+    def send(
+        self, method: str, path: str, repeatable: bool = False, **content: Any
+    ) -> httpx.Response:
         """A request that is safe to repeat is sent again after a dropped connection or a passing fault."""
         for pause in (*(_PAUSES if repeatable else ()), None):
             try:

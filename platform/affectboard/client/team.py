@@ -37,18 +37,29 @@ def show(slug: Slug, as_json: AsJson = False) -> None:
     for invitation in invitations:
         say(f"{invitation['team']} invites you.")
     if team is None:
-        say("You are in no team. Found one with `team create`, or accept an invitation with `team join`.")
+        say(
+            "You are in no team. Found one with `team create`, or accept an invitation with `team join`."
+        )
         return
     say(team["name"] + " (disqualified)" * team["disqualified"])
     for member in team["members"]:
-        say(f"  {member['name']} <{member['email']}>" + ", captain" * (member["email"] == team["captain"]))
+        say(
+            f"  {member['name']} <{member['email']}>"
+            + ", captain" * (member["email"] == team["captain"])
+        )
     for invitation in team["invitations"]:
         say(f"  {invitation['email']}, invited")
     for offer in team["merge_offers"]:
         say(f"  {offer['host']} offers to take in {offer['guest']}")
     say()
     balances = [
-        [b["phase"], b["track"], b["used"], "unlimited" if b["left"] is None else b["left"], b["deadline"]]
+        [
+            b["phase"],
+            b["track"],
+            b["used"],
+            "unlimited" if b["left"] is None else b["left"],
+            b["deadline"],
+        ]
         for b in team["attempts"]
     ]
     print_table(["Phase", "Track", "Used", "Left", "Deadline"], balances, left=(0, 1, 4))
@@ -87,11 +98,14 @@ def invite(
     slug: Slug,
     email: Email,
     accept_spent: Annotated[
-        bool, typer.Option("--accept-spent", help="Take on attempts that they spent in another team.")
+        bool,
+        typer.Option("--accept-spent", help="Take on attempts that they spent in another team."),
     ] = False,
 ) -> None:
     """Invite someone."""
-    say(f"{_send('POST', slug, 'invitations', email=email, accepts_spent=accept_spent)['email']} is invited.")
+    say(
+        f"{_send('POST', slug, 'invitations', email=email, accepts_spent=accept_spent)['email']} is invited."
+    )
 
 
 @team_app.command()

@@ -23,19 +23,30 @@ from .errors import Conflict, Invalid
 OnProgress = Callable[[str, int, int], None]
 _COPY = "copy"
 _MADE_BY_MIGRATIONS = ("auth", "contenttypes")
-_PASSING = ("core.Heartbeat", "core.RateWindow", "submissions.CheckedFile", "organizing.FolderUpload")
+_PASSING = (
+    "core.Heartbeat",
+    "core.RateWindow",
+    "submissions.CheckedFile",
+    "organizing.FolderUpload",
+)
 _MARK = "backup-of-affectboard"
 
 
 def _models() -> list[type[Model]]:
     found = apps.get_models(include_auto_created=True)
-    return [m for m in found if m._meta.app_label not in _MADE_BY_MIGRATIONS and m._meta.label not in _PASSING]
+    return [
+        m
+        for m in found
+        if m._meta.app_label not in _MADE_BY_MIGRATIONS and m._meta.label not in _PASSING
+    ]
 
 
 @contextmanager
 def _sqlite_copy(path: Path) -> Iterator[None]:
     """Open a database file under the alias _COPY, with today's tables."""
-    options = connections.configure_settings({DEFAULT_DB_ALIAS: home.sqlite_settings(path)})[DEFAULT_DB_ALIAS]
+    options = connections.configure_settings({DEFAULT_DB_ALIAS: home.sqlite_settings(path)})[
+        DEFAULT_DB_ALIAS
+    ]
     connections[_COPY] = DatabaseWrapper(options, _COPY)
     try:
         loader = MigrationLoader(connections[_COPY])
@@ -54,7 +65,9 @@ def _snapshot() -> Iterator[None]:
     connection = connections[DEFAULT_DB_ALIAS]
     with connection.cursor() as cursor:
         cursor.execute(
-            "BEGIN ISOLATION LEVEL REPEATABLE READ" if connection.vendor == "postgresql" else "BEGIN DEFERRED"
+            "BEGIN ISOLATION LEVEL REPEATABLE READ"
+            if connection.vendor == "postgresql"
+            else "BEGIN DEFERRED"
         )
         try:
             yield
@@ -90,7 +103,11 @@ def back_up(folder: Path, on_progress: OnProgress) -> int:
         with _sqlite_copy(database), _snapshot():
             _copy_rows(DEFAULT_DB_ALIAS, _COPY, on_progress)
         files = storage.FolderStorage(folder / home.FILES)
-        new = [name for name in storage.names() if not name.startswith(storage.PASSING) and not files.exists(name)]
+        new = [
+            name
+            for name in storage.names()
+            if not name.startswith(storage.PASSING) and not files.exists(name)
+        ]
         for done, name in enumerate(new, 1):
             try:
                 with storage.stream(name) as file:
@@ -102,7 +119,9 @@ def back_up(folder: Path, on_progress: OnProgress) -> int:
         (folder / home.SECRET_KEY).write_text(settings.SECRET_KEY)
         for leftover in folder.glob(f"{home.DATABASE}-*"):
             leftover.unlink()
-        database.replace(folder / home.DATABASE)  # last, so that a failed run leaves the earlier backup whole
+        database.replace(
+            folder / home.DATABASE
+        )  # last, so that a failed run leaves the earlier backup whole
     return len(new)
 
 
@@ -111,7 +130,9 @@ def restore(folder: Path, on_progress: OnProgress) -> None:
     if not (folder / home.DATABASE).is_file():
         raise Invalid(f"{folder} is not a backup: it has no {home.DATABASE}.")
     if get_user_model().objects.exists() or apps.get_model("challenges.Challenge").objects.exists():
-        raise Conflict("This site already has accounts or challenges. Restore into a new database or home.")
+        raise Conflict(
+            "This site already has accounts or challenges. Restore into a new database or home."
+        )
     with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as scratch:
         for part in folder.glob(f"{home.DATABASE}*"):
             shutil.copyfile(part, Path(scratch) / part.name)

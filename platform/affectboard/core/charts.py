@@ -26,7 +26,10 @@ class Scale:
         rough = (self.high - self.low) / most
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-        return [round(n * step, 10) for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+        return [
+            round(n * step, 10)
+            for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
+        ]
 
 
 def line_chart(
@@ -40,7 +43,10 @@ def line_chart(
     if not points:
         return None
     first, last = min(x for x, _ in points), max(x for x, _ in points)
-    across, up = Scale.spanning([first, last], 0.02), Scale.spanning([level, *(y for _, y in points)], 0.12)
+    across, up = (
+        Scale.spanning([first, last], 0.02),
+        Scale.spanning([level, *(y for _, y in points)], 0.12),
+    )
 
     def place(x: float, y: float) -> tuple[float, float]:
         return across(x), round(100 - up(y), 2)

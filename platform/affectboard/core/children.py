@@ -21,7 +21,9 @@ _GRACE = 10
 
 def become(*arguments: str) -> NoReturn:
     """Replace this process with a fresh run of one of our commands."""
-    os.execv(sys.executable, [sys.executable, "-u", "-P", "-m", "affectboard.admin_cli", *arguments])
+    os.execv(
+        sys.executable, [sys.executable, "-u", "-P", "-m", "affectboard.admin_cli", *arguments]
+    )
 
 
 def stop_with_supervisor() -> None:
@@ -43,7 +45,9 @@ class Child:
     arguments: list[str]
     wanted: Callable[[], bool] = lambda: True
     once: bool = False
-    shares_memory: bool = False  # at its first start only: later, the supervisor holds connections to the broker
+    shares_memory: bool = (
+        False  # at its first start only: later, the supervisor holds connections to the broker
+    )
     pid: int | None = None
     exit_code: int | None = None
 
@@ -51,7 +55,9 @@ class Child:
         if self.pid and self._ended():
             if self.once:
                 return
-            logger.warning("%s ended with code %s; starting it again", self.arguments[0], self.exit_code)
+            logger.warning(
+                "%s ended with code %s; starting it again", self.arguments[0], self.exit_code
+            )
             self.reap()
         if not self.wanted():
             self.terminate()
@@ -98,7 +104,9 @@ class Child:
         until = time.monotonic() + _GRACE
         while not self._ended() and time.monotonic() < until:
             time.sleep(0.05)
-        if not (self.once and self._ended()):  # that one ended long ago, and its number may be another's by now
+        if not (
+            self.once and self._ended()
+        ):  # that one ended long ago, and its number may be another's by now
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, signal.SIGKILL)
         if not self._ended():

@@ -71,7 +71,9 @@ class SiteCommand(BaseCommand):
             prepare_database()
             return super().execute(*args, **options)
         except Refusal as refusal:
-            raise CommandError("nothing was changed.\n" + "\n".join(f"- {p}" for p in refusal.problems)) from None
+            raise CommandError(
+                "nothing was changed.\n" + "\n".join(f"- {p}" for p in refusal.problems)
+            ) from None
         except Denied as denied:
             raise CommandError(str(denied)) from None
         except OperationalError as error:

@@ -18,8 +18,13 @@ _LARGE = 8_000_000
 _large_downloads = threading.Semaphore(max(settings.WEB_THREADS * 3 // 4, 1))
 
 
-def attachment(content: str | bytes, name: str, content_type: str = "text/csv; charset=utf-8") -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "private, no-store"}
+def attachment(
+    content: str | bytes, name: str, content_type: str = "text/csv; charset=utf-8"
+) -> HttpResponse:
+    headers = {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Cache-Control": "private, no-store",
+    }
     return HttpResponse(content, content_type=content_type, headers=headers)
 
 
@@ -54,7 +59,9 @@ def requested_range(request: HttpRequest, size: int, etag: str) -> range | None:
     return range(int(first), min(int(last) + 1, size) if last else size)
 
 
-def send_stored(request: HttpRequest, stored: str, name: str, size: int, sha256: str = "") -> HttpResponseBase:
+def send_stored(
+    request: HttpRequest, stored: str, name: str, size: int, sha256: str = ""
+) -> HttpResponseBase:
     etag = f'"{sha256 or size}"'
     asked = requested_range(request, size, etag)
     if asked is not None and not asked:
@@ -69,10 +76,16 @@ def send_stored(request: HttpRequest, stored: str, name: str, size: int, sha256:
         if slot:
             slot.release()
         raise Unavailable("The file cannot be read just now. Try again in a minute.") from error
-    response = StreamingHttpResponse(_Pieces(file, len(part), slot), content_type="application/octet-stream")
+    response = StreamingHttpResponse(
+        _Pieces(file, len(part), slot), content_type="application/octet-stream"
+    )
     response["Content-Disposition"] = content_disposition_header(True, name)
     response["Content-Length"] = len(part)
-    response["Accept-Ranges"], response["ETag"], response["Cache-Control"] = "bytes", etag, "private, no-cache"
+    response["Accept-Ranges"], response["ETag"], response["Cache-Control"] = (
+        "bytes",
+        etag,
+        "private, no-cache",
+    )
     if asked:
         response.status_code = 206
         response["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"

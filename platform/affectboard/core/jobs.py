@@ -36,7 +36,12 @@ def _send(task: str, queue: str, arguments: tuple[int, ...]) -> None:
             app.send_task(task, arguments, queue=queue, producer=producer, ignore_result=True)
     except Exception as error:
         _quiet_until = time.monotonic() + _PAUSE_AFTER_FAILURE
-        logger.warning("The broker did not take %s%s; the sweep will queue it: %r", task, list(arguments), error)
+        logger.warning(
+            "The broker did not take %s%s; the sweep will queue it: %r",
+            task,
+            list(arguments),
+            error,
+        )
 
 
 @contextmanager

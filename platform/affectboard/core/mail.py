@@ -22,7 +22,9 @@ def absolute(path: str) -> str:
 
 def queue_mail(addresses: Iterable[str], subject: str, body: str) -> None:
     recipients = sorted(set(filter(None, addresses)))
-    rung_at = timezone.now() if len(recipients) <= _MOST_RUNG_AT_ONCE else None  # a long list is left to the sweep
+    rung_at = (
+        timezone.now() if len(recipients) <= _MOST_RUNG_AT_ONCE else None
+    )  # a long list is left to the sweep
     subject = " ".join(subject.split())
     mails = [OutgoingMail(to=to, subject=subject, body=body, rung_at=rung_at) for to in recipients]
     for mail in OutgoingMail.objects.bulk_create(mails):

@@ -48,10 +48,14 @@ class GuardMiddleware:
         if not length.isdecimal() or not request.resolver_match:
             return None
         most = _BODY_MB.get(request.resolver_match.url_name or "", _ORDINARY_MB)
-        if not _is_api(request) and not request.user.is_authenticated:  # the API reads no body before its token
+        if (
+            not _is_api(request) and not request.user.is_authenticated
+        ):  # the API reads no body before its token
             most = min(most, DOCUMENT_MB)
         if int(length) > most * 1_000_000:
-            return refusal(request, TooLarge(f"The upload is larger than the limit of {most:,} MB."))
+            return refusal(
+                request, TooLarge(f"The upload is larger than the limit of {most:,} MB.")
+            )
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
@@ -76,12 +80,16 @@ def _is_api(request: HttpRequest) -> bool:
 
 def database_down(error: Exception) -> Unavailable:
     logger.error("The database did not answer: %r", error)
-    return Unavailable("The site's database is not answering. Send the same again in a moment; a repeat costs nothing.")
+    return Unavailable(
+        "The site's database is not answering. Send the same again in a moment; a repeat costs nothing."
+    )
 
 
 def refusal(request: HttpRequest, error: Denied) -> HttpResponseBase:
     if _is_api(request):
-        response: HttpResponseBase = JsonResponse({"code": error.code, "detail": str(error)}, status=error.status)
+        response: HttpResponseBase = JsonResponse(
+            {"code": error.code, "detail": str(error)}, status=error.status
+        )
     else:
         response = error_page(request, error.status, str(error))
     if error.status in (429, 503):

@@ -15,7 +15,9 @@ class Job(models.Model):
     lease: ClassVar[timedelta] = timedelta(seconds=15)
     ring_again_after: ClassVar[timedelta] = timedelta(seconds=10)
 
-    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)  # None when nothing is left to do
+    due_at = models.DateTimeField(
+        null=True, default=timezone.now, db_index=True
+    )  # None when nothing is left to do
     rung_at = models.DateTimeField(null=True, default=timezone.now)
     tries = models.PositiveIntegerField(default=0)
 
@@ -27,14 +29,22 @@ class Job(models.Model):
         now = timezone.now()
         job = cls._default_manager.filter(pk=pk)
         taken = job.filter(due_at__lte=now + CLOCK_SLACK, tries=0) | job.filter(due_at__lte=now)
-        return job.first() if taken.update(due_at=now + cls.lease, tries=models.F("tries") + 1) else None
+        return (
+            job.first()
+            if taken.update(due_at=now + cls.lease, tries=models.F("tries") + 1)
+            else None
+        )
 
     def held(self) -> "models.QuerySet[Self]":
         """This job, unless it was finished or claimed by another meanwhile."""
-        return type(self)._default_manager.filter(pk=self.pk, tries=self.tries, due_at__isnull=False)
+        return type(self)._default_manager.filter(
+            pk=self.pk, tries=self.tries, due_at__isnull=False
+        )
 
 
-CLOCK_SLACK = timedelta(seconds=5)  # the machine that made a job may be a little ahead of the worker
+CLOCK_SLACK = timedelta(
+    seconds=5
+)  # the machine that made a job may be a little ahead of the worker
 
 
 class OutgoingMail(Job):
@@ -59,7 +69,11 @@ class Heartbeat(models.Model):
 
     @classmethod
     def served_queues(cls) -> set[str]:
-        return set(cls.objects.filter(seen_at__gte=timezone.now() - cls.FRESH).values_list("queue", flat=True))
+        return set(
+            cls.objects.filter(seen_at__gte=timezone.now() - cls.FRESH).values_list(
+                "queue", flat=True
+            )
+        )
 
 
 class RateWindow(models.Model):

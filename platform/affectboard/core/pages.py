@@ -26,12 +26,16 @@ _HEADINGS = {
 
 def error_page(request: HttpRequest, status: int, message: str, bare: bool = False) -> HttpResponse:
     context = {"heading": _HEADINGS.get(status, "That did not work"), "message": message}
-    if bare or status >= 500:  # the database may be what failed, so nothing about the viewer is looked up
+    if (
+        bare or status >= 500
+    ):  # the database may be what failed, so nothing about the viewer is looked up
         return HttpResponse(render_to_string("error.html", context), status=status)
     return render(request, "error.html", context, status=status)
 
 
-def page_of(request: HttpRequest, rows: Sequence[Any] | QuerySet[Any], parameter: str = "page") -> "Page[Any]":
+def page_of(
+    request: HttpRequest, rows: Sequence[Any] | QuerySet[Any], parameter: str = "page"
+) -> "Page[Any]":
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
 
 

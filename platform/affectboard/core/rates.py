@@ -28,10 +28,18 @@ class Rate:
         window = RateWindow.objects.filter(key=key, count__lt=self.most)
         if window.update(count=F("count") + 1):
             return
-        RateWindow.objects.bulk_create([RateWindow(key, 0, datetime.fromtimestamp(end, UTC))], ignore_conflicts=True)
+        RateWindow.objects.bulk_create(
+            [RateWindow(key, 0, datetime.fromtimestamp(end, UTC))], ignore_conflicts=True
+        )
         if not window.update(count=F("count") + 1):
-            wait = f"{math.ceil(end - now)} s" if end - now < 120 else f"{math.ceil((end - now) / 60)} minutes"
-            raise TooFast(f"The limit is {self.most} {self.what} per {self.period}. Try again in {wait}.")
+            wait = (
+                f"{math.ceil(end - now)} s"
+                if end - now < 120
+                else f"{math.ceil((end - now) / 60)} minutes"
+            )
+            raise TooFast(
+                f"The limit is {self.most} {self.what} per {self.period}. Try again in {wait}."
+            )
 
 
 def client_address(request: HttpRequest) -> str:

@@ -9,7 +9,9 @@ from storages.backends.s3 import S3Storage
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
-    client_config = Config(connect_timeout=3, read_timeout=30, retries={"mode": "standard", "total_max_attempts": 3})
+    client_config = Config(
+        connect_timeout=3, read_timeout=30, retries={"mode": "standard", "total_max_attempts": 3}
+    )
 
     def stream(self, name: str, start: int = 0) -> IO[bytes]:
         """S3Storage.open would first copy the whole object to this machine."""

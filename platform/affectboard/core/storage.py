@@ -15,7 +15,10 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from .errors import Unavailable
 
 logger = logging.getLogger(__name__)
-CACHE, WAITING = PASSING = ("cache/", "waiting/")  # what can be made or sent again, and is not backed up
+CACHE, WAITING = PASSING = (
+    "cache/",
+    "waiting/",
+)  # what can be made or sent again, and is not backed up
 
 
 class FolderStorage(FileSystemStorage):
@@ -57,10 +60,14 @@ def put(name: str, content: bytes | IO[bytes] | Path) -> str:
         with content.open("rb") as file:
             return put(name, file)
     try:
-        return default_storage.save(name, ContentFile(content) if isinstance(content, bytes) else File(content))
+        return default_storage.save(
+            name, ContentFile(content) if isinstance(content, bytes) else File(content)
+        )
     except Exception as error:
         logger.error("Storage refused %s: %r", name, error)
-        raise Unavailable("The site cannot store files just now. Nothing was changed or spent; try again.") from error
+        raise Unavailable(
+            "The site cannot store files just now. Nothing was changed or spent; try again."
+        ) from error
 
 
 def stream(name: str, start: int = 0) -> IO[bytes]:

@@ -26,7 +26,9 @@ class StopSignal:
     def __init__(self) -> None:
         self.received = False
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # leave nohup its effect
+            if (
+                number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN
+            ):  # leave nohup its effect
                 signal.signal(number, lambda *_: setattr(self, "received", True))
 
     def pause(self, seconds: float) -> None:
@@ -56,7 +58,9 @@ def claim_port(port: int) -> int:
         try:
             probe.bind(("127.0.0.1", port))
         except (OSError, OverflowError) as error:
-            raise CommandError(f"Port {port} cannot be used: {error}. Choose another with --port.") from None
+            raise CommandError(
+                f"Port {port} cannot be used: {error}. Choose another with --port."
+            ) from None
         port = probe.getsockname()[1]
     if not os.environ.get("AFFECTBOARD_URL"):
         settings.SITE_URL = f"http://127.0.0.1:{port}"

@@ -33,7 +33,9 @@ def sweep() -> None:
             continue
         jobs = model._default_manager
         unanswered = (
-            Q(rung_at=None) | Q(rung_at__lt=now - model.ring_again_after) | Q(tries__gt=0, rung_at__lt=F("due_at"))
+            Q(rung_at=None)
+            | Q(rung_at__lt=now - model.ring_again_after)
+            | Q(tries__gt=0, rung_at__lt=F("due_at"))
         )
         if due := list(jobs.filter(unanswered, due_at__lte=now).only("pk").order_by("pk")[:_BATCH]):
             jobs.filter(pk__in=[job.pk for job in due]).update(rung_at=now)

@@ -18,7 +18,11 @@ _DIRECTION_MARKS = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\u
 def clean_line(text: str, what: str, longest: int = 200, required: bool = True) -> str:
     """One line, without control characters or marks that would reorder the text around it."""
     spaced = " ".join(unicodedata.normalize("NFC", text).split())
-    line = "".join(c for c in spaced if unicodedata.category(c) not in ("Cc", "Cs") and c not in _DIRECTION_MARKS)
+    line = "".join(
+        c
+        for c in spaced
+        if unicodedata.category(c) not in ("Cc", "Cs") and c not in _DIRECTION_MARKS
+    )
     if required and not line.strip():
         raise Invalid(f"The {what} is missing.")
     if len(line) > longest:

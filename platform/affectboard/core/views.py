@@ -32,15 +32,24 @@ def _error(request: HttpRequest, status: int, code: str, message: str) -> HttpRe
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponseBase:
-    return error_page(request, 400, "Check the address. If you run this site, check AFFECTBOARD_URL.", bare=True)
+    return error_page(
+        request, 400, "Check the address. If you run this site, check AFFECTBOARD_URL.", bare=True
+    )
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponseBase:
-    return _error(request, 403, "not_allowed", str(exception) or "This is not open to your account.")
+    return _error(
+        request, 403, "not_allowed", str(exception) or "This is not open to your account."
+    )
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponseBase:
-    return _error(request, 403, "stale_form", "The form has expired, so nothing was done. Go back and reload it.")
+    return _error(
+        request,
+        403,
+        "stale_form",
+        "The form has expired, so nothing was done. Go back and reload it.",
+    )
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponseBase:
@@ -48,4 +57,6 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponseBase:
 
 
 def server_error(request: HttpRequest) -> HttpResponseBase:
-    return _error(request, 500, "server_error", "The fault is logged. Sending the same again costs nothing.")
+    return _error(
+        request, 500, "server_error", "The fault is logged. Sending the same again costs nothing."
+    )

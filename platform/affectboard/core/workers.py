@@ -28,7 +28,9 @@ class _Watch:
     def __init__(self, queues: list[str]) -> None:
         self.queues = queues
         self.idle_since: datetime | None = timezone.now()
-        self.turn = threading.Lock()  # a restart must not fall between a task's start and its being noticed
+        self.turn = (
+            threading.Lock()
+        )  # a restart must not fall between a task's start and its being noticed
 
     def task_starts(self, **_: Any) -> None:
         with self.turn:
@@ -41,7 +43,9 @@ class _Watch:
     def worker_ready(self, **_: Any) -> None:
         gc.freeze()  # ranking makes many objects, and each collection would walk all of Django's too
         threading.Thread(target=self._keep_watch, daemon=True).start()
-        if self.queues == [TRAINING]:  # a run resumes from its checkpoint, so nobody need wait hours for a stop
+        if self.queues == [
+            TRAINING
+        ]:  # a run resumes from its checkpoint, so nobody need wait hours for a stop
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     def _keep_watch(self) -> None:
@@ -62,10 +66,16 @@ class _Watch:
         """Celery can stop consuming without a word, as when Redis restarts during an acknowledgement."""
         for model in (model for model in job_models() if model.queue in self.queues):
             long_ago, idle_since = timezone.now() - 2 * model.ring_again_after, self.idle_since
-            if idle_since and idle_since < long_ago and model._default_manager.filter(due_at__lt=long_ago).exists():
+            if (
+                idle_since
+                and idle_since < long_ago
+                and model._default_manager.filter(due_at__lt=long_ago).exists()
+            ):
                 with self.turn:
                     if self.idle_since == idle_since:
-                        logger.warning("Work is waiting, but no message arrives. The worker restarts.")
+                        logger.warning(
+                            "Work is waiting, but no message arrives. The worker restarts."
+                        )
                         become("worker", *self.queues)
 
 

@@ -44,43 +44,77 @@ def write_bursts(
     shuffled = random.permutation(count)
     split = np.repeat(range(3), clips)[shuffled]
     firsts = np.cumsum([0, *speakers])
-    speaker = np.concatenate([firsts[n] + np.arange(clips[n]) % speakers[n] for n in range(3)])[shuffled]
+    speaker = np.concatenate([firsts[n] + np.arange(clips[n]) % speakers[n] for n in range(3)])[
+        shuffled
+    ]
     kind, strength = random.integers(len(_VOICES), size=count), random.random(count)
 
     def ratings(targets: int) -> Floats:
         profile = random.beta(0.8, 1.4, (len(_VOICES), targets))[kind] * (0.5 + strength[:, None])
-        return profile + random.normal(0, 0.14, profile.shape) + random.normal(0, 0.04, (firsts[-1], 1))[speaker]
+        return (
+            profile
+            + random.normal(0, 0.14, profile.shape)
+            + random.normal(0, 0.04, (firsts[-1], 1))[speaker]
+        )
 
     high = ratings(10)
-    emotion_of = [tracks["high"]["targets"].index(name.partition("_")[2]) for name in tracks["culture"]["targets"]]
-    numbers = {"high": high, "two": ratings(2), "culture": high[:, emotion_of] + random.normal(0, 0.12, (count, 40))}
-    misheard = np.where(random.random(count) < 0.25, random.integers(len(_VOICES), size=count), kind)
+    emotion_of = [
+        tracks["high"]["targets"].index(name.partition("_")[2])
+        for name in tracks["culture"]["targets"]
+    ]
+    numbers = {
+        "high": high,
+        "two": ratings(2),
+        "culture": high[:, emotion_of] + random.normal(0, 0.12, (count, 40)),
+    }
+    misheard = np.where(
+        random.random(count) < 0.25, random.integers(len(_VOICES), size=count), kind
+    )
     tables = {
-        slug: (tracks[slug]["targets"], values.clip(0, 1).round(3).T.tolist()) for slug, values in numbers.items()
+        slug: (tracks[slug]["targets"], values.clip(0, 1).round(3).T.tolist())
+        for slug, values in numbers.items()
     }
     tables["type"] = (["Voc_Type"], [[tracks["type"]["classes"][n] for n in misheard]])
-    tables["data"] = (["Speaker", "Country"], [[f"Speaker_{n}" for n in speaker], [COUNTRIES[n % 4] for n in speaker]])
+    tables["data"] = (
+        ["Speaker", "Country"],
+        [[f"Speaker_{n}" for n in speaker], [COUNTRIES[n % 4] for n in speaker]],
+    )
 
     (folder / "labels").mkdir(parents=True, exist_ok=True)
-    leading = [[f"[{n:05d}]" for n in range(1, count + 1)], [("Train", "Val", "Test")[n] for n in split]]
+    leading = [
+        [f"[{n:05d}]" for n in range(1, count + 1)],
+        [("Train", "Val", "Test")[n] for n in split],
+    ]
     for name, (header, columns) in tables.items():
-        (folder / "labels" / f"{name}_info.csv").write_text(csv_text(["File_ID", "Split", *header], leading + columns))
+        (folder / "labels" / f"{name}_info.csv").write_text(
+            csv_text(["File_ID", "Split", *header], leading + columns)
+        )
     if seconds:
         (folder / "audio/wav").mkdir(parents=True, exist_ok=True)
         register = random.lognormal(0, 0.12, firsts[-1])[speaker]
         for n in range(count):
-            sound = _burst(random, _VOICES[kind[n]], register[n], strength[n], seconds * random.uniform(0.6, 1.4))
+            sound = _burst(
+                random,
+                _VOICES[kind[n]],
+                register[n],
+                strength[n],
+                seconds * random.uniform(0.6, 1.4),
+            )
             _write_wave(folder / f"audio/wav/{n + 1:05d}.wav", sound)
     write_stand_in(folder, "a-vb-2022", "demo-bursts", "Demo: synthetic vocal bursts", "bursts.md")
     return folder
 
 
-def _burst(random: np.random.Generator, voice: Floats, register: float, strength: float, seconds: float) -> Floats:
+def _burst(
+    random: np.random.Generator, voice: Floats, register: float, strength: float, seconds: float
+) -> Floats:
     pitch, pulses, noise = voice
     time = np.arange(int(seconds * RATE)) / RATE
     phase = 2 * np.pi * pitch * register * (time + (strength - 0.5) * 0.3 * time**2 / seconds)
     tone = np.sin(phase + (0.3 + 2.5 * strength) * np.sin(phase))
-    envelope = np.sqrt(np.sin(np.pi * time / seconds)) * (0.55 + 0.45 * np.cos(2 * np.pi * pulses * time))
+    envelope = np.sqrt(np.sin(np.pi * time / seconds)) * (
+        0.55 + 0.45 * np.cos(2 * np.pi * pulses * time)
+    )
     sound: Floats = envelope * ((1 - noise) * tone + noise * random.normal(0, 0.5, len(time)))
     return sound
 

@@ -33,7 +33,12 @@ FOLDER = settings.HOME / "demo"
 LOGINS = FOLDER / "logins.json"
 SAMPLE = FOLDER / "try-high.csv"
 SLUGS = ("demo-bursts", "demo-talk")
-_TEAMS = {"Synthetic Sighs": 0.07, "Synthetic Gasps": 0.09, "Synthetic Giggles": 0.16, "Synthetic Groans": 0.3}
+_TEAMS = {
+    "Synthetic Sighs": 0.07,
+    "Synthetic Gasps": 0.09,
+    "Synthetic Giggles": 0.16,
+    "Synthetic Groans": 0.3,
+}
 _OWN_TEAM = "Demo team"
 
 
@@ -53,7 +58,9 @@ def demo_logins() -> dict[str, Any]:
 
 @transaction.atomic
 def _populate() -> None:
-    passwords = {f"{role}@example.org": secrets.token_urlsafe(9) for role in ("organizer", "participant")}
+    passwords = {
+        f"{role}@example.org": secrets.token_urlsafe(9) for role in ("organizer", "participant")
+    }
     organizer, participant = (_account(email, password) for email, password in passwords.items())
     organizer.is_staff = True
     organizer.save()
@@ -74,9 +81,17 @@ def _populate() -> None:
                     (_TEAMS[name] + 0.15, random.uniform(50, 120)),
                     (_TEAMS[name], random.uniform(1, 48)),
                 ):
-                    _enter(user, challenge, track.slug, noisy_predictions(track, "test", noise, random), hours_ago)
+                    _enter(
+                        user,
+                        challenge,
+                        track.slug,
+                        noisy_predictions(track, "test", noise, random),
+                        hours_ago,
+                    )
         rank_stale(challenge)
-    SAMPLE.write_text(noisy_predictions(load_challenge(FOLDER / SLUGS[0]).track("high"), "test", 0.08, random))
+    SAMPLE.write_text(
+        noisy_predictions(load_challenge(FOLDER / SLUGS[0]).track("high"), "test", 0.08, random)
+    )
     LOGINS.touch(mode=0o600)
     LOGINS.write_text(json.dumps(passwords))
 
@@ -91,6 +106,14 @@ def _account(email: str, password: str | None) -> User:
 
 def _enter(user: User, challenge: Challenge, track: str, text: str, hours_ago: float) -> None:
     data, at = text.encode(), timezone.now() - timedelta(hours=hours_ago)
-    upload = Upload(user, challenge.tracks.get(slug=track), io.BytesIO(data), f"{track}.csv", len(data), at, "test")
+    upload = Upload(
+        user,
+        challenge.tracks.get(slug=track),
+        io.BytesIO(data),
+        f"{track}.csv",
+        len(data),
+        at,
+        "test",
+    )
     for evaluation in submit(upload)[0].evaluations.all():
         evaluate(evaluation.pk)

@@ -26,7 +26,9 @@ _STEP = 0.1
 _RATERS_DELAY = 1.0
 
 
-def write_talk(folder: Path, recordings: tuple[int, int, int] = (16, 6, 8), seconds: float = 90, seed: int = 0) -> Path:
+def write_talk(
+    folder: Path, recordings: tuple[int, int, int] = (16, 6, 8), seconds: float = 90, seed: int = 0
+) -> Path:
     """Write a whole challenge folder. Recordings last `seconds` on average."""
     random = np.random.default_rng(seed)
     for name in ("labels", "transcriptions"):
@@ -58,7 +60,9 @@ def _write_recording(folder: Path, name: str, seconds: float, random: np.random.
             if word in PLANTED:
                 dimension, sign = PLANTED[word]
                 felt = start + 0.35 * (place + 0.5) + _RATERS_DELAY
-                ratings[DIMENSIONS.index(dimension)] += sign * 0.3 * np.exp(-(((times - felt) / 2.5) ** 2))
+                ratings[DIMENSIONS.index(dimension)] += (
+                    sign * 0.3 * np.exp(-(((times - felt) / 2.5) ** 2))
+                )
         start = end + random.exponential(0.8)
     rows = zip(times, *ratings.clip(-1, 1), strict=True)
     lines = (f"'{name}';" + ";".join(f"{value:.6f}" for value in row) + "\n" for row in rows)

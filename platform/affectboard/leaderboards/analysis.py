@@ -20,11 +20,15 @@ def deciding_board(phase: Phase, track: Track) -> Shown | None:
 
 
 def _deciding_key(phase: Phase, track: Track) -> AnswerKey:
-    return list(answer_keys(LabelVersion.objects.get(pk=phase.labels_id), track, phase).values())[-1]
+    return list(answer_keys(LabelVersion.objects.get(pk=phase.labels_id), track, phase).values())[
+        -1
+    ]
 
 
 def _values(submission: Submission) -> Floats:
-    return predictions_of(submission, LabelVersion.objects.get(pk=submission.phase.labels_id)).values
+    return predictions_of(
+        submission, LabelVersion.objects.get(pk=submission.phase.labels_id)
+    ).values
 
 
 def breakdowns(submission: Submission) -> dict[str, dict[str, Result]]:
@@ -33,7 +37,10 @@ def breakdowns(submission: Submission) -> dict[str, dict[str, Result]]:
     if not key.attributes:
         return {}
     values = _values(submission)
-    return {name: {value: part.score(values) for value, part in key.breakdown(name).items()} for name in key.attributes}
+    return {
+        name: {value: part.score(values) for value, part in key.breakdown(name).items()}
+        for name in key.attributes
+    }
 
 
 def compare(first: Submission, second: Submission) -> Comparison:
@@ -43,12 +50,21 @@ def compare(first: Submission, second: Submission) -> Comparison:
 
 def rank_shift(phase: Phase, track: Track) -> list[dict[str, Any]]:
     """Each ranked team on the public part and on the private one."""
-    public, private = (board_for(phase, track, True, name) if phase.private_share else None for name in (LIVE, FINAL))
+    public, private = (
+        board_for(phase, track, True, name) if phase.private_share else None
+        for name in (LIVE, FINAL)
+    )
     if public is None or private is None:
         return []
     before = {entry["team"]: entry for entry in public.entries if entry["rank"]}
-    pairs = [(before[entry["team"]], entry) for entry in private.entries if entry["rank"] and entry["team"] in before]
-    return [{"public": old, "private": new, "shift": old["rank"] - new["rank"]} for old, new in pairs]
+    pairs = [
+        (before[entry["team"]], entry)
+        for entry in private.entries
+        if entry["rank"] and entry["team"] in before
+    ]
+    return [
+        {"public": old, "private": new, "shift": old["rank"] - new["rank"]} for old, new in pairs
+    ]
 
 
 def late_fusion(board: Shown, most: int) -> list[Result]:

@@ -32,7 +32,8 @@ def _standing(submission: Submission, organizer: bool) -> dict[str, Any]:
         "scores": scores_for([submission], organizer)[submission.pk],
         "board": board,
         "entry": board and board.find("submission", submission.pk),
-        "balance": submission.team and Ledger(submission.team).balance(submission.phase, submission.track),
+        "balance": submission.team
+        and Ledger(submission.team).balance(submission.phase, submission.track),
     }
 
 
@@ -43,7 +44,10 @@ def _target_rows(score: ShownScore, baseline: dict[str, float | None]) -> list[d
         other = baseline.get(name)
         row: dict[str, Any] = {"name": name, "value": value, "baseline": other}
         if value is not None:
-            row |= {"left": min(scale(0), scale(value)), "width": round(abs(scale(value) - scale(0)), 2)}
+            row |= {
+                "left": min(scale(0), scale(value)),
+                "width": round(abs(scale(value) - scale(0)), 2),
+            }
         if value is not None and other is not None:
             row |= {"gain": value - other, "mark": scale(other)}
         rows.append(row)
@@ -56,7 +60,8 @@ def _confusion_rows(score: ShownScore) -> list[dict[str, Any]]:
             "label": label,
             "recall": (score.recall or {})[label],
             "cells": [
-                (count, round(4 * count / max(sum(row.values()), 1) + 0.3 * bool(count))) for count in row.values()
+                (count, round(4 * count / max(sum(row.values()), 1) + 0.3 * bool(count)))
+                for count in row.values()
             ],
         }
         for label, row in (score.confusion or {}).items()
@@ -73,11 +78,15 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
         context["official"], context["confusion"] = official, _confusion_rows(headline)
         context["targets"] = _target_rows(headline, official["targets"] if official else {})
     if organizer:
-        context["history"] = found.evaluations.select_related("labels").prefetch_related("scores").order_by("-pk")
+        context["history"] = (
+            found.evaluations.select_related("labels").prefetch_related("scores").order_by("-pk")
+        )
         context["breakdowns"] = breakdowns(found) if found.status == Status.SCORED else {}
     context |= {
         "own": found.team is not None and found.team == team_of(request.user, challenge),
-        "ranking": Board.objects.filter(phase=found.phase, track=found.track, built__lt=F("wanted")).exists(),
+        "ranking": Board.objects.filter(
+            phase=found.phase, track=found.track, built__lt=F("wanted")
+        ).exists(),
         "hidden": not sight(found.phase, organizer).own_parts,
         "proof_url": absolute(reverse("verify", args=[found.proof])),
     }
@@ -89,6 +98,8 @@ def verify(request: HttpRequest, proof: str) -> HttpResponse:
     """Whoever holds the link sees the scores that the team sees."""
     found = get_object_or_404(listing(Submission.objects.exclude(team=None)), proof=proof)
     challenge = require_visible(request.user, found.phase.challenge)
-    response = challenge_page(request, challenge, "submissions/verify.html", **_standing(found, organizer=False))
+    response = challenge_page(
+        request, challenge, "submissions/verify.html", **_standing(found, organizer=False)
+    )
     response["X-Robots-Tag"] = "noindex"
     return response

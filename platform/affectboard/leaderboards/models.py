@@ -10,7 +10,11 @@ class Board(models.Model):
     track = models.ForeignKey(Track, models.CASCADE, related_name="boards")
     wanted = models.PositiveBigIntegerField(default=1)
     built = models.PositiveBigIntegerField(default=0)
-    standings = models.TextField(default="{}")  # JSON, by the names in `visibility`; read it through `reading`
+    standings = models.TextField(
+        default="{}"
+    )  # JSON, by the names in `visibility`; read it through `reading`
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["phase", "track"], name="one_board_per_track_and_phase")]
+        constraints = [
+            models.UniqueConstraint(fields=["phase", "track"], name="one_board_per_track_and_phase")
+        ]

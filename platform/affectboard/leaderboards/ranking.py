@@ -22,7 +22,9 @@ _rung_at = 0.0
 
 
 @receiver(standings_changed)
-def _mark_stale(challenge: Challenge, phase_id: int | None = None, track_id: int | None = None, **_: Any) -> None:
+def _mark_stale(
+    challenge: Challenge, phase_id: int | None = None, track_id: int | None = None, **_: Any
+) -> None:
     boards = Board.objects.filter(phase__challenge=challenge)
     if phase_id:
         boards = Board.objects.filter(phase=phase_id, track=track_id)
@@ -45,7 +47,9 @@ def _ring(boards: QuerySet[Board]) -> None:
 
 def rank(board_id: int, wanted: int) -> None:
     """Rebuild a board, unless a build since change number `wanted` has covered it."""
-    found = Board.objects.filter(pk=board_id, built__lt=wanted).select_related("phase__challenge", "track")
+    found = Board.objects.filter(pk=board_id, built__lt=wanted).select_related(
+        "phase__challenge", "track"
+    )
     if (board := found.defer("standings").first()) is None:
         return
     phase = board.phase
@@ -57,13 +61,19 @@ def rank(board_id: int, wanted: int) -> None:
     text = json.dumps(standings, separators=(",", ":"))
     with locked(phase.challenge, shared=True):
         # A build that began later knows more, so this one must not replace it.
-        if Board.objects.filter(pk=board.pk, built__lt=board.wanted).update(built=board.wanted, standings=text):
+        if Board.objects.filter(pk=board.pk, built__lt=board.wanted).update(
+            built=board.wanted, standings=text
+        ):
             expire_pages(phase.challenge_id)
 
 
 def rank_now(challenge: Challenge) -> None:
     """For a change of rules or labels, under the challenge's lock: no reader sees new rules with an old board."""
-    wanted = [Board(phase=phase, track=track) for phase in challenge.phases.all() for track in challenge.tracks.all()]
+    wanted = [
+        Board(phase=phase, track=track)
+        for phase in challenge.phases.all()
+        for track in challenge.tracks.all()
+    ]
     Board.objects.bulk_create(wanted, ignore_conflicts=True)
     Board.objects.filter(phase__challenge=challenge).update(wanted=F("wanted") + 1)
     rank_stale(challenge)
@@ -78,6 +88,8 @@ def _with_current_descriptions(board: Board) -> dict[str, Standings]:
     """Published ranks, names and scores stay. A team may still add its method, paper and code."""
     standings = json.loads(board.standings)
     teams = board.phase.challenge.teams.exclude(name_key=None).in_bulk()
-    for entry in (entry for one in standings.values() for entry in one["entries"] if entry["team"] in teams):
+    for entry in (
+        entry for one in standings.values() for entry in one["entries"] if entry["team"] in teams
+    ):
         entry |= team_fields(teams[entry["team"]]) | {"name": entry["name"]}
     return standings

@@ -42,7 +42,11 @@ class Shown:
         return next((entry for entry in self.entries if entry["official"]), None)
 
     def find(self, field: str, value: int | None) -> Entry | None:
-        return next((entry for entry in self.entries if entry[field] == value), None) if value else None
+        return (
+            next((entry for entry in self.entries if entry[field] == value), None)
+            if value
+            else None
+        )
 
     def column(self, sort: str) -> tuple[str, str]:
         """The group and name of the column that `sort` asks for; by default the ranking metric."""
@@ -55,12 +59,19 @@ class Shown:
     def listing(self, sort: str = "", search: str = "") -> list[Entry]:
         entries = self.entries
         if wanted := name_key(search):
-            entries = [entry for entry in entries if wanted in name_key(f"{entry['name']}\0{entry['method'][:200]}")]
+            entries = [
+                entry
+                for entry in entries
+                if wanted in name_key(f"{entry['name']}\0{entry['method'][:200]}")
+            ]
         group, name = self.column(sort)
         if (group, name) == ("metrics", self.metric):
             return entries
         sign = METRICS[name if group == "metrics" else self.metric].sign
-        return sorted(entries, key=lambda entry: (entry[group][name] is None, -sign * (entry[group][name] or 0)))
+        return sorted(
+            entries,
+            key=lambda entry: (entry[group][name] is None, -sign * (entry[group][name] or 0)),
+        )
 
 
 def board_for(phase: Phase, track: Track, organizer: bool, name: str = "") -> Shown | None:

@@ -38,7 +38,10 @@ class Candidate(NamedTuple):
 
 def scores_on(phase: Phase, track: Track, labels: LabelVersion, part: str) -> QuerySet[Score]:
     return Score.objects.filter(
-        evaluation__labels=labels, evaluation__submission__phase=phase, evaluation__submission__track=track, part=part
+        evaluation__labels=labels,
+        evaluation__submission__phase=phase,
+        evaluation__submission__track=track,
+        part=part,
     )
 
 
@@ -47,7 +50,12 @@ def resamples_of(blobs: Iterable[bytes | memoryview]) -> Floats:
 
 
 def team_fields(team: Team) -> Entry:
-    return {"name": team.name, "method": team.method, "paper_url": team.paper_url, "code_url": team.code_url}
+    return {
+        "name": team.name,
+        "method": team.method,
+        "paper_url": team.paper_url,
+        "code_url": team.code_url,
+    }
 
 
 class Ranker:
@@ -55,14 +63,24 @@ class Ranker:
         self.phase, self.track, self.labels = phase, track, labels
         self.spec = labels.tracks[track.slug]
         self.sign = METRICS[self.spec["metrics"][0]].sign
-        self.teams = {team.pk: team for team in Team.objects.filter(challenge=phase.challenge_id, disqualified_at=None)}
-        self.runs = {run.pk: run for run in track.runs.filter(current=True).only("track", "system", "options")}
+        self.teams = {
+            team.pk: team
+            for team in Team.objects.filter(challenge=phase.challenge_id, disqualified_at=None)
+        }
+        self.runs = {
+            run.pk: run
+            for run in track.runs.filter(current=True).only("track", "system", "options")
+        }
         fields = [
-            f"evaluation__submission__{name}" for name in ("pk", "team", "run", "received_at", "chosen", "by_organizer")
+            f"evaluation__submission__{name}"
+            for name in ("pk", "team", "run", "received_at", "chosen", "by_organizer")
         ]
-        rows = scores_on(phase, track, labels, PUBLIC).exclude(evaluation__submission__status=Status.FAILED)
+        rows = scores_on(phase, track, labels, PUBLIC).exclude(
+            evaluation__submission__status=Status.FAILED
+        )
         candidates = sorted(
-            map(Candidate._make, rows.values_list(*fields, "value")), key=lambda c: (c.at, c.submission)
+            map(Candidate._make, rows.values_list(*fields, "value")),
+            key=lambda c: (c.at, c.submission),
         )
         self.candidates = [c for c in candidates if c.team in self.teams or c.run in self.runs]
         with_organizer = Membership.objects.filter(
@@ -72,7 +90,9 @@ class Ranker:
             with_organizer.values_list("team", flat=True)
         )
         together = phase.cap_scope == Phase.CapScope.CHALLENGE
-        spent = Attempt.objects.filter(Q() if together else Q(track=track), phase=phase, returned_at=None)
+        spent = Attempt.objects.filter(
+            Q() if together else Q(track=track), phase=phase, returned_at=None
+        )
         self.attempts = Counter(dict(spent.values_list("team").annotate(Count("pk"))))
 
     def merit(self, value: float | None) -> float:
@@ -87,13 +107,17 @@ class Ranker:
         rows = []
         scores = Score.objects.filter(evaluation__labels=self.labels, part=part)
         for first in range(0, len(counting), _IDS_AT_ONCE):
-            some = scores.filter(evaluation__submission__in=list(counting)[first : first + _IDS_AT_ONCE])
+            some = scores.filter(
+                evaluation__submission__in=list(counting)[first : first + _IDS_AT_ONCE]
+            )
             rows += list(some.values_list("evaluation__submission", "value", "result", "resamples"))
         rows.sort(key=lambda row: (-self.merit(row[1]), counting[row[0]].at, row[0]))
         entries = [self._entry(counting[pk], part, result) for pk, _, result, _ in rows]
         if rows:
             values = np.array([row[1] for row in rows], dtype=float)
-            self._rank(entries, self.sign * values, self.sign * resamples_of(row[3] for row in rows))
+            self._rank(
+                entries, self.sign * values, self.sign * resamples_of(row[3] for row in rows)
+            )
         sample = rows[0][2] if rows else {}
         return {
             "metrics": self.spec["metrics"],
@@ -106,9 +130,15 @@ class Ranker:
 
     def _counting(self, candidates: list[Candidate]) -> dict[int, Candidate]:
         """One entry for each team and baseline. Only public scores are looked at, and the earlier wins a tie."""
-        counts, kept = self.phase.counts, dict[tuple[int | None, int | None], tuple[tuple[bool, float], Candidate]]()
+        counts, kept = (
+            self.phase.counts,
+            dict[tuple[int | None, int | None], tuple[tuple[bool, float], Candidate]](),
+        )
         for candidate in candidates:
-            claim = (candidate.chosen and counts == Phase.Counts.CHOSEN, self.merit(candidate.value))
+            claim = (
+                candidate.chosen and counts == Phase.Counts.CHOSEN,
+                self.merit(candidate.value),
+            )
             held = kept.get(owner := (candidate.team, candidate.run))
             if held is None or counts == Phase.Counts.LAST or claim > held[0]:
                 kept[owner] = claim, candidate
@@ -143,16 +173,23 @@ class Ranker:
 
     def _rank(self, entries: list[Entry], values: Floats, resamples: Floats) -> None:
         scored = [place for place, entry in enumerate(entries) if entry["score"] is not None]
-        ranked = [place for place in scored if entries[place]["team"] and not entries[place]["organizer"]]
+        ranked = [
+            place for place in scored if entries[place]["team"] and not entries[place]["organizer"]
+        ]
         first_with: dict[float, int] = {}
-        for rank, (place, bounds) in enumerate(zip(ranked, rank_bounds(resamples[ranked]), strict=True), 1):
+        for rank, (place, bounds) in enumerate(
+            zip(ranked, rank_bounds(resamples[ranked]), strict=True), 1
+        ):
             entry = entries[place]
             entry["rank"] = first_with.setdefault(entry["score"], rank)
             entry["rank_interval"] = entry["interval"] and [
                 min(bounds[0], entry["rank"]),
                 max(bounds[1], entry["rank"]),
             ]
-        official = next((p for p in scored if entries[p]["system"] and SYSTEMS[entries[p]["system"]].paper), None)
+        official = next(
+            (p for p in scored if entries[p]["system"] and SYSTEMS[entries[p]["system"]].paper),
+            None,
+        )
         if official is None:
             return
         entries[official]["official"] = True
@@ -165,7 +202,11 @@ class Ranker:
         """Each time that a ranked team raised the best score."""
         records, best = [], -np.inf
         for candidate in candidates:
-            if candidate.team and candidate.team not in self.unranked and self.merit(candidate.value) > best:
+            if (
+                candidate.team
+                and candidate.team not in self.unranked
+                and self.merit(candidate.value) > best
+            ):
                 best = self.merit(candidate.value)
                 at = candidate.at.isoformat(timespec="seconds")
                 records.append({"at": at, "score": shown(candidate.value), "team": candidate.team})

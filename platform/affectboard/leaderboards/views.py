@@ -55,12 +55,15 @@ def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
     phase, organizer = context["phase"], context["organizer"]
     context["board"] = board = board_for(phase, found, organizer, request.GET.get("board", ""))
     context["published"] = [
-        {**figure, "score": figure[phase.split]} for figure in found.published if figure[phase.split] is not None
+        {**figure, "score": figure[phase.split]}
+        for figure in found.published
+        if figure[phase.split] is not None
     ]
     if board:
         names = sight(phase, organizer).boards
         context["boards"] = [
-            (name, BOARD_TITLES[name] if phase.private_share or name != LIVE else "Live") for name in names
+            (name, BOARD_TITLES[name] if phase.private_share or name != LIVE else "Live")
+            for name in names
         ]
         context["only_organizers"] = board.name not in sight(phase, organizer=False).boards
         context |= _table(request, board, context["own_team"]) | {"chart": _timeline(board)}
@@ -80,7 +83,9 @@ def _table(request: HttpRequest, board: Shown, own_team: int) -> dict[str, Any]:
         {
             **entry,
             "pinned": bool(pinned) and entry is own,
-            "bar": [scale(value) for value in (entry["score"], *entry["interval"])] if entry["interval"] else None,
+            "bar": [scale(value) for value in (entry["score"], *entry["interval"])]
+            if entry["interval"]
+            else None,
             "others": [(entry[group][other], other == name) for other in others],
         }
         for entry in entries
@@ -97,7 +102,8 @@ def _table(request: HttpRequest, board: Shown, own_team: int) -> dict[str, Any]:
 
 def _timeline(board: Shown) -> dict[str, Any] | None:
     records = [
-        (datetime.fromisoformat(record["at"]).timestamp(), record["score"]) for record in board.standings["timeline"]
+        (datetime.fromisoformat(record["at"]).timestamp(), record["score"])
+        for record in board.standings["timeline"]
     ]
     if len(records) < 2:
         return None
@@ -110,28 +116,40 @@ def _timeline(board: Shown) -> dict[str, Any] | None:
     def day(at: float) -> str:
         return datetime.fromtimestamp(at, UTC).strftime("%d %b %H:%M")
 
-    return line_chart([(steps, True)], day, board.official["score"] if board.official else None, records)
+    return line_chart(
+        [(steps, True)], day, board.official["score"] if board.official else None, records
+    )
 
 
 @require_safe
 @cached
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     context = _setting(request, find_challenge(request.user, slug))
-    boards = [board_for(context["phase"], track, context["organizer"]) for track in context["tracks"]]
+    boards = [
+        board_for(context["phase"], track, context["organizer"]) for track in context["tracks"]
+    ]
     context["boards"] = shown = [board for board in boards if board]
     by_owner: dict[tuple[int | None, str | None], list[Entry | None]] = {}
     for column, board in enumerate(shown):
         for entry in board.entries:
-            by_owner.setdefault((entry["team"], entry["system"]), [None] * len(shown))[column] = entry
+            by_owner.setdefault((entry["team"], entry["system"]), [None] * len(shown))[column] = (
+                entry
+            )
     rows: list[dict[str, Any]] = [
         {"entry": next(filter(None, cells)), "cells": cells}
         for cells in sorted(by_owner.values(), key=_breadth_then_rank)
     ]
     teams = [row for row in rows if row["entry"]["team"]]
     context["page"] = page = page_of(request, teams)
-    pinned = [row for row in teams if row["entry"]["team"] == context["own_team"] and row not in page.object_list]
+    pinned = [
+        row
+        for row in teams
+        if row["entry"]["team"] == context["own_team"] and row not in page.object_list
+    ]
     context["rows"] = [*pinned, *page, *(row for row in rows if row["entry"]["system"])]
-    context["only_organizers"] = shown and shown[0].name not in sight(context["phase"], organizer=False).boards
+    context["only_organizers"] = (
+        shown and shown[0].name not in sight(context["phase"], organizer=False).boards
+    )
     return _live(request, "leaderboards/overview.html", "leaderboards/overview_table.html", context)
 
 

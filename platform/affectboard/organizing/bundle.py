@@ -25,12 +25,16 @@ class Bundle:
     description: str
     eula: str
     tracks: dict[str, dict[str, Any]] = field(default_factory=dict)  # as LabelVersion.tracks
-    archives: dict[str, storage.StoredFile] = field(default_factory=dict)  # the participants' copy; labels first
+    archives: dict[str, storage.StoredFile] = field(
+        default_factory=dict
+    )  # the participants' copy; labels first
     unstored: dict[str, Path] = field(default_factory=dict)  # by the name that each gets in storage
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps([self.tracks, self.archives], sort_keys=True).encode()).hexdigest()
+        return hashlib.sha256(
+            json.dumps([self.tracks, self.archives], sort_keys=True).encode()
+        ).hexdigest()
 
     def add(self, folder: str, path: Path) -> storage.StoredFile:
         described = storage.describe(f"challenges/{self.definition.slug}/{folder}", path)
@@ -43,15 +47,21 @@ class Bundle:
                 storage.put(name, path)
 
 
-def make_bundle(challenge: Challenge, scratch: Path, on_progress: OnProgress = lambda *_: None) -> Bundle:
+def make_bundle(
+    challenge: Challenge, scratch: Path, on_progress: OnProgress = lambda *_: None
+) -> Bundle:
     """The bundle's files lie in `scratch` until it is stored."""
     definition = challenge.definition
     challenge.verify()
-    bundle = Bundle(definition, challenge.text(definition.description), challenge.text(definition.eula))
+    bundle = Bundle(
+        definition, challenge.text(definition.description), challenge.text(definition.eula)
+    )
     if not bundle.eula.strip():
         cause = "challenge.toml: the key eula is missing, or its file is empty"
         raise ChallengeError(
-            Problem("missing_key", cause, "Name a Markdown file with the terms that participants sign.")
+            Problem(
+                "missing_key", cause, "Name a Markdown file with the terms that participants sign."
+            )
         )
     for track in challenge.tracks:
         bundle.tracks[track.slug] = {
@@ -60,7 +70,11 @@ def make_bundle(challenge: Challenge, scratch: Path, on_progress: OnProgress = l
             "targets": track.labels.targets,
             "classes": track.labels.classes,
             "media": list(challenge.media),
-            "splits": {split: spec for split in (VALIDATION, TEST) if (spec := _split(bundle, track, split, scratch))},
+            "splits": {
+                split: spec
+                for split in (VALIDATION, TEST)
+                if (spec := _split(bundle, track, split, scratch))
+            },
         }
     copy = participants_copy(challenge)
     contents: dict[str, Mapping[str, str | Path]] = {"labels": copy.texts, **copy.media}
@@ -77,7 +91,11 @@ def _split(bundle: Bundle, track: Track, split: str, scratch: Path) -> dict[str,
         key, manifest = track.answer_key(split), track.manifest(split)
     except ChallengeError:
         return None
-    spec: dict[str, Any] = {"items": len(manifest.ids), "groups": len(key.group_names), "resampled": key.resampled}
+    spec: dict[str, Any] = {
+        "items": len(manifest.ids),
+        "groups": len(key.group_names),
+        "resampled": key.resampled,
+    }
     for name, data in (("key", key.to_bytes()), ("manifest", manifest.to_bytes())):
         path = scratch / f"{track.slug}.{split}.{name}"
         path.write_bytes(data)
@@ -85,7 +103,9 @@ def _split(bundle: Bundle, track: Track, split: str, scratch: Path) -> dict[str,
     return spec
 
 
-def _pack(path: Path, folder: str, files: Mapping[str, str | Path], on_progress: OnProgress) -> None:
+def _pack(
+    path: Path, folder: str, files: Mapping[str, str | Path], on_progress: OnProgress
+) -> None:
     """Entries carry no dates: those could betray the order of recording, and would change the digest."""
     with zipfile.ZipFile(path, "w") as archive:
         for done, (name, content) in enumerate(files.items(), 1):

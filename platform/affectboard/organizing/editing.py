@@ -24,7 +24,9 @@ def edit_challenge(organizer: User, challenge: Challenge, **fields: Any) -> None
     with locked(challenge):
         renamed = []
         for track in challenge.tracks.all():
-            if (title := clean_line(fields.pop(f"track_{track.pk}", track.title), "track's title")) != track.title:
+            if (
+                title := clean_line(fields.pop(f"track_{track.pk}", track.title), "track's title")
+            ) != track.title:
                 challenge.tracks.filter(pk=track.pk).update(title=title)
                 renamed.append(f"title of {track.slug}")
         challenge.save(update_fields=(changed := _apply(challenge, fields)))
@@ -35,12 +37,21 @@ def edit_challenge(organizer: User, challenge: Challenge, **fields: Any) -> None
 def edit_phase(organizer: User, challenge: Challenge, pk: int | None, **fields: Any) -> None:
     """Without `pk`, adds a phase."""
     with locked(challenge):
-        phase = challenge.phases.get(pk=pk) if pk else Phase(challenge=challenge, position=challenge.phases.count())
+        phase = (
+            challenge.phases.get(pk=pk)
+            if pk
+            else Phase(challenge=challenge, position=challenge.phases.count())
+        )
         changed = _apply(phase, fields)
         save_phase(phase)
         rules_changed(challenge)
         values = ", ".join(f"{name} {getattr(phase, name)}" for name in changed)
-        log(challenge, organizer, "edited a phase" if pk else "added a phase", f"{phase.slug}: {values or 'no change'}")
+        log(
+            challenge,
+            organizer,
+            "edited a phase" if pk else "added a phase",
+            f"{phase.slug}: {values or 'no change'}",
+        )
 
 
 def remove_phase(organizer: User, phase: Phase) -> None:
@@ -48,6 +59,9 @@ def remove_phase(organizer: User, phase: Phase) -> None:
         if challenge.phases.count() == 1:
             raise Conflict("A challenge needs at least one phase.")
         delete_phase(challenge.phases.get(pk=phase.pk))
-        challenge.loaded["removed_phases"] = [*challenge.loaded.get("removed_phases", []), phase.slug]
+        challenge.loaded["removed_phases"] = [
+            *challenge.loaded.get("removed_phases", []),
+            phase.slug,
+        ]
         challenge.save(update_fields=["loaded"])
         log(challenge, organizer, "removed a phase", phase.slug)

@@ -18,8 +18,22 @@ Rows = Iterator[list[Any]]
 
 
 def _signatures(challenge: Challenge) -> Rows:
-    yield ["email", "name", "affiliation", "licence_version", "method", "status", "reason", "signed_at", "newest"]
-    for s in Signature.objects.filter(licence__challenge=challenge).select_related("user", "licence").order_by("pk"):
+    yield [
+        "email",
+        "name",
+        "affiliation",
+        "licence_version",
+        "method",
+        "status",
+        "reason",
+        "signed_at",
+        "newest",
+    ]
+    for s in (
+        Signature.objects.filter(licence__challenge=challenge)
+        .select_related("user", "licence")
+        .order_by("pk")
+    ):
         yield [
             s.user.mailbox,
             s.name,
@@ -34,8 +48,23 @@ def _signatures(challenge: Challenge) -> Rows:
 
 
 def _teams(challenge: Challenge) -> Rows:
-    yield ["team", "email", "name", "captain", "joined_at", "left_at", "disqualified_at", "method", "paper", "code"]
-    for m in Membership.objects.filter(challenge=challenge).select_related("user", "team").order_by("team", "pk"):
+    yield [
+        "team",
+        "email",
+        "name",
+        "captain",
+        "joined_at",
+        "left_at",
+        "disqualified_at",
+        "method",
+        "paper",
+        "code",
+    ]
+    for m in (
+        Membership.objects.filter(challenge=challenge)
+        .select_related("user", "team")
+        .order_by("team", "pk")
+    ):
         team, captain = m.team, m.team.captain_id == m.user_id and not m.left_at
         about = [team.disqualified_at, team.method, team.paper_url, team.code_url]
         yield [team.name, m.user.mailbox, m.user.name, captain, m.joined_at, m.left_at, *about]
@@ -57,8 +86,12 @@ def _submissions(challenge: Challenge) -> Rows:
         "private_score",
         "description",
     ]
-    found = Submission.objects.filter(phase__challenge=challenge).select_related("track", "team", "user", "run")
-    submissions = list(found.defer("run__record", "run__files").prefetch_related("phase__challenge").order_by("pk"))
+    found = Submission.objects.filter(phase__challenge=challenge).select_related(
+        "track", "team", "user", "run"
+    )
+    submissions = list(
+        found.defer("run__record", "run__files").prefetch_related("phase__challenge").order_by("pk")
+    )
     for first in range(0, len(submissions), 5_000):
         scores = scores_for(submissions[first : first + 5_000], organizer=True)
         for s in submissions[first : first + 5_000]:
@@ -70,14 +103,37 @@ def _submissions(challenge: Challenge) -> Rows:
                 private and private.score,
             ]
             owner = [s.team and s.team.name, s.run and s.run.system, s.user and s.user.mailbox]
-            yield [s.pk, s.phase.slug, s.track.slug, *owner, s.received_at, s.status, *values, s.description]
+            yield [
+                s.pk,
+                s.phase.slug,
+                s.track.slug,
+                *owner,
+                s.received_at,
+                s.status,
+                *values,
+                s.description,
+            ]
 
 
 def _leaderboards(challenge: Challenge) -> Rows:
-    yield ["phase", "track", "board", "rank", "name", "system", "score", "low", "high", "beats_baseline", "submission"]
+    yield [
+        "phase",
+        "track",
+        "board",
+        "rank",
+        "name",
+        "system",
+        "score",
+        "low",
+        "high",
+        "beats_baseline",
+        "submission",
+    ]
     for phase in challenge.phases.all():
         for track in challenge.tracks.all():
-            for board in filter(None, (board_for(phase, track, True, name) for name in sight(phase, True).boards)):
+            for board in filter(
+                None, (board_for(phase, track, True, name) for name in sight(phase, True).boards)
+            ):
                 for e in board.entries:
                     score = [e["score"], *(e["interval"] or [None, None]), e["beats_baseline"]]
                     yield [
@@ -94,20 +150,47 @@ def _leaderboards(challenge: Challenge) -> Rows:
 
 def _attempts(challenge: Challenge) -> Rows:
     yield ["team", "phase", "track", "submission", "spent_at", "returned_at", "carried_from"]
-    fields = ("team__name", "phase__slug", "track__slug", "submission", "spent_at", "returned_at", "carried_from__name")
-    yield from map(list, Attempt.objects.filter(team__challenge=challenge).order_by("pk").values_list(*fields))
+    fields = (
+        "team__name",
+        "phase__slug",
+        "track__slug",
+        "submission",
+        "spent_at",
+        "returned_at",
+        "carried_from__name",
+    )
+    yield from map(
+        list, Attempt.objects.filter(team__challenge=challenge).order_by("pk").values_list(*fields)
+    )
 
 
 def _rulings(challenge: Challenge) -> Rows:
     yield ["team", "kind", "phase", "track", "attempts", "deadline", "reason", "at"]
-    fields = ("team__name", "kind", "phase__slug", "track__slug", "attempts", "closes", "reason", "at")
-    yield from map(list, Ruling.objects.filter(team__challenge=challenge).order_by("pk").values_list(*fields))
+    fields = (
+        "team__name",
+        "kind",
+        "phase__slug",
+        "track__slug",
+        "attempts",
+        "closes",
+        "reason",
+        "at",
+    )
+    yield from map(
+        list, Ruling.objects.filter(team__challenge=challenge).order_by("pk").values_list(*fields)
+    )
 
 
 def _downloads(challenge: Challenge) -> Rows:
     yield ["email", "file", "sha256", "range", "at"]
     for download in challenge.downloads.select_related("user").order_by("pk"):
-        yield [download.user.mailbox, download.name, download.sha256, download.byte_range, download.at]
+        yield [
+            download.user.mailbox,
+            download.name,
+            download.sha256,
+            download.byte_range,
+            download.at,
+        ]
 
 
 def _log(challenge: Challenge) -> Rows:
@@ -138,4 +221,6 @@ def export(challenge: Challenge, name: str) -> HttpResponse:
     if name not in EXPORTS:
         raise Http404
     # Excel reads a CSV as UTF-8 only if it starts with the byte-order mark.
-    return attachment("\ufeff" + spreadsheet_csv(EXPORTS[name](challenge)), f"{challenge.slug}-{name}.csv")
+    return attachment(
+        "\ufeff" + spreadsheet_csv(EXPORTS[name](challenge)), f"{challenge.slug}-{name}.csv"
+    )

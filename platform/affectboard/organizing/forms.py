@@ -10,13 +10,18 @@ from ..core.middleware import CHALLENGE_ZIP_MB
 from ..core.text import ANYWHERE_ON_EARTH
 
 _ZONES = [("UTC", "UTC"), ("AoE", "Anywhere on Earth (UTC-12)")]
-_ZONES += [(name, name) for name in sorted(available_timezones()) if "/" in name and not name.startswith("Etc/")]
+_ZONES += [
+    (name, name)
+    for name in sorted(available_timezones())
+    if "/" in name and not name.startswith("Etc/")
+]
 
 
 class InstantWidget(forms.MultiWidget):
     def __init__(self) -> None:
         clock = forms.DateTimeInput(
-            {"type": "datetime-local", "step": 1, "aria-label": "Date and time"}, "%Y-%m-%dT%H:%M:%S"
+            {"type": "datetime-local", "step": 1, "aria-label": "Date and time"},
+            "%Y-%m-%dT%H:%M:%S",
         )
         super().__init__([clock, forms.Select({"aria-label": "Time zone"}, _ZONES)])
 
@@ -45,7 +50,9 @@ class InstantField(forms.MultiValueField):
         if not 2000 <= moment.year <= 2200:
             raise forms.ValidationError("Check the year.")
         if moment.utcoffset() != moment.replace(fold=1).utcoffset():
-            raise forms.ValidationError("The clocks change at that hour in that zone. Give the time in UTC.")
+            raise forms.ValidationError(
+                "The clocks change at that hour in that zone. Give the time in UTC."
+            )
         return moment.astimezone(UTC)
 
 
@@ -54,7 +61,9 @@ class SettingsForm(forms.Form):
     description = forms.CharField(
         max_length=200_000, required=False, strip=False, widget=text_area(12), help_text="Markdown."
     )
-    licence_mode = forms.ChoiceField(choices=Challenge.LicenceMode.choices, label="How people are admitted")
+    licence_mode = forms.ChoiceField(
+        choices=Challenge.LicenceMode.choices, label="How people are admitted"
+    )
     team_size = forms.IntegerField(min_value=1, max_value=1_000_000, label="Most members in a team")
     draft = forms.BooleanField(required=False, label="Draft: only organizers can see the challenge")
 
@@ -63,17 +72,23 @@ class SettingsForm(forms.Form):
         self.initial = vars(challenge)
         for track in challenge.tracks.all():
             label = f"Title of the track {track.slug}"
-            self.fields[f"track_{track.pk}"] = forms.CharField(max_length=200, initial=track.title, label=label)
+            self.fields[f"track_{track.pk}"] = forms.CharField(
+                max_length=200, initial=track.title, label=label
+            )
 
 
 class PhaseForm(forms.Form):
     slug = forms.RegexField(
-        r"^[a-z0-9][a-z0-9_-]*$", max_length=50, help_text="Lower case; used in addresses and the API."
+        r"^[a-z0-9][a-z0-9_-]*$",
+        max_length=50,
+        help_text="Lower case; used in addresses and the API.",
     )
     title = forms.CharField(max_length=200)
     split = forms.ChoiceField(choices=Phase.Split.choices, initial=Phase.Split.TEST)
     opens = InstantField(required=False, help_text="Empty: it is open from the start.")
-    closes = InstantField(required=False, help_text="The last moment at which an upload may end. Empty: no deadline.")
+    closes = InstantField(
+        required=False, help_text="The last moment at which an upload may end. Empty: no deadline."
+    )
     cap = forms.IntegerField(
         min_value=1,
         max_value=1_000_000,
@@ -83,7 +98,11 @@ class PhaseForm(forms.Form):
         help_text="Empty: unlimited.",
     )
     daily_cap = forms.IntegerField(
-        min_value=1, max_value=1_000_000, required=False, label="Attempts per day", help_text="Days are counted in UTC."
+        min_value=1,
+        max_value=1_000_000,
+        required=False,
+        label="Attempts per day",
+        help_text="Days are counted in UTC.",
     )
     cap_scope = forms.ChoiceField(choices=Phase.CapScope.choices, label="The caps count")
     feedback = forms.ChoiceField(choices=Phase.Feedback.choices)
@@ -106,8 +125,12 @@ class PhaseForm(forms.Form):
 
 
 class LicenceForm(forms.Form):
-    text = forms.CharField(max_length=500_000, strip=False, widget=text_area(16), help_text="Markdown.")
-    sign_again = forms.BooleanField(required=False, label="Everyone must sign again before downloading or submitting")
+    text = forms.CharField(
+        max_length=500_000, strip=False, widget=text_area(16), help_text="Markdown."
+    )
+    sign_again = forms.BooleanField(
+        required=False, label="Everyone must sign again before downloading or submitting"
+    )
 
 
 class FolderForm(forms.Form):
@@ -125,11 +148,15 @@ class UpdateForm(FolderForm):
 class AnnouncementForm(forms.Form):
     title = forms.CharField(max_length=200)
     text = forms.CharField(max_length=20_000, widget=text_area(6), help_text="Markdown.")
-    mail = forms.BooleanField(required=False, initial=True, label="Also mail it to everyone who has signed")
+    mail = forms.BooleanField(
+        required=False, initial=True, label="Also mail it to everyone who has signed"
+    )
 
 
 class RosterForm(forms.Form):
-    roster = forms.FileField(help_text="A CSV with the columns email, name and team. Newcomers get a mail.")
+    roster = forms.FileField(
+        help_text="A CSV with the columns email, name and team. Newcomers get a mail."
+    )
 
 
 class RulingForm(forms.Form):
@@ -138,7 +165,8 @@ class RulingForm(forms.Form):
 
     def __init__(self, *args: Any, challenge: Challenge, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.fields["phase"].queryset = challenge.phases.filter(published_at=None).order_by("split", "position")  # type: ignore[attr-defined]
+        phases = challenge.phases.filter(published_at=None).order_by("split", "position")
+        self.fields["phase"].queryset = phases  # type: ignore[attr-defined]
         if "track" in self.fields:
             self.fields["track"].queryset = challenge.tracks.all()  # type: ignore[attr-defined]
 
@@ -157,6 +185,12 @@ class DeadlineForm(RulingForm):
 class TrainingForm(forms.Form):
     systems = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
     tracks = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
-    seeds = forms.IntegerField(min_value=1, max_value=20, required=False, help_text="Empty: as in the recipe.")
-    epochs = forms.IntegerField(min_value=1, max_value=500, required=False, help_text="Empty: as in the recipe.")
-    short = forms.BooleanField(required=False, label="Short recipes: quicker, weaker, and marked as such")
+    seeds = forms.IntegerField(
+        min_value=1, max_value=20, required=False, help_text="Empty: as in the recipe."
+    )
+    epochs = forms.IntegerField(
+        min_value=1, max_value=500, required=False, help_text="Empty: as in the recipe."
+    )
+    short = forms.BooleanField(
+        required=False, label="Short recipes: quicker, weaker, and marked as such"
+    )

@@ -26,10 +26,14 @@ def waiting_labels(challenge: Challenge) -> LabelVersion | None:
 
 def _rescored(challenge: Challenge) -> QuerySet[Submission]:
     """Published phases keep the labels that they were published with."""
-    return Submission.objects.filter(phase__challenge=challenge, phase__published_at=None).exclude(status=Status.FAILED)
+    return Submission.objects.filter(phase__challenge=challenge, phase__published_at=None).exclude(
+        status=Status.FAILED
+    )
 
 
-def offer_labels(actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bool) -> list[str]:
+def offer_labels(
+    actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bool
+) -> list[str]:
     """Under the challenge's lock. Returns what changed, in words."""
     waiting = waiting_labels(challenge)
     if waiting and waiting.fingerprint == bundle.fingerprint:
@@ -41,16 +45,29 @@ def offer_labels(actor: User | None, challenge: Challenge, bundle: Bundle, at_on
     if challenge.labels and challenge.labels.fingerprint == bundle.fingerprint:
         return changes
     number = challenge.label_versions.aggregate(number=Max("number", default=0))["number"] + 1
-    labels = challenge.label_versions.create(number=number, fingerprint=bundle.fingerprint, tracks=bundle.tracks)
-    DataFile.objects.bulk_create(DataFile(labels=labels, name=name, **file) for name, file in bundle.archives.items())
+    labels = challenge.label_versions.create(
+        number=number, fingerprint=bundle.fingerprint, tracks=bundle.tracks
+    )
+    DataFile.objects.bulk_create(
+        DataFile(labels=labels, name=name, **file) for name, file in bundle.archives.items()
+    )
     _require_usable(labels)
     changes += differences(challenge.labels, labels)
-    to_score = _rescored(challenge).filter(track__slug__in=list(labels.tracks)).values_list("pk", flat=True)
-    Evaluation.objects.bulk_create(Evaluation(submission_id=pk, labels=labels, rung_at=None) for pk in to_score)
+    to_score = (
+        _rescored(challenge)
+        .filter(track__slug__in=list(labels.tracks))
+        .values_list("pk", flat=True)
+    )
+    Evaluation.objects.bulk_create(
+        Evaluation(submission_id=pk, labels=labels, rung_at=None) for pk in to_score
+    )
     if at_once:
         _put_in_force(labels)
         return [*changes, f"Labels version {number} is in force."]
-    return [*changes, f"The changed data waits as labels version {number}: review it and switch in the console."]
+    return [
+        *changes,
+        f"The changed data waits as labels version {number}: review it and switch in the console.",
+    ]
 
 
 def differences(old: LabelVersion | None, new: LabelVersion) -> list[str]:
@@ -59,17 +76,28 @@ def differences(old: LabelVersion | None, new: LabelVersion) -> list[str]:
     for slug, spec in new.tracks.items():
         if slug not in before:
             splits = [
-                f"{part['items']:,} {split} items" + f" in {part['groups']:,} groups" * (part["groups"] < part["items"])
+                f"{part['items']:,} {split} items"
+                + f" in {part['groups']:,} groups" * (part["groups"] < part["items"])
                 for split, part in sorted(spec["splits"].items())
             ]
             changes.append(f"New track: {slug} ({spec['kind']}; {', '.join(splits)}).")
             continue
-        changed = [name for name in ("kind", "metrics", "targets", "classes") if spec[name] != before[slug][name]]
+        changed = [
+            name
+            for name in ("kind", "metrics", "targets", "classes")
+            if spec[name] != before[slug][name]
+        ]
         keys = {split: part["key"] for split, part in before[slug]["splits"].items()}
-        changed += [f"{split} labels" for split, part in spec["splits"].items() if part["key"] != keys.get(split)]
+        changed += [
+            f"{split} labels"
+            for split, part in spec["splits"].items()
+            if part["key"] != keys.get(split)
+        ]
         changes += [f"Track {slug}: changed {', '.join(changed)}."] if changed else []
     known = set(old.files.values_list("sha256", flat=True)) if old else set()
-    return changes + [f"New download: {file.name}." for file in new.files.all() if file.sha256 not in known]
+    return changes + [
+        f"New download: {file.name}." for file in new.files.all() if file.sha256 not in known
+    ]
 
 
 def _require_usable(labels: LabelVersion) -> None:
@@ -79,7 +107,9 @@ def _require_usable(labels: LabelVersion) -> None:
     published = challenge.phases.exclude(published_at=None).exists()
     for track in challenge.tracks.exclude(slug__in=list(labels.tracks)):
         if published or track.submissions.exclude(team=None).exists():
-            raise Conflict(f"The track {track.slug} has entries or results, so it cannot be removed.")
+            raise Conflict(
+                f"The track {track.slug} has entries or results, so it cannot be removed."
+            )
 
 
 def _put_in_force(labels: LabelVersion) -> None:
@@ -88,14 +118,20 @@ def _put_in_force(labels: LabelVersion) -> None:
         track.runs.all().delete()
         track.delete()
     for slug in labels.tracks:
-        challenge.tracks.get_or_create(slug=slug, defaults={"title": slug, "position": len(labels.tracks)})
+        challenge.tracks.get_or_create(
+            slug=slug, defaults={"title": slug, "position": len(labels.tracks)}
+        )
     challenge.label_versions.filter(state=State.IN_FORCE).update(state=State.REPLACED)
     challenge.label_versions.filter(pk=labels.pk).update(state=State.IN_FORCE)
     challenge.labels = labels
     challenge.save(update_fields=["labels"])
     for status in (Status.QUEUED, Status.SCORED):
-        _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=status).update(status=status)
-    for submission in _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=Status.FAILED):
+        _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=status).update(
+            status=status
+        )
+    for submission in _rescored(challenge).filter(
+        evaluations__labels=labels, evaluations__status=Status.FAILED
+    ):
         fail(submission)
 
 
@@ -121,7 +157,9 @@ def switch_labels(organizer: User, labels: LabelVersion) -> None:
 
 def discard_labels(actor: User | None, labels: LabelVersion) -> None:
     with locked(labels.challenge):
-        if not LabelVersion.objects.filter(pk=labels.pk, state=State.WAITING).update(state=State.DISCARDED):
+        if not LabelVersion.objects.filter(pk=labels.pk, state=State.WAITING).update(
+            state=State.DISCARDED
+        ):
             raise Conflict(f"Labels version {labels.number} no longer waits.")
         labels.evaluations.filter(status=Status.QUEUED).delete()
         log(labels.challenge, actor, "discarded labels", f"version {labels.number}")
@@ -133,7 +171,9 @@ def rank_moves(labels: LabelVersion) -> list[dict[str, Any]]:
     for phase in labels.challenge.phases.filter(published_at=None):
         for track in labels.challenge.tracks.filter(slug__in=list(labels.tracks)):
             now = deciding_board(phase, track)
-            before = {(entry["team"], entry["run"]): entry for entry in (now.entries if now else [])}
+            before = {
+                (entry["team"], entry["run"]): entry for entry in (now.entries if now else [])
+            }
             after = Ranker(phase, track, labels).standings(deciding(phase))["entries"]
             pairs = [(before.get((entry["team"], entry["run"])), entry) for entry in after]
             moved = [

@@ -19,7 +19,11 @@ _CHALLENGE_FIELDS = ("title", "draft", "team_size", "licence_mode")
 
 
 def load(
-    bundle: Bundle, actor: User | None, overwrite: bool = False, preview: bool = False, must_be_new: bool = False
+    bundle: Bundle,
+    actor: User | None,
+    overwrite: bool = False,
+    preview: bool = False,
+    must_be_new: bool = False,
 ) -> tuple[Challenge, list[str]]:
     """Returns the challenge, and what changed in words. A preview changes nothing."""
     if not preview:
@@ -45,8 +49,16 @@ def _change(name: str, old: Any, new: Any) -> str:
 
 
 class _Load:
-    def __init__(self, challenge: Challenge, bundle: Bundle, actor: User | None, overwrite: bool, new: bool) -> None:
-        self.challenge, self.bundle, self.actor, self.overwrite, self.new = challenge, bundle, actor, overwrite, new
+    def __init__(
+        self, challenge: Challenge, bundle: Bundle, actor: User | None, overwrite: bool, new: bool
+    ) -> None:
+        self.challenge, self.bundle, self.actor, self.overwrite, self.new = (
+            challenge,
+            bundle,
+            actor,
+            overwrite,
+            new,
+        )
         self.definition = bundle.definition
         self.changes: list[str] = []
         self.kept: list[str] = []
@@ -54,7 +66,9 @@ class _Load:
 
     def run(self) -> list[str]:
         challenge = self.challenge
-        values = self.definition.model_dump(include=set(_CHALLENGE_FIELDS)) | {"description": self.bundle.description}
+        values = self.definition.model_dump(include=set(_CHALLENGE_FIELDS)) | {
+            "description": self.bundle.description
+        }
         if self.new:
             self.changes.append(f"New challenge: {self.definition.title}.")
             if self.actor:  # made in the console, so it starts as a draft
@@ -71,19 +85,25 @@ class _Load:
         self._tracks()
         self._phases()
         if not challenge.phases.exists():
-            raise Conflict("No phase would be left: the folder's were removed in the console. Overwrite, or add one.")
+            raise Conflict(
+                "No phase would be left: the folder's were removed in the console. Overwrite, or add one."
+            )
         rules_changed(challenge)
         if self.changes:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))
         return self.changes + self.kept
 
-    def _merge(self, row: Challenge | Track | Phase, label: str, values: dict[str, Any], new: bool) -> None:
+    def _merge(
+        self, row: Challenge | Track | Phase, label: str, values: dict[str, Any], new: bool
+    ) -> None:
         for name, value in values.items():
             now, incoming = _plain(getattr(row, name)), _plain(value)
             edited = name not in row.loaded or now != row.loaded[name]
             if now != incoming and edited and not (new or self.overwrite):
                 if name not in row.loaded or incoming != row.loaded[name]:
-                    self.kept.append(f"{label}: {name} stays as edited in the console, not as in the folder.")
+                    self.kept.append(
+                        f"{label}: {name} stays as edited in the console, not as in the folder."
+                    )
             elif now != incoming:
                 setattr(row, name, value)
                 self.changes += [] if new else [f"{label}: {_change(name, now, incoming)}."]
@@ -101,11 +121,15 @@ class _Load:
             published_at=None, text=text
         ).exists():
             number = draft_licence(challenge, text).number
-            self.changes.append(f"The changed licence waits as version {number}: publish it in the console.")
+            self.changes.append(
+                f"The changed licence waits as version {number}: publish it in the console."
+            )
 
     def _tracks(self) -> None:
         for position, definition in enumerate(self.definition.tracks):
-            if track := self.challenge.tracks.filter(slug=definition.slug).first():  # else it waits with its labels
+            if track := self.challenge.tracks.filter(
+                slug=definition.slug
+            ).first():  # else it waits with its labels
                 values = definition.model_dump(include={"title", "published"})
                 self._merge(track, f"Track {track.slug}", values, new=not track.loaded)
                 track.position = position
@@ -113,7 +137,9 @@ class _Load:
 
     def _drop_phases(self) -> None:
         """Those that came from the folder and have left it. Phases made in the console stay."""
-        for phase in self.challenge.phases.exclude(slug__in=[phase.slug for phase in self.definition.phases]):
+        for phase in self.challenge.phases.exclude(
+            slug__in=[phase.slug for phase in self.definition.phases]
+        ):
             if phase.loaded:
                 delete_phase(phase)
                 self.changes.append(f"The phase {phase.slug} is removed.")
@@ -128,7 +154,12 @@ class _Load:
             if phase is None:
                 phase = Phase(challenge=self.challenge, slug=definition.slug)
                 self.changes.append(f"New phase: {definition.slug}.")
-            self._merge(phase, f"Phase {phase.slug}", definition.model_dump(exclude={"slug"}), new=phase.pk is None)
+            self._merge(
+                phase,
+                f"Phase {phase.slug}",
+                definition.model_dump(exclude={"slug"}),
+                new=phase.pk is None,
+            )
             phase.position = position
             try:
                 save_phase(phase)

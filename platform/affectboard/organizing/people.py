@@ -53,20 +53,33 @@ def unverified(challenge: Challenge, anyone: bool = False) -> QuerySet[User]:
     confirmed = EmailAddress.objects.filter(verified=True).values("user")
     came_here = Q(came_for=challenge.slug) | (Q(came_for="") if anyone else Q())
     # Whoever vouches for an account could be the one who knows its password, so it must not have any powers yet.
-    powerless = User.objects.filter(came_here, is_active=True, is_staff=False, organized=None, signatures=None)
+    powerless = User.objects.filter(
+        came_here, is_active=True, is_staff=False, organized=None, signatures=None
+    )
     return powerless.exclude(pk__in=confirmed).order_by("-pk")
 
 
-def help_verify(request: HttpRequest, organizer: User, challenge: Challenge, email: str, override: bool) -> None:
+def help_verify(
+    request: HttpRequest, organizer: User, challenge: Challenge, email: str, override: bool
+) -> None:
     """Resend the mail, or vouch for the address. An account that is vouched for works in this challenge only."""
     MAILINGS.spend(organizer.pk)
     with locked(challenge):
-        if (user := unverified(challenge, anyone=True).filter(email=clean_email(email)).first()) is None:
+        if (
+            user := unverified(challenge, anyone=True).filter(email=clean_email(email)).first()
+        ) is None:
             raise Invalid("No sign-up for this challenge waits under that address.")
         if override:
             user.vouched_for = challenge.slug
             user.save(update_fields=["vouched_for"])
             mark_verified(user)
         else:
-            EmailAddress.objects.get_or_create(user=user, email=user.email)[0].send_confirmation(request)
-        log(challenge, organizer, "vouched for an address" if override else "resent a verification mail", subject=user)
+            EmailAddress.objects.get_or_create(user=user, email=user.email)[0].send_confirmation(
+                request
+            )
+        log(
+            challenge,
+            organizer,
+            "vouched for an address" if override else "resent a verification mail",
+            subject=user,
+        )

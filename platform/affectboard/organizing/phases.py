@@ -19,7 +19,9 @@ from ..training.runs import enter_baselines
 def require_scoreable(phase: Phase, labels: LabelVersion) -> None:
     for slug, spec in labels.tracks.items():
         if phase.split not in spec["splits"]:
-            raise Conflict(f"Labels version {labels.number} has no complete {phase.split} labels for the track {slug}.")
+            raise Conflict(
+                f"Labels version {labels.number} has no complete {phase.split} labels for the track {slug}."
+            )
         if phase.private_share and spec["splits"][phase.split]["groups"] < 2:
             raise Conflict(f"The {phase.split} split has too few groups to be divided.")
 
@@ -28,7 +30,9 @@ def save_phase(phase: Phase) -> None:
     try:
         PhaseDefinition(**{name: getattr(phase, name) for name in PhaseDefinition.model_fields})
     except ValidationError as error:
-        raise Conflict(error.errors()[0]["msg"].removeprefix("Value error, ").capitalize() + ".") from None
+        raise Conflict(
+            error.errors()[0]["msg"].removeprefix("Value error, ").capitalize() + "."
+        ) from None
     for labels in phase.challenge.label_versions.filter(state__in=LabelVersion.LIVE):
         require_scoreable(phase, labels)
     if before := Phase.objects.filter(pk=phase.pk).first():
@@ -36,7 +40,9 @@ def save_phase(phase: Phase) -> None:
             raise Conflict("Its results are published, so its rules stay as they are.")
         if (before.split, before.private_share) != (phase.split, phase.private_share):
             if before.submissions.exclude(team=None).exists():
-                raise Conflict("Teams have submitted, so its split and private share must stay as they are.")
+                raise Conflict(
+                    "Teams have submitted, so its split and private share must stay as they are."
+                )
             before.submissions.all().delete()
     elif phase.challenge.phases.filter(slug=phase.slug).exists():
         raise Conflict(f"There is already a phase {phase.slug}.")
@@ -67,7 +73,9 @@ def publish_results(organizer: User, phase: Phase) -> None:
                 "Corrected labels are waiting. Switch to them or discard them first: the ranking will be final."
             )
         if waiting := phase.submissions.filter(status=Status.QUEUED).count():
-            raise Conflict(f"{waiting} of its submissions are still being scored. Publish in a moment.")
+            raise Conflict(
+                f"{waiting} of its submissions are still being scored. Publish in a moment."
+            )
         rank_now(challenge)
         phase.published_at, phase.final_labels_id = now, challenge.labels_id
         phase.closes = min(phase.closes or now, now)
@@ -75,4 +83,10 @@ def publish_results(organizer: User, phase: Phase) -> None:
         rank_now(challenge)  # outdates any build that a worker began before this moment
         log(challenge, organizer, "published results", phase.title)
         boards = f"{reverse('overview', args=[challenge.slug])}?phase={phase.slug}"
-        notify(challenge, signers(challenge), f"The results of {phase.title} are out", "The ranking is final.", boards)
+        notify(
+            challenge,
+            signers(challenge),
+            f"The results of {phase.title} are out",
+            "The ranking is final.",
+            boards,
+        )

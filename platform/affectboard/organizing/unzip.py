@@ -25,21 +25,29 @@ def unzip_challenge(path: Path, into: Path) -> Path:
         with zipfile.ZipFile(path) as archive:
             entries = {_safe_name(entry): entry for entry in archive.infolist()}
             entries = {
-                name: entry for name, entry in entries.items() if not entry.is_dir() and not is_litter(str(name))
+                name: entry
+                for name, entry in entries.items()
+                if not entry.is_dir() and not is_litter(str(name))
             }
             size = sum(entry.file_size for entry in entries.values())
-            if size > MOST_UNPACKED_MB * 1e6 or size > max(MOST_EXPANSION * path.stat().st_size, 50e6):
+            if size > MOST_UNPACKED_MB * 1e6 or size > max(
+                MOST_EXPANSION * path.stat().st_size, 50e6
+            ):
                 limit = f"{MOST_UNPACKED_MB:,} MB, or {MOST_EXPANSION} times its own size"
                 raise TooLarge(f"The zip unpacks to more than the limit of {limit}. {_ADVICE}")
             definitions = [name for name in entries if name.name == FILE_NAME]
             if len(definitions) != 1:
-                raise Invalid(f"The zip must hold exactly one {FILE_NAME}, and holds {len(definitions)}.")
+                raise Invalid(
+                    f"The zip must hold exactly one {FILE_NAME}, and holds {len(definitions)}."
+                )
             for name, entry in entries.items():
                 (into / name).parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(entry) as packed, (into / name).open("wb") as file:
                     shutil.copyfileobj(packed, file)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
-        raise Invalid("That is not a whole zip file without a password. Pack the folder again.") from None
+        raise Invalid(
+            "That is not a whole zip file without a password. Pack the folder again."
+        ) from None
     return into / definitions[0].parent
 
 
@@ -50,7 +58,9 @@ def _limit_directory(path: Path) -> None:
         while piece := file.read(1 << 22):
             count += piece.count(b"PK\x01\x02")
             if count > MOST_FILES:
-                raise TooLarge(f"The zip holds more than the limit of {MOST_FILES:,} files. {_ADVICE}")
+                raise TooLarge(
+                    f"The zip holds more than the limit of {MOST_FILES:,} files. {_ADVICE}"
+                )
 
 
 def _safe_name(entry: zipfile.ZipInfo) -> PurePosixPath:
@@ -58,7 +68,11 @@ def _safe_name(entry: zipfile.ZipInfo) -> PurePosixPath:
     if name.is_absolute() or ".." in name.parts or ":" in "".join(name.parts[:1]):
         raise Invalid(f"The zip holds a path that leaves its folder: {quoted(entry.filename)}.")
     if stat.S_ISLNK(entry.external_attr >> 16):
-        raise Invalid(f"The zip holds a link: {quoted(entry.filename)}. Pack the file that it points to.")
+        raise Invalid(
+            f"The zip holds a link: {quoted(entry.filename)}. Pack the file that it points to."
+        )
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise Invalid("The zip is packed with an unusual method. Pack it with the ordinary one, deflate.")
+        raise Invalid(
+            "The zip is packed with an unusual method. Pack it with the ordinary one, deflate."
+        )
     return name

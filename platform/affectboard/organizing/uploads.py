@@ -35,13 +35,19 @@ def _bundle_of(file: IO[bytes], challenge: Challenge | None) -> Iterator[Bundle]
         folder = load_challenge(unzip_challenge(scratch / "upload", scratch / "folder"))
         slug = folder.definition.slug
         if challenge and slug != challenge.slug:
-            raise Conflict(f"That folder's slug is {slug}, and this challenge's is {challenge.slug}.")
+            raise Conflict(
+                f"That folder's slug is {slug}, and this challenge's is {challenge.slug}."
+            )
         if challenge is None and Challenge.objects.filter(slug=slug).exists():
-            raise Conflict(f"The slug {slug} is taken. Choose another, or update that challenge from its own console.")
+            raise Conflict(
+                f"The slug {slug} is taken. Choose another, or update that challenge from its own console."
+            )
         yield make_bundle(folder, scratch)
 
 
-def preview_upload(user: User, challenge: Challenge | None, file: IO[bytes], overwrite: bool) -> FolderUpload:
+def preview_upload(
+    user: User, challenge: Challenge | None, file: IO[bytes], overwrite: bool
+) -> FolderUpload:
     with _bundle_of(file, challenge) as bundle:
         _, changes = load(bundle, user, overwrite, preview=True)
     stored = storage.put(storage.WAITING + uuid.uuid4().hex, file)
@@ -52,7 +58,9 @@ def preview_upload(user: User, challenge: Challenge | None, file: IO[bytes], ove
 
 def apply_upload(upload: FolderUpload) -> Challenge:
     with storage.stream(upload.stored) as file, _bundle_of(file, upload.challenge) as bundle:
-        challenge, _ = load(bundle, upload.user, upload.overwrite, must_be_new=upload.challenge is None)
+        challenge, _ = load(
+            bundle, upload.user, upload.overwrite, must_be_new=upload.challenge is None
+        )
     _discard(upload)
     return challenge
 

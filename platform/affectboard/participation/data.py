@@ -17,14 +17,24 @@ def require_data_access(viewer: Viewer, challenge: Challenge) -> None:
 
 
 def send_licensed(
-    request: HttpRequest, user: User, challenge: Challenge, stored: str, name: str, size: int, sha256: str
+    request: HttpRequest,
+    user: User,
+    challenge: Challenge,
+    stored: str,
+    name: str,
+    size: int,
+    sha256: str,
 ) -> HttpResponseBase:
     require_data_access(user, challenge)
-    challenge.downloads.create(user=user, name=name, sha256=sha256, byte_range=request.headers.get("Range", "")[:50])
+    challenge.downloads.create(
+        user=user, name=name, sha256=sha256, byte_range=request.headers.get("Range", "")[:50]
+    )
     return send_stored(request, stored, name, size, sha256)
 
 
-def send_data_file(request: HttpRequest, user: User, challenge: Challenge, name: str) -> HttpResponseBase:
+def send_data_file(
+    request: HttpRequest, user: User, challenge: Challenge, name: str
+) -> HttpResponseBase:
     file = get_object_or_404(DataFile, labels=challenge.labels_id, name=name)
     return send_licensed(request, user, challenge, file.stored, file.name, file.size, file.sha256)
 

@@ -23,10 +23,14 @@ class SignForm(forms.Form):
 
 
 class FoundForm(forms.Form):
-    name = forms.CharField(max_length=60, label="Team name", help_text="It stands on the public leaderboards.")
+    name = forms.CharField(
+        max_length=60, label="Team name", help_text="It stands on the public leaderboards."
+    )
 
 
 class TeamForm(FoundForm):
-    method = forms.CharField(max_length=300, required=False, help_text="One line for the leaderboard.")
+    method = forms.CharField(
+        max_length=300, required=False, help_text="One line for the leaderboard."
+    )
     paper_url = forms.CharField(max_length=300, required=False, label="Link to the paper")
     code_url = forms.CharField(max_length=300, required=False, label="Link to the code")

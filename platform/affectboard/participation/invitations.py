@@ -28,20 +28,31 @@ INVITATIONS = Rate("invitations", 50, "day")
 
 
 def invitations_to(user: User, challenge: Challenge) -> QuerySet[Invitation]:
-    found = Invitation.objects.filter(team__challenge=challenge, email=user.email).select_related("team")
+    found = Invitation.objects.filter(team__challenge=challenge, email=user.email).select_related(
+        "team"
+    )
     return found if user.vouched_for in ("", challenge.slug) else found.none()
 
 
-def invite(captain: User, challenge: Challenge, email: str, accepts_spent: bool = False) -> Invitation:
+def invite(
+    captain: User, challenge: Challenge, email: str, accepts_spent: bool = False
+) -> Invitation:
     INVITATIONS.spend(captain.pk)
     with locked(challenge):
         team, email = require_captain(captain, challenge), clean_email(email)
         require_qualified(team)
         if team.members().filter(email=email).exists():
             raise Conflict(f"{email} is already in your team.")
-        if team.members().count() + team.invitations.exclude(email=email).count() >= challenge.team_size:
-            raise Conflict(f"Members and open invitations have reached the limit of {challenge.team_size}.")
-        invitation, _ = team.invitations.update_or_create(email=email, defaults={"accepts_spent": accepts_spent})
+        if (
+            team.members().count() + team.invitations.exclude(email=email).count()
+            >= challenge.team_size
+        ):
+            raise Conflict(
+                f"Members and open invitations have reached the limit of {challenge.team_size}."
+            )
+        invitation, _ = team.invitations.update_or_create(
+            email=email, defaults={"accepts_spent": accepts_spent}
+        )
         log(challenge, captain, "invited someone", team.name)
         queue_mail(
             [email],
@@ -57,7 +68,11 @@ def accept_invitation(user: User, challenge: Challenge, invitation_id: int) -> T
         invitation = get_object_or_404(invitations_to(user, challenge), pk=invitation_id)
         require_admitted(user, challenge)
         team = invitation.team
-        brought = [a for a in add_member(team, user) if a.phase.cap is not None and not a.phase.published_at]
+        brought = [
+            a
+            for a in add_member(team, user)
+            if a.phase.cap is not None and not a.phase.published_at
+        ]
         if brought and not invitation.accepts_spent:
             raise Conflict(
                 f"Attempts that your earlier team spent ({len(brought)}) would count against “{team.name}”. "
@@ -71,7 +86,9 @@ def accept_invitation(user: User, challenge: Challenge, invitation_id: int) -> T
 
 def drop_invitation(user: User, challenge: Challenge, invitation_id: int) -> None:
     """The invitee declines, or the captain withdraws."""
-    theirs = Q(pk__in=invitations_to(user, challenge)) | Q(team__challenge=challenge, team__captain=user)
+    theirs = Q(pk__in=invitations_to(user, challenge)) | Q(
+        team__challenge=challenge, team__captain=user
+    )
     get_object_or_404(Invitation.objects.filter(theirs), pk=invitation_id).delete()
 
 
@@ -80,13 +97,24 @@ def offer_merge(captain: User, challenge: Challenge, team_name: str) -> MergeOff
     INVITATIONS.spend(captain.pk)
     with locked(challenge):
         host = require_captain(captain, challenge)
-        guest = challenge.teams.filter(name_key=name_key(team_name)).exclude(pk=host.pk).exclude(captain=None).first()
+        guest = (
+            challenge.teams.filter(name_key=name_key(team_name))
+            .exclude(pk=host.pk)
+            .exclude(captain=None)
+            .first()
+        )
         if guest is None or guest.captain is None:
             raise Invalid(f"There is no other team called “{team_name}”.")
         offer, _ = MergeOffer.objects.get_or_create(host=host, guest=guest)
         log(challenge, captain, "offered a merge", f"{guest.name} into {host.name}")
         text = f"The team “{host.name}” offers to take in your team, with its entries and spent attempts."
-        notify(challenge, [guest.captain], "An offer to merge teams", text, reverse("team", args=[challenge.slug]))
+        notify(
+            challenge,
+            [guest.captain],
+            "An offer to merge teams",
+            text,
+            reverse("team", args=[challenge.slug]),
+        )
     return offer
 
 
@@ -98,7 +126,9 @@ def accept_merge(captain: User, challenge: Challenge, offer_id: int) -> Team:
         require_qualified(host)
         members = list(guest.members())
         if (size := len(members) + host.members().count()) > challenge.team_size:
-            raise Conflict(f"Together the teams have {size} members, and the limit is {challenge.team_size}.")
+            raise Conflict(
+                f"Together the teams have {size} members, and the limit is {challenge.team_size}."
+            )
         require_merging_time(challenge)
         move_entries(guest, host)
         ledger = Ledger(host)
@@ -107,7 +137,12 @@ def accept_merge(captain: User, challenge: Challenge, offer_id: int) -> Team:
             remove_member(guest, member)
             add_member(host, member)
         log(challenge, captain, "merged teams", f"{guest.name} into {host.name}")
-        notify(challenge, host.members(), "Your teams have merged", f"“{guest.name}” is now part of “{host.name}”.")
+        notify(
+            challenge,
+            host.members(),
+            "Your teams have merged",
+            f"“{guest.name}” is now part of “{host.name}”.",
+        )
         standings_changed.send(None, challenge=challenge)
     return host
 

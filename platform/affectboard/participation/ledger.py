@@ -54,7 +54,9 @@ class Ledger:
         spent = [
             attempt.spent_at.astimezone(UTC).date()
             for attempt in self.attempts
-            if attempt.phase_id == phase.pk and not attempt.returned_at and (together or attempt.track_id == track.pk)
+            if attempt.phase_id == phase.pk
+            and not attempt.returned_at
+            and (together or attempt.track_id == track.pk)
         ]
         extra = sum(
             ruling.attempts
@@ -62,12 +64,18 @@ class Ledger:
             if ruling.phase_id == phase.pk and (together or ruling.track_id in (None, track.pk))
         )
         today = spent.count((at or timezone.now()).astimezone(UTC).date())
-        return Balance(len(spent), None if phase.cap is None else phase.cap + extra, today, phase.daily_cap)
+        return Balance(
+            len(spent), None if phase.cap is None else phase.cap + extra, today, phase.daily_cap
+        )
 
     @property
     def extensions(self) -> dict[int, datetime]:
         """Later deadlines, by phase id. The newest ruling holds."""
-        return {ruling.phase_id: ruling.closes for ruling in self.rulings if ruling.closes and ruling.phase_id}
+        return {
+            ruling.phase_id: ruling.closes
+            for ruling in self.rulings
+            if ruling.closes and ruling.phase_id
+        }
 
     def deadline(self, phase: Phase) -> datetime | None:
         return phase.closes and max(phase.closes, self.extensions.get(phase.pk, phase.closes))
@@ -75,7 +83,9 @@ class Ledger:
     def require_open(self, phase: Phase, at: datetime) -> None:
         state, deadline = phase.state(at, self.extensions.get(phase.pk)), self.deadline(phase)
         if phase.awaits_results:
-            raise Denied(f"The phase “{phase.title}” opens once the challenge's results are published.")
+            raise Denied(
+                f"The phase “{phase.title}” opens once the challenge's results are published."
+            )
         if state == "upcoming" and phase.opens:
             raise Denied(f"The phase “{phase.title}” opens at {utc_text(phase.opens)}.")
         if state == "closed" and deadline:
@@ -85,7 +95,9 @@ class Ledger:
 
     def require_attempt(self, phase: Phase, track: Track, at: datetime) -> None:
         balance = self.balance(phase, track, at)
-        where = "across the tracks" if phase.cap_scope == Phase.CapScope.CHALLENGE else "on this track"
+        where = (
+            "across the tracks" if phase.cap_scope == Phase.CapScope.CHALLENGE else "on this track"
+        )
         if balance.left == 0:
             raise CapReached(f"Your team has used all {balance.cap} of its attempts {where}.")
         if balance.left_today == 0:
@@ -99,7 +111,9 @@ class Ledger:
 
     def _charge(self, attempt: Attempt) -> None:
         attempt.team = self.team
-        attempt.number = 1 + max((a.number for a in self.attempts if a.phase_id == attempt.phase_id), default=0)
+        attempt.number = 1 + max(
+            (a.number for a in self.attempts if a.phase_id == attempt.phase_id), default=0
+        )
         attempt.save()
         self.attempts.append(attempt)
 
@@ -110,14 +124,24 @@ class Ledger:
         for old in attempts:
             if old.submission_id not in charged and not old.returned_at:
                 charged.add(old.submission_id)
-                place = {"phase_id": old.phase_id, "track_id": old.track_id, "submission_id": old.submission_id}
+                place = {
+                    "phase_id": old.phase_id,
+                    "track_id": old.track_id,
+                    "submission_id": old.submission_id,
+                }
                 self._charge(Attempt(**place, spent_at=old.spent_at, carried_from_id=old.team_id))
         return self.attempts[before:]
 
     def require_within_caps(self, added: list[Attempt], action: str) -> None:
-        for attempt in {(attempt.phase_id, attempt.track_id): attempt for attempt in added}.values():
+        for attempt in {
+            (attempt.phase_id, attempt.track_id): attempt for attempt in added
+        }.values():
             balance = self.balance(attempt.phase, attempt.track)
-            if not attempt.phase.published_at and balance.cap is not None and balance.used > balance.cap:
+            if (
+                not attempt.phase.published_at
+                and balance.cap is not None
+                and balance.used > balance.cap
+            ):
                 raise CapReached(
                     f"{action} would put the team at {balance.used} attempts of {balance.cap} on "
                     f"“{attempt.track.title}” in the phase “{attempt.phase.title}”."
@@ -135,14 +159,27 @@ class Ledger:
             where = (phases[attempt.phase_id], tracks[attempt.track_id], submission)
             lines.append(
                 Line(
-                    attempt.spent_at, "Carried from an earlier team" if attempt.carried_from_id else "Spent", -1, *where
+                    attempt.spent_at,
+                    "Carried from an earlier team" if attempt.carried_from_id else "Spent",
+                    -1,
+                    *where,
                 )
             )
             if attempt.returned_at:
-                lines.append(Line(attempt.returned_at, "Given back", 1, *where, "The site could not score the file."))
+                lines.append(
+                    Line(
+                        attempt.returned_at,
+                        "Given back",
+                        1,
+                        *where,
+                        "The site could not score the file.",
+                    )
+                )
         for ruling in self.rulings:
             place = (phases.get(ruling.phase_id), tracks.get(ruling.track_id))
-            lines.append(Line(ruling.at, describe(ruling), ruling.attempts, *place, reason=ruling.reason))
+            lines.append(
+                Line(ruling.at, describe(ruling), ruling.attempts, *place, reason=ruling.reason)
+            )
         return sorted(lines, key=lambda line: line.at, reverse=True)
 
 
@@ -162,11 +199,13 @@ def carried_by(user: User, challenge: Challenge) -> list[Attempt]:
     return [
         attempt
         for membership in earlier.order_by("pk")
-        for attempt in Attempt.objects.filter(team_id=membership.team_id, pk__lte=membership.last_attempt_id).order_by(
-            "pk"
-        )
+        for attempt in Attempt.objects.filter(
+            team_id=membership.team_id, pk__lte=membership.last_attempt_id
+        ).order_by("pk")
     ]
 
 
 def give_back(submission_id: int) -> None:
-    Attempt.objects.filter(submission_id=submission_id, returned_at=None).update(returned_at=timezone.now())
+    Attempt.objects.filter(submission_id=submission_id, returned_at=None).update(
+        returned_at=timezone.now()
+    )

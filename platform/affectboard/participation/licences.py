@@ -52,7 +52,9 @@ def current_licence(challenge: Challenge) -> LicenceVersion:
 
 
 def oldest_valid_number(challenge: Challenge) -> int:
-    return challenge.licences.filter(sign_again=True).aggregate(number=Max("number", default=0))["number"]
+    return challenge.licences.filter(sign_again=True).aggregate(number=Max("number", default=0))[
+        "number"
+    ]
 
 
 def newest_signatures(challenge: Challenge) -> QuerySet[Signature]:
@@ -69,7 +71,9 @@ def standing(viewer: Viewer, challenge: Challenge) -> Standing:
         return Standing(signature.status, signature)
     if signature.licence.number < oldest_valid_number(challenge):
         return Standing("outdated", signature)
-    return Standing("admitted" if signature.status == Signature.Status.APPROVED else "pending", signature)
+    return Standing(
+        "admitted" if signature.status == Signature.Status.APPROVED else "pending", signature
+    )
 
 
 def require_admitted(viewer: Viewer, challenge: Challenge) -> None:
@@ -87,19 +91,25 @@ def sign(
 ) -> Signature:
     name, affiliation = clean_line(name, "name"), clean_line(affiliation, "affiliation")
     if user.vouched_for not in ("", challenge.slug):
-        raise Denied("Your address was confirmed for another challenge only. Reset your password by mail to prove it.")
+        raise Denied(
+            "Your address was confirmed for another challenge only. Reset your password by mail to prove it."
+        )
     SIGNATURES.spend(user.pk)
     with locked(challenge):
         licence, before = current_licence(challenge), standing(user, challenge)
         if version != licence.number:
-            raise Conflict(f"The licence is now at version {licence.number}. Read that one, then sign.")
+            raise Conflict(
+                f"The licence is now at version {licence.number}. Read that one, then sign."
+            )
         if before.signature and not before.may_sign:
             return before.signature
         signature = Signature(name=name, affiliation=affiliation, method=Signature.Method.ONLINE)
         if challenge.licence_mode == Challenge.LicenceMode.COUNTERSIGNED:
             _attach(signature, challenge, document)
         # Signing again, even under a new account, must not undo an organizer's refusal.
-        last = Signature.objects.filter(same_person(challenge, user), licence__challenge=challenge).first()
+        last = Signature.objects.filter(
+            same_person(challenge, user), licence__challenge=challenge
+        ).first()
         unhindered = last is None or last.status == Signature.Status.APPROVED
         at_once = challenge.licence_mode == Challenge.LicenceMode.ONLINE and unhindered
         signature.status = Signature.Status.APPROVED if at_once else Signature.Status.PENDING
@@ -108,15 +118,25 @@ def sign(
         if not at_once:
             text = f"{name} ({affiliation}) has signed the licence and waits for your decision."
             review = reverse("console_people", args=[challenge.slug])
-            notify(challenge, challenge.organizers.all(), "A signature waits for approval", text, review)
+            notify(
+                challenge,
+                challenge.organizers.all(),
+                "A signature waits for approval",
+                text,
+                review,
+            )
     return signature
 
 
-def _attach(signature: Signature, challenge: Challenge, document: "UploadedFile[bytes] | None") -> None:
+def _attach(
+    signature: Signature, challenge: Challenge, document: "UploadedFile[bytes] | None"
+) -> None:
     if document is None or b"%PDF-" not in document.read(1024):
         raise Invalid("Attach the countersigned licence as a PDF file.")
     signature.method, signature.document_size = Signature.Method.DOCUMENT, document.size or 0
-    signature.document = storage.put(f"signatures/{challenge.slug}/{uuid.uuid4().hex}.pdf", document)
+    signature.document = storage.put(
+        f"signatures/{challenge.slug}/{uuid.uuid4().hex}.pdf", document
+    )
 
 
 def record_signature(signature: Signature, user: User, licence: LicenceVersion) -> None:
@@ -131,18 +151,27 @@ def decide(organizer: User, signature: Signature, status: str, reason: str = "")
     challenge = signature.licence.challenge
     reason = clean_line(reason, "reason", 1000, required=status != Signature.Status.APPROVED)
     allowed_from: dict[str, tuple[str, ...]] = {
-        Signature.Status.APPROVED: (Signature.Status.PENDING, Signature.Status.REFUSED, Signature.Status.REVOKED),
+        Signature.Status.APPROVED: (
+            Signature.Status.PENDING,
+            Signature.Status.REFUSED,
+            Signature.Status.REVOKED,
+        ),
         Signature.Status.REFUSED: (Signature.Status.PENDING,),
         Signature.Status.REVOKED: (Signature.Status.APPROVED,),
     }
     with locked(challenge):
         signature.refresh_from_db()
         if not signature.newest or signature.status not in allowed_from.get(status, ()):
-            raise Conflict(f"That signature is {signature.status if signature.newest else 'replaced'} by now.")
+            raise Conflict(
+                f"That signature is {signature.status if signature.newest else 'replaced'} by now."
+            )
         signature.status, signature.reason, signature.decided_at = status, reason, timezone.now()
         signature.save()
         log(challenge, organizer, f"{status} a signature", reason, signature.user)
-        text = f"An organizer has {status} your signature of the licence." + f"\n\nReason: {reason}" * bool(reason)
+        text = (
+            f"An organizer has {status} your signature of the licence."
+            + f"\n\nReason: {reason}" * bool(reason)
+        )
         notify(challenge, [signature.user], f"Your signature was {status}", text)
 
 
@@ -153,7 +182,9 @@ def draft_licence(challenge: Challenge, text: str) -> LicenceVersion:
     return challenge.licences.create(number=number, text=text)
 
 
-def publish_licence(organizer: User | None, challenge: Challenge, text: str, sign_again: bool) -> LicenceVersion:
+def publish_licence(
+    organizer: User | None, challenge: Challenge, text: str, sign_again: bool
+) -> LicenceVersion:
     text = text.replace("\r\n", "\n")
     with locked(challenge):
         licence = draft_licence(challenge, text)
@@ -166,7 +197,9 @@ def publish_licence(organizer: User | None, challenge: Challenge, text: str, sig
             f"version {licence.number}{', to be signed again' * sign_again}",
         )
         if sign_again:
-            notice = "The licence has changed. Sign the new version to keep downloading and submitting."
+            notice = (
+                "The licence has changed. Sign the new version to keep downloading and submitting."
+            )
             notify(challenge, signers(challenge), "Please sign the new licence", notice)
     return licence
 

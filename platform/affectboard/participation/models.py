@@ -17,7 +17,9 @@ class LicenceVersion(models.Model):
 
     class Meta:
         ordering = ["-number"]
-        constraints = [models.UniqueConstraint(fields=["challenge", "number"], name="one_licence_per_number")]
+        constraints = [
+            models.UniqueConstraint(fields=["challenge", "number"], name="one_licence_per_number")
+        ]
 
 
 class Signature(models.Model):
@@ -67,7 +69,9 @@ class Download(models.Model):
 class Team(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="teams")
     name = models.CharField(max_length=60)
-    name_key = models.CharField(max_length=400, null=True)  # None once the team is gone and its name is free
+    name_key = models.CharField(
+        max_length=400, null=True
+    )  # None once the team is gone and its name is free
     captain = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     method = models.CharField(max_length=300, blank=True)
     paper_url = models.CharField(max_length=320, blank=True)
@@ -76,13 +80,17 @@ class Team(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["challenge", "name_key"], name="one_team_per_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["challenge", "name_key"], name="one_team_per_name")
+        ]
 
     def __str__(self) -> str:
         return self.name
 
     def members(self) -> models.QuerySet[User]:
-        return User.objects.filter(memberships__team=self, memberships__left_at=None).order_by("memberships__pk")
+        return User.objects.filter(memberships__team=self, memberships__left_at=None).order_by(
+            "memberships__pk"
+        )
 
 
 class Membership(models.Model):
@@ -91,26 +99,36 @@ class Membership(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="+")
     team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
-    address_digest = models.CharField(max_length=64, db_index=True)  # recognises the address after a deletion
+    address_digest = models.CharField(
+        max_length=64, db_index=True
+    )  # recognises the address after a deletion
     joined_at = models.DateTimeField(default=timezone.now)
     left_at = models.DateTimeField(null=True)
-    last_attempt_id = models.BigIntegerField(null=True)  # the team's newest attempt at the time of leaving
+    last_attempt_id = models.BigIntegerField(
+        null=True
+    )  # the team's newest attempt at the time of leaving
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["challenge", "user"], condition=Q(left_at=None), name="one_team_per_person")
+            models.UniqueConstraint(
+                fields=["challenge", "user"], condition=Q(left_at=None), name="one_team_per_person"
+            )
         ]
 
 
 class Invitation(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
     email = models.EmailField(db_index=True)
-    accepts_spent = models.BooleanField(default=False)  # the team takes on attempts that the invitee carries
+    accepts_spent = models.BooleanField(
+        default=False
+    )  # the team takes on attempts that the invitee carries
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["team", "email"], name="one_invitation_per_address")]
+        constraints = [
+            models.UniqueConstraint(fields=["team", "email"], name="one_invitation_per_address")
+        ]
 
 
 class MergeOffer(models.Model):
@@ -131,7 +149,9 @@ class Attempt(models.Model):
     team = models.ForeignKey(Team, models.PROTECT, related_name="attempts")
     phase = models.ForeignKey(Phase, models.PROTECT, related_name="+")
     track = models.ForeignKey(Track, models.PROTECT, related_name="+")
-    submission = models.ForeignKey("submissions.Submission", models.PROTECT, related_name="attempts")
+    submission = models.ForeignKey(
+        "submissions.Submission", models.PROTECT, related_name="attempts"
+    )
     # One more than the highest that was read when the cap was tested, so two racing tests cannot both succeed.
     number = models.PositiveIntegerField()
     carried_from = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
@@ -140,9 +160,13 @@ class Attempt(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["team", "phase", "number"], name="one_attempt_per_number"),
             models.UniqueConstraint(
-                fields=["team", "submission"], condition=Q(returned_at=None), name="one_charge_per_submission"
+                fields=["team", "phase", "number"], name="one_attempt_per_number"
+            ),
+            models.UniqueConstraint(
+                fields=["team", "submission"],
+                condition=Q(returned_at=None),
+                name="one_charge_per_submission",
             ),
         ]
 
@@ -159,7 +183,9 @@ class Ruling(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="rulings")
     kind = models.CharField(max_length=20, choices=Kind)
     phase = models.ForeignKey(Phase, models.CASCADE, null=True, related_name="rulings")
-    track = models.ForeignKey(Track, models.CASCADE, null=True, related_name="+")  # None: every track
+    track = models.ForeignKey(
+        Track, models.CASCADE, null=True, related_name="+"
+    )  # None: every track
     attempts = models.PositiveIntegerField(default=0)
     closes = models.DateTimeField(null=True)
     reason = models.TextField()

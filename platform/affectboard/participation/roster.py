@@ -49,20 +49,37 @@ class Enrolled:
 
 
 def summary(people: list[Enrolled]) -> str:
-    outdated, teams = sum(one.must_sign_again for one in people), {one.team for one in people if one.team}
+    outdated, teams = (
+        sum(one.must_sign_again for one in people),
+        {one.team for one in people if one.team},
+    )
     text = f"Admitted: {len(people) - outdated}. Teams: {len(teams)}."
     return text + f" Must sign the new licence themselves: {outdated}." * bool(outdated)
 
 
 def _read(roster: Source, problems: list[Problem]) -> tuple[Table, list[_Row]]:
-    sheet = open_sheet(roster, [name for names in _HEADINGS.values() for name in names], 3, Limits(2_000_000))
-    found = {field: list(find_columns(sheet, names, problems).values()) for field, names in _HEADINGS.items()}
+    sheet = open_sheet(
+        roster, [name for names in _HEADINGS.values() for name in names], 3, Limits(2_000_000)
+    )
+    found = {
+        field: list(find_columns(sheet, names, problems).values())
+        for field, names in _HEADINGS.items()
+    }
     if missing := [field for field in ("email", "name") if not found[field]]:
         raise Refusal(*problems, missing_columns(sheet, missing))
     table = sheet.read([positions[0] for positions in found.values() if positions], [])
     if (count := len(table.columns[found["email"][0]])) > MOST_ROWS:
-        raise Refusal(Problem("too_large", f"The roster has more than the limit of {MOST_ROWS:,} rows", "Split it."))
-    columns = [trimmed(table.columns[at[0]]).fill_null("").to_pylist() if at else [""] * count for at in found.values()]
+        raise Refusal(
+            Problem(
+                "too_large",
+                f"The roster has more than the limit of {MOST_ROWS:,} rows",
+                "Split it.",
+            )
+        )
+    columns = [
+        trimmed(table.columns[at[0]]).fill_null("").to_pylist() if at else [""] * count
+        for at in found.values()
+    ]
     return table, [
         # Those whose team is NA or a dash have none; they must not end up in one together.
         _Row(
@@ -93,38 +110,60 @@ def enrol(
                 with transaction.atomic():
                     if any(row):
                         user, outdated = _admit(organizer, challenge, mail, row)
-                        enrolled[user.pk] = Enrolled(user, _place(user, challenge, row.team, teams), outdated)
+                        enrolled[user.pk] = Enrolled(
+                            user, _place(user, challenge, row.team, teams), outdated
+                        )
             except Denied as denied:
                 faults[number] = str(denied).rstrip(".")
             on_progress("admitting", number + 1, len(rows))
         where = table.places(list(faults))
-        problems += [Problem("bad_row", f"{place}: {why}") for place, why in zip(where, faults.values(), strict=True)]
+        problems += [
+            Problem("bad_row", f"{place}: {why}")
+            for place, why in zip(where, faults.values(), strict=True)
+        ]
         refuse_if_any(problems + table.problems)
     return list(enrolled.values())
 
 
 def _known_teams(challenge: Challenge, rows: list[_Row]) -> dict[str, Team]:
     """By the key of their names. A team that has renamed itself is known by its members."""
-    members = Membership.objects.filter(challenge=challenge, left_at=None).select_related("team", "user")
+    members = Membership.objects.filter(challenge=challenge, left_at=None).select_related(
+        "team", "user"
+    )
     team_by_address = {member.user.email: member.team for member in members}
-    renamed = {name_key(row.team): team_by_address[row.email] for row in rows if row.email in team_by_address}
+    renamed = {
+        name_key(row.team): team_by_address[row.email]
+        for row in rows
+        if row.email in team_by_address
+    }
     return renamed | {team.name_key: team for team in challenge.teams.all() if team.name_key}
 
 
-def _admit(organizer: User | None, challenge: Challenge, mail: bool, row: _Row) -> tuple[User, bool]:
+def _admit(
+    organizer: User | None, challenge: Challenge, mail: bool, row: _Row
+) -> tuple[User, bool]:
     name = clean_line(row.name, "name")
     user = account_for(row.email, name, challenge.slug)
     state = standing(user, challenge).state
     if state in (Signature.Status.REFUSED, Signature.Status.REVOKED):
-        raise Conflict(f"The signature of {user.email} was {state}. Approve it in the console, or drop the row.")
+        raise Conflict(
+            f"The signature of {user.email} was {state}. Approve it in the console, or drop the row."
+        )
     if state in ("unsigned", "pending"):
-        signature = Signature(name=name, method=Signature.Method.PAPER, status=Signature.Status.APPROVED)
+        signature = Signature(
+            name=name, method=Signature.Method.PAPER, status=Signature.Status.APPROVED
+        )
         signature.affiliation = clean_line(row.affiliation, "affiliation", required=False)
         signature.decided_at = timezone.now()
         record_signature(signature, user, current_licence(challenge))
         log(challenge, organizer, "enrolled someone", "signed on paper", user)
         if mail:
-            notify(challenge, [user], "You are enrolled", f"An organizer has admitted you.{how_to_sign_in(user)}")
+            notify(
+                challenge,
+                [user],
+                "You are enrolled",
+                f"An organizer has admitted you.{how_to_sign_in(user)}",
+            )
     return user, state == "outdated"
 
 

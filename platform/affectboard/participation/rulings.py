@@ -14,16 +14,26 @@ from .ledger import describe
 from .models import Ruling, Team
 
 
-def grant_attempts(organizer: User, team: Team, phase: Phase, track: Track | None, attempts: int, reason: str) -> None:
+def grant_attempts(
+    organizer: User, team: Team, phase: Phase, track: Track | None, attempts: int, reason: str
+) -> None:
     if phase.cap is None:
         raise Invalid(f"The phase “{phase.title}” has no cap to raise.")
-    _rule(organizer, Ruling(team=team, kind=Ruling.Kind.ATTEMPTS, phase=phase, track=track, attempts=attempts), reason)
+    _rule(
+        organizer,
+        Ruling(team=team, kind=Ruling.Kind.ATTEMPTS, phase=phase, track=track, attempts=attempts),
+        reason,
+    )
 
 
-def extend_deadline(organizer: User, team: Team, phase: Phase, closes: datetime, reason: str) -> None:
+def extend_deadline(
+    organizer: User, team: Team, phase: Phase, closes: datetime, reason: str
+) -> None:
     if phase.closes is None or closes < phase.closes:
         raise Invalid(f"The phase “{phase.title}” has a later deadline than that, or none.")
-    _rule(organizer, Ruling(team=team, kind=Ruling.Kind.DEADLINE, phase=phase, closes=closes), reason)
+    _rule(
+        organizer, Ruling(team=team, kind=Ruling.Kind.DEADLINE, phase=phase, closes=closes), reason
+    )
 
 
 def set_disqualified(organizer: User, team: Team, disqualified: bool, reason: str) -> None:
@@ -45,7 +55,15 @@ def _rule(organizer: User, ruling: Ruling, reason: str) -> None:
         if ruling.phase and challenge.phases.get(pk=ruling.phase.pk).published_at:
             raise Conflict(f"The results of “{ruling.phase.title}” are published.")
         ruling.save()
-        what = describe(ruling) + "".join(f", {part}" for part in (ruling.phase, ruling.track) if part)
+        what = describe(ruling) + "".join(
+            f", {part}" for part in (ruling.phase, ruling.track) if part
+        )
         log(challenge, organizer, "ruled on a team", f"{team.name}: {what}. {ruling.reason}")
         text = f"{what}.\n\nReason: {ruling.reason}"
-        notify(challenge, team.members(), f"A decision about {team.name}", text, reverse("team", args=[challenge.slug]))
+        notify(
+            challenge,
+            team.members(),
+            f"A decision about {team.name}",
+            text,
+            reverse("team", args=[challenge.slug]),
+        )

@@ -51,7 +51,9 @@ def _give_name(team: Team, name: str) -> None:
     team.name = clean_line(name, "team's name", 60)
     team.name_key = name_key(team.name)
     if team.challenge.teams.filter(name_key=team.name_key).exclude(pk=team.pk).exists():
-        raise Conflict(f"There is already a team called “{team.name}”. To join it, ask its captain to invite you.")
+        raise Conflict(
+            f"There is already a team called “{team.name}”. To join it, ask its captain to invite you."
+        )
 
 
 def new_team(challenge: Challenge, name: str) -> Team:
@@ -65,7 +67,9 @@ def found_team(user: User, challenge: Challenge, name: str) -> Team:
     TEAM_CHANGES.spend(user.pk)
     with locked(challenge):
         require_admitted(user, challenge)
-        abandoned_by(user, challenge).update(name_key=None)  # its last member may take its name again
+        abandoned_by(user, challenge).update(
+            name_key=None
+        )  # its last member may take its name again
         team = new_team(challenge, name)
         add_member(team, user)
         log(challenge, user, "founded a team", team.name)
@@ -74,16 +78,26 @@ def found_team(user: User, challenge: Challenge, name: str) -> Team:
 
 def abandoned_by(user: User, challenge: Challenge) -> QuerySet[Team]:
     """Empty teams with entries, of which this person was the last member."""
-    last_to_leave = Membership.objects.filter(team=OuterRef("team")).order_by("-left_at").values("pk")[:1]
-    theirs = Membership.objects.filter(same_person(challenge, user), challenge=challenge, pk=Subquery(last_to_leave))
-    with_entries = challenge.teams.filter(captain=None, disqualified_at=None, submissions__isnull=False)
-    return challenge.teams.filter(pk__in=with_entries.filter(pk__in=theirs.values("team")).values("pk"))
+    last_to_leave = (
+        Membership.objects.filter(team=OuterRef("team")).order_by("-left_at").values("pk")[:1]
+    )
+    theirs = Membership.objects.filter(
+        same_person(challenge, user), challenge=challenge, pk=Subquery(last_to_leave)
+    )
+    with_entries = challenge.teams.filter(
+        captain=None, disqualified_at=None, submissions__isnull=False
+    )
+    return challenge.teams.filter(
+        pk__in=with_entries.filter(pk__in=theirs.values("team")).values("pk")
+    )
 
 
 def require_merging_time(challenge: Challenge) -> None:
     for phase in challenge.phases.filter(split=Phase.Split.TEST, post_challenge=False):
         if phase.state() == "closed":
-            raise Conflict(f"“{phase.title}” is closed. Entries cannot change teams until its results are published.")
+            raise Conflict(
+                f"“{phase.title}” is closed. Entries cannot change teams until its results are published."
+            )
 
 
 def move_entries(source: Team, target: Team) -> None:
@@ -95,7 +109,9 @@ def add_member(team: Team, user: User) -> list[Attempt]:
     """Under the challenge's lock. Returns the attempts that the person brings to the team."""
     challenge = team.challenge
     if current := team_of(user, challenge):
-        raise Conflict(f"{user.email} is already in the team “{current.name}”, and must leave it first.")
+        raise Conflict(
+            f"{user.email} is already in the team “{current.name}”, and must leave it first."
+        )
     earlier = Membership.objects.filter(same_person(challenge, user), challenge=challenge)
     returning = earlier.exists()
     if returning and earlier.filter(left_at__gte=F("team__disqualified_at")).exists():
@@ -108,7 +124,9 @@ def add_member(team: Team, user: User) -> list[Attempt]:
     if not members:
         team.captain = user
         team.save(update_fields=["captain"])
-    team.memberships.create(challenge=challenge, user=user, address_digest=address_digest(challenge, user))
+    team.memberships.create(
+        challenge=challenge, user=user, address_digest=address_digest(challenge, user)
+    )
     Invitation.objects.filter(team__challenge=challenge, email=user.email).delete()
     _restate(team)
     return brought
@@ -116,7 +134,9 @@ def add_member(team: Team, user: User) -> list[Attempt]:
 
 def _bring_past(team: Team, user: User, alone: bool) -> list[Attempt]:
     """Entries that the person left behind, and the attempts that their earlier teams had spent."""
-    for abandoned in abandoned_by(user, team.challenge):  # else one person could leave a trail of ranked teams
+    for abandoned in abandoned_by(
+        user, team.challenge
+    ):  # else one person could leave a trail of ranked teams
         if not alone:
             require_merging_time(team.challenge)
         move_entries(abandoned, team)
@@ -157,7 +177,11 @@ def leave_team(user: User, challenge: Challenge) -> None:
 
 
 def _teammate(team: Team, email: str) -> User:
-    if (member := team.members().filter(email=clean_line(email, "e-mail address", 254).lower()).first()) is None:
+    if (
+        member := team.members()
+        .filter(email=clean_line(email, "e-mail address", 254).lower())
+        .first()
+    ) is None:
         raise Invalid("Nobody in your team has that address.")
     return member
 
@@ -169,7 +193,12 @@ def hand_over(captain: User, challenge: Challenge, email: str) -> None:
         team.captain = member = _teammate(team, email)
         team.save(update_fields=["captain"])
         log(challenge, captain, "handed over a team", team.name, member)
-        notify(challenge, [member], f"You now lead {team.name}", f"{captain.name} has made you the team's captain.")
+        notify(
+            challenge,
+            [member],
+            f"You now lead {team.name}",
+            f"{captain.name} has made you the team's captain.",
+        )
 
 
 def dismiss(captain: User, challenge: Challenge, email: str) -> None:
@@ -177,7 +206,12 @@ def dismiss(captain: User, challenge: Challenge, email: str) -> None:
         team = require_captain(captain, challenge)
         remove_member(team, member := _teammate(team, email))
         log(challenge, captain, "removed a member", team.name, member)
-        notify(challenge, [member], f"You are no longer in {team.name}", f"{captain.name} removed you from the team.")
+        notify(
+            challenge,
+            [member],
+            f"You are no longer in {team.name}",
+            f"{captain.name} removed you from the team.",
+        )
 
 
 def describe_team(

@@ -31,14 +31,21 @@ def licence(request: HttpRequest, slug: str) -> HttpResponse:
             "name": user.name,
             "affiliation": found.signature and found.signature.affiliation,
         }
-        form = posted(request, SignForm, initial=initial, countersigned=challenge.licence_mode == "countersigned")
+        form = posted(
+            request,
+            SignForm,
+            initial=initial,
+            countersigned=challenge.licence_mode == "countersigned",
+        )
         if accepted(form, lambda agree, **signed: sign(user, challenge, **signed)):
             messages.success(request, "Thank you: the licence is signed.")
             return redirect(challenge)
         if form.is_bound:  # the page now shows the current text, so that is what a second try signs
             form.data = form.data.copy()
             form.data["version"] = current.number
-    return challenge_page(request, challenge, "participation/licence.html", licence=current, standing=found, form=form)
+    return challenge_page(
+        request, challenge, "participation/licence.html", licence=current, standing=found, form=form
+    )
 
 
 def find_signature(user: User, slug: str, pk: int) -> Signature:
@@ -62,7 +69,9 @@ def signature_document(request: SignedInRequest, slug: str, pk: int) -> HttpResp
     signature = find_signature(request.user, slug, pk)
     if not signature.document:
         raise Http404
-    return send_stored(request, signature.document, f"{slug}-signature-{pk}.pdf", signature.document_size)
+    return send_stored(
+        request, signature.document, f"{slug}-signature-{pk}.pdf", signature.document_size
+    )
 
 
 @require_safe
@@ -70,7 +79,11 @@ def data(request: HttpRequest, slug: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
     files = DataFile.objects.filter(labels=challenge.labels_id or 0)
     return challenge_page(
-        request, challenge, "participation/data.html", files=files, standing=standing(request.user, challenge)
+        request,
+        challenge,
+        "participation/data.html",
+        files=files,
+        standing=standing(request.user, challenge),
     )
 
 
@@ -83,7 +96,11 @@ def data_file(request: SignedInRequest, slug: str, name: str) -> HttpResponseBas
 def ledger_context(request: HttpRequest, team: Team) -> dict[str, Any]:
     ledger, tracks = Ledger(team), list(team.challenge.tracks.all())
     balances = [
-        (phase, ledger.extensions.get(phase.pk), [(track, ledger.balance(phase, track)) for track in tracks])
+        (
+            phase,
+            ledger.extensions.get(phase.pk),
+            [(track, ledger.balance(phase, track)) for track in tracks],
+        )
         for phase in team.challenge.phases.all()
     ]
     return {"team": team, "balances": balances, "lines": page_of(request, ledger.lines())}
@@ -98,10 +115,22 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
         if accepted(form, lambda name: teams.found_team(user, challenge, name)):
             messages.success(request, "Your team is founded.")
             return redirect("team", slug)
-        carried = len({attempt.submission_id for attempt in carried_by(user, challenge) if not attempt.returned_at})
+        carried = len(
+            {
+                attempt.submission_id
+                for attempt in carried_by(user, challenge)
+                if not attempt.returned_at
+            }
+        )
         template, found = "participation/no_team.html", standing(user, challenge)
         return challenge_page(
-            request, challenge, template, form=form, invitations=offers, standing=found, carried=carried
+            request,
+            challenge,
+            template,
+            form=form,
+            invitations=offers,
+            standing=found,
+            carried=carried,
         )
     form = posted(request, TeamForm, initial=vars(own))
     form.fields["name"].disabled = own.captain_id != user.pk

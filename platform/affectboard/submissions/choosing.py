@@ -28,4 +28,6 @@ def choose(user: User, submission: Submission) -> None:
         submission.chosen = True
         submission.save(update_fields=["chosen"])
         log(challenge, user, "chose an entry", f"{team.name}: submission {submission.pk}")
-        standings_changed.send(None, challenge=challenge, phase_id=phase.pk, track_id=submission.track_id)
+        standings_changed.send(
+            None, challenge=challenge, phase_id=phase.pk, track_id=submission.track_id
+        )

@@ -25,9 +25,13 @@ MOST_TRIES = 4
 
 def queue_evaluations(submission: Submission) -> list[Evaluation]:
     """By the labels in force, and by corrected ones that wait. Call it under the challenge's lock."""
-    versions = submission.phase.challenge.label_versions.filter(state__in=LabelVersion.LIVE).order_by("number")
+    versions = submission.phase.challenge.label_versions.filter(
+        state__in=LabelVersion.LIVE
+    ).order_by("number")
     versions = versions.filter(tracks__has_key=submission.track.slug)
-    evaluations = [submission.evaluations.create(labels_id=pk) for pk in versions.values_list("pk", flat=True)]
+    evaluations = [
+        submission.evaluations.create(labels_id=pk) for pk in versions.values_list("pk", flat=True)
+    ]
     for evaluation in evaluations:
         ring(evaluation)
     return evaluations
@@ -36,16 +40,24 @@ def queue_evaluations(submission: Submission) -> list[Evaluation]:
 def predictions_of(submission: Submission, labels: LabelVersion) -> Predictions:
     """Read as when it was accepted, then arranged for `labels`."""
     track, phase = submission.track, submission.phase
-    accepted_by = labels if submission.checked_against_id == labels.pk else submission.checked_against
+    accepted_by = (
+        labels if submission.checked_against_id == labels.pk else submission.checked_against
+    )
     predictions = manifest_for(accepted_by, track, phase).check(storage.read(submission.stored))
-    return predictions if accepted_by is labels else predictions.moved_to(manifest_for(labels, track, phase))
+    return (
+        predictions
+        if accepted_by is labels
+        else predictions.moved_to(manifest_for(labels, track, phase))
+    )
 
 
 def evaluate(evaluation_id: int) -> None:
     evaluation = Evaluation.claim(evaluation_id)
     if evaluation is None:
         return
-    submission = Submission.objects.select_related("track", "phase__challenge", "user").get(pk=evaluation.submission_id)
+    submission = Submission.objects.select_related("track", "phase__challenge", "user").get(
+        pk=evaluation.submission_id
+    )
     results: dict[str, Result] = {}
     error = ""
     try:
@@ -59,8 +71,12 @@ def evaluate(evaluation_id: int) -> None:
         error = str(refusal)
     except Exception as fault:
         if _will_pass(fault, evaluation.labels):
-            logger.warning("Submission %s waits for storage or the database: %r", submission.pk, fault)
-            evaluation.held().update(due_at=timezone.now() + timedelta(seconds=3), tries=F("tries") - 1)
+            logger.warning(
+                "Submission %s waits for storage or the database: %r", submission.pk, fault
+            )
+            evaluation.held().update(
+                due_at=timezone.now() + timedelta(seconds=3), tries=F("tries") - 1
+            )
             return
         logger.exception("Submission %s could not be scored", submission.pk)
         error = repr(fault)
@@ -68,7 +84,9 @@ def evaluate(evaluation_id: int) -> None:
 
 
 def _will_pass(fault: Exception, labels: LabelVersion) -> bool:
-    if isinstance(fault, FileNotFoundError):  # one lost file, or a whole volume that is not mounted?
+    if isinstance(
+        fault, FileNotFoundError
+    ):  # one lost file, or a whole volume that is not mounted?
         return not storage.exists(labels.files.all()[0].stored)
     return isinstance(fault, OSError | OperationalError | InterfaceError)
 
@@ -76,17 +94,27 @@ def _will_pass(fault: Exception, labels: LabelVersion) -> bool:
 def score_row(evaluation: Evaluation, part: str, result: Result) -> Score:
     resamples = result.resamples.astype("<f4").tobytes()
     return Score(
-        evaluation=evaluation, part=part, value=result.score, result=stored_result(result), resamples=resamples
+        evaluation=evaluation,
+        part=part,
+        value=result.score,
+        result=stored_result(result),
+        resamples=resamples,
     )
 
 
-def _finish(evaluation: Evaluation, submission: Submission, results: dict[str, Result], error: str) -> None:
+def _finish(
+    evaluation: Evaluation, submission: Submission, results: dict[str, Result], error: str
+) -> None:
     challenge, status = submission.phase.challenge, Status.FAILED if error else Status.SCORED
     with locked(challenge, shared=True):
         unfinished = Evaluation.objects.filter(pk=evaluation.pk, status=Status.QUEUED)
-        if not unfinished.update(status=status, error=error, due_at=None, finished_at=timezone.now()):
+        if not unfinished.update(
+            status=status, error=error, due_at=None, finished_at=timezone.now()
+        ):
             return
-        Score.objects.bulk_create(score_row(evaluation, part, result) for part, result in results.items())
+        Score.objects.bulk_create(
+            score_row(evaluation, part, result) for part, result in results.items()
+        )
         submission.phase.refresh_from_db(fields=["feedback", "published_at", "final_labels"])
         if evaluation.labels_id != submission.phase.labels_id:
             return
@@ -95,7 +123,9 @@ def _finish(evaluation: Evaluation, submission: Submission, results: dict[str, R
         else:
             Submission.objects.filter(pk=submission.pk).update(status=status)
             announce(submission, results)
-        standings_changed.send(None, challenge=challenge, phase_id=submission.phase_id, track_id=submission.track_id)
+        standings_changed.send(
+            None, challenge=challenge, phase_id=submission.phase_id, track_id=submission.track_id
+        )
     logger.info("Submission %s is %s", submission.pk, status)
 
 
@@ -104,11 +134,20 @@ def fail(submission: Submission) -> None:
     challenge = submission.phase.challenge
     Submission.objects.filter(pk=submission.pk).update(status=Status.FAILED, chosen=False)
     give_back(submission.pk)
-    log(challenge, None, "could not score a submission", f"number {submission.pk}; the attempt was given back")
+    log(
+        challenge,
+        None,
+        "could not score a submission",
+        f"number {submission.pk}; the attempt was given back",
+    )
     page, subject = submission.get_absolute_url(), f"Submission {submission.pk} could not be scored"
     console = reverse("console_submissions", args=[challenge.slug])
     notify(
-        challenge, challenge.organizers.all(), subject, "The attempt was given back. Its page has the cause.", console
+        challenge,
+        challenge.organizers.all(),
+        subject,
+        "The attempt was given back. Its page has the cause.",
+        console,
     )
     if submission.user:
         text = "The fault is ours, and the attempt was given back. The file keeps its time and can be scored later."

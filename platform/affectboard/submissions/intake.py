@@ -70,13 +70,24 @@ def _earlier(team: Team, track: Track, phase: Phase, fingerprint: str) -> Submis
 
 def superseded(repeat: Submission) -> list[Problem]:
     """A repeat is no new entry, so it does not become the last one."""
-    others = Submission.objects.filter(team=repeat.team_id, track=repeat.track_id, phase=repeat.phase_id)
-    last = others.filter(phase__counts=Phase.Counts.LAST).exclude(status=Status.FAILED).order_by("received_at").last()
+    others = Submission.objects.filter(
+        team=repeat.team_id, track=repeat.track_id, phase=repeat.phase_id
+    )
+    last = (
+        others.filter(phase__counts=Phase.Counts.LAST)
+        .exclude(status=Status.FAILED)
+        .order_by("received_at")
+        .last()
+    )
     if last in (None, repeat):
         return []
     cause = f"The last entry counts in this phase, and that is still submission {last and last.pk}"
     return [
-        Problem("not_last", cause, "To make these predictions count, change a value slightly and spend an attempt.")
+        Problem(
+            "not_last",
+            cause,
+            "To make these predictions count, change a value slightly and spend an attempt.",
+        )
     ]
 
 
@@ -100,7 +111,9 @@ def _check(upload: Upload) -> Checked:
     try:
         manifest = manifest_for(labels, upload.track, phase)
     except OSError as error:
-        raise Unavailable("The site cannot read its files just now. Nothing was spent; try again.") from error
+        raise Unavailable(
+            "The site cannot read its files just now. Nothing was spent; try again."
+        ) from error
     if upload.size > manifest.limits.size:
         raise too_large(manifest.limits.size)
     upload.file.seek(0)
@@ -141,7 +154,9 @@ def submit(upload: Upload) -> tuple[Submission, bool]:
             return checked.repeat_of, False
         _require_acceptable(checked, upload)
         # The file is safe before the record names it, and a slow store holds no lock.
-        stored = storage.put(f"submissions/{upload.track.challenge.slug}/{uuid.uuid4().hex}", upload.file)
+        stored = storage.put(
+            f"submissions/{upload.track.challenge.slug}/{uuid.uuid4().hex}", upload.file
+        )
         fields = {"stored": stored, "description": description, "file_name": file_name(upload.name)}
         return _record(upload, checked, fields)
 
@@ -180,7 +195,9 @@ def _record(upload: Upload, checked: Checked, fields: dict[str, Any]) -> tuple[S
             storage.discard(fields["stored"])
             raise
         transaction.on_commit(
-            lambda: logger.info("Submission %s to %s/%s is recorded", submission.pk, challenge.slug, track.slug)
+            lambda: logger.info(
+                "Submission %s to %s/%s is recorded", submission.pk, challenge.slug, track.slug
+            )
         )
     return submission, True
 

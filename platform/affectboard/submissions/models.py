@@ -21,7 +21,9 @@ class Submission(models.Model):
     track = models.ForeignKey(Track, models.PROTECT, related_name="submissions")
     phase = models.ForeignKey(Phase, models.PROTECT, related_name="submissions")
     team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="submissions")
-    run = models.ForeignKey("training.BaselineRun", models.CASCADE, null=True, related_name="submissions")
+    run = models.ForeignKey(
+        "training.BaselineRun", models.CASCADE, null=True, related_name="submissions"
+    )
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="submissions")
     by_organizer = models.BooleanField(default=False)
     checked_against = models.ForeignKey(LabelVersion, models.PROTECT, related_name="+")
@@ -33,15 +35,20 @@ class Submission(models.Model):
     warnings = models.JSONField(default=list)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     chosen = models.BooleanField(default=False)
-    proof = models.CharField(max_length=40, unique=True, default=new_secret)  # in the link that verifies the score
+    proof = models.CharField(
+        max_length=40, unique=True, default=new_secret
+    )  # in the link that verifies the score
     received_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
             models.CheckConstraint(
-                condition=Q(team=None, run__isnull=False) | Q(run=None, team__isnull=False), name="team_or_baseline"
+                condition=Q(team=None, run__isnull=False) | Q(run=None, team__isnull=False),
+                name="team_or_baseline",
             ),
-            models.UniqueConstraint(fields=["team", "phase", "track"], condition=Q(chosen=True), name="one_choice"),
+            models.UniqueConstraint(
+                fields=["team", "phase", "track"], condition=Q(chosen=True), name="one_choice"
+            ),
             models.UniqueConstraint(fields=["run", "phase"], name="one_entry_per_run"),
         ]
 
@@ -65,7 +72,11 @@ class Evaluation(Job):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["submission", "labels"], name="one_evaluation_per_version")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["submission", "labels"], name="one_evaluation_per_version"
+            )
+        ]
 
 
 class Score(models.Model):
@@ -78,7 +89,9 @@ class Score(models.Model):
     resamples = models.BinaryField()  # float32
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["evaluation", "part"], name="one_score_per_part")]
+        constraints = [
+            models.UniqueConstraint(fields=["evaluation", "part"], name="one_score_per_part")
+        ]
 
 
 class CheckedFile(models.Model):

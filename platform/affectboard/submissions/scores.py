@@ -33,7 +33,9 @@ class ShownScore:
     confusion: dict[str, dict[str, int]] | None = None
 
 
-def shown_score(part: str, result: dict[str, Any], metrics: list[str], class_counts: bool = False) -> ShownScore:
+def shown_score(
+    part: str, result: dict[str, Any], metrics: list[str], class_counts: bool = False
+) -> ShownScore:
     def rounded(values: dict[str, float | None], names: Iterable[str]) -> dict[str, float | None]:
         return {name: shown(values[name]) for name in names}
 
@@ -48,13 +50,17 @@ def shown_score(part: str, result: dict[str, Any], metrics: list[str], class_cou
         metrics=rounded(result["metrics"], metrics),
         targets=rounded(result["targets"], targets),
         recall=rounded(result["recall"], classes) if counts else None,
-        confusion={label: {guess: counts[label][guess] for guess in classes} for label in classes} if counts else None,
+        confusion={label: {guess: counts[label][guess] for guess in classes} for label in classes}
+        if counts
+        else None,
     )
 
 
 def stored_result(result: Result) -> dict[str, Any]:
     plain = {
-        name: value for name, value in result.as_dict().items() if name not in ("per_target", "warnings", "breakdown")
+        name: value
+        for name, value in result.as_dict().items()
+        if name not in ("per_target", "warnings", "breakdown")
     }
     return plain | {"target_order": list(result.targets), "class_order": list(result.recall or [])}
 
@@ -62,8 +68,12 @@ def stored_result(result: Result) -> dict[str, Any]:
 def scores_for(submissions: Iterable[Submission], organizer: bool) -> dict[int, list[ShownScore]]:
     """By submission id, the headline first. The viewer is an organizer, or stands for the submissions' own team."""
     by_id = {submission.pk: submission for submission in submissions}
-    versions = LabelVersion.objects.in_bulk({submission.phase.labels_id for submission in by_id.values()})
-    rows = Score.objects.filter(evaluation__submission__in=list(by_id), evaluation__labels__in=list(versions))
+    versions = LabelVersion.objects.in_bulk(
+        {submission.phase.labels_id for submission in by_id.values()}
+    )
+    rows = Score.objects.filter(
+        evaluation__submission__in=list(by_id), evaluation__labels__in=list(versions)
+    )
     results = {
         (pk, labels, part): result
         for pk, labels, part, result in rows.values_list(
@@ -74,7 +84,9 @@ def scores_for(submissions: Iterable[Submission], organizer: bool) -> dict[int, 
     for pk, submission in by_id.items():
         allowed, labels = sight(submission.phase, organizer), versions[submission.phase.labels_id]
         found[pk] = [
-            shown_score(part, result, labels.tracks[submission.track.slug]["metrics"], allowed.class_counts)
+            shown_score(
+                part, result, labels.tracks[submission.track.slug]["metrics"], allowed.class_counts
+            )
             for part in allowed.own_parts
             if (result := results.get((pk, labels.pk, part)))
         ]
@@ -104,4 +116,6 @@ def announce(submission: Submission, results: dict[str, Result]) -> None:
     for part in sight(submission.phase, organizer=False).own_parts[:1]:
         text = f"{METRICS[results[part].metric].title}: {score_text(results[part].score)}"
     subject = f"Submission {submission.pk} to {submission.track.title} is scored"
-    notify(submission.phase.challenge, [submission.user], subject, text, submission.get_absolute_url())
+    notify(
+        submission.phase.challenge, [submission.user], subject, text, submission.get_absolute_url()
+    )

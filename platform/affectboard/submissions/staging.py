@@ -47,10 +47,21 @@ def confirm(checked: CheckedFile) -> tuple[Submission, bool]:
     try:
         data = storage.read(checked.stored)
     except OSError as error:
-        raise Unavailable("The checked file cannot be read. Nothing was spent; upload it again.") from error
+        raise Unavailable(
+            "The checked file cannot be read. Nothing was spent; upload it again."
+        ) from error
     file, phase = io.BytesIO(data), checked.phase.slug
     return submit(
-        Upload(checked.user, checked.track, file, checked.file_name, len(data), received_at, phase, checked.description)
+        Upload(
+            checked.user,
+            checked.track,
+            file,
+            checked.file_name,
+            len(data),
+            received_at,
+            phase,
+            checked.description,
+        )
     )
 
 

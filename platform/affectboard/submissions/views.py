@@ -27,10 +27,16 @@ from .scores import find_submission, listing, scores_for
 
 
 def _setting(request: SignedInRequest, challenge: Challenge) -> dict[str, Any]:
-    team, phases, slug = team_of(request.user, challenge), list(challenge.phases.all()), request.GET.get("phase")
+    team, phases, slug = (
+        team_of(request.user, challenge),
+        list(challenge.phases.all()),
+        request.GET.get("phase"),
+    )
     ledger = Ledger(team) if team else None
     phase = (
-        named_phase(phases, slug) if slug else current_phase(phases, extensions=ledger.extensions if ledger else None)
+        named_phase(phases, slug)
+        if slug
+        else current_phase(phases, extensions=ledger.extensions if ledger else None)
     )
     deadline = ledger.deadline(phase) if ledger else phase.closes
     return {
@@ -50,7 +56,9 @@ def submissions(request: SignedInRequest, slug: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
     context = _setting(request, challenge)
     if ledger := context["ledger"]:
-        context["tracks"] = [(track, ledger.balance(context["phase"], track)) for track in challenge.tracks.all()]
+        context["tracks"] = [
+            (track, ledger.balance(context["phase"], track)) for track in challenge.tracks.all()
+        ]
         context["page"] = page = page_of(request, listing(ledger.team.submissions.all()))
         scores = scores_for(page, organizer=False)
         context["rows"] = [(submission, scores[submission.pk]) for submission in page]
@@ -67,7 +75,9 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
     status = 200
     if form.is_valid():
         file, description = form.cleaned_data["file"], form.cleaned_data["description"]
-        upload = intake.Upload(request.user, found, file, file.name, file.size, received_at, phase.slug, description)
+        upload = intake.Upload(
+            request.user, found, file, file.name, file.size, received_at, phase.slug, description
+        )
         try:
             context |= _checked(upload)
         except Refusal as refusal:
@@ -76,8 +86,12 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
             form.add_error(None, str(denied))
             status = denied.status
         context["file_name"] = intake.file_name(file.name)
-    context |= _about(found, phase) | {"balance": context["ledger"] and context["ledger"].balance(phase, found)}
-    return challenge_page(request, challenge, "submissions/submit.html", status, form=form, track=found, **context)
+    context |= _about(found, phase) | {
+        "balance": context["ledger"] and context["ledger"].balance(phase, found)
+    }
+    return challenge_page(
+        request, challenge, "submissions/submit.html", status, form=form, track=found, **context
+    )
 
 
 def _about(track: Track, phase: Phase) -> dict[str, Any]:
@@ -99,9 +113,13 @@ def confirm(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
     try:
         submission, new = staging.confirm(get_object_or_404(waiting, pk=pk))
     except Refusal as refusal:
-        raise Denied(f"The track has changed since the check, and nothing was spent. {refusal}") from None
+        raise Denied(
+            f"The track has changed since the check, and nothing was spent. {refusal}"
+        ) from None
     if not new:
-        messages.info(request, "These predictions were already sent, so no further attempt was spent.")
+        messages.info(
+            request, "These predictions were already sent, so no further attempt was spent."
+        )
     return redirect(submission)
 
 
@@ -109,7 +127,9 @@ def confirm(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
 @login_required
 def template(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
     return send_template(
-        request.user, find_track(find_challenge(request.user, slug), track), request.GET.get("phase", "")
+        request.user,
+        find_track(find_challenge(request.user, slug), track),
+        request.GET.get("phase", ""),
     )
 
 

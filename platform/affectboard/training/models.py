@@ -37,7 +37,9 @@ class BaselineRun(TrainingJob):
     system = models.CharField(max_length=50)
     options = models.JSONField()
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
-    current = models.BooleanField(default=False)  # the run of its system that stands on the track's boards
+    current = models.BooleanField(
+        default=False
+    )  # the run of its system that stands on the track's boards
     fingerprint = models.CharField(max_length=128, blank=True)
     progress = models.JSONField(default=dict)
     error = models.TextField(blank=True)

@@ -26,7 +26,9 @@ def _results(run: BaselineRun, labels: LabelVersion) -> dict[str, Result]:
     for split, stored in labels.tracks[run.track.slug]["splits"].items():
         if file := run.files.get(f"{split}.csv"):
             try:
-                values = read_manifest(stored["manifest"]).check(storage.read(file["stored"])).values
+                values = (
+                    read_manifest(stored["manifest"]).check(storage.read(file["stored"])).values
+                )
             except Refusal:
                 continue  # trained on an edition of the data with other items
             results[split] = read_key(stored["key"]).score(values)
@@ -35,13 +37,24 @@ def _results(run: BaselineRun, labels: LabelVersion) -> dict[str, Result]:
 
 def results_tables(challenge: Challenge) -> Iterator[Table]:
     labels = LabelVersion.objects.get(pk=challenge.labels_id or 0)
-    runs = BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related("track")
-    results = {run: _results(run, labels) for run in sorted(runs, key=lambda run: list(SYSTEMS).index(run.system))}
-    tracks = [track for track in challenge.tracks.all() if any(run.track == track for run in results)]
+    runs = BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related(
+        "track"
+    )
+    results = {
+        run: _results(run, labels)
+        for run in sorted(runs, key=lambda run: list(SYSTEMS).index(run.system))
+    }
+    tracks = [
+        track for track in challenge.tracks.all() if any(run.track == track for run in results)
+    ]
     if not tracks:
         return
     table = Table(
-        "System", title=Text(challenge.title), caption="* the official baseline", box=box.SIMPLE_HEAD, padding=0
+        "System",
+        title=Text(challenge.title),
+        caption="* the official baseline",
+        box=box.SIMPLE_HEAD,
+        padding=0,
     )
     rows = {run.title: ["-"] * 2 * len(tracks) for run in results}
     for column, track in enumerate(tracks):
@@ -53,11 +66,22 @@ def results_tables(challenge: Challenge) -> Iterator[Table]:
             for run, found in results.items()
             if run.track == track
         }
-        papers = [run for run in scores if SYSTEMS[run.system].paper and scores[run].get("test") is not None]
-        official = max(papers, key=lambda run: metric.sign * (scores[run]["test"] or 0), default=None)
+        papers = [
+            run
+            for run in scores
+            if SYSTEMS[run.system].paper and scores[run].get("test") is not None
+        ]
+        official = max(
+            papers, key=lambda run: metric.sign * (scores[run]["test"] or 0), default=None
+        )
         for run, found in scores.items():
-            validation, test = (score_text(found[split]) if split in found else "-" for split in _SPLITS)
-            rows[run.title][2 * column : 2 * column + 2] = [f" {validation}", test + ("*" if run == official else " ")]
+            validation, test = (
+                score_text(found[split]) if split in found else "-" for split in _SPLITS
+            )
+            rows[run.title][2 * column : 2 * column + 2] = [
+                f" {validation}",
+                test + ("*" if run == official else " "),
+            ]
     for title, cells in rows.items():
         table.add_row(title, *cells)
     yield table
@@ -67,7 +91,9 @@ def results_tables(challenge: Challenge) -> Iterator[Table]:
             yield _by_target(track.title, labels.tracks[track.slug]["metrics"], on_track)
 
 
-def _by_target(title: str, metrics: list[str], results: dict[BaselineRun, dict[str, Result]]) -> Table:
+def _by_target(
+    title: str, metrics: list[str], results: dict[BaselineRun, dict[str, Result]]
+) -> Table:
     table = Table("System", "Split", "Target", title=Text(title), box=box.SIMPLE_HEAD)
     for name in metrics:
         table.add_column(METRICS[name].title, justify="right")

@@ -23,10 +23,14 @@ def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
     return [system for system in SYSTEMS.values() if system.fits(spec["kind"], spec["media"])]
 
 
-def plan(challenge: Challenge, systems: Sequence[str], tracks: Sequence[str]) -> list[tuple[Track, str]]:
+def plan(
+    challenge: Challenge, systems: Sequence[str], tracks: Sequence[str]
+) -> list[tuple[Track, str]]:
     """The named systems, or else those from the papers, on each track that they suit. Quick systems come first."""
     if unknown := set(systems) - set(SYSTEMS):
-        raise Invalid(f"There is no system {listed(sorted(unknown))}. The systems are: {listed(SYSTEMS)}.")
+        raise Invalid(
+            f"There is no system {listed(sorted(unknown))}. The systems are: {listed(SYSTEMS)}."
+        )
     labels = LabelVersion.objects.get(pk=challenge.labels_id or 0)
     chosen = [track for track in challenge.tracks.all() if not tracks or track.slug in tracks]
     return [
@@ -38,7 +42,9 @@ def plan(challenge: Challenge, systems: Sequence[str], tracks: Sequence[str]) ->
     ]
 
 
-def request_run(actor: User | None, track: Track, system: str, options: Options, queue: bool) -> BaselineRun:
+def request_run(
+    actor: User | None, track: Track, system: str, options: Options, queue: bool
+) -> BaselineRun:
     """A run that is already on its way is not asked for twice."""
     challenge = track.challenge
     with locked(challenge):
@@ -47,7 +53,9 @@ def request_run(actor: User | None, track: Track, system: str, options: Options,
             if run.options == asdict(options):
                 return run
         alike.exclude(status=BaselineRun.Status.DONE).filter(due_at=None).delete()
-        run = track.runs.create(system=system, options=asdict(options), labels_id=challenge.labels_id or 0)
+        run = track.runs.create(
+            system=system, options=asdict(options), labels_id=challenge.labels_id or 0
+        )
         log(challenge, actor, "started a baseline", f"{run.title} on {track.title}")
         if queue:
             ring(run)
@@ -58,7 +66,9 @@ def request_run(actor: User | None, track: Track, system: str, options: Options,
 def stop_run(actor: User | None, run: BaselineRun) -> None:
     """Its checkpoint stays, so that starting it again resumes."""
     unfinished = BaselineRun.objects.filter(pk=run.pk, due_at__isnull=False)
-    if unfinished.update(status=BaselineRun.Status.STOPPED, due_at=None, finished_at=timezone.now()):
+    if unfinished.update(
+        status=BaselineRun.Status.STOPPED, due_at=None, finished_at=timezone.now()
+    ):
         log(run.track.challenge, actor, "stopped a baseline", f"{run.title} on {run.track.title}")
 
 
@@ -75,7 +85,9 @@ def register(run: BaselineRun) -> None:
 
 def enter_baselines(challenge: Challenge) -> None:
     """Submit the current runs' predictions to each phase that lacks them. They are scored like a team's."""
-    for run in BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related("track"):
+    for run in BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related(
+        "track"
+    ):
         for phase in challenge.phases.filter(published_at=None).exclude(submissions__run=run):
             if file := run.files.get(f"{phase.split}.csv"):
                 submission = run.submissions.create(
@@ -91,5 +103,7 @@ def enter_baselines(challenge: Challenge) -> None:
 
 
 def unscored_baselines(challenge: Challenge) -> list[int]:
-    waiting = Evaluation.objects.filter(submission__run__track__challenge=challenge, due_at__isnull=False)
+    waiting = Evaluation.objects.filter(
+        submission__run__track__challenge=challenge, due_at__isnull=False
+    )
     return list(waiting.values_list("pk", flat=True))

@@ -10,7 +10,12 @@ def train(run_id: int) -> None:
         try:
             from .work import perform
         except ModuleNotFoundError:
-            run.held().update(status=run.Status.FAILED, due_at=None, finished_at=timezone.now(), error=INSTALL_HINT)
+            run.held().update(
+                status=run.Status.FAILED,
+                due_at=None,
+                finished_at=timezone.now(),
+                error=INSTALL_HINT,
+            )
         else:
             perform(run, share_out=True)
 

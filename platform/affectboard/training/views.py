@@ -20,24 +20,33 @@ from .models import BaselineRun
 
 
 def find_run(viewer: Viewer, slug: str, pk: int) -> BaselineRun:
-    finished = BaselineRun.objects.filter(track__challenge=find_challenge(viewer, slug), status=BaselineRun.Status.DONE)
+    finished = BaselineRun.objects.filter(
+        track__challenge=find_challenge(viewer, slug), status=BaselineRun.Status.DONE
+    )
     return get_object_or_404(finished.select_related("track__challenge"), pk=pk)
 
 
 @require_safe
 def baselines(request: HttpRequest, slug: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
-    runs = BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related("track__challenge")
+    runs = BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related(
+        "track__challenge"
+    )
     in_order = runs.defer("record", "files").order_by("track__position", "pk")
     systems = [
-        (system, mine) for system in SYSTEMS.values() if (mine := [r for r in in_order if r.system == system.name])
+        (system, mine)
+        for system in SYSTEMS.values()
+        if (mine := [r for r in in_order if r.system == system.name])
     ]
     return challenge_page(request, challenge, "training/list.html", systems=systems)
 
 
 def _curves(seeds: list[dict[str, Any]], field: str) -> dict[str, Any] | None:
     lines = [
-        ([(point["epoch"], point[field]) for point in seed["curve"] if point[field] is not None], seed["chosen"])
+        (
+            [(point["epoch"], point[field]) for point in seed["curve"] if point[field] is not None],
+            seed["chosen"],
+        )
         for seed in seeds
     ]
     return line_chart(lines, lambda epoch: f"epoch {epoch:g}")
@@ -48,7 +57,9 @@ def baseline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     run = find_run(request.user, slug, pk)
     challenge = run.track.challenge
     organizer = is_organizer(request.user, challenge)
-    boards = filter(None, (board_for(phase, run.track, organizer) for phase in challenge.phases.all()))
+    boards = filter(
+        None, (board_for(phase, run.track, organizer) for phase in challenge.phases.all())
+    )
     context: dict[str, Any] = {
         "run": run,
         "system": SYSTEMS[run.system],
@@ -73,9 +84,18 @@ def baseline_file(request: SignedInRequest, slug: str, pk: int, name: str) -> Ht
 def send_baseline_file(request: SignedInRequest, run: BaselineRun, name: str) -> HttpResponseBase:
     if name not in run.downloads:
         raise Http404
-    file, saved_as = run.files[name], f"{run.system}-{run.track.slug}-{name.removeprefix(run.system + '-')}"
+    file, saved_as = (
+        run.files[name],
+        f"{run.system}-{run.track.slug}-{name.removeprefix(run.system + '-')}",
+    )
     return send_licensed(
-        request, request.user, run.track.challenge, file["stored"], saved_as, file["size"], file["sha256"]
+        request,
+        request.user,
+        run.track.challenge,
+        file["stored"],
+        saved_as,
+        file["size"],
+        file["sha256"],
     )
 
 
@@ -93,14 +113,21 @@ def explanation(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
     require_data_access(request.user, challenge)  # the page quotes the corpus
     summary = _explanation_file(run, "explanation.json")
     recordings, dimensions = summary["recordings"], list(summary["dimensions"])
-    name, dimension = request.GET.get("recording", recordings[0]), request.GET.get("dimension", dimensions[0])
+    name, dimension = (
+        request.GET.get("recording", recordings[0]),
+        request.GET.get("dimension", dimensions[0]),
+    )
     if name not in recordings or dimension not in dimensions:
         raise Http404
     recording = _explanation_file(run, f"explanation/{recordings.index(name)}.json")
-    words = [word | {"relevance": word["relevance"].get(dimension, 0)} for word in recording["words"]]
+    words = [
+        word | {"relevance": word["relevance"].get(dimension, 0)} for word in recording["words"]
+    ]
     strongest = max((abs(word["relevance"]) for word in words), default=0) or 1
     for word in words:
-        word["shade"] = f"{'up' if word['relevance'] > 0 else 'down'}-{round(4 * abs(word['relevance']) / strongest)}"
+        word["shade"] = (
+            f"{'up' if word['relevance'] > 0 else 'down'}-{round(4 * abs(word['relevance']) / strongest)}"
+        )
     context: dict[str, Any] = {
         "run": run,
         "recordings": recordings,
@@ -110,6 +137,10 @@ def explanation(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
         "leading": summary["dimensions"][dimension],
         "words": words,
         "delay": run.record["settings"].get("delay", 0),
-        "figure": {"start": recording["start"], "step": recording["step"], **recording["dimensions"][dimension]},
+        "figure": {
+            "start": recording["start"],
+            "step": recording["step"],
+            **recording["dimensions"][dimension],
+        },
     }
     return challenge_page(request, challenge, "training/explanation.html", **context)

@@ -49,14 +49,25 @@ class _Reporter:
             self.first, self.started = progress, now
         if now - self.written > 1:
             self.written, made = now, progress.done - self.first.done
-            left = round((now - self.started) * (progress.total - progress.done) / made) if made > 0 else None
+            left = (
+                round((now - self.started) * (progress.total - progress.done) / made)
+                if made > 0
+                else None
+            )
             if not self.run.held().update(progress=vars(progress) | {"seconds_left": left}):
                 raise Stopped
 
 
-def _arguments(run: BaselineRun, on_progress: Callable[[Progress], None]) -> tuple[str, Track, Options, Workspace]:
+def _arguments(
+    run: BaselineRun, on_progress: Callable[[Progress], None]
+) -> tuple[str, Track, Options, Workspace]:
     workspace = Workspace(settings.HOME / "cache/baselines", SharedStore(), on_progress)
-    return run.system, participants_copy(run.labels).track(run.track.slug), Options(**run.options), workspace
+    return (
+        run.system,
+        participants_copy(run.labels).track(run.track.slug),
+        Options(**run.options),
+        workspace,
+    )
 
 
 def perform(
@@ -68,7 +79,9 @@ def perform(
     """Work on a claimed run. With `share_out`, its features become jobs of their own and it waits for them."""
     try:
         if run.tries > MOST_TRIES:
-            raise RuntimeError(f"The worker died {MOST_TRIES} times during this run; it may be short of memory.")
+            raise RuntimeError(
+                f"The worker died {MOST_TRIES} times during this run; it may be short of memory."
+            )
         with renewing_lease(run):
             waiting = _advance(run, share_out, _Reporter(run, on_progress), on_report)
         if waiting:
@@ -83,7 +96,9 @@ def perform(
         _end(run, Status.FAILED, error=str(fault) or repr(fault))
 
 
-def _advance(run: BaselineRun, share_out: bool, reporter: _Reporter, on_report: Callable[[list[str]], None]) -> bool:
+def _advance(
+    run: BaselineRun, share_out: bool, reporter: _Reporter, on_report: Callable[[list[str]], None]
+) -> bool:
     """Returns whether the run must wait for shards."""
     if share_out and (left := run.shards.count()):
         total = max(run.progress.get("total", 0), left)
@@ -92,7 +107,9 @@ def _advance(run: BaselineRun, share_out: bool, reporter: _Reporter, on_report: 
     system, track, _, workspace = arguments = _arguments(run, reporter)
     if run.status == Status.QUEUED:
         fingerprint = runner.fingerprint(*arguments)
-        if same := run.track.runs.filter(system=system, status=Status.DONE, fingerprint=fingerprint).last():
+        if same := run.track.runs.filter(
+            system=system, status=Status.DONE, fingerprint=fingerprint
+        ).last():
             with locked(same.track.challenge):
                 if _end(run, Status.UNCHANGED):
                     register(same)
@@ -142,7 +159,9 @@ def _train(run: BaselineRun, arguments: tuple[str, Track, Options, Workspace]) -
         if features := SYSTEMS[run.system].features_file:
             runner.export_features(*arguments, out / features)
         files = {
-            path.relative_to(out).as_posix(): storage.put_by_content(f"baselines/{run.track.challenge.slug}", path)
+            path.relative_to(out).as_posix(): storage.put_by_content(
+                f"baselines/{run.track.challenge.slug}", path
+            )
             for path in sorted(out.rglob("*"))
             if path.is_file()
         }
@@ -153,4 +172,8 @@ def _train(run: BaselineRun, arguments: tuple[str, Track, Options, Workspace]) -
 
 
 def _end(run: BaselineRun, status: str, **fields: Any) -> bool:
-    return bool(run.held().update(status=status, due_at=None, progress={}, finished_at=timezone.now(), **fields))
+    return bool(
+        run.held().update(
+            status=status, due_at=None, progress={}, finished_at=timezone.now(), **fields
+        )
+    )

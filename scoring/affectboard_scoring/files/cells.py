@@ -27,12 +27,30 @@ class Fault:
     mend: str
 
 
-EMPTY = Fault("empty_value", "value is empty", "values are empty", "Fill in every cell; nothing is filled in for you.")
-NOT_NUMBER = Fault("not_a_number", "value is not a number", "values are not numbers", "Write plain numbers, as 0.25.")
-NOT_FINITE = Fault(
-    "not_finite", "value is not finite", "values are not finite", "Look for a division by zero or a diverged model."
+EMPTY = Fault(
+    "empty_value",
+    "value is empty",
+    "values are empty",
+    "Fill in every cell; nothing is filled in for you.",
 )
-ABSURD = Fault("absurd_value", "value is absurdly large", "values are absurdly large", "Look for a diverged model.")
+NOT_NUMBER = Fault(
+    "not_a_number",
+    "value is not a number",
+    "values are not numbers",
+    "Write plain numbers, as 0.25.",
+)
+NOT_FINITE = Fault(
+    "not_finite",
+    "value is not finite",
+    "values are not finite",
+    "Look for a division by zero or a diverged model.",
+)
+ABSURD = Fault(
+    "absurd_value",
+    "value is absurdly large",
+    "values are absurdly large",
+    "Look for a diverged model.",
+)
 UNCLEAR_COMMA = Fault(
     "unclear_comma",
     "value has a comma that could mark decimals or thousands",
@@ -61,7 +79,9 @@ class Cells:
 
     def note(self, fault: Fault, name: str, position: int, faulty: Mask) -> None:
         if len(rows := np.flatnonzero(faulty)):
-            self._faults.setdefault(fault, []).append((name, position, len(rows), rows[:EXAMPLES].copy()))
+            self._faults.setdefault(fault, []).append(
+                (name, position, len(rows), rows[:EXAMPLES].copy())
+            )
 
     def numbers(self, name: str, position: int, largest: float, required: bool = False) -> Floats:
         """The column as floats, NaN where faulty."""
@@ -105,7 +125,9 @@ class Cells:
         places = np.full(len(encoded.dictionary) + 1, np.nan)
         places[: len(spellings)] = np.array(match_names(spellings, known), dtype=float)
         absent = np.zeros(len(places), dtype=bool)
-        absent[: len(spellings)] = [self.allow_empty and is_no_label(spelling) for spelling in spellings]
+        absent[: len(spellings)] = [
+            self.allow_empty and is_no_label(spelling) for spelling in spellings
+        ]
         absent[-1] = True
         cells = encoded.indices.fill_null(len(places) - 1).to_numpy()
         self.note(unknown, name, position, (np.isnan(places) & ~absent)[cells])
@@ -118,12 +140,18 @@ class Cells:
         return [self._problem(fault, found) for fault, found in self._faults.items()]
 
     def _problem(self, fault: Fault, found: list[tuple[str, int, int, Ints]]) -> Problem:
-        by_column = [[(name, position, int(row)) for row in rows] for name, position, _, rows in found]
+        by_column = [
+            [(name, position, int(row)) for row in rows] for name, position, _, rows in found
+        ]
         shown = list(islice(filter(None, chain(*zip_longest(*by_column))), EXAMPLES))
         examples = []
-        for place, (name, position, row) in zip(self.table.places([row for *_, row in shown]), shown, strict=True):
+        for place, (name, position, row) in zip(
+            self.table.places([row for *_, row in shown]), shown, strict=True
+        ):
             cell = self.table.columns[position][row].as_py()
-            examples.append(f"{place}, column {name}" + ("" if cell is None else f", {quoted(cell)}"))
+            examples.append(
+                f"{place}, column {name}" + ("" if cell is None else f", {quoted(cell)}")
+            )
         count = sum(count for _, _, count, _ in found)
         cause = counted(count, fault.one, fault.many)
         if len(found) > EXAMPLES:

@@ -23,7 +23,11 @@ def find_columns(sheet: Sheet, names: Sequence[str], problems: list[Problem]) ->
 
 
 def find_id_column(
-    sheet: Sheet, name: str, problems: list[Problem], taken: Sequence[str] = (), aliases: Sequence[str] = ID_ALIASES
+    sheet: Sheet,
+    name: str,
+    problems: list[Problem],
+    taken: Sequence[str] = (),
+    aliases: Sequence[str] = ID_ALIASES,
 ) -> int | None:
     """The column called `name`, or else one with a usual name for ids, or an unnamed index that holds ids.
 
@@ -33,7 +37,10 @@ def find_id_column(
         return found[name]
 
     def numbered(position: int) -> bool:
-        return all(re.fullmatch(r"0|[1-9]\d*", cell.strip()) for cell in sheet.first_row[position : position + 1])
+        return all(
+            re.fullmatch(r"0|[1-9]\d*", cell.strip())
+            for cell in sheet.first_row[position : position + 1]
+        )
 
     free = [alias for alias in aliases if fold(alias) not in map(fold, taken)]
     positions = list(find_columns(sheet, free, problems).values())

@@ -28,7 +28,9 @@ class FrameSheet(Sheet):
         self.first_row = tuple(str(column.array[0]) for column in self._columns)
 
     def read(self, texts: Collection[int], numbers: Collection[int]) -> Table:
-        columns = {position: self._column(position, position in numbers) for position in (*texts, *numbers)}
+        columns = {
+            position: self._column(position, position in numbers) for position in (*texts, *numbers)
+        }
         return Table(columns, lambda rows: [f"row {row + 1}" for row in rows])
 
     def _column(self, position: int, numeric: bool) -> Column:

@@ -12,7 +12,21 @@ from .names import QUOTES
 UNKNOWN = -1
 ID_ALIASES = ("file_id", "file", "filename", "id", "name", "item")
 _WRAPPING = " \t\xa0[]\uff3b\uff3d" + QUOTES
-_ENDINGS = (".wav", ".0", ".mp3", ".flac", ".ogg", ".opus", ".m4a", ".aiff", ".csv", ".txt", ".npy", ".mp4", ".avi")
+_ENDINGS = (
+    ".wav",
+    ".0",
+    ".mp3",
+    ".flac",
+    ".ogg",
+    ".opus",
+    ".m4a",
+    ".aiff",
+    ".csv",
+    ".txt",
+    ".npy",
+    ".mp4",
+    ".avi",
+)
 
 
 def loose_ids(ids: Column) -> Column:
@@ -22,7 +36,9 @@ def loose_ids(ids: Column) -> Column:
             keys = pc.replace_substring_regex(keys, r"^.*[/\\]\[?", "")
     if _anywhere(keys, "e+0"):  # as NumPy's savetxt writes whole numbers
         numeric = pc.match_substring_regex(keys, r"^\d\.\d+e\+0\d$")
-        keys = pc.if_else(numeric, pc.if_else(numeric, keys, None).cast(pa.float64()).cast(pa.string()), keys)
+        keys = pc.if_else(
+            numeric, pc.if_else(numeric, keys, None).cast(pa.float64()).cast(pa.string()), keys
+        )
     for ending in _ENDINGS:
         if not _anywhere(keys, "."):
             break
@@ -56,7 +72,12 @@ class IdIndex:
         given = given.combine_chunks() if isinstance(given, pa.ChunkedArray) else given
         places = np.full(len(given), UNKNOWN, dtype=np.int32)
         open_rows = np.arange(len(given))
-        for loosely, among in ((False, self.expected), (True, self.expected), (False, None), (True, None)):
+        for loosely, among in (
+            (False, self.expected),
+            (True, self.expected),
+            (False, None),
+            (True, None),
+        ):
             cells = given if len(open_rows) == len(given) else given.take(open_rows)
             known = (self._keys if loosely else self.ids)[:among]
             places[open_rows] = found = _places(loose_ids(cells) if loosely else cells, known)

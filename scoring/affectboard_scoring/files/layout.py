@@ -47,7 +47,9 @@ def is_blank(line: str) -> bool:
     return not line.strip(' \t\xa0,;|"\r\n\x1a\x00')
 
 
-def find_layout(data: bytes, names: Collection[str], enough: int, starts_rows: RowTest | None = None) -> Layout:
+def find_layout(
+    data: bytes, names: Collection[str], enough: int, starts_rows: RowTest | None = None
+) -> Layout:
     """The header is the first line with `enough` of `names`, or else the one with most.
 
     Where a header is optional, `starts_rows` recognises a row of data.
@@ -70,7 +72,9 @@ def find_layout(data: bytes, names: Collection[str], enough: int, starts_rows: R
             if known >= enough:
                 return _best(data, candidates)
     if not candidates:
-        raise Refusal(Problem("empty", "The file is empty", "Check that it was saved, and choose it again."))
+        raise Refusal(
+            Problem("empty", "The file is empty", "Check that it was saved, and choose it again.")
+        )
     return _best(data, candidates)
 
 
@@ -80,29 +84,49 @@ def _filled(cells: list[str]) -> int:
 
 def _best(data: bytes, candidates: list[tuple[int, int, _Line, str]]) -> Layout:
     known, _, line, separator = max(candidates, key=lambda candidate: candidate[:2])
-    return _describe(data, separator, line.cells(separator), line.end, line.number, recognised=known > 1)
+    return _describe(
+        data, separator, line.cells(separator), line.end, line.number, recognised=known > 1
+    )
 
 
 def _lines(data: bytes, start: int, lines_above: int) -> Iterator[_Line]:
-    for number, match in enumerate(islice(_LINE.finditer(data, start), 20 * _HEADER_WITHIN), lines_above + 1):
+    for number, match in enumerate(
+        islice(_LINE.finditer(data, start), 20 * _HEADER_WITHIN), lines_above + 1
+    ):
         if len(match[1]) == LONGEST_LINE:
             cause = f"Line {number} is longer than the limit of {LONGEST_LINE:,} bytes"
-            raise Refusal(Problem("long_line", cause, "Write one row per item, with only the columns needed."))
+            raise Refusal(
+                Problem("long_line", cause, "Write one row per item, with only the columns needed.")
+            )
         text = match[1].decode()
         if not is_blank(text):
             yield _Line(number, match.start(), match.end(), text)
 
 
-def _describe(data: bytes, separator: str, header: list[str], start: int, lines_above: int, recognised: bool) -> Layout:
-    rows = [line.cells(separator) for line in islice(_lines(data, start, lines_above), _SAMPLE_ROWS)]
+def _describe(
+    data: bytes, separator: str, header: list[str], start: int, lines_above: int, recognised: bool
+) -> Layout:
+    rows = [
+        line.cells(separator) for line in islice(_lines(data, start, lines_above), _SAMPLE_ROWS)
+    ]
     if rows:
         width = Counter(map(len, rows)).most_common(1)[0][0]
         rows = [row for row in rows if len(row) == width]
         header = _fit_header(header, rows) if header else [""] * width
-    commas = [cell for row in rows for cell in row if "," in cell and _DECIMAL_COMMA.fullmatch(cell)]
+    commas = [
+        cell for row in rows for cell in row if "," in cell and _DECIMAL_COMMA.fullmatch(cell)
+    ]
     decimal_comma = any(separator == ";" or not re.match(THOUSANDS, cell) for cell in commas)
     first_row = tuple(rows[0]) if rows else ()
-    return Layout(separator, "," if decimal_comma else ".", tuple(header), first_row, start, lines_above, recognised)
+    return Layout(
+        separator,
+        "," if decimal_comma else ".",
+        tuple(header),
+        first_row,
+        start,
+        lines_above,
+        recognised,
+    )
 
 
 def _fit_header(header: list[str], rows: list[list[str]]) -> list[str]:

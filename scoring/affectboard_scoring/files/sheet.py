@@ -19,15 +19,21 @@ from .layout import Layout, RowTest, find_layout, is_blank
 from .text import as_utf8
 from .unpack import Member
 
-POOL = pa.system_memory_pool()  # it reuses what decoding has just freed; pyarrow's own would take new memory
+POOL = (
+    pa.system_memory_pool()
+)  # it reuses what decoding has just freed; pyarrow's own would take new memory
 _MOST_UNEVEN_LINES = 1_000
 _MOST_FILLER_LINES = 200_000
-_BLOCK_BYTES = 1 << 17  # above the longest line allowed, and small enough to stay in the processor's cache
+_BLOCK_BYTES = (
+    1 << 17
+)  # above the longest line allowed, and small enough to stay in the processor's cache
 
 
 @dataclass
 class Table:
-    columns: dict[int, Column]  # by position in the header; a numeric column that would not parse is text
+    columns: dict[
+        int, Column
+    ]  # by position in the header; a numeric column that would not parse is text
     places: Callable[[Sequence[int]], list[str]]  # where these rows stand in the user's file
     problems: list[Problem] = field(default_factory=list)
     separator: str = ""
@@ -59,7 +65,9 @@ class _Part:
         """Line numbers and cells, slowly: pyarrow keeps no line numbers, and only messages need them."""
         stream = io.BytesIO(self.data)
         stream.seek(self.layout.start)
-        reader = csv.reader(io.TextIOWrapper(stream, "utf-8", newline=""), delimiter=self.layout.separator)
+        reader = csv.reader(
+            io.TextIOWrapper(stream, "utf-8", newline=""), delimiter=self.layout.separator
+        )
         line = self.layout.lines_above + 1
         try:
             for cells in reader:
@@ -75,11 +83,17 @@ class _Part:
 
 
 class CsvSheet(Sheet):
-    def __init__(self, file: Member, names: Collection[str], enough: int, starts_rows: RowTest | None = None) -> None:
+    def __init__(
+        self, file: Member, names: Collection[str], enough: int, starts_rows: RowTest | None = None
+    ) -> None:
         # The member gives up its bytes, so that a large file is held once.
         data, file.data = as_utf8(file.data), b""
         self.layout = find_layout(data, names, enough, starts_rows)
-        self.name, self.header, self.first_row = file.name, self.layout.header, self.layout.first_row
+        self.name, self.header, self.first_row = (
+            file.name,
+            self.layout.header,
+            self.layout.first_row,
+        )
         self._parts = [_Part(file.name, data, self.layout)]
 
     def absorb(self, other: Sheet) -> bool:
@@ -98,13 +112,17 @@ class CsvSheet(Sheet):
             raise Refusal(Problem("empty", cause, "Add a row for each item."))
         types = {str(position): pa.string() for position in (*texts, *numbers)}
         try:
-            parsed, uneven = self._parse(types | {str(position): pa.float64() for position in numbers})
+            parsed, uneven = self._parse(
+                types | {str(position): pa.float64() for position in numbers}
+            )
         except pa.ArrowInvalid:
             try:
                 parsed, uneven = self._parse(types)
             except pa.ArrowInvalid:
                 cause = "The file has a very long line, too many blank ones, or a quotation mark that is never closed"
-                raise Refusal(*self._uneven_lines() or [Problem("unreadable", cause, "Write it again.")]) from None
+                raise Refusal(
+                    *self._uneven_lines() or [Problem("unreadable", cause, "Write it again.")]
+                ) from None
         kept = None
         if all(column.null_count for column in parsed.columns):
             filled = reduce(pc.or_, map(pc.is_valid, parsed.columns))
@@ -125,10 +143,14 @@ class CsvSheet(Sheet):
                 filler += 1
             else:
                 uneven += 1
-            return "skip" if uneven < _MOST_UNEVEN_LINES and filler < _MOST_FILLER_LINES else "error"
+            return (
+                "skip" if uneven < _MOST_UNEVEN_LINES and filler < _MOST_FILLER_LINES else "error"
+            )
 
         names = [str(position) for position in range(len(self.header))]
-        reading = arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES)
+        reading = arrow_csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=_BLOCK_BYTES
+        )
         converting = arrow_csv.ConvertOptions(
             column_types=types,
             include_columns=list(types),
@@ -150,7 +172,12 @@ class CsvSheet(Sheet):
 
     def _places(self, rows: list[int]) -> list[str]:
         width, wanted = len(self.header), set(rows)
-        lines = ((part, line) for part in self._parts for line, cells in part.rows() if len(cells) == width)
+        lines = (
+            (part, line)
+            for part in self._parts
+            for line, cells in part.rows()
+            if len(cells) == width
+        )
         reached = enumerate(islice(lines, max(rows, default=-1) + 1))
         found = {row: part.place(line) for row, (part, line) in reached if row in wanted}
         return [found.get(row, f"row {row + 1}") for row in rows]
@@ -168,9 +195,7 @@ class CsvSheet(Sheet):
             return []
         how_many = counted(len(uneven), "line does", "lines do")
         cause = f"{'At least ' * (len(uneven) == _MOST_UNEVEN_LINES)}{how_many} not have the table's {width} cells"
-        mend = (
-            "Give every line one cell per column. Quote a cell that holds a comma, or separate cells with semicolons."
-        )
+        mend = "Give every line one cell per column. Quote a cell that holds a comma, or separate cells with semicolons."
         return [Problem("uneven_lines", cause, mend, uneven[:EXAMPLES], len(uneven))]
 
 

@@ -28,17 +28,25 @@ class Limits:
 OWN_FILES = Limits(1_000 * MEGABYTE)  # for an organizer's
 
 
-def open_sheet(source: Source, names: Collection[str], enough: int, limits: Limits = OWN_FILES) -> Sheet:
+def open_sheet(
+    source: Source, names: Collection[str], enough: int, limits: Limits = OWN_FILES
+) -> Sheet:
     """The one table in `source`. Its header is the line that has `enough` of `names`."""
     sheets = open_sheets(source, names, enough, limits)
     if len(sheets) > 1:
         cause = f"There are {len(sheets):,} files that could be the table: {listed((s.name for s in sheets), 10)}"
-        raise Refusal(Problem("several_files", cause, "Send only the one you mean.", count=len(sheets)))
+        raise Refusal(
+            Problem("several_files", cause, "Send only the one you mean.", count=len(sheets))
+        )
     return sheets[0]
 
 
 def open_sheets(
-    source: Source, names: Collection[str], enough: int, limits: Limits, starts_rows: RowTest | None = None
+    source: Source,
+    names: Collection[str],
+    enough: int,
+    limits: Limits,
+    starts_rows: RowTest | None = None,
 ) -> list[Sheet]:
     """Every table in `source`. A .txt file that is no such table is taken for a note."""
     if hasattr(source, "iloc"):
@@ -51,7 +59,10 @@ def open_sheets(
             sheet = CsvSheet(file, names, enough, starts_rows)
             sheets += [sheet] if sheet.layout.recognised or not maybe_note else []
         except Refusal as refusal:
-            named = [replace(p, cause=f"{file.name}: {p.cause}") if file.name else p for p in refusal.problems]
+            named = [
+                replace(p, cause=f"{file.name}: {p.cause}") if file.name else p
+                for p in refusal.problems
+            ]
             problems += [] if maybe_note else named
     if not sheets and not problems:
         cause = f"None of these files has the expected columns: {listed((file.name for file in files), 10)}"
@@ -65,16 +76,27 @@ def _files(source: Source, limits: Limits) -> list[Member]:
     if isinstance(source, str | os.PathLike):
         files = _files_at(Path(source), limit)
     elif not isinstance(source, bytes) and not hasattr(source, "read"):
-        raise TypeError(f"Give a path, bytes, an open file or a DataFrame, not {type(source).__name__}.")
+        raise TypeError(
+            f"Give a path, bytes, an open file or a DataFrame, not {type(source).__name__}."
+        )
     else:
         data = source if isinstance(source, bytes) else cast(IO[bytes], source).read(limit + 1)
         files = unpack(data.encode() if isinstance(data, str) else data, limit)
     if not files:
-        raise Refusal(Problem("empty", "The archive or folder holds no .csv, .tsv or .txt file", "Add the table."))
+        raise Refusal(
+            Problem(
+                "empty", "The archive or folder holds no .csv, .tsv or .txt file", "Add the table."
+            )
+        )
     counting = limits.lines and sum(len(file.data) for file in files) > limits.usual_size
-    if counting and sum(max(file.data.count(end) for end in b"\r\n") for file in files) > limits.lines:
+    if (
+        counting
+        and sum(max(file.data.count(end) for end in b"\r\n") for file in files) > limits.lines
+    ):
         cause = f"The file has more than the limit of {limits.lines:,} lines"
-        raise Refusal(Problem("too_large", cause, "Send only this track's predictions for one split."))
+        raise Refusal(
+            Problem("too_large", cause, "Send only this track's predictions for one split.")
+        )
     return files
 
 
@@ -84,7 +106,11 @@ def _files_at(path: Path, limit: int) -> list[Member]:
             if path.stat().st_size > limit:
                 raise too_large(limit)
             return unpack(path.read_bytes(), limit)
-        inside = {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*")) if file.is_file()}
+        inside = {
+            file.relative_to(path).as_posix(): file
+            for file in sorted(path.rglob("*"))
+            if file.is_file()
+        }
         inside = {name: file for name, file in inside.items() if could_be_table(name)}
         if sum(file.stat().st_size for file in inside.values()) > limit:
             raise too_large(limit)
@@ -94,4 +120,6 @@ def _files_at(path: Path, limit: int) -> list[Member]:
             for member in _files_at(file, limit)
         ]
     except OSError as error:
-        raise Refusal(Problem("unreadable", f"{path} cannot be read: {error.strerror}", "Check the path.")) from None
+        raise Refusal(
+            Problem("unreadable", f"{path} cannot be read: {error.strerror}", "Check the path.")
+        ) from None

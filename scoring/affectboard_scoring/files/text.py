@@ -11,7 +11,11 @@ _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "c
 def _recognised(data: bytes) -> CharsetMatch:
     match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None:
-        raise Refusal(Problem("not_text", "The file is not text in a known encoding", "Save it as UTF-8 text."))
+        raise Refusal(
+            Problem(
+                "not_text", "The file is not text in a known encoding", "Save it as UTF-8 text."
+            )
+        )
     return match
 
 
@@ -21,4 +25,6 @@ def decode(data: bytes) -> str:
 
 def as_utf8(data: bytes) -> bytes:
     match = _recognised(data)
-    return data if match.encoding == "ascii" else str(match).encode()  # two copies of a large file are slow
+    return (
+        data if match.encoding == "ascii" else str(match).encode()
+    )  # two copies of a large file are slow

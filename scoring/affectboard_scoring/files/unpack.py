@@ -62,7 +62,11 @@ def is_litter(path: str) -> bool:
 
 def could_be_table(path: str) -> bool:
     name = PurePosixPath(path).name.casefold()
-    return not is_litter(path) and name.endswith(TABLE_SUFFIXES) and not name.startswith(("readme", "licen"))
+    return (
+        not is_litter(path)
+        and name.endswith(TABLE_SUFFIXES)
+        and not name.startswith(("readme", "licen"))
+    )
 
 
 def unpack(data: bytes, limit: int) -> list[Member]:
@@ -137,7 +141,10 @@ class _Unpacker:
         return b"".join(pieces)
 
     def _gzip(self, file: Member) -> Iterator[Member]:
-        yield Member(file.name.removesuffix(".gz"), self._read(igzip.IGzipFile(fileobj=io.BytesIO(file.data))))
+        yield Member(
+            file.name.removesuffix(".gz"),
+            self._read(igzip.IGzipFile(fileobj=io.BytesIO(file.data))),
+        )
 
     def _zip(self, data: bytes) -> Iterator[Member]:
         _limit_members(data.count(b"PK\x01\x02"))  # before zipfile builds an object for each
@@ -156,9 +163,15 @@ class _Unpacker:
             yield Member(name, _inflated(archive, entry))
 
     def _tar(self, data: bytes) -> Iterator[Member]:
-        self.left = min(self.limit, self.left + len(data))  # the same bytes were counted as gzip's output
+        self.left = min(
+            self.limit, self.left + len(data)
+        )  # the same bytes were counted as gzip's output
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
             for count, entry in enumerate(archive, 1):
                 _limit_members(count)
-                if entry.isfile() and could_be_table(entry.name) and (stream := archive.extractfile(entry)):
+                if (
+                    entry.isfile()
+                    and could_be_table(entry.name)
+                    and (stream := archive.extractfile(entry))
+                ):
                     yield Member(entry.name, self._read(stream))

@@ -5,4 +5,6 @@ from .classification import Classification
 from .continuous import Continuous
 from .regression import Regression
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (Regression(), Classification(), Continuous())}
+KINDS: dict[str, Kind] = {
+    kind.name: kind for kind in (Regression(), Classification(), Continuous())
+}

@@ -40,7 +40,9 @@ class Kind(ABC):
     name: ClassVar[str]
     metrics: ClassVar[tuple[Metric, ...]]  # the first is the default
     item_word: ClassVar[str] = "items"
-    reported_by_target: ClassVar[bool] = False  # whether papers tabulate each target, not just the mean
+    reported_by_target: ClassVar[bool] = (
+        False  # whether papers tabulate each target, not just the mean
+    )
     fusion: ClassVar[str]  # what `fuse` does, in words
     options: ClassVar[frozenset[str]]  # the keys of challenge.toml that only some kinds take
     required_options: ClassVar[frozenset[str]] = frozenset()

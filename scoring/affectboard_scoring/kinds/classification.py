@@ -34,14 +34,18 @@ class Classification(ItemTableKind):
     def classes(self, track: TrackDefinition, targets: list[str], training: Column) -> list[str]:
         if len(targets) != 1:
             cause = f"A classification track has one column of labels, but there are several: {listed(targets)}"
-            raise Refusal(Problem("several_targets", cause, "Name the right one in the track's `targets`."))
+            raise Refusal(
+                Problem("several_targets", cause, "Name the right one in the track's `targets`.")
+            )
         classes = track.classes or _commonest_spellings(trimmed(training).drop_null().to_pylist())
         if not 2 <= len(classes) <= MOST_CLASSES:
             cause = f"A track needs 2 to {MOST_CLASSES:,} classes, and the training rows hold {len(classes):,}"
             raise Refusal(Problem("class_count", cause, "List them in the track's `classes`."))
         return classes
 
-    def read_column(self, cells: Cells, name: str, position: int, classes: list[str], largest: float) -> Floats:
+    def read_column(
+        self, cells: Cells, name: str, position: int, classes: list[str], largest: float
+    ) -> Floats:
         first_cells = cells.table.columns[position][:100]
         numbered = pc.all(pc.match_substring_regex(first_cells, r"^\s*[-\d.]+\s*$")).as_py()
         if numbered and not any(known.lstrip("-")[:1].isdigit() for known in classes):
@@ -54,13 +58,21 @@ class Classification(ItemTableKind):
 
     def write_column(self, values: Floats, classes: list[str]) -> list[object]:
         names = [*classes, None]
-        return [names[code] for code in np.nan_to_num(values, nan=len(classes)).astype(int).tolist()]
+        return [
+            names[code] for code in np.nan_to_num(values, nan=len(classes)).astype(int).tolist()
+        ]
 
     def warnings(self, values: Floats, manifest: Manifest) -> list[Problem]:
         if values.min() != values.max():
             return []
         cause = f"Every row has the same class, {quoted(manifest.classes[int(values[0, 0])])}"
-        return [Problem("one_class", cause, "That scores at chance. Check that these are your model's outputs.")]
+        return [
+            Problem(
+                "one_class",
+                cause,
+                "That scores at chance. Check that these are your model's outputs.",
+            )
+        ]
 
     def fuse(self, entries: Sequence[Floats]) -> Floats:
         guesses = np.concatenate(entries)

@@ -35,10 +35,17 @@ class Continuous(NumericKind):
         sheets = open_trace_sheets(source, manifest.id_column, manifest.targets, manifest.limits)
         try:
             traces, problems = read_traces(
-                sheets, manifest.index, manifest.id_column, manifest.targets, manifest.largest_value, False
+                sheets,
+                manifest.index,
+                manifest.id_column,
+                manifest.targets,
+                manifest.largest_value,
+                False,
             )
         except Refusal as refusal:
-            raise Refusal(*other_track(sheets[0], manifest) or _few_of_each(refusal.problems)) from None
+            raise Refusal(
+                *other_track(sheets[0], manifest) or _few_of_each(refusal.problems)
+            ) from None
         for trace in traces:
             problems += foreign_ids(trace.recordings, trace.table, trace.name_position, manifest)
         values = _grid(manifest).fill(traces, manifest.targets, problems)
@@ -54,10 +61,16 @@ class Continuous(NumericKind):
         sheets = open_trace_sheets(path, items.id_column, track.targets or [], OWN_FILES)
         targets = track.targets or header_targets(sheets, items.id_column)
         if not targets:
-            raise Refusal(Problem("missing_column", "The files have no header", "List the track's `targets`."))
-        traces, problems = read_traces(sheets, items.index, items.id_column, targets, LARGEST_LABEL, True)
+            raise Refusal(
+                Problem("missing_column", "The files have no header", "List the track's `targets`.")
+            )
+        traces, problems = read_traces(
+            sheets, items.index, items.id_column, targets, LARGEST_LABEL, True
+        )
         for trace in traces:
-            problems += unknown_ids(trace.recordings, trace.table, trace.name_position, "List it among the items.")
+            problems += unknown_ids(
+                trace.recordings, trace.table, trace.name_position, "List it among the items."
+            )
         refuse_if_any(_few_of_each(problems))
         grid = _grid_spanning(traces, items, cast(float, track.step))
         values = grid.fill(traces, targets, problems)
@@ -69,9 +82,14 @@ class Continuous(NumericKind):
         rows = zip(grid.times().tolist(), *map(number_cells, labels.values), strict=True)
         files = {}
         for name, frames in zip(items.ids.to_pylist(), labels.frames.tolist(), strict=True):
-            lines = (";".join("" if cell is None else repr(cell) for cell in next(rows)) for _ in range(frames))
+            lines = (
+                ";".join("" if cell is None else repr(cell) for cell in next(rows))
+                for _ in range(frames)
+            )
             if frames:
-                files[f"{track.labels}/{Path(name).name}.csv"] = "".join(f"'{name}';{line}\n" for line in lines)
+                files[f"{track.labels}/{Path(name).name}.csv"] = "".join(
+                    f"'{name}';{line}\n" for line in lines
+                )
         return files
 
 
@@ -87,7 +105,9 @@ def _grid_spanning(traces: list[Trace], items: Items, step: float) -> TimeGrid:
     frames = np.where(last >= first, np.rint((last - first) / step) + 1, 0).astype(np.int64)
     if frames.sum() > 2 * sum(len(trace.times) for trace in traces):
         cause = f"The rows are much further apart than the track's step of {step:g} s"
-        raise Refusal(Problem("off_grid", cause, "Give times in seconds, and check the track's `step`."))
+        raise Refusal(
+            Problem("off_grid", cause, "Give times in seconds, and check the track's `step`.")
+        )
     return TimeGrid(items.ids, frames, np.where(frames > 0, first, 0).round(6), step)
 
 
@@ -100,5 +120,8 @@ def _few_of_each(problems: list[Problem]) -> list[Problem]:
     for alike in by_code.values():
         kept += alike[:EXAMPLES]
         if len(alike) > EXAMPLES:
-            kept[-1] = replace(kept[-1], mend=f"{kept[-1].mend} {len(alike) - EXAMPLES:,} more files have this too.")
+            kept[-1] = replace(
+                kept[-1],
+                mend=f"{kept[-1].mend} {len(alike) - EXAMPLES:,} more files have this too.",
+            )
     return kept

@@ -16,18 +16,24 @@ if TYPE_CHECKING:
     from ..manifest import Manifest
 
 
-def rows_problem(code: str, cause: str, mend: str, rows: Ints, table: Table, position: int) -> Problem:
+def rows_problem(
+    code: str, cause: str, mend: str, rows: Ints, table: Table, position: int
+) -> Problem:
     """A problem whose examples are the first of these rows, each with its cell at `position`."""
     shown = rows[:EXAMPLES].tolist()
     cells = table.columns[position].take(shown).to_pylist()
-    examples = [f"{place}, {quoted(cell)}" for place, cell in zip(table.places(shown), cells, strict=True)]
+    examples = [
+        f"{place}, {quoted(cell)}" for place, cell in zip(table.places(shown), cells, strict=True)
+    ]
     return Problem(code, cause, mend, examples, len(rows))
 
 
 def unknown_ids(places: Ints, table: Table, position: int, mend: str) -> list[Problem]:
     if not len(rows := np.flatnonzero(places == UNKNOWN)):
         return []
-    cause = f"{counted(len(rows), 'row has', 'rows have')} an id that is empty or not in this challenge"
+    cause = (
+        f"{counted(len(rows), 'row has', 'rows have')} an id that is empty or not in this challenge"
+    )
     return [rows_problem("unknown_id", cause, mend, rows, table, position)]
 
 
@@ -52,11 +58,17 @@ def foreign_ids(places: Ints, table: Table, position: int, manifest: Manifest) -
     """Ids that are unknown or belong to another split."""
     if not len(places) or (places.min() >= 0 and places.max() < len(manifest.ids)):
         return []
-    problems = unknown_ids(places, table, position, f"Use the ids of the template, such as {manifest.ids[0]}.")
+    problems = unknown_ids(
+        places, table, position, f"Use the ids of the template, such as {manifest.ids[0]}."
+    )
     first = len(manifest.ids)
     for split, ids in manifest.other_splits.items():
         if len(rows := np.flatnonzero((places >= first) & (places < first + len(ids)))):
-            whose = "The file is" if len(rows) == len(places) else counted(len(rows), "row is", "rows are")
+            whose = (
+                "The file is"
+                if len(rows) == len(places)
+                else counted(len(rows), "row is", "rows are")
+            )
             cause = f"{whose} for the {split} split, not the {manifest.split} split"
             mend = f"Send predictions for the {manifest.split} items, and only those."
             problems.append(rows_problem("other_split", cause, mend, rows, table, position))
@@ -68,7 +80,9 @@ def missing_ids(absent: Ints, ids: Column, word: str, mend: str) -> list[Problem
     if not len(absent):
         return []
     cause = f"{counted(len(absent), f'{word} is', f'{word}s are')} missing"
-    return [Problem("missing_id", cause, mend, ids.take(absent[:EXAMPLES]).to_pylist(), len(absent))]
+    return [
+        Problem("missing_id", cause, mend, ids.take(absent[:EXAMPLES]).to_pylist(), len(absent))
+    ]
 
 
 def other_track(sheet: Sheet, manifest: Manifest) -> list[Problem]:
@@ -79,5 +93,9 @@ def other_track(sheet: Sheet, manifest: Manifest) -> list[Problem]:
         theirs = set(map(fold, targets))
         if theirs <= header and not (own - theirs) & header:
             cause = f"The file has the columns of the track {quoted(track)}, not of {quoted(manifest.track)}"
-            return [Problem("other_track", cause, f"Send it to {quoted(track)}, or choose another file.")]
+            return [
+                Problem(
+                    "other_track", cause, f"Send it to {quoted(track)}, or choose another file."
+                )
+            ]
     return []

@@ -29,7 +29,9 @@ class ItemTableKind(Kind):
     numeric: bool  # whether the target columns are parsed as numbers
 
     @abstractmethod
-    def read_column(self, cells: Cells, name: str, position: int, classes: list[str], largest: float) -> Floats: ...
+    def read_column(
+        self, cells: Cells, name: str, position: int, classes: list[str], largest: float
+    ) -> Floats: ...
 
     @abstractmethod
     def write_column(self, values: Floats, classes: list[str]) -> list[object]: ...
@@ -43,14 +45,20 @@ class ItemTableKind(Kind):
         problems: list[Problem] = []
         id_position = find_id_column(sheet, manifest.id_column, problems, manifest.targets)
         targets = find_columns(sheet, manifest.targets, problems)
-        missing = [manifest.id_column] * (id_position is None) + [t for t in manifest.targets if t not in targets]
+        missing = [manifest.id_column] * (id_position is None) + [
+            t for t in manifest.targets if t not in targets
+        ]
         if missing:
-            mistaken_track = other_track(sheet, manifest) if len(targets) < len(manifest.targets) else []
+            mistaken_track = (
+                other_track(sheet, manifest) if len(targets) < len(manifest.targets) else []
+            )
             problems += mistaken_track or [missing_columns(sheet, missing)]
             if id_position is None and not targets:
                 raise Refusal(*problems)
 
-        cells = self._parse(sheet, [] if id_position is None else [id_position], targets, allow_empty=False)
+        cells = self._parse(
+            sheet, [] if id_position is None else [id_position], targets, allow_empty=False
+        )
         problems += cells.table.problems
         places = None
         if id_position is not None:
@@ -59,18 +67,28 @@ class ItemTableKind(Kind):
         values = np.empty((len(manifest.targets), 0 if problems else manifest.rows))
         in_order = places is not None and bool((places[1:] > places[:-1]).all())
         for target, (name, position) in enumerate(targets.items()):
-            column = self.read_column(cells, name, position, manifest.classes, manifest.largest_value)
+            column = self.read_column(
+                cells, name, position, manifest.classes, manifest.largest_value
+            )
             if not problems:
                 values[target][slice(None) if in_order else places] = column
         refuse_if_any(problems + cells.problems())
         return values
 
-    def _parse(self, sheet: Sheet, texts: list[int], targets: dict[str, int], allow_empty: bool) -> Cells:
+    def _parse(
+        self, sheet: Sheet, texts: list[int], targets: dict[str, int], allow_empty: bool
+    ) -> Cells:
         positions = list(targets.values())
-        return Cells(sheet.read(texts, positions) if self.numeric else sheet.read(texts + positions, []), allow_empty)
+        return Cells(
+            sheet.read(texts, positions) if self.numeric else sheet.read(texts + positions, []),
+            allow_empty,
+        )
 
     def prediction_text(self, values: Floats, manifest: Manifest) -> str:
-        columns = [manifest.ids.to_pylist(), *(self.write_column(column, manifest.classes) for column in values)]
+        columns = [
+            manifest.ids.to_pylist(),
+            *(self.write_column(column, manifest.classes) for column in values),
+        ]
         return csv_text([manifest.id_column, *manifest.targets], columns)
 
     def read_labels(self, path: Path, track: TrackDefinition, items: Items) -> Labels:
@@ -79,24 +97,38 @@ class ItemTableKind(Kind):
         id_position = find_id_column(sheet, items.id_column, problems, track.targets or [])
         names = track.targets or _target_names(sheet, id_position, items)
         targets = find_columns(sheet, names, problems)
-        missing = [items.id_column] * (id_position is None) + [name for name in names if name not in targets]
+        missing = [items.id_column] * (id_position is None) + [
+            name for name in names if name not in targets
+        ]
         if missing or id_position is None:
             raise Refusal(*problems, missing_columns(sheet, missing))
         if not names:
-            raise Refusal(Problem("missing_column", "There is no column of labels", "Add one for each target."))
+            raise Refusal(
+                Problem(
+                    "missing_column", "There is no column of labels", "Add one for each target."
+                )
+            )
 
         split_position = find_columns(sheet, ["Split"], problems).get("Split")
         texts = [id_position] if split_position is None else [id_position, split_position]
         cells = self._parse(sheet, texts, targets, allow_empty=True)
         places = items.place_rows(cells.table, id_position, split_position, problems)
         refuse_if_any(problems + cells.table.problems)
-        training = cells.table.columns[targets[names[0]]].filter(places < items.slices["train"].stop)
+        training = cells.table.columns[targets[names[0]]].filter(
+            places < items.slices["train"].stop
+        )
         classes = self.classes(track, names, training)
         values = np.full((len(names), len(items.ids)), np.nan)
         for target, (name, position) in enumerate(targets.items()):
             values[target][places] = self.read_column(cells, name, position, classes, LARGEST_LABEL)
         refuse_if_any(cells.problems())
-        return Labels(names, classes, values, np.ones(len(items.ids), dtype=np.int64), np.zeros(len(items.ids)))
+        return Labels(
+            names,
+            classes,
+            values,
+            np.ones(len(items.ids), dtype=np.int64),
+            np.zeros(len(items.ids)),
+        )
 
     def label_files(self, labels: Labels, track: TrackDefinition, items: Items) -> dict[str, str]:
         columns = [items.ids.to_pylist(), items.split_cells()]
@@ -106,9 +138,15 @@ class ItemTableKind(Kind):
 
 def _coverage(places: Ints, cells: Cells, position: int, manifest: Manifest) -> list[Problem]:
     count = len(manifest.ids)
-    if len(places) == count and places.min() >= 0 and (np.bincount(places, minlength=count)[:count] == 1).all():
+    if (
+        len(places) == count
+        and places.min() >= 0
+        and (np.bincount(places, minlength=count)[:count] == 1).all()
+    ):
         return []
-    problems = foreign_ids(places, cells.table, position, manifest) + repeated_ids(places, cells.table, position)
+    problems = foreign_ids(places, cells.table, position, manifest) + repeated_ids(
+        places, cells.table, position
+    )
     absent = np.setdiff1d(np.arange(count), places)
     if len(absent) == count and problems:
         return problems

@@ -28,7 +28,11 @@ class NumericKind(Kind):
     def warnings(self, values: Floats, manifest: Manifest) -> list[Problem]:
         warnings = []
         lows, highs, means = values.min(axis=1), values.max(axis=1), values.mean(axis=1)
-        constant = [target for target, low, high in zip(manifest.targets, lows, highs, strict=True) if low == high]
+        constant = [
+            target
+            for target, low, high in zip(manifest.targets, lows, highs, strict=True)
+            if low == high
+        ]
         if constant:
             cause = f"{counted(len(constant), 'column holds', 'columns hold')} one constant value: {listed(constant)}"
             mend = "A constant scores a CCC of 0. Check that these are your model's outputs."
@@ -43,11 +47,17 @@ class NumericKind(Kind):
         if off_scale:
             cause = f"{counted(len(off_scale), 'column seems', 'columns seem')} to be on another scale than the labels"
             mend = "Scale and offset change the score: map the values to the labels' range."
-            warnings.append(Problem("other_scale", cause, mend, off_scale[:EXAMPLES], len(off_scale)))
+            warnings.append(
+                Problem("other_scale", cause, mend, off_scale[:EXAMPLES], len(off_scale))
+            )
         return warnings
 
 
-def _looks_off_scale(low: float, high: float, mean: float, label_low: float, label_high: float) -> bool:
+def _looks_off_scale(
+    low: float, high: float, mean: float, label_low: float, label_high: float
+) -> bool:
     width = label_high - label_low
     far_outside = low < label_low - width or high > label_high + width
-    return width > 0 and (far_outside or not label_low <= mean <= label_high or 0 < high - low <= width / 50)
+    return width > 0 and (
+        far_outside or not label_low <= mean <= label_high or 0 < high - low <= width / 50
+    )

@@ -12,7 +12,9 @@ class Regression(NumericKind, ItemTableKind):
     options = frozenset({"range"})
     numeric = True
 
-    def read_column(self, cells: Cells, name: str, position: int, classes: list[str], largest: float) -> Floats:
+    def read_column(
+        self, cells: Cells, name: str, position: int, classes: list[str], largest: float
+    ) -> Floats:
         return cells.numbers(name, position, largest)
 
     def write_column(self, values: Floats, classes: list[str]) -> list[object]:

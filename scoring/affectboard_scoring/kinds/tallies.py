@@ -43,9 +43,13 @@ class NumberTally(Tally):
         self._y = labels.take(grouping.rows, axis=1)
         self._unlabelled = [np.flatnonzero(np.isnan(column)) for column in self._y]
         labelled = ~np.isnan(self._y)
-        self._label_means = np.array([_centre(*pair) for pair in zip(self._y, self._unlabelled, strict=True)])
+        self._label_means = np.array(
+            [_centre(*pair) for pair in zip(self._y, self._unlabelled, strict=True)]
+        )
         terms = {"n": labelled.astype(np.float64), "y": self._y, "yy": self._y * self._y}
-        self.label_sums = {name: np.add.reduceat(term, grouping.starts, axis=1).T for name, term in terms.items()}
+        self.label_sums = {
+            name: np.add.reduceat(term, grouping.starts, axis=1).T for name, term in terms.items()
+        }
         self._label_totals = {name: sums.sum(axis=0) for name, sums in self.label_sums.items()}
 
     def count(self, predictions: Floats, wanted: Collection[str]) -> Counts:
@@ -71,7 +75,11 @@ class NumberTally(Tally):
             x[unlabelled] = 0
             add("absolute_error", target, np.abs(x, out=x))
             add("squared_error", target, np.square(x, out=x))
-        return Counts({name: sums.T for name, sums in by_group.items()}, totals | self._label_totals, {"gap": gap})
+        return Counts(
+            {name: sums.T for name, sums in by_group.items()},
+            totals | self._label_totals,
+            {"gap": gap},
+        )
 
 
 def _centre(values: Floats, unlabelled: Ints) -> float:
@@ -87,7 +95,9 @@ class ClassTally(Tally):
     def __init__(self, labels: Floats, grouping: Grouping, classes: list[str]) -> None:
         self._classes = classes
         self._groups = len(grouping.starts)
-        group_of_row = np.repeat(np.arange(self._groups), np.diff(grouping.starts, append=len(grouping.rows)))
+        group_of_row = np.repeat(
+            np.arange(self._groups), np.diff(grouping.starts, append=len(grouping.rows))
+        )
         labelled = ~np.isnan(labels[0, grouping.rows])
         self._rows = grouping.rows[labelled]
         self._first_cell = group_of_row[labelled] * len(classes)
@@ -103,14 +113,20 @@ class ClassTally(Tally):
         cells = self._first_cell + x
         sums = {"hits": self._by_group(cells[x == self._y]), "predicted": self._by_group(cells)}
         totals = {name: by_group.sum(axis=0) for name, by_group in (sums | self.label_sums).items()}
-        return Counts({name: by_group for name, by_group in sums.items() if name in wanted}, totals, {})
+        return Counts(
+            {name: by_group for name, by_group in sums.items() if name in wanted}, totals, {}
+        )
 
     def details(self, predictions: Floats) -> dict[str, Any]:
         size = len(self._classes)
         cells = self._y * size + predictions[0, self._rows].astype(np.intp)
         rows = np.bincount(cells, minlength=size * size).reshape(size, size).tolist()
         confusion = {
-            label: dict(zip(self._classes, row, strict=True)) for label, row in zip(self._classes, rows, strict=True)
+            label: dict(zip(self._classes, row, strict=True))
+            for label, row in zip(self._classes, rows, strict=True)
         }
-        recall = {label: row[label] / n if (n := sum(row.values())) else None for label, row in confusion.items()}
+        recall = {
+            label: row[label] / n if (n := sum(row.values())) else None
+            for label, row in confusion.items()
+        }
         return {"recall": recall, "confusion": confusion}

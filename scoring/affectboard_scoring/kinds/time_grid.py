@@ -42,8 +42,12 @@ class TimeGrid:
                 placed[target].append(number)
         sources = {tuple(numbers): target for target, numbers in reversed(placed.items())}
         for numbers, target in sources.items():
-            cells = np.concatenate([np.empty(0, dtype=np.intp), *(cells_by_trace[number] for number in numbers)])
-            problems += self._gaps_and_repeats(np.bincount(cells, minlength=size), f" of {target}" * (len(sources) > 1))
+            cells = np.concatenate(
+                [np.empty(0, dtype=np.intp), *(cells_by_trace[number] for number in numbers)]
+            )
+            problems += self._gaps_and_repeats(
+                np.bincount(cells, minlength=size), f" of {target}" * (len(sources) > 1)
+            )
         return values
 
     def _cells(self, trace: Trace, problems: list[Problem]) -> tuple[Ints | slice, Ints]:
@@ -60,13 +64,20 @@ class TimeGrid:
         del exact
         outside = ours & ~off_grid & ((frame < 0) | (frame >= self.frames[recordings]))
         for code, faulty, what, mend in (
-            ("off_grid", off_grid, "off the time grid", f"Give one row every {self.step:g} s, with times in seconds."),
+            (
+                "off_grid",
+                off_grid,
+                "off the time grid",
+                f"Give one row every {self.step:g} s, with times in seconds.",
+            ),
             ("extra_frames", outside, "outside the recording", "Use the times of the template."),
         ):
             if faulty.any():
                 rows = np.flatnonzero(faulty)
                 cause = f"{counted(len(rows), 'time is', 'times are')} {what}"
-                problems.append(rows_problem(code, cause, mend, rows, trace.table, trace.time_position))
+                problems.append(
+                    rows_problem(code, cause, mend, rows, trace.table, trace.time_position)
+                )
         usable = ours & ~off_grid & ~outside
         kept = slice(None) if usable.all() else np.flatnonzero(usable)
         frame += self.offsets[recordings]
@@ -78,7 +89,9 @@ class TimeGrid:
         recording_of = np.repeat(np.arange(len(self.frames)), self.frames)
         lacking = np.bincount(recording_of[uses == 0], minlength=len(self.frames))
         absent = np.flatnonzero((lacking == self.frames) & (lacking > 0))
-        problems = missing_ids(absent, self.ids, "recording", f"Add the frames{of_target} for every recording.")
+        problems = missing_ids(
+            absent, self.ids, "recording", f"Add the frames{of_target} for every recording."
+        )
         times = self.times()
         if len(short := np.flatnonzero((lacking > 0) & (lacking < self.frames))):
             examples = [
@@ -90,7 +103,10 @@ class TimeGrid:
             mend = "Give a row for every frame, to the recording's end; nothing is padded."
             problems.append(Problem("short_recording", cause, mend, examples, len(short)))
         if len(repeats := np.flatnonzero(uses > 1)):
-            examples = [f"{self.ids[int(recording_of[cell])]} at {times[cell]:g} s" for cell in repeats[:EXAMPLES]]
+            examples = [
+                f"{self.ids[int(recording_of[cell])]} at {times[cell]:g} s"
+                for cell in repeats[:EXAMPLES]
+            ]
             cause = f"{counted(len(repeats), 'frame', 'frames')}{of_target} came more than once"
             mend = "Keep one row per frame, and one file per recording."
             problems.append(Problem("repeated_frame", cause, mend, examples, len(repeats)))

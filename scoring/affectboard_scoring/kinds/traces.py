@@ -43,18 +43,31 @@ class Trace:
     values: dict[str, Floats]
 
 
-def open_trace_sheets(source: Source, id_column: str, targets: list[str], limits: Limits) -> list[Sheet]:
+def open_trace_sheets(
+    source: Source, id_column: str, targets: list[str], limits: Limits
+) -> list[Sheet]:
     names = [id_column, *_NAME_ALIASES, *TIME_NAMES, *targets]
-    return open_sheets(source, names, 2, limits, lambda cells: len(cells) >= 3 and bool(_TIME.fullmatch(cells[1])))
+    return open_sheets(
+        source, names, 2, limits, lambda cells: len(cells) >= 3 and bool(_TIME.fullmatch(cells[1]))
+    )
 
 
 def header_targets(sheets: list[Sheet], id_column: str) -> list[str]:
     others = {"", "split", *map(fold, [id_column, *_NAME_ALIASES, *TIME_NAMES])}
-    return list(dict.fromkeys(name.strip() for sheet in sheets for name in sheet.header if fold(name) not in others))
+    return list(
+        dict.fromkeys(
+            name.strip() for sheet in sheets for name in sheet.header if fold(name) not in others
+        )
+    )
 
 
 def read_traces(
-    sheets: list[Sheet], index: IdIndex, id_column: str, targets: list[str], largest: float, allow_empty: bool
+    sheets: list[Sheet],
+    index: IdIndex,
+    id_column: str,
+    targets: list[str],
+    largest: float,
+    allow_empty: bool,
 ) -> tuple[list[Trace], list[Problem]]:
     problems: list[Problem] = []
     batches: list[tuple[Sheet, _Columns]] = []
@@ -75,13 +88,23 @@ def read_traces(
         table = sheet.read([] if columns.name == _FROM_FILE_NAME else [columns.name], numbers)
         cells = Cells(table, allow_empty)
         times = cells.numbers("time", columns.time, _LONGEST_TIME, required=True)
-        values = {name: cells.numbers(name, position, largest) for name, position in columns.targets}
+        values = {
+            name: cells.numbers(name, position, largest) for name, position in columns.targets
+        }
         problems += table.problems + cells.problems()
         if columns.name == _FROM_FILE_NAME:
-            table.columns[columns.name] = pa.chunked_array([pa.repeat(PurePosixPath(sheet.name).stem, len(times))])
-        names = pc.dictionary_encode(table.columns[columns.name], null_encoding="encode", memory_pool=POOL)
-        places = index.locate(names.chunks[-1].dictionary if len(times) else pa.array([], pa.string()))
-        recordings = np.concatenate([places[:0], *(places[chunk.indices.to_numpy()] for chunk in names.chunks)])
+            table.columns[columns.name] = pa.chunked_array(
+                [pa.repeat(PurePosixPath(sheet.name).stem, len(times))]
+            )
+        names = pc.dictionary_encode(
+            table.columns[columns.name], null_encoding="encode", memory_pool=POOL
+        )
+        places = index.locate(
+            names.chunks[-1].dictionary if len(times) else pa.array([], pa.string())
+        )
+        recordings = np.concatenate(
+            [places[:0], *(places[chunk.indices.to_numpy()] for chunk in names.chunks)]
+        )
         traces.append(Trace(table, columns.name, columns.time, recordings, times, values))
     return traces, problems
 
@@ -90,7 +113,11 @@ def _find_columns(sheet: Sheet, id_column: str, targets: list[str]) -> _Columns:
     if not sheet.first_row:
         cause = f"{sheet.name or 'The file'} has no rows of a name, a time and values"
         raise Refusal(Problem("empty", cause, "Add a row for each frame."))
-    folders = [place for place in match_names(PurePosixPath(sheet.name).parts[:-1], targets) if place is not None]
+    folders = [
+        place
+        for place in match_names(PurePosixPath(sheet.name).parts[:-1], targets)
+        if place is not None
+    ]
     folder_target = targets[folders[-1]] if folders else None
     if not any(sheet.header):
         return _by_position(sheet, targets, folder_target)
@@ -99,7 +126,11 @@ def _find_columns(sheet: Sheet, id_column: str, targets: list[str]) -> _Columns:
     name = find_id_column(sheet, id_column, problems, targets, _NAME_ALIASES)
     time = next(iter(find_columns(sheet, TIME_NAMES, problems).values()), None)
     found = find_columns(sheet, targets, problems)
-    if folder_target and not found and (value := find_columns(sheet, ["value", "prediction", "label"], problems)):
+    if (
+        folder_target
+        and not found
+        and (value := find_columns(sheet, ["value", "prediction", "label"], problems))
+    ):
         found = {folder_target: next(iter(value.values()))}
     missing = ["name"] * (name is None and not sheet.name) + ["timestamp"] * (time is None)
     if not (folder_target and list(found) == [folder_target]):

@@ -20,7 +20,9 @@ from ..text import ANYWHERE_ON_EARTH, utc_text
 register = template.Library()
 register.simple_tag(static)
 register.filter("score", score_text)
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+)
 
 
 @register.filter
@@ -43,13 +45,17 @@ def metric(name: str) -> str:
 def when(moment: datetime | str) -> SafeString:
     """In UTC; the page's script shows it in the viewer's zone."""
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
-    return format_html('<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), utc_text(moment))
+    return format_html(
+        '<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), utc_text(moment)
+    )
 
 
 @register.filter
 def deadline(moment: datetime) -> SafeString:
     anywhere = moment.astimezone(ANYWHERE_ON_EARTH).strftime("%Y-%m-%d %H:%M:%S")
-    html = '{} <small class="nowrap">({} <abbr title="Anywhere on Earth, UTC-12">AoE</abbr>)</small>'
+    html = (
+        '{} <small class="nowrap">({} <abbr title="Anywhere on Earth, UTC-12">AoE</abbr>)</small>'
+    )
     return format_html(html, when(moment), anywhere)
 
 

@@ -19,7 +19,9 @@ _GLYPHS = frozenset(font_manager.get_font(font_manager.findfont("DejaVu Sans")).
 
 
 def _label(name: str) -> str:
-    drawable = "".join(character if ord(character) in _GLYPHS else anyascii(character) for character in name)
+    drawable = "".join(
+        character if ord(character) in _GLYPHS else anyascii(character) for character in name
+    )
     return (drawable if len(drawable) <= 36 else drawable[:35] + "…").replace("$", r"\$")
 
 
@@ -36,12 +38,20 @@ def ranking(entries: Sequence[Entry], metric: str) -> Figure:
     axes = figure.subplots()
     for place, entry in enumerate(entries):
         colour = _INK if entry["rank"] else _MUTED
-        axes.plot(entry["interval"] or [], [place] * len(entry["interval"] or []), color=colour, linewidth=1.5)
+        axes.plot(
+            entry["interval"] or [],
+            [place] * len(entry["interval"] or []),
+            color=colour,
+            linewidth=1.5,
+        )
         axes.plot(entry["score"], place, "o" if entry["rank"] else "s", color=colour, markersize=4)
         if entry["official"]:
             axes.axvline(entry["score"], color=_MUTED, linestyle="--", linewidth=0.8)
     axes.set_yticks(range(len(entries)), [_label(entry["name"]) for entry in entries], fontsize=8)
-    axes.set(xlabel=f"{metric} with 95% interval (squares are baselines)", ylim=(len(entries) - 0.4, -0.6))
+    axes.set(
+        xlabel=f"{metric} with 95% interval (squares are baselines)",
+        ylim=(len(entries) - 0.4, -0.6),
+    )
     axes.spines[["top", "right"]].set_visible(False)
     return figure
 
@@ -50,7 +60,14 @@ def significance(entries: Sequence[Entry], p_values: Floats) -> Figure:
     side = 2.6 + 0.22 * len(entries)
     figure = Figure(figsize=(side, side), layout="constrained")
     axes = figure.subplots()
-    axes.pcolormesh(np.triu(p_values < 0.05), cmap="Blues", vmin=-0.1, vmax=1.3, edgecolors="white", linewidth=0.5)
+    axes.pcolormesh(
+        np.triu(p_values < 0.05),
+        cmap="Blues",
+        vmin=-0.1,
+        vmax=1.3,
+        edgecolors="white",
+        linewidth=0.5,
+    )
     names, middles = [_label(entry["name"]) for entry in entries], np.arange(len(entries)) + 0.5
     axes.set_xticks(middles, names, rotation=90, fontsize=8)
     axes.set_yticks(middles, names, fontsize=8)

@@ -25,7 +25,9 @@ MOST_IN_FIGURES = 30
 
 def paper_pack(phase: Phase, fused: int) -> bytes:
     labels = LabelVersion.objects.get(pk=phase.labels_id)
-    boards = [board for track in phase.challenge.tracks.all() if (board := deciding_board(phase, track))]
+    boards = [
+        board for track in phase.challenge.tracks.all() if (board := deciding_board(phase, track))
+    ]
     files: dict[str, str | bytes] = {"method.md": _method(phase, labels, boards)}
     for board in boards:
         for some in _track_files(board, labels, fused):
@@ -41,21 +43,31 @@ def paper_pack(phase: Phase, fused: int) -> bytes:
     return stream.getvalue()
 
 
-def _track_files(board: Shown, labels: LabelVersion, fused: int) -> Iterator[dict[str, str] | dict[str, bytes]]:
+def _track_files(
+    board: Shown, labels: LabelVersion, fused: int
+) -> Iterator[dict[str, str] | dict[str, bytes]]:
     metric = METRICS[board.metric].title
-    entries = [entry for entry in board.entries if entry["score"] is not None and not entry["organizer"]]
+    entries = [
+        entry for entry in board.entries if entry["score"] is not None and not entry["organizer"]
+    ]
     yield _results(board, entries).files("results")
     targets = board.standings["targets"]
     yield {
-        "targets.csv": spreadsheet_csv([["Entry", *targets], *([e["name"], *e["targets"].values()] for e in entries)])
+        "targets.csv": spreadsheet_csv(
+            [["Entry", *targets], *([e["name"], *e["targets"].values()] for e in entries)]
+        )
     }
     if not entries:
         return
-    leading = [entry for place, entry in enumerate(entries) if place < MOST_IN_FIGURES or entry["official"]]
+    leading = [
+        entry for place, entry in enumerate(entries) if place < MOST_IN_FIGURES or entry["official"]
+    ]
     yield figures.files(figures.ranking(leading, metric), "ranking")
 
     compared = entries[:MOST_IN_MATRIX]
-    scores = scores_on(board.phase, board.track, labels, PRIVATE if board.phase.private_share else PUBLIC)
+    scores = scores_on(
+        board.phase, board.track, labels, PRIVATE if board.phase.private_share else PUBLIC
+    )
     scores = scores.filter(evaluation__submission__in=[entry["submission"] for entry in compared])
     blobs = dict(scores.values_list("evaluation__submission", "resamples"))
     resamples = resamples_of(blobs[entry["submission"]] for entry in compared)
@@ -67,9 +79,13 @@ def _track_files(board: Shown, labels: LabelVersion, fused: int) -> Iterator[dic
     yield figures.files(figures.significance(compared[drawn], matrix[drawn, drawn]), "significance")
 
     if results := late_fusion(board, fused):
-        cells: list[list[Cell]] = [[n, r.score, *(r.interval or (None, None))] for n, r in enumerate(results, 1)]
+        cells: list[list[Cell]] = [
+            [n, r.score, *(r.interval or (None, None))] for n, r in enumerate(results, 1)
+        ]
         yield Table(
-            f"{board.track.title}: late fusion of the best entries.", ["Entries", metric, "Low", "High"], cells
+            f"{board.track.title}: late fusion of the best entries.",
+            ["Entries", metric, "Low", "High"],
+            cells,
         ).files("fusion")
         yield figures.files(figures.fusion(results, metric), "fusion")
 
@@ -90,8 +106,14 @@ def _results(board: Shown, entries: list[Entry]) -> Table:
         ]
         for entry in entries
     ]
-    caption = f"{board.track.title}: {board.phase.split} results. Low and high bound the 95% interval."
-    return Table(caption, ["Rank", "Entry", main, "Low", "High", *others, "Rank interval", "Beats baseline"], rows)
+    caption = (
+        f"{board.track.title}: {board.phase.split} results. Low and high bound the 95% interval."
+    )
+    return Table(
+        caption,
+        ["Rank", "Entry", main, "Low", "High", *others, "Rank interval", "Beats baseline"],
+        rows,
+    )
 
 
 def _method(phase: Phase, labels: LabelVersion, boards: list[Shown]) -> str:

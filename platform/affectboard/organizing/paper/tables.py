@@ -24,12 +24,18 @@ _SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "-": "-{}",
     **{
         letter: f"\\{name}{{}}"
-        for letter, name in zip("ßøØłŁæÆœŒ", ("ss", "o", "O", "l", "L", "ae", "AE", "oe", "OE"), strict=True)
+        for letter, name in zip(
+            "ßøØłŁæÆœŒ", ("ss", "o", "O", "l", "L", "ae", "AE", "oe", "OE"), strict=True
+        )
     },
 }
 # The accents that LaTeX sets with no package and in any font encoding.
 _ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
 )
 
 
@@ -44,7 +50,9 @@ def _latex_character(character: str) -> str:
     base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
-    return "".join(_SPECIALS.get(plain, plain) for plain in anyascii(character) if plain.isprintable())
+    return "".join(
+        _SPECIALS.get(plain, plain) for plain in anyascii(character) if plain.isprintable()
+    )
 
 
 def markdown(text: str) -> str:
@@ -69,21 +77,35 @@ class Table:
         return [[*self.header], *self.rows]
 
     def _numeric(self) -> list[bool]:
-        return [not any(isinstance(row[column], str) for row in self.rows) for column in range(len(self.header))]
+        return [
+            not any(isinstance(row[column], str) for row in self.rows)
+            for column in range(len(self.header))
+        ]
 
     def _markdown(self) -> str:
         rule = ["--:" if numeric else "---" for numeric in self._numeric()]
-        head, *body = ([markdown(c) if isinstance(c, str) else _number(c) for c in row] for row in self._all_rows)
-        return f"{markdown(self.caption)}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in [head, rule, *body])
+        head, *body = (
+            [markdown(c) if isinstance(c, str) else _number(c) for c in row]
+            for row in self._all_rows
+        )
+        return f"{markdown(self.caption)}\n\n" + "".join(
+            f"| {' | '.join(row)} |\n" for row in [head, rule, *body]
+        )
 
     def _latex(self) -> str:
         # Braces keep a cell that starts with [ or * from being read as an option of the line break before it.
         head, *body = (
-            " & ".join(f"{{{latex(c)}}}" if isinstance(c, str) else _number(c).replace("-", "$-$") for c in row)
+            " & ".join(
+                f"{{{latex(c)}}}" if isinstance(c, str) else _number(c).replace("-", "$-$")
+                for c in row
+            )
             + r" \\"
             for row in self._all_rows
         )
-        longest = [max(len(str(row[column])) for row in self._all_rows) for column in range(len(self.header))]
+        longest = [
+            max(len(str(row[column])) for row in self._all_rows)
+            for column in range(len(self.header))
+        ]
         columns = "".join(
             "r" if numeric else "l" if width < 28 else "p{45mm}"
             for numeric, width in zip(self._numeric(), longest, strict=True)

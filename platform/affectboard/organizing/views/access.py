@@ -27,6 +27,8 @@ def console(view: View) -> View:
     return guarded
 
 
-def done(request: SignedInRequest, message: str, view: str, challenge: Challenge, *path: object) -> HttpResponse:
+def done(
+    request: SignedInRequest, message: str, view: str, challenge: Challenge, *path: object
+) -> HttpResponse:
     messages.success(request, message)
     return redirect(view, challenge.slug, *path)

@@ -24,15 +24,22 @@ FOLDERS = Rate("challenge folders", 60, "hour")
 
 def _require_staff(user: User) -> None:
     if not user.is_staff:
-        raise Denied("Only staff create challenges. The site's operator names them, with the command add_staff.")
+        raise Denied(
+            "Only staff create challenges. The site's operator names them, with the command add_staff."
+        )
 
 
-def _preview(user: User, challenge: Challenge | None, form: FolderForm) -> tuple[FolderUpload | None, list[Problem]]:
+def _preview(
+    user: User, challenge: Challenge | None, form: FolderForm
+) -> tuple[FolderUpload | None, list[Problem]]:
     if form.is_valid():
         try:
             FOLDERS.spend(user.pk)
             return preview_upload(
-                user, challenge, form.cleaned_data["file"], form.cleaned_data.get("overwrite", False)
+                user,
+                challenge,
+                form.cleaned_data["file"],
+                form.cleaned_data.get("overwrite", False),
             ), []
         except Refusal as refusal:
             return None, refusal.problems
@@ -59,7 +66,10 @@ def folder_upload(request: SignedInRequest, pk: int) -> HttpResponse:
         _require_staff(request.user)
     if request.method == "POST":
         return done(
-            request, "The folder is loaded.", "console_data" if upload.challenge else "console", apply_upload(upload)
+            request,
+            "The folder is loaded.",
+            "console_data" if upload.challenge else "console",
+            apply_upload(upload),
         )
     return render(request, "console/preview.html", {"upload": upload})
 
@@ -78,12 +88,21 @@ def data(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
             "total": (total := waiting.evaluations.count()),
             "finished": total - left,
             "left": left,
-            "unscoreable": waiting.evaluations.filter(status="failed").select_related("submission__team")[:50],
+            "unscoreable": waiting.evaluations.filter(status="failed").select_related(
+                "submission__team"
+            )[:50],
             "boards": [] if left else labels.rank_moves(waiting),
         }
     versions = challenge.label_versions.defer("tracks")
     return challenge_page(
-        request, challenge, "console/data.html", 200, form=form, problems=problems, versions=versions, **context
+        request,
+        challenge,
+        "console/data.html",
+        200,
+        form=form,
+        problems=problems,
+        versions=versions,
+        **context,
     )
 
 
@@ -95,4 +114,9 @@ def settle_labels(request: SignedInRequest, challenge: Challenge, pk: int) -> Ht
         labels.discard_labels(request.user, version)
         return done(request, f"Version {version.number} is discarded.", "console_data", challenge)
     labels.switch_labels(request.user, version)
-    return done(request, f"Version {version.number} is in force, on every board at once.", "console_data", challenge)
+    return done(
+        request,
+        f"Version {version.number} is in force, on every board at once.",
+        "console_data",
+        challenge,
+    )

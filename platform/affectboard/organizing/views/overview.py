@@ -26,7 +26,10 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     submissions = Submission.objects.filter(phase__challenge=challenge).exclude(team=None)
     latest = list(listing(submissions)[:8])
     scores, signatures = scores_for(latest, organizer=True), newest_signatures(challenge)
-    seen, served = dict(Heartbeat.objects.values_list("queue", "seen_at")), Heartbeat.served_queues()
+    seen, served = (
+        dict(Heartbeat.objects.values_list("queue", "seen_at")),
+        Heartbeat.served_queues(),
+    )
     queued = Q(status=Status.QUEUED)
     counts = submissions.aggregate(
         all=Count("pk"),
@@ -41,7 +44,9 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         counts=counts,
         admitted=signatures.filter(status="approved").count(),
         pending_count=signatures.filter(status="pending").count(),
-        signatures=signatures.filter(status="pending").select_related("user", "licence").order_by("pk")[:8],
+        signatures=signatures.filter(status="pending")
+        .select_related("user", "licence")
+        .order_by("pk")[:8],
         team_count=challenge.teams.exclude(captain=None).count(),
         rows=[(submission, scores[submission.pk]) for submission in latest],
         workers=[(queue, seen.get(queue), queue in served) for queue in QUEUES],
@@ -67,14 +72,18 @@ def submissions(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     page = page_of(request, listing(found))
     scores = scores_for(page, organizer=True)
     rows = [(submission, scores[submission.pk]) for submission in page]
-    return challenge_page(request, challenge, "console/submissions.html", page=page, rows=rows, statuses=Status.values)
+    return challenge_page(
+        request, challenge, "console/submissions.html", page=page, rows=rows, statuses=Status.values
+    )
 
 
 @console
 def announcements(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     form = posted(request, AnnouncementForm)
     if accepted(form, lambda **fields: announce(request.user, challenge, **fields)):
-        return done(request, "It is on the challenge's front page.", "console_announcements", challenge)
+        return done(
+            request, "It is on the challenge's front page.", "console_announcements", challenge
+        )
     page = page_of(request, challenge.announcements.all())
     return challenge_page(request, challenge, "console/announcements.html", form=form, page=page)
 
@@ -83,7 +92,9 @@ def announcements(request: SignedInRequest, challenge: Challenge) -> HttpRespons
 @console
 def records(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     page = page_of(request, challenge.log.select_related("actor", "subject"))
-    return challenge_page(request, challenge, "console/records.html", page=page, exports=list(EXPORTS))
+    return challenge_page(
+        request, challenge, "console/records.html", page=page, exports=list(EXPORTS)
+    )
 
 
 @require_safe

@@ -45,7 +45,9 @@ def people(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         "console/people.html",
         form=form,
         problems=problems,
-        page=page_of(request, found.select_related("user", "licence").order_by(waiting_first, "-pk")),
+        page=page_of(
+            request, found.select_related("user", "licence").order_by(waiting_first, "-pk")
+        ),
         oldest_valid=oldest_valid_number(challenge),
         unverified=rules.unverified(challenge)[:20],
     )
@@ -56,7 +58,12 @@ def people(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 def decide_signature(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
     signature = get_object_or_404(Signature, pk=pk, licence__challenge=challenge)
     decide(request.user, signature, request.POST.get("status", ""), request.POST.get("reason", ""))
-    return done(request, f"The signature of {signature.name} is {signature.status}.", "console_people", challenge)
+    return done(
+        request,
+        f"The signature of {signature.name} is {signature.status}.",
+        "console_people",
+        challenge,
+    )
 
 
 @require_POST
@@ -64,7 +71,11 @@ def decide_signature(request: SignedInRequest, challenge: Challenge, pk: int) ->
 def help_verify(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     override = "override" in request.POST
     rules.help_verify(request, request.user, challenge, request.POST.get("email", ""), override)
-    message = "The person can now sign in and take part here." if override else "The mail is on its way again."
+    message = (
+        "The person can now sign in and take part here."
+        if override
+        else "The mail is on its way again."
+    )
     return done(request, message, "console_people", challenge)
 
 
@@ -88,27 +99,60 @@ def remove_organizer(request: SignedInRequest, challenge: Challenge, pk: int) ->
 @require_safe
 @console
 def teams(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    found = challenge.teams.exclude(name_key=None).filter(name__icontains=_search(request)).select_related("captain")
+    found = (
+        challenge.teams.exclude(name_key=None)
+        .filter(name__icontains=_search(request))
+        .select_related("captain")
+    )
     members = Count("memberships", filter=Q(memberships__left_at=None), distinct=True)
-    counted = found.annotate(member_count=members, submission_count=Count("submissions", distinct=True))
-    return challenge_page(request, challenge, "console/teams.html", page=page_of(request, counted.order_by("name_key")))
+    counted = found.annotate(
+        member_count=members, submission_count=Count("submissions", distinct=True)
+    )
+    return challenge_page(
+        request,
+        challenge,
+        "console/teams.html",
+        page=page_of(request, counted.order_by("name_key")),
+    )
 
 
 @console
 def team(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
     found, ruling = get_object_or_404(challenge.teams, pk=pk), request.POST.get("ruling")
-    attempts = AttemptsForm(request.POST if ruling == "attempts" else None, challenge=challenge, prefix="attempts")
-    deadline = DeadlineForm(request.POST if ruling == "deadline" else None, challenge=challenge, prefix="deadline")
+    attempts = AttemptsForm(
+        request.POST if ruling == "attempts" else None, challenge=challenge, prefix="attempts"
+    )
+    deadline = DeadlineForm(
+        request.POST if ruling == "deadline" else None, challenge=challenge, prefix="deadline"
+    )
     if standing := ruling in ("disqualify", "reinstate"):
-        rulings.set_disqualified(request.user, found, ruling == "disqualify", request.POST.get("reason", ""))
+        rulings.set_disqualified(
+            request.user, found, ruling == "disqualify", request.POST.get("reason", "")
+        )
     if (
         standing
-        or accepted(attempts, lambda **fields: rulings.grant_attempts(request.user, found, **fields))
-        or accepted(deadline, lambda **fields: rulings.extend_deadline(request.user, found, **fields))
+        or accepted(
+            attempts, lambda **fields: rulings.grant_attempts(request.user, found, **fields)
+        )
+        or accepted(
+            deadline, lambda **fields: rulings.extend_deadline(request.user, found, **fields)
+        )
     ):
-        return done(request, "The decision is in the team's ledger, and mailed to it.", "console_team", challenge, pk)
+        return done(
+            request,
+            "The decision is in the team's ledger, and mailed to it.",
+            "console_team",
+            challenge,
+            pk,
+        )
     former = found.memberships.values("user")
-    moved = challenge.teams.filter(memberships__user__in=former, memberships__left_at=None).exclude(pk=pk).distinct()
+    moved = (
+        challenge.teams.filter(memberships__user__in=former, memberships__left_at=None)
+        .exclude(pk=pk)
+        .distinct()
+    )
     context = ledger_context(request, found)
     context["moved"] = moved
-    return challenge_page(request, challenge, "console/team.html", attempts=attempts, deadline=deadline, **context)
+    return challenge_page(
+        request, challenge, "console/team.html", attempts=attempts, deadline=deadline, **context
+    )

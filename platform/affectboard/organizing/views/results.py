@@ -21,10 +21,20 @@ MOST_FUSED = 30
 @require_safe
 @console
 def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    failed = Count("submissions", filter=Q(submissions__status=Status.FAILED, submissions__team__isnull=False))
-    phases, tracks = challenge.phases.annotate(failed=failed).order_by("position", "pk"), challenge.tracks.all()
+    failed = Count(
+        "submissions", filter=Q(submissions__status=Status.FAILED, submissions__team__isnull=False)
+    )
+    phases, tracks = (
+        challenge.phases.annotate(failed=failed).order_by("position", "pk"),
+        challenge.tracks.all(),
+    )
     return challenge_page(
-        request, challenge, "console/results.html", phases=phases, tracks=tracks, most_fused=MOST_FUSED
+        request,
+        challenge,
+        "console/results.html",
+        phases=phases,
+        tracks=tracks,
+        most_fused=MOST_FUSED,
     )
 
 
@@ -32,7 +42,12 @@ def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 @console
 def publish(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpResponse:
     publish_results(request.user, get_object_or_404(challenge.phases, slug=phase))
-    return done(request, "The results are published, and the ranking is final.", "console_results", challenge)
+    return done(
+        request,
+        "The results are published, and the ranking is final.",
+        "console_results",
+        challenge,
+    )
 
 
 @require_safe
@@ -61,9 +76,14 @@ def analyse(request: SignedInRequest, challenge: Challenge, phase: str, track: s
     found, on_track = get_object_or_404(challenge.phases, slug=phase), find_track(challenge, track)
     if (board := analysis.deciding_board(found, on_track)) is None:
         raise Http404
-    scored = Submission.objects.filter(phase=found, track=on_track, status=Status.SCORED).select_related("team", "run")
+    scored = Submission.objects.filter(
+        phase=found, track=on_track, status=Status.SCORED
+    ).select_related("team", "run")
     leading = [entry["submission"] for entry in board.entries[:2]]
-    ids = [_number(request, name) or default for name, default in zip(("first", "second"), leading * 2, strict=False)]
+    ids = [
+        _number(request, name) or default
+        for name, default in zip(("first", "second"), leading * 2, strict=False)
+    ]
     pair = [get_object_or_404(scored, pk=pk) for pk in ids]
     comparison = analysis.compare(*pair) if pair else None
     options = {entry["submission"]: entry["name"] for entry in board.entries}
@@ -74,10 +94,13 @@ def analyse(request: SignedInRequest, challenge: Challenge, phase: str, track: s
         challenge,
         "console/analyse.html",
         board=board,
-        options=options | {pk: name for pk, name in zip(ids, names, strict=True) if pk not in options},
+        options=options
+        | {pk: name for pk, name in zip(ids, names, strict=True) if pk not in options},
         ids=ids,
         names=names,
         comparison=comparison,
-        targets=[(name, value, comparison.second.targets[name]) for name, value in targets if comparison],
+        targets=[
+            (name, value, comparison.second.targets[name]) for name, value in targets if comparison
+        ],
         page=page_of(request, analysis.rank_shift(found, on_track)),
     )

@@ -18,7 +18,9 @@ def settings(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     form = posted(request, SettingsForm, challenge=challenge)
     if accepted(form, lambda **fields: editing.edit_challenge(request.user, challenge, **fields)):
         return done(request, "Saved.", "console_settings", challenge)
-    return challenge_page(request, challenge, "console/settings.html", form=form, phases=challenge.phases.all())
+    return challenge_page(
+        request, challenge, "console/settings.html", form=form, phases=challenge.phases.all()
+    )
 
 
 @console
@@ -40,7 +42,9 @@ def remove_phase(request: SignedInRequest, challenge: Challenge, pk: int) -> Htt
 
 @console
 def licence(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    versions = list(challenge.licences.annotate(signature_count=Count("signatures")).order_by("-number"))
+    versions = list(
+        challenge.licences.annotate(signature_count=Count("signatures")).order_by("-number")
+    )
     form = posted(request, LicenceForm, initial={"text": versions[0].text})
     if accepted(form, lambda **fields: publish_licence(request.user, challenge, **fields)):
         return done(request, "The new version is in force.", "console_licence", challenge)

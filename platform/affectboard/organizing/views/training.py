@@ -19,23 +19,41 @@ from .access import console, done
 
 @console
 def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    labels, tracks = LabelVersion.objects.get(pk=challenge.labels_id or 0), list(challenge.tracks.all())
-    systems = {system.name: system for track in tracks for system in suitable_systems(labels, track)}
-    initial = {"systems": [name for name in systems if systems[name].paper], "tracks": [track.slug for track in tracks]}
+    labels, tracks = (
+        LabelVersion.objects.get(pk=challenge.labels_id or 0),
+        list(challenge.tracks.all()),
+    )
+    systems = {
+        system.name: system for track in tracks for system in suitable_systems(labels, track)
+    }
+    initial = {
+        "systems": [name for name in systems if systems[name].paper],
+        "tracks": [track.slug for track in tracks],
+    }
     form = posted(request, TrainingForm, initial=initial)
     form.fields["systems"].choices = [
         (s.name, s.title + " (downloads a model)" * (not s.paper)) for s in systems.values()
     ]
     form.fields["tracks"].choices = [(track.slug, track.title) for track in tracks]
 
-    def start(systems: list[str], tracks: list[str], seeds: int | None, epochs: int | None, short: bool) -> None:
+    def start(
+        systems: list[str], tracks: list[str], seeds: int | None, epochs: int | None, short: bool
+    ) -> None:
         if not (wanted := plan(challenge, systems, tracks)):
             raise Invalid("None of those systems suits those tracks.")
         for track, system in wanted:
-            request_run(request.user, track, system, Options(seeds=seeds, epochs=epochs, short=short), queue=True)
+            request_run(
+                request.user,
+                track,
+                system,
+                Options(seeds=seeds, epochs=epochs, short=short),
+                queue=True,
+            )
 
     if accepted(form, start):
-        return done(request, "The runs are queued. This page follows them.", "console_training", challenge)
+        return done(
+            request, "The runs are queued. This page follows them.", "console_training", challenge
+        )
     runs = list(
         BaselineRun.objects.filter(track__challenge=challenge)
         .select_related("track__challenge")
@@ -49,7 +67,8 @@ def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         form=form if systems else None,
         runs=runs,
         busy=any(run.due_at for run in runs),
-        stalled=any(run.due_at and not run.tries for run in runs) and TRAINING not in Heartbeat.served_queues(),
+        stalled=any(run.due_at and not run.tries for run in runs)
+        and TRAINING not in Heartbeat.served_queues(),
     )
 
 
@@ -57,4 +76,6 @@ def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 @console
 def stop(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
     stop_run(request.user, get_object_or_404(BaselineRun, pk=pk, track__challenge=challenge))
-    return done(request, "The run is stopped. Starting it again resumes it.", "console_training", challenge)
+    return done(
+        request, "The run is stopped. Starting it again resumes it.", "console_training", challenge
+    )

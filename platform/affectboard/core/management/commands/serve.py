@@ -14,7 +14,12 @@ class Command(SiteCommand):
     shares_memory = True
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--port", type=int, default=8000, help="on 127.0.0.1; 0 picks a free one (default: 8000)")
+        parser.add_argument(
+            "--port",
+            type=int,
+            default=8000,
+            help="on 127.0.0.1; 0 picks a free one (default: 8000)",
+        )
 
     def handle(self, *args: Any, port: int, **options: Any) -> None:
         port = claim_port(port)
@@ -26,6 +31,8 @@ class Command(SiteCommand):
 
     def on_ready(self) -> list[Child]:
         mail = " Mail is printed here." if settings.MAIL_IS_PRINTED else ""
-        self.stdout.write(f"Affectboard is at {settings.SITE_URL} (data in {settings.HOME}).{mail} Ctrl-C stops it.")
+        self.stdout.write(
+            f"Affectboard is at {settings.SITE_URL} (data in {settings.HOME}).{mail} Ctrl-C stops it."
+        )
         self.stdout.flush()
         return []

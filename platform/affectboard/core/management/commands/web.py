@@ -31,7 +31,9 @@ class Command(SiteCommand):
     help = "Run the web server alone."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--bind", default="127.0.0.1:8000", help="address and port (default: 127.0.0.1:8000)")
+        parser.add_argument(
+            "--bind", default="127.0.0.1:8000", help="address and port (default: 127.0.0.1:8000)"
+        )
         parser.add_argument("--workers", type=int, default=2, help="processes (default: 2)")
 
     def handle(self, *args: Any, bind: str, workers: int, **options: Any) -> None:

@@ -37,8 +37,14 @@ class Command(Serve):
         lines.append(f"  Upload this to the track High of the vocal bursts: {SAMPLE}")
         if untrained:
             lines.append(
-                "  Baselines join the boards as they finish." if trainable else f"  No baselines. {INSTALL_HINT}"
+                "  Baselines join the boards as they finish."
+                if trainable
+                else f"  No baselines. {INSTALL_HINT}"
             )
         self.stdout.write("\n" + "\n".join(lines) + "\n\n")
         super().on_ready()
-        return [Child(["run_baselines", *untrained, "--short"], once=True)] if untrained and trainable else []
+        return (
+            [Child(["run_baselines", *untrained, "--short"], once=True)]
+            if untrained and trainable
+            else []
+        )

@@ -17,7 +17,9 @@ class Command(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("roster", type=Path)
-        parser.add_argument("--tokens", action="store_true", help="print email,team,token as CSV, and send no mail")
+        parser.add_argument(
+            "--tokens", action="store_true", help="print email,team,token as CSV, and send no mail"
+        )
 
     @transaction.atomic
     def handle(self, *args: Any, slug: str, roster: Path, tokens: bool, **options: Any) -> None:
@@ -25,7 +27,12 @@ class Command(SiteCommand):
             people = enrol(None, challenge_named(slug), roster, not tokens, on_progress)
         if tokens:
             rows = [
-                [p.user.email, p.team or "", issue_token(p.user, f"Enrolment in {slug}", scope=slug)] for p in people
+                [
+                    p.user.email,
+                    p.team or "",
+                    issue_token(p.user, f"Enrolment in {slug}", scope=slug),
+                ]
+                for p in people
             ]
             table = [["email", "team", "token"], *([str(cell) for cell in row] for row in rows)]
             self.stdout.write(spreadsheet_csv(table).replace("\r\n", "\n"), ending="")

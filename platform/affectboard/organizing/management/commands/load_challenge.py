@@ -22,13 +22,26 @@ class Command(SiteCommand):
     help = "Create or update a challenge from its folder. The folder is checked whole before anything changes."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("folder", type=Path, help="holds challenge.toml; or a-vb-2022 or avec-2017, with --data")
+        parser.add_argument(
+            "folder", type=Path, help="holds challenge.toml; or a-vb-2022 or avec-2017, with --data"
+        )
         parser.add_argument("--organizer", metavar="EMAIL", help="make this person an organizer")
-        parser.add_argument("--data", type=Path, metavar="DIR", help="the corpus, if it lies apart from challenge.toml")
-        parser.add_argument("--overwrite", action="store_true", help="replace what was edited in the console")
-        parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
+        parser.add_argument(
+            "--data",
+            type=Path,
+            metavar="DIR",
+            help="the corpus, if it lies apart from challenge.toml",
+        )
+        parser.add_argument(
+            "--overwrite", action="store_true", help="replace what was edited in the console"
+        )
+        parser.add_argument(
+            "--dry-run", action="store_true", help="say what would change, and change nothing"
+        )
 
-    def handle(self, *args: Any, folder: Path, organizer: str | None, dry_run: bool, **options: Any) -> None:
+    def handle(
+        self, *args: Any, folder: Path, organizer: str | None, dry_run: bool, **options: Any
+    ) -> None:
         email = clean_email(organizer) if organizer else None
         with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as scratch:
             with showing_progress("Loading") as show:

@@ -37,30 +37,58 @@ class Command(SiteCommand):
     help = "Train the reference systems, score them and put them on the leaderboards."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("slugs", nargs="*", metavar="SLUG", help="loaded challenges (default: all of them)")
         parser.add_argument(
-            "--system", action="append", default=[], choices=SYSTEMS, help="default: those from the papers"
+            "slugs", nargs="*", metavar="SLUG", help="loaded challenges (default: all of them)"
         )
-        parser.add_argument("--track", action="append", default=[], help="default: all that the system suits")
-        parser.add_argument("--seeds", type=count, help="how many seeds to train (default: the recipe's)")
-        parser.add_argument("--epochs", type=count, help="the most epochs (default: the recipe's)")
-        parser.add_argument("--device", default="auto", help="cpu, cuda, cuda:1... (default: CUDA if present)")
-        parser.add_argument("--short", action="store_true", help="short recipes, marked as such on the boards")
-        parser.add_argument("--search", action="store_true", help="botw: search over topologies and optimisers")
-        parser.add_argument("--encoder", help="pretrained systems: a model's name on the hub, or a folder")
         parser.add_argument(
-            "--queue", action="store_true", help="leave the work to training workers, even if none runs yet"
+            "--system",
+            action="append",
+            default=[],
+            choices=SYSTEMS,
+            help="default: those from the papers",
+        )
+        parser.add_argument(
+            "--track", action="append", default=[], help="default: all that the system suits"
+        )
+        parser.add_argument(
+            "--seeds", type=count, help="how many seeds to train (default: the recipe's)"
+        )
+        parser.add_argument("--epochs", type=count, help="the most epochs (default: the recipe's)")
+        parser.add_argument(
+            "--device", default="auto", help="cpu, cuda, cuda:1... (default: CUDA if present)"
+        )
+        parser.add_argument(
+            "--short", action="store_true", help="short recipes, marked as such on the boards"
+        )
+        parser.add_argument(
+            "--search", action="store_true", help="botw: search over topologies and optimisers"
+        )
+        parser.add_argument(
+            "--encoder", help="pretrained systems: a model's name on the hub, or a folder"
+        )
+        parser.add_argument(
+            "--queue",
+            action="store_true",
+            help="leave the work to training workers, even if none runs yet",
         )
 
     def handle(
-        self, *args: Any, slugs: list[str], system: list[str], track: list[str], queue: bool, **given: Any
+        self,
+        *args: Any,
+        slugs: list[str],
+        system: list[str],
+        track: list[str],
+        queue: bool,
+        **given: Any,
     ) -> None:
         stop_with_supervisor()
         yield_to_the_site()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         logging.getLogger("affectboard").setLevel(logging.WARNING)
         options = Options(**{name: given[name] for name in Options.__dataclass_fields__})
-        challenges = [challenge_named(slug) for slug in slugs] or list(Challenge.objects.order_by("pk"))
+        challenges = [challenge_named(slug) for slug in slugs] or list(
+            Challenge.objects.order_by("pk")
+        )
         wanted = self._plan(challenges, system, track)
         self.may_train = not queue
         self.reported: set[str] = set()
@@ -74,9 +102,15 @@ class Command(SiteCommand):
             else:
                 self._require_extra()
                 for number, pair in enumerate(wanted, 1):
-                    self._follow(request_run(None, *pair, options, queue=False), f"{number}/{len(wanted)}", here=True)
+                    self._follow(
+                        request_run(None, *pair, options, queue=False),
+                        f"{number}/{len(wanted)}",
+                        here=True,
+                    )
         except KeyboardInterrupt:
-            raise CommandError("Interrupted. The same command resumes where this one stopped.") from None
+            raise CommandError(
+                "Interrupted. The same command resumes where this one stopped."
+            ) from None
         console = Console(file=self.stdout._out, width=None if self.stdout.isatty() else 160)
         for challenge in challenges:
             for table in results_tables(challenge):
@@ -84,18 +118,24 @@ class Command(SiteCommand):
         if unfinished := [run for run in self.runs if run.status not in _ENDINGS]:
             raise CommandError(f"{len(unfinished)} of {len(self.runs)} runs did not finish.")
 
-    def _plan(self, challenges: list[Challenge], systems: list[str], tracks: list[str]) -> list[tuple[Track, str]]:
+    def _plan(
+        self, challenges: list[Challenge], systems: list[str], tracks: list[str]
+    ) -> list[tuple[Track, str]]:
         if not challenges:
             raise CommandError("No challenge is loaded. Run load_challenge first.")
         known = sorted({track.slug for challenge in challenges for track in challenge.tracks.all()})
         if unknown := [name for name in tracks if name not in known]:
-            raise CommandError(f"There is no track {listed(unknown)}. The tracks are: {listed(known)}.")
+            raise CommandError(
+                f"There is no track {listed(unknown)}. The tracks are: {listed(known)}."
+            )
         wanted = [pair for challenge in challenges for pair in plan(challenge, systems, tracks)]
         for name in set(systems) - {system for _, system in wanted}:
             needs = f"a {' or '.join(SYSTEMS[name].kinds)} track with {' or '.join(SYSTEMS[name].media)}"
             raise CommandError(f"{name} suits none of these tracks: it needs {needs}.")
         if not wanted:
-            raise CommandError("No system suits these tracks: the challenge has no audio, features or transcripts.")
+            raise CommandError(
+                "No system suits these tracks: the challenge has no audio, features or transcripts."
+            )
         return wanted
 
     def _require_extra(self) -> None:
@@ -119,7 +159,9 @@ class Command(SiteCommand):
                     show(Progress(*(run.progress[name] for name in ("stage", "done", "total"))))
                 self._report(run.record.get("notes", []))
                 deserted = here or (self.may_train and TRAINING not in Heartbeat.served_queues())
-                mine = BaselineRun.claim(run.pk) if deserted else None  # nobody else is left to do it
+                mine = (
+                    BaselineRun.claim(run.pk) if deserted else None
+                )  # nobody else is left to do it
         while waiting := unscored_baselines(challenge):
             for evaluation in waiting:
                 evaluate(evaluation)
