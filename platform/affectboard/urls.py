@@ -1,5 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from .accounts import deletion_page
 from .accounts import views as accounts
 from .api.root import api, docs
 from .challenges import views as challenges
@@ -94,6 +95,6 @@ urlpatterns = [
     path("account/tokens/", accounts.new_token, name="new_token"),
     path("account/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
     path("account/export.json", accounts.account_export, name="account_export"),
-    path("account/delete/", accounts.account_delete, name="account_delete"),
+    path("account/delete/", deletion_page.account_delete, name="account_delete"),
     path("accounts/", include("allauth.urls")),
 ]

@@ -31,7 +31,3 @@ class SignupNameForm(NameForm):
 
 class ProfileForm(NameForm):
     mail_scores = forms.BooleanField(required=False, label="Mail me when a file of mine is scored")
-
-
-class DeletionForm(forms.Form):
-    email = forms.CharField(label="Type your e-mail address to confirm")

@@ -1,15 +1,13 @@
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from ..core.pages import accepted, posted
-from .forms import DeletionForm, ProfileForm
-from .personal_data import delete_account, export_account
+from .forms import ProfileForm
+from .personal_data import export_account
 from .signed_in import SignedInRequest
 from .tokens import issue_token
 
@@ -63,13 +61,3 @@ def revoke_token(request: SignedInRequest, pk: int) -> HttpResponse:
 @login_required
 def account_export(request: SignedInRequest) -> HttpResponse:
     return export_account(request.user)
-
-
-@login_required
-def account_delete(request: SignedInRequest) -> HttpResponse:
-    form = posted(request, DeletionForm)
-    if accepted(form, lambda email: delete_account(request.user, email)):
-        logout(request)
-        messages.success(request, "Your account is deleted.")
-        return redirect("home")
-    return render(request, "accounts/delete.html", {"form": form})
