@@ -1,94 +1,118 @@
-"""Match item ids however they were written: [00042], 00042, [42], 42, 42.0 or audio/00042.wav."""
+"""Match item ids however they were written: [00042], 42, 4.2e1 or audio/00042.wav."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Column, Ints
-from .names import QUOTES
+from ..arrays import Column, Ints, Mask
+from .id_forms import STRICTER, last_parts, loosest, tidy
 
 UNKNOWN = -1
+_SEVERAL = -2
 ID_ALIASES = ("file_id", "file", "filename", "id", "name", "item")
-_WRAPPING = " \t\xa0[]\uff3b\uff3d" + QUOTES
-_ENDINGS = (
-    ".wav",
-    ".0",
-    ".mp3",
-    ".flac",
-    ".ogg",
-    ".opus",
-    ".m4a",
-    ".aiff",
-    ".csv",
-    ".txt",
-    ".npy",
-    ".mp4",
-    ".avi",
-)
-
-
-def loose_ids(ids: Column) -> Column:
-    keys = pc.ascii_lower(pc.utf8_trim(ids, _WRAPPING))
-    for slash in "/\\":
-        if _anywhere(keys, slash):
-            keys = pc.replace_substring_regex(keys, r"^.*[/\\]\[?", "")
-    if _anywhere(keys, "e+0"):  # as NumPy's savetxt writes whole numbers
-        numeric = pc.match_substring_regex(keys, r"^\d\.\d+e\+0\d$")
-        keys = pc.if_else(
-            numeric, pc.if_else(numeric, keys, None).cast(pa.float64()).cast(pa.string()), keys
-        )
-    for ending in _ENDINGS:
-        if not _anywhere(keys, "."):
-            break
-        bare = pc.utf8_rtrim(pc.utf8_slice_codeunits(keys, 0, -len(ending)), "]")
-        keys = pc.if_else(pc.ends_with(keys, ending), bare, keys)
-    # Without its zeros, id 0 is empty too; a blank cell must not match it.
-    return pc.ascii_ltrim(pc.if_else(pc.equal(keys, ""), None, keys), "0")
-
-
-def _anywhere(cells: Column, text: str) -> bool:
-    return bool(pc.any(pc.match_substring(cells, text)).as_py())
 
 
 class IdIndex:
-    """Finds ids among all of a challenge's, looking first at the `expected` leading ones."""
+    """Finds ids among all of a challenge's, looking first at the `expected` leading ones.
 
-    def __init__(self, ids: Column, expected: int) -> None:
-        self.ids = ids
+    The most specific match wins, and an id that fits several equally well matches none. Either
+    side may lack leading folders, but folders that both name must agree, unless `any_folder`.
+    """
+
+    def __init__(self, ids: Column, expected: int, any_folder: bool = False) -> None:
+        self.ids = _in_one_piece(ids)
         self.expected = expected
-
-    @cached_property
-    def _keys(self) -> Column:
-        """Loose ids, null where two of the challenge's would become the same."""
-        keys = loose_ids(self.ids)
-        uses = pc.value_counts(keys)
-        shared = uses.field("values").filter(pc.greater(uses.field("counts"), 1))
-        return pc.if_else(pc.is_in(keys, shared), None, keys)
+        self.any_folder = any_folder
+        self._candidates: dict[tuple[int, bool], _Candidates] = {}
 
     def locate(self, given: Column) -> Ints:
         """Each id's place, or UNKNOWN."""
-        given = given.combine_chunks() if isinstance(given, pa.ChunkedArray) else given
-        places = np.full(len(given), UNKNOWN, dtype=np.int32)
-        open_rows = np.arange(len(given))
-        for loosely, among in (
-            (False, self.expected),
-            (True, self.expected),
-            (False, None),
-            (True, None),
-        ):
-            cells = given if len(open_rows) == len(given) else given.take(open_rows)
-            known = (self._keys if loosely else self.ids)[:among]
-            places[open_rows] = found = _places(loose_ids(cells) if loosely else cells, known)
-            open_rows = open_rows[found == UNKNOWN]
-            if not len(open_rows):
-                break
+        given = _in_one_piece(given)
+        places = _places(given, self.ids[: self.expected])
+        if len(rows := np.flatnonzero(places == UNKNOWN)):
+            places[rows] = self._locate_loosely(_Paths.of(given.take(rows)))
+        if len(rows := np.flatnonzero(places < 0)):
+            places[rows] = _places(given.take(rows), self.ids)
         return places
+
+    def _locate_loosely(self, given: "_Paths") -> Ints:
+        places = np.full(len(given.parts), UNKNOWN, dtype=np.int32)
+
+        def look(rows: Mask, parts: int, whole: bool) -> None:
+            rows = rows & (places == UNKNOWN)
+            if rows.any():
+                places[rows] = self._with(parts, whole).find(given.ends(rows, parts))
+
+        for parts in range(self._known.parts.max(initial=0), 0, -1):
+            look(given.parts >= parts, parts, whole=True)
+            look(given.parts == parts, parts, whole=False)
+        if self.any_folder:
+            look(given.parts > 0, 1, whole=False)
+        return places
+
+    @cached_property
+    def _known(self) -> "_Paths":
+        return _Paths.of(self.ids)
+
+    def _with(self, parts: int, whole: bool) -> "_Candidates":
+        """The known ids that have this many parts, or else the ends of those that have more."""
+        if (parts, whole) not in self._candidates:
+            chosen = self._known.parts == parts if whole else self._known.parts > parts
+            self._candidates[parts, whole] = _Candidates(
+                self._known.ends(chosen, parts), np.flatnonzero(chosen)
+            )
+        return self._candidates[parts, whole]
+
+
+@dataclass
+class _Paths:
+    texts: Column
+    parts: Ints  # folders and name; 0 for a blank id
+
+    @classmethod
+    def of(cls, ids: Column) -> "_Paths":
+        texts = tidy(ids)
+        return cls(texts, pc.count_substring(texts, "/").fill_null(-1).to_numpy() + 1)
+
+    def ends(self, chosen: Mask, parts: int) -> Column:
+        return last_parts(self.texts.filter(chosen), parts)
+
+
+class _Candidates:
+    def __init__(self, texts: Column, places: Ints) -> None:
+        self._texts, self._places = texts, places
+        self._loosest = _Keys(loosest(texts), places)
+
+    def find(self, given: Column) -> Ints:
+        """Where the loosest form fits one id only, no stricter form could fit another."""
+        places = self._loosest.find(loosest(given))
+        for form in STRICTER:
+            if len(rows := np.flatnonzero(places == _SEVERAL)):
+                found = _Keys(form(self._texts), self._places).find(form(given.take(rows)))
+                places[rows] = np.where(found == UNKNOWN, _SEVERAL, found)
+        return places
+
+
+class _Keys:
+    def __init__(self, keys: Column, places: Ints) -> None:
+        encoded = keys.dictionary_encode(null_encoding="encode")
+        codes = encoded.indices.to_numpy()
+        self._distinct = encoded.dictionary
+        self._places = np.full(len(self._distinct) + 1, UNKNOWN)  # the last is for no match
+        self._places[codes] = np.where(np.bincount(codes)[codes] == 1, places, _SEVERAL)
+
+    def find(self, keys: Column) -> Ints:
+        return self._places[_places(keys, self._distinct)]
+
+
+def _in_one_piece(cells: Column) -> Column:
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
 def _places(cells: Column, known: Column) -> Ints:
     if not known.null_count and cells.equals(known):
-        return np.arange(len(known))
-    places: Ints = pc.index_in(cells, known, skip_nulls=True).fill_null(UNKNOWN).to_numpy()
-    return places
+        return np.arange(len(known), dtype=np.int32)
+    return np.array(pc.index_in(cells, known, skip_nulls=True).fill_null(UNKNOWN))
