@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import audmetric
@@ -150,7 +151,7 @@ def main(scratch):
                 folder,
                 slug,
                 path,
-                lambda: usual_script(labels, path),
+                partial(usual_script, labels, path),
                 15 if times == 1 else 3,
             )
             if times == 1 or slug == "high":
@@ -176,7 +177,7 @@ def main(scratch):
             folder,
             "affect",
             path,
-            lambda: usual_continuous_script(folder / "labels", path),
+            partial(usual_continuous_script, folder / "labels", path),
             15,
         )
 

@@ -102,6 +102,7 @@ class DataDefinition(Section):
     transcripts: FolderPath | None = None
     features: dict[Annotated[str, StringConstraints(pattern=r"^[\w-]{1,50}$")], FolderPath] = {}
     optional: list[FolderPath] = []
+    public_labels: bool = False
 
     @property
     def described_by(self) -> list[str]:
@@ -177,6 +178,7 @@ class PhaseDefinition(Section):
     feedback: Annotated[Literal["public", "own", "none"], Word] = "public"
     counts: Annotated[Literal["best", "last", "chosen"], Word] = "best"
     private_share: Annotated[float, Field(gt=0, lt=1)] | None = None
+    detailed_scores: bool = False
     freezes: Instant | None = None
     post_challenge: bool = False
 
@@ -201,7 +203,7 @@ class ChallengeDefinition(Section):
     eula: FolderPath | None = None
     draft: bool = False
     team_size: Count = 10
-    licence_mode: Annotated[Literal["online", "approval", "countersigned"], Word] = "online"
+    licence_mode: Annotated[Literal["online", "approval", "countersigned"], Word] = "approval"
     data: DataDefinition
     tracks: Annotated[list[TrackDefinition], Field(min_length=1)]
     phases: Annotated[

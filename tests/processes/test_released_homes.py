@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from affectboard.places import coarse_interval
 from tests.support.release_home import HOMES, answer
 from tests.support.running import Site
 
@@ -18,6 +19,20 @@ def contains(now, then):
     return now == then
 
 
+def blinded(then):
+    """Where labels are withheld and results unpublished, 0.1.0 showed more than one number."""
+    if isinstance(then, list):
+        return list(map(blinded, then))
+    if not isinstance(then, dict):
+        return then
+    then = {name: blinded(value) for name, value in then.items()}
+    if "interval" in then:
+        then["interval"] = coarse_interval(then["score"], then["interval"])
+    if "metrics" in then:
+        then |= {"metrics": dict(list(then["metrics"].items())[:1]), "targets": {}}
+    return then
+
+
 @pytest.mark.parametrize("archive", sorted(HOMES.glob("*.zip")), ids=lambda path: path.stem)
 def test_a_released_home_answers_as_it_did_and_scores_new_files(tmp_path, archive):
     shutil.unpack_archive(archive, tmp_path / "home")
@@ -25,10 +40,15 @@ def test_a_released_home_answers_as_it_did_and_scores_new_files(tmp_path, archiv
     with Site(tmp_path / "home") as site:
         site.serve()
         for path, token, then in expected["answers"]:
-            assert contains(answer(site, path, token), then), path
+            published = "demo-talk" in path or (
+                isinstance(then, dict) and then.get("track") == "affect"
+            )
+            assert contains(answer(site, path, token), then if published else blinded(then)), path
         unsent = expected["unsent"]
         sent = site.submit(unsent["token"], "demo-bursts", "two", unsent["file"].encode()).json()
-        assert contains(site.outcome(unsent["token"], sent["id"])["scores"], unsent["score"])
+        assert contains(
+            site.outcome(unsent["token"], sent["id"])["scores"], blinded(unsent["score"])
+        )
 
 
 def test_the_migrations_match_the_models(tmp_path):

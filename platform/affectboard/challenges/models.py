@@ -24,7 +24,9 @@ class Challenge(models.Model):
     description = models.TextField(blank=True)
     draft = models.BooleanField(default=False)
     team_size = models.PositiveIntegerField(default=10)
-    licence_mode = models.CharField(max_length=20, choices=LicenceMode, default=LicenceMode.ONLINE)
+    licence_mode = models.CharField(
+        max_length=20, choices=LicenceMode, default=LicenceMode.APPROVAL
+    )
     organizers = models.ManyToManyField(User, related_name="organized")
     labels = models.ForeignKey(
         "LabelVersion", models.PROTECT, null=True, related_name="+"
@@ -137,6 +139,7 @@ class Phase(models.Model):
     feedback = models.CharField(max_length=20, choices=Feedback, default=Feedback.PUBLIC)
     counts = models.CharField(max_length=20, choices=Counts, default=Counts.BEST)
     private_share = models.FloatField(null=True)
+    detailed_scores = models.BooleanField(default=False)  # even where the labels are withheld
     freezes = models.DateTimeField(null=True)
     post_challenge = models.BooleanField(default=False)
     published_at = models.DateTimeField(null=True)
@@ -158,6 +161,10 @@ class Phase(models.Model):
     def labels_id(self) -> int:
         """The version that this phase's scores come from."""
         return self.final_labels_id or self.challenge.labels_id or 0
+
+    @property
+    def withholds_labels(self) -> bool:
+        return self.split == Phase.Split.TEST
 
     @property
     def awaits_results(self) -> bool:

@@ -1,23 +1,39 @@
 """Who may see which score. Every page, reply, export, mail, sort order and cache asks `sight`."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 from .models import Phase
 from .stored import PRIVATE, PUBLIC
 
-# The boards of a phase: the public part of all entries, of those before the freeze, and the private part.
+# The boards of a phase: the public part of all entries, of those before the freeze, and the
+# private part.
 LIVE, FROZEN, FINAL = "live", "frozen", "final"
+
+
+class Detail(IntEnum):
+    """How much of a score is shown. Every further number says more about the labels."""
+
+    ONE_NUMBER = 1  # the ranking score, with a coarse interval
+    BY_TARGET = 2  # also the other metrics and the score of each target
+    BY_CLASS = 3  # also recall by class and the confusion matrix
 
 
 @dataclass(frozen=True)
 class Sight:
     boards: tuple[str, ...]  # the first is shown by default
     own_parts: tuple[str, ...]  # of the scores of the viewer's own team; the first is the headline
-    class_counts: bool  # recall by class, and the confusion matrix
+    detail: Detail  # of any entry
+    counting_detail: Detail  # of the entries that stand on a board
 
 
 def boards_of(phase: Phase) -> tuple[str, ...]:
-    return (LIVE, *[FROZEN] * bool(phase.freezes), *[FINAL] * bool(phase.private_share))
+    boards = [LIVE]
+    if phase.freezes:
+        boards.append(FROZEN)
+    if phase.private_share:
+        boards.append(FINAL)
+    return tuple(boards)
 
 
 def deciding(phase: Phase) -> str:
@@ -26,17 +42,33 @@ def deciding(phase: Phase) -> str:
 
 
 def sight(phase: Phase, organizer: bool) -> Sight:
-    # On test, counts by class can spell out labels.
-    class_counts = organizer or phase.split == Phase.Split.VALIDATION
-    divided = bool(phase.private_share)
+    detail = counting_detail = _detail(phase, organizer)
+    if phase.published_at and not phase.post_challenge:
+        counting_detail = max(detail, Detail.BY_TARGET)
+    return Sight(_boards(phase, organizer), _own_parts(phase, organizer), detail, counting_detail)
+
+
+def _detail(phase: Phase, organizer: bool) -> Detail:
+    if organizer or not phase.withholds_labels:
+        return Detail.BY_CLASS
+    return Detail.BY_TARGET if phase.detailed_scores else Detail.ONE_NUMBER
+
+
+def _boards(phase: Phase, organizer: bool) -> tuple[str, ...]:
     if phase.published_at:
-        return Sight(
-            (FINAL, LIVE) if divided else (LIVE,),
-            (PRIVATE, PUBLIC) if divided else (PUBLIC,),
-            class_counts,
-        )
+        return (FINAL, LIVE) if phase.private_share else (LIVE,)
     if organizer:
-        return Sight(boards_of(phase), (PUBLIC, PRIVATE) if divided else (PUBLIC,), class_counts)
-    if phase.feedback == Phase.Feedback.PUBLIC and not phase.awaits_results:
-        return Sight((FROZEN if phase.freezes else LIVE,), (PUBLIC,), class_counts)
-    return Sight((), (PUBLIC,) if phase.feedback == Phase.Feedback.OWN else (), class_counts)
+        return boards_of(phase)
+    if phase.feedback != Phase.Feedback.PUBLIC or phase.awaits_results:
+        return ()
+    return (FROZEN,) if phase.freezes else (LIVE,)
+
+
+def _own_parts(phase: Phase, organizer: bool) -> tuple[str, ...]:
+    if phase.published_at:
+        return (PRIVATE, PUBLIC) if phase.private_share else (PUBLIC,)
+    if organizer:
+        return (PUBLIC, PRIVATE) if phase.private_share else (PUBLIC,)
+    if phase.feedback == Phase.Feedback.NONE or phase.awaits_results:
+        return ()
+    return (PUBLIC,)

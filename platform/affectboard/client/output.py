@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..places import score_text
+from ..places import interval_text as interval  # noqa: F401
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 
@@ -26,10 +26,6 @@ def warn(text: object) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
-
-
-def interval(ends: Sequence[float] | None) -> str:
-    return f"{score_text(ends[0])} to {score_text(ends[1])}" if ends else "none"
 
 
 def print_table(

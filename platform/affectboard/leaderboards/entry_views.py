@@ -12,13 +12,13 @@ from django.views.decorators.http import require_safe
 from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import require_visible
 from ..challenges.pages import challenge_page
-from ..challenges.visibility import sight
+from ..challenges.visibility import Detail, sight
 from ..core.charts import Scale
 from ..core.mail import absolute
 from ..participation.ledger import Ledger
 from ..participation.teams import team_of
 from ..submissions.models import Status, Submission
-from ..submissions.scores import ShownScore, find_submission, listing, scores_for
+from ..submissions.scores import ShownScore, detail_for, find_submission, listing, scores_for
 from .analysis import breakdowns
 from .models import Board
 from .reading import board_for
@@ -87,6 +87,7 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
         "ranking": Board.objects.filter(
             phase=found.phase, track=found.track, built__lt=F("wanted")
         ).exists(),
+        "details_are_private": detail_for(found, organizer=False) == Detail.ONE_NUMBER,
         "hidden": not sight(found.phase, organizer).own_parts,
         "proof_url": absolute(reverse("verify", args=[found.proof])),
     }

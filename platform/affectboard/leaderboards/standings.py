@@ -15,7 +15,7 @@ from affectboard_scoring.metrics import METRICS
 
 from ..challenges.models import LabelVersion, Phase, Track
 from ..challenges.stored import PRIVATE, PUBLIC
-from ..challenges.visibility import FINAL, FROZEN
+from ..challenges.visibility import FINAL, FROZEN, Detail
 from ..participation.models import Attempt, Membership, Team
 from ..places import PLACES, shown
 from ..submissions.models import Score, Status
@@ -67,10 +67,7 @@ class Ranker:
             team.pk: team
             for team in Team.objects.filter(challenge=phase.challenge_id, disqualified_at=None)
         }
-        self.runs = {
-            run.pk: run
-            for run in track.runs.filter(current=True).only("track", "system", "options")
-        }
+        self.runs = {run.pk: run for run in track.runs.filter(current=True).defer("files")}
         fields = [
             f"evaluation__submission__{name}"
             for name in ("pk", "team", "run", "received_at", "chosen", "by_organizer")
@@ -145,7 +142,7 @@ class Ranker:
         return {candidate.submission: candidate for _, candidate in kept.values()}
 
     def _entry(self, candidate: Candidate, part: str, result: dict[str, Any]) -> Entry:
-        score = shown_score(part, result, self.spec["metrics"])
+        score = shown_score(part, result, self.spec["metrics"], Detail.BY_TARGET)
         entry: Entry = {
             "rank": None,
             "rank_interval": None,

@@ -11,6 +11,7 @@ from typing import Any
 
 from affectboard_scoring import Challenge, ChallengeError, Problem, Track
 from affectboard_scoring.definition import ChallengeDefinition
+from affectboard_scoring.giveaways import refuse_giveaways
 from affectboard_scoring.participants_copy import participants_copy
 from affectboard_scoring.splits import TEST, VALIDATION
 
@@ -53,6 +54,7 @@ def make_bundle(
     """The bundle's files lie in `scratch` until it is stored."""
     definition = challenge.definition
     challenge.verify()
+    refuse_giveaways(challenge)
     bundle = Bundle(
         definition, challenge.text(definition.description), challenge.text(definition.eula)
     )

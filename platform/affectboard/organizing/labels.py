@@ -118,9 +118,9 @@ def _put_in_force(labels: LabelVersion) -> None:
         track.runs.all().delete()
         track.delete()
     for slug in labels.tracks:
-        challenge.tracks.get_or_create(
-            slug=slug, defaults={"title": slug, "position": len(labels.tracks)}
-        )
+        _add_track(challenge, slug)
+    for slug, described in challenge.loaded.get("tracks", {}).items():
+        challenge.tracks.filter(slug=slug).update(position=described["position"])
     challenge.label_versions.filter(state=State.IN_FORCE).update(state=State.REPLACED)
     challenge.label_versions.filter(pk=labels.pk).update(state=State.IN_FORCE)
     challenge.labels = labels
@@ -133,6 +133,15 @@ def _put_in_force(labels: LabelVersion) -> None:
         evaluations__labels=labels, evaluations__status=Status.FAILED
     ):
         fail(submission)
+
+
+def _add_track(challenge: Challenge, slug: str) -> None:
+    described = challenge.loaded.get("tracks", {}).get(slug, {})
+    values = {"title": described.get("title", slug), "published": described.get("published", [])}
+    position = challenge.tracks.count()
+    challenge.tracks.get_or_create(
+        slug=slug, defaults=values | {"loaded": values, "position": position}
+    )
 
 
 def unfinished(labels: LabelVersion) -> int:

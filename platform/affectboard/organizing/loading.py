@@ -7,6 +7,7 @@ from django.db import transaction
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log
+from ..challenges.exposure import exposure
 from ..challenges.models import Challenge, Phase, Track
 from ..core.errors import Conflict
 from ..participation.licences import draft_licence, publish_licence
@@ -25,7 +26,7 @@ def load(
     preview: bool = False,
     must_be_new: bool = False,
 ) -> tuple[Challenge, list[str]]:
-    """Returns the challenge, and what changed in words. A preview changes nothing."""
+    """Returns the challenge, and in words what changed and what it exposes. A preview changes nothing."""
     if not preview:
         bundle.store()
     with transaction.atomic():
@@ -66,9 +67,7 @@ class _Load:
 
     def run(self) -> list[str]:
         challenge = self.challenge
-        values = self.definition.model_dump(include=set(_CHALLENGE_FIELDS)) | {
-            "description": self.bundle.description
-        }
+        values = self._challenge_values()
         if self.new:
             self.changes.append(f"New challenge: {self.definition.title}.")
             if self.actor:  # made in the console, so it starts as a draft
@@ -78,6 +77,7 @@ class _Load:
         earlier_eula, challenge.loaded["eula"] = challenge.loaded.get("eula"), self.bundle.eula
         if self.overwrite:
             challenge.loaded.pop("removed_phases", None)
+        self._describe_tracks()
         challenge.save(update_fields=[*values, "loaded"])
         self._licence(earlier_eula)
         self._drop_phases()
@@ -91,7 +91,20 @@ class _Load:
         rules_changed(challenge)
         if self.changes:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))
-        return self.changes + self.kept
+        said = (self.changes or ["Nothing changed."]) + self.kept
+        return [*said, *filter(None, [exposure(challenge)])]
+
+    def _challenge_values(self) -> dict[str, Any]:
+        """Who may see the challenge, and how they get in, changes only when the folder asks for it."""
+        values = self.definition.model_dump(include=set(_CHALLENGE_FIELDS))
+        values["description"] = self.bundle.description
+        if self.new:
+            return values
+        if "licence_mode" not in self.definition.model_fields_set:
+            del values["licence_mode"]
+        if values["draft"] == self.challenge.loaded.get("draft"):
+            del values["draft"]
+        return values
 
     def _merge(
         self, row: Challenge | Track | Phase, label: str, values: dict[str, Any], new: bool
@@ -125,15 +138,20 @@ class _Load:
                 f"The changed licence waits as version {number}: publish it in the console."
             )
 
+    def _describe_tracks(self) -> None:
+        """A new track may have to wait for its labels, so what the folder says of it is kept."""
+        self.challenge.loaded["tracks"] = {
+            track.slug: track.model_dump(include={"title", "published"}) | {"position": position}
+            for position, track in enumerate(self.definition.tracks)
+        }
+
     def _tracks(self) -> None:
-        for position, definition in enumerate(self.definition.tracks):
-            if track := self.challenge.tracks.filter(
-                slug=definition.slug
-            ).first():  # else it waits with its labels
-                values = definition.model_dump(include={"title", "published"})
-                self._merge(track, f"Track {track.slug}", values, new=not track.loaded)
-                track.position = position
-                track.save()
+        described = self.challenge.loaded["tracks"]
+        for track in self.challenge.tracks.filter(slug__in=list(described)):
+            values = dict(described[track.slug])
+            track.position = values.pop("position")
+            self._merge(track, f"Track {track.slug}", values, new=not track.loaded)
+            track.save()
 
     def _drop_phases(self) -> None:
         """Those that came from the folder and have left it. Phases made in the console stay."""

@@ -10,10 +10,13 @@ from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge, LabelVersion, Phase
 from ..core.errors import Conflict
+from ..leaderboards.analysis import deciding_board
 from ..leaderboards.ranking import rank_now
 from ..participation.licences import signers
 from ..submissions.models import Status
 from ..training.runs import enter_baselines
+
+_IDS_AT_ONCE = 5_000
 
 
 def require_scoreable(phase: Phase, labels: LabelVersion) -> None:
@@ -81,6 +84,7 @@ def publish_results(organizer: User, phase: Phase) -> None:
         phase.closes = min(phase.closes or now, now)
         phase.save()
         rank_now(challenge)  # outdates any build that a worker began before this moment
+        _mark_counted(phase)
         log(challenge, organizer, "published results", phase.title)
         boards = f"{reverse('overview', args=[challenge.slug])}?phase={phase.slug}"
         notify(
@@ -90,3 +94,12 @@ def publish_results(organizer: User, phase: Phase) -> None:
             "The ranking is final.",
             boards,
         )
+
+
+def _mark_counted(phase: Phase) -> None:
+    for track in phase.challenge.tracks.all():
+        board = deciding_board(phase, track)
+        counting = [entry["submission"] for entry in board.entries] if board else []
+        for first in range(0, len(counting), _IDS_AT_ONCE):
+            some = counting[first : first + _IDS_AT_ONCE]
+            phase.submissions.filter(pk__in=some).update(counted=True)

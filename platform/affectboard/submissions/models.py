@@ -35,6 +35,7 @@ class Submission(models.Model):
     warnings = models.JSONField(default=list)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     chosen = models.BooleanField(default=False)
+    counted = models.BooleanField(default=False)  # it stands in the published ranking
     proof = models.CharField(
         max_length=40, unique=True, default=new_secret
     )  # in the link that verifies the score

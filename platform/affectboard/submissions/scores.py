@@ -1,7 +1,7 @@
 """A submission's scores as a given viewer gets them: only what `sight` allows, and rounded."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import QuerySet
@@ -15,9 +15,9 @@ from ..accounts.models import User
 from ..challenges.access import is_organizer, require_visible
 from ..challenges.changes import notify
 from ..challenges.models import LabelVersion
-from ..challenges.visibility import sight
+from ..challenges.visibility import Detail, sight
 from ..participation.teams import team_of
-from ..places import score_text, shown
+from ..places import coarse_interval, score_text, shown
 from .models import Score, Submission
 
 
@@ -26,7 +26,7 @@ class ShownScore:
     part: str
     metric: str
     score: float | None
-    interval: list[float | None] | None
+    interval: list[float] | None
     metrics: dict[str, float | None]  # those that the track lists
     targets: dict[str, float | None]
     recall: dict[str, float | None] | None = None
@@ -34,26 +34,36 @@ class ShownScore:
 
 
 def shown_score(
-    part: str, result: dict[str, Any], metrics: list[str], class_counts: bool = False
+    part: str, result: dict[str, Any], metrics: list[str], detail: Detail
 ) -> ShownScore:
     def rounded(values: dict[str, float | None], names: Iterable[str]) -> dict[str, float | None]:
         return {name: shown(values[name]) for name in names}
 
     # PostgreSQL does not keep the order of a JSON object's keys, so that is stored beside them.
     targets, classes = result["target_order"], result["class_order"]
-    counts = class_counts and result["confusion"]
-    return ShownScore(
+    score = ShownScore(
         part=part,
         metric=result["metric"],
         score=shown(result["score"]),
         interval=result["interval"] and [shown(end) for end in result["interval"]],
         metrics=rounded(result["metrics"], metrics),
         targets=rounded(result["targets"], targets),
-        recall=rounded(result["recall"], classes) if counts else None,
-        confusion={label: {guess: counts[label][guess] for guess in classes} for label in classes}
-        if counts
-        else None,
     )
+    if detail == Detail.ONE_NUMBER:
+        return replace(score, **one_number(score.metric, score.score, score.interval))
+    if detail == Detail.BY_CLASS and (counts := result["confusion"]):
+        confusion = {label: {guess: counts[label][guess] for guess in classes} for label in classes}
+        return replace(score, recall=rounded(result["recall"], classes), confusion=confusion)
+    return score
+
+
+def one_number(metric: str, score: float | None, interval: list[float] | None) -> dict[str, Any]:
+    """What takes the place of a score's details, on its own page and on a board alike."""
+    return {
+        "interval": coarse_interval(score, interval),
+        "metrics": {metric: score},
+        "targets": {},
+    }
 
 
 def stored_result(result: Result) -> dict[str, Any]:
@@ -63,6 +73,11 @@ def stored_result(result: Result) -> dict[str, Any]:
         if name not in ("per_target", "warnings", "breakdown")
     }
     return plain | {"target_order": list(result.targets), "class_order": list(result.recall or [])}
+
+
+def detail_for(submission: Submission, organizer: bool) -> Detail:
+    allowed = sight(submission.phase, organizer)
+    return allowed.counting_detail if submission.counted else allowed.detail
 
 
 def scores_for(submissions: Iterable[Submission], organizer: bool) -> dict[int, list[ShownScore]]:
@@ -83,10 +98,10 @@ def scores_for(submissions: Iterable[Submission], organizer: bool) -> dict[int, 
     found: dict[int, list[ShownScore]] = {}
     for pk, submission in by_id.items():
         allowed, labels = sight(submission.phase, organizer), versions[submission.phase.labels_id]
+        metrics = labels.tracks[submission.track.slug]["metrics"]
+        detail = detail_for(submission, organizer)
         found[pk] = [
-            shown_score(
-                part, result, labels.tracks[submission.track.slug]["metrics"], allowed.class_counts
-            )
+            shown_score(part, result, metrics, detail)
             for part in allowed.own_parts
             if (result := results.get((pk, labels.pk, part)))
         ]

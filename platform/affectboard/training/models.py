@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from affectboard_baselines.catalogue import SYSTEMS
+from affectboard_scoring.problems import counted
 
 from ..celery import TRAINING
 from ..challenges.models import LabelVersion, Track
@@ -40,6 +41,7 @@ class BaselineRun(TrainingJob):
     current = models.BooleanField(
         default=False
     )  # the run of its system that stands on the track's boards
+    chosen = models.BooleanField(default=False)  # an organizer made it the current one
     fingerprint = models.CharField(max_length=128, blank=True)
     progress = models.JSONField(default=dict)
     error = models.TextField(blank=True)
@@ -60,7 +62,21 @@ class BaselineRun(TrainingJob):
 
     @property
     def title(self) -> str:
-        return SYSTEMS[self.system].title + " (short recipe)" * bool(self.options.get("short"))
+        title = SYSTEMS[self.system].title
+        return f"{title} ({', '.join(self.departures)})" if self.departures else title
+
+    @property
+    def departures(self) -> list[str]:
+        """How the run differs from its system's full recipe, in words."""
+        # Once the run is done, its record says which options apply to its system.
+        applying = self.record.get("settings") or self.options
+        found = ["short recipe"] if self.options.get("short") else []
+        for name in ("epochs", "seeds"):
+            if (count := self.options.get(name)) and name in applying:
+                found.append(counted(count, name.removesuffix("s"), name))
+        if self.options.get("encoder") and "encoder" in applying:
+            found.append("another encoder")
+        return found
 
     @property
     def downloads(self) -> dict[str, dict[str, object]]:

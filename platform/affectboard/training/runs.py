@@ -73,12 +73,27 @@ def stop_run(actor: User | None, run: BaselineRun) -> None:
 
 
 def register(run: BaselineRun) -> None:
-    """Make this the run that stands for its system. Call it under the challenge's lock."""
-    standing = run.track.runs.filter(system=run.system, current=True).first()
-    if standing and run.options.get("short") and not standing.options.get("short"):
-        return  # a quick trial must not lower the bar that entries are held against
-    run.track.runs.filter(system=run.system).update(current=False)
-    run.track.runs.filter(pk=run.pk).update(current=True)
+    """Let a finished run stand for its system, if it may. Call it under the challenge's lock."""
+    run.refresh_from_db(fields=["record"])
+    current = run.track.runs.filter(system=run.system, current=True).first()
+    if current and current.chosen and current.labels_id == run.labels_id:
+        return
+    if current and run.departures and not current.departures:
+        return  # a trial must not move the bar that entries are held against
+    _make_current(run, chosen=False)
+
+
+def choose_run(organizer: User, run: BaselineRun) -> None:
+    """The choice holds until the data changes and the system is trained again."""
+    challenge = run.track.challenge
+    with locked(challenge):
+        _make_current(run, chosen=True)
+        log(challenge, organizer, "chose a baseline run", f"{run.title} on {run.track.title}")
+
+
+def _make_current(run: BaselineRun, chosen: bool) -> None:
+    run.track.runs.filter(system=run.system).update(current=False, chosen=False)
+    run.track.runs.filter(pk=run.pk).update(current=True, chosen=chosen)
     enter_baselines(run.track.challenge)
     standings_changed.send(None, challenge=run.track.challenge)
 

@@ -32,7 +32,7 @@ def baselines(request: HttpRequest, slug: str) -> HttpResponse:
     runs = BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related(
         "track__challenge"
     )
-    in_order = runs.defer("record", "files").order_by("track__position", "pk")
+    in_order = runs.defer("files").order_by("track__position", "pk")
     systems = [
         (system, mine)
         for system in SYSTEMS.values()

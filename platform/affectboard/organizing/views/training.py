@@ -12,7 +12,7 @@ from ...core.errors import Invalid
 from ...core.models import Heartbeat
 from ...core.pages import accepted, posted
 from ...training.models import BaselineRun
-from ...training.runs import plan, request_run, stop_run, suitable_systems
+from ...training.runs import choose_run, plan, request_run, stop_run, suitable_systems
 from ..forms import TrainingForm
 from .access import console, done
 
@@ -26,6 +26,8 @@ def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     systems = {
         system.name: system for track in tracks for system in suitable_systems(labels, track)
     }
+    if request.POST.get("choose", "").isdecimal():
+        return _choose(request, challenge, int(request.POST["choose"]))
     initial = {
         "systems": [name for name in systems if systems[name].paper],
         "tracks": [track.slug for track in tracks],
@@ -70,6 +72,16 @@ def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         stalled=any(run.due_at and not run.tries for run in runs)
         and TRAINING not in Heartbeat.served_queues(),
     )
+
+
+def _choose(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
+    finished = BaselineRun.objects.filter(
+        track__challenge=challenge, status=BaselineRun.Status.DONE
+    )
+    run = get_object_or_404(finished, pk=pk)
+    choose_run(request.user, run)
+    message = f"{run.title} now stands on the boards of {run.track.title} that are not published."
+    return done(request, message, "console_training", challenge)
 
 
 @require_POST

@@ -54,7 +54,7 @@ class Command(SiteCommand):
             with transaction.atomic():
                 challenge, changes = load(bundle, None, options["overwrite"], preview=dry_run)
                 user = add_organizer(None, challenge, email) if email and not dry_run else None
-        self.stdout.write("\n".join(changes) or "Nothing changed.")
+        self.stdout.write("\n".join(changes))
         if absent := [path for path in source.definition.data.optional if not source.has(path)]:
             self.stdout.write(f"Optional, and not there: {', '.join(absent)}.")
         if dry_run:

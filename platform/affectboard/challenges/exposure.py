@@ -1,0 +1,123 @@
+"""How many withheld labels the scores that one team sees could give away.
+
+Whatever files a team sends, a number with n possible values tells it at most log2(n) bits, and
+learning a label takes as many bits as the labels' entropy.
+"""
+
+import math
+from copy import copy
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from affectboard_scoring.arrays import Floats
+from affectboard_scoring.metrics import METRICS
+
+from ..places import COARSE_PLACES, PLACES
+from .models import Challenge, Phase
+from .stored import read_key
+from .visibility import Detail, sight
+
+_BEATS_BASELINE_BITS = 1
+
+
+@dataclass(frozen=True)
+class _Secret:
+    """The test labels of one track."""
+
+    count: int
+    bits_per_label: float
+    spans: list[float]  # how far the labels can move each of the track's metrics
+    targets: int
+
+    def entry_bits(self, detail: Detail) -> float:
+        def bits(span: float, places: int) -> float:
+            return math.log2(span * 10**places + 2)
+
+        ranking, *others = self.spans
+        total = bits(ranking, PLACES) + _BEATS_BASELINE_BITS
+        if detail == Detail.ONE_NUMBER:
+            return total + 2 * bits(ranking, COARSE_PLACES)
+        total += (2 + self.targets) * bits(ranking, PLACES)
+        return total + sum(bits(span, PLACES) for span in others)
+
+
+def _entropy(shares: Floats) -> float:
+    shares = shares[shares > 0]
+    return float(-(shares * np.log2(shares)).sum())
+
+
+@lru_cache(maxsize=256)
+def _secret(stored_key: str, metrics: tuple[str, ...]) -> _Secret:
+    key = read_key(stored_key)
+    values = key.values[:, ~np.isnan(key.values).all(axis=0)]
+    # A rating counts as known once it is known to be high or low.
+    coarse = values if key.classes else np.packbits(values > np.nanmean(values, 1)[:, None], 0)
+    _, labels, uses = np.unique(coarse, axis=1, return_inverse=True, return_counts=True)
+    bits = _entropy(uses / uses.sum())
+    # Labels that seldom change, as from frame to frame, are learned by finding the changes.
+    changing = float((np.diff(labels.ravel(), prepend=-1) != 0).mean())
+    bits = min(bits, _entropy(np.array([changing, 1 - changing])) + changing * bits)
+    width = float(np.nanmax(values) - np.nanmin(values))
+    share_or_correlation = 1.0 if key.classes else 2.0
+    spans = [share_or_correlation if METRICS[name].higher_is_better else width for name in metrics]
+    return _Secret(values.shape[1], bits, spans, len(key.targets))
+
+
+def _phase_bits(phase: Phase, secrets: list[_Secret]) -> float:
+    seen = sight(phase, organizer=False)
+    parts = len(seen.own_parts)
+    if not parts:
+        return 0
+    if phase.cap is None:
+        return math.inf
+    entries = [secret.entry_bits(seen.detail) for secret in secrets]
+    together = phase.cap_scope == Phase.CapScope.CHALLENGE
+    bits = phase.cap * (max(entries) if together else sum(entries))
+    if seen.counting_detail > seen.detail:
+        bits += sum(secret.entry_bits(seen.counting_detail) for secret in secrets)
+    return parts * bits
+
+
+def most_revealed(challenge: Challenge, phases: list[Phase]) -> tuple[int, int]:
+    """At most how many labels, and of how many. One track's scores may tell another's labels."""
+    secrets = [
+        _secret(spec["splits"]["test"]["key"], tuple(spec["metrics"]))
+        for spec in (challenge.labels.tracks.values() if challenge.labels else [])
+        if "test" in spec["splits"]
+    ]
+    if not secrets:
+        return 0, 0
+    count = max(secret.count for secret in secrets)
+    bits = sum(_phase_bits(phase, secrets) for phase in phases if phase.withholds_labels)
+    cheapest = max(min(secret.bits_per_label for secret in secrets), 1e-9)
+    return math.ceil(min(bits / cheapest, count)), count
+
+
+def exposure(challenge: Challenge) -> str:
+    """One sentence for the organizers; empty if no phase withholds labels."""
+    phases = [phase for phase in challenge.phases.all() if phase.withholds_labels]
+    if not phases:
+        return ""
+    revealed, count = most_revealed(challenge, phases)
+    amount = f"all {count:,}" if revealed == count else f"at most {revealed:,} of the {count:,}"
+    sentence = f"One team's attempts could reveal {amount} test labels"
+    shown = [phase for phase in phases if sight(phase, organizer=False).own_parts]
+    if revealed and all(phase.private_share and not phase.published_at for phase in shown):
+        return f"{sentence}, and none of those in the private part."
+    return f"{sentence}."
+
+
+def cost_of_details(challenge: Challenge, phase: Phase) -> str:
+    """What it would cost to show this phase's scores by target."""
+    others = list(challenge.phases.exclude(pk=phase.pk))
+    revealed = {}
+    for detailed in (False, True):
+        trial = copy(phase)
+        trial.detailed_scores = detailed
+        revealed[detailed], count = most_revealed(challenge, [*others, trial])
+    return (
+        f"Each further number can be decoded: a team could learn up to {revealed[True]:,} of the "
+        f"{count:,} test labels, against {revealed[False]:,} with one number."
+    )

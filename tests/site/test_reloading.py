@@ -1,0 +1,81 @@
+"""A reload or a trial run undoes nothing that the organizer meant to keep."""
+
+import pytest
+
+from affectboard.challenges.changes import locked
+from affectboard.challenges.models import Challenge
+from affectboard.organizing.labels import switch_labels, waiting_labels
+from affectboard.training.runs import register
+from tests.support.corpora import redefine
+from tests.support.world import World, browser, work
+
+
+@pytest.mark.parametrize("in_folder", [False, True])
+def test_overwriting_neither_opens_a_draft_nor_hides_an_open_challenge(db, folder, in_folder):
+    world = World(redefine(folder, draft=in_folder))
+    Challenge.objects.update(draft=not in_folder, title="Edited")
+    world.reload(overwrite=True)
+    assert world.challenge.draft is not in_folder
+    assert world.challenge.title != "Edited"
+
+
+def test_the_folder_opens_its_own_draft(db, folder):
+    world = World(redefine(folder, draft=True))
+    redefine(folder, draft=False)
+    assert "draft goes from True to False" in world.reload()
+    assert not world.challenge.draft
+
+
+def test_a_track_added_to_a_running_challenge_keeps_its_title_figures_and_place(world):
+    world.captain()
+    figures = [{"system": "A system", "source": "A paper", "validation": 0.1, "test": 0.2}]
+
+    def add(definition):
+        added = {"slug": "more", "title": "One more", "published": figures}
+        definition["tracks"].insert(0, definition["tracks"][0] | added)
+
+    redefine(world.folder, add)
+    world.reload()
+    switch_labels(world.organizer, waiting_labels(world.challenge))
+    first = world.challenge.tracks.first()
+    assert (first.slug, first.title, first.published) == ("more", "One more", figures)
+    assert world.reload().startswith("Nothing changed.")
+
+
+def trial(world, **options):
+    """A weak run with these options, as training would leave it."""
+    run = world.baseline("compare", noise=0.9)
+    run.submissions.all().delete()
+    run.system, run.options, run.current = "egemaps", options, False
+    run.record["settings"] = {"epochs": 25, "seeds": 5} | options
+    run.save()
+    with locked(world.challenge):
+        register(run)
+    return run
+
+
+def official(world):
+    return next(entry for entry in world.entries() if entry["official"])
+
+
+@pytest.mark.parametrize("options", [{"epochs": 1}, {"seeds": 1}, {"short": True}])
+def test_only_a_full_recipe_displaces_one(world, options):
+    world.baseline(noise=0.1)
+    before = official(world)
+    trial(world, **options)
+    assert official(world) == before
+    world.baseline(noise=0.3)
+    assert official(world)["score"] < before["score"]
+
+
+def test_an_organizer_chooses_the_run_that_stands_and_the_board_marks_it(world):
+    full = world.baseline(noise=0.1)
+    run, console = trial(world, epochs=1), f"{world.page}/console/baselines/"
+    assert browser(world.captain()).post(console, {"choose": run.pk}).status_code == 403
+    page = browser(world.organizer).post(console, {"choose": run.pk}, follow=True)
+    assert "on the boards, by choice" in page.text
+    work()
+    assert official(world)["name"] == "eGeMAPS (1 epoch)"
+    with locked(world.challenge):
+        register(full)  # as a later run_baselines does, on finding it already trained
+    assert official(world)["name"] == "eGeMAPS (1 epoch)"
