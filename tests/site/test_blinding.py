@@ -130,7 +130,7 @@ def test_the_bound_follows_the_rules(one_hot, changes, words):
 
 
 def test_loading_states_the_bound(db, folder, capsys):
-    call_command("load_challenge", folder)
+    call_command("load_challenge", redefine(folder, slug="never-stored"), "--dry-run")
     assert "One team's attempts could reveal" in capsys.readouterr().out
 
 

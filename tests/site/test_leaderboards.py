@@ -130,7 +130,7 @@ def test_publishing_fixes_the_ranking_and_later_entries_get_their_own_board(worl
     world.submit(other, noise=0.8)
     with pytest.raises(Conflict, match="still being scored"):
         publish_results(world.organizer, world.phase())
-    before = world.entries()
+    before = world.entries(world.organizer)
     publish_results(world.organizer, world.phase())
     editing.edit_phase(
         world.organizer,
@@ -162,6 +162,7 @@ def test_publishing_fixes_the_ranking_and_later_entries_get_their_own_board(worl
 
 def test_sorting_searching_paging_and_the_own_team_in_sight(world, monkeypatch):
     monkeypatch.setattr("affectboard.core.pages.PAGE_SIZE", 2)
+    world.phase(detailed_scores=True)
     users = [world.captain(name) for name in ("Alpha", "Beta", "Gamma")]
     for user, noise in zip(users, (0, 0.4, 1), strict=True):
         table = frame(world.file(noise=noise).decode())

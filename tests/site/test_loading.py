@@ -74,15 +74,9 @@ def test_before_anyone_signs_changes_apply_at_once_and_afterwards_they_wait(worl
     (world.folder / "EULA.md").write_text("Third")
     invert_test_labels(world)
     assert world.reload().count("waits as") == 2
-    assert (
-        licences.current_licence(world.challenge).text,
-        world.challenge.labels.number,
-        world.reload(),
-    ) == (
-        "Second",
-        2,
-        "",
-    )
+    assert licences.current_licence(world.challenge).text == "Second"
+    assert world.challenge.labels.number == 2
+    assert world.reload().startswith("Nothing changed.")
 
 
 def test_what_has_entries_cannot_be_removed_or_redivided(world):
@@ -97,7 +91,7 @@ def test_what_has_entries_cannot_be_removed_or_redivided(world):
         with pytest.raises(Conflict):
             world.reload()
         (world.folder / "challenge.toml").write_text(original)
-    assert world.reload() == ""
+    assert world.reload().startswith("Nothing changed.")
 
 
 def test_corrected_labels_are_previewed_then_switched_at_once(world):
@@ -139,7 +133,7 @@ def test_an_entry_that_new_labels_cannot_score_gives_its_attempt_back(world):
 
 def test_published_results_outlast_new_labels(world):
     submission = world.submit(user := world.captain(), noise=0)
-    before = world.entries()
+    before = world.entries(world.organizer)
     publish_results(world.organizer, world.phase())
     invert_test_labels(world)
     world.reload()
@@ -258,6 +252,7 @@ def test_the_real_submissions_get_their_scores_on_the_site(db, shared):
     worlds = {
         name: World(shared / "corpora" / name) for name in ("emogator-10", "emobank-timeline")
     }
+    Challenge.objects.update(licence_mode="online")
     for row in csv.DictReader((shared / "submissions/expected.csv").read_text().splitlines()):
         world = worlds[row["challenge"]]
         reply = world.post(
@@ -314,7 +309,8 @@ def test_an_enrolment_token_is_good_for_its_own_challenge_only(world, tmp_path):
 
 def test_a_phase_removed_in_the_console_stays_removed(world):
     editing.remove_phase(world.organizer, world.phase("validation"))
-    assert (world.reload(), world.challenge.phases.count()) == ("", 1)
+    assert world.reload().startswith("Nothing changed.")
+    assert world.challenge.phases.count() == 1
     assert "New phase: validation" in world.reload(overwrite=True)
 
 

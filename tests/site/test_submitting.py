@@ -41,8 +41,9 @@ def test_the_api_scores_a_file_as_the_library_does(world, track, mail_to):
         round(offline.score, 4),
         "First try",
     )
-    assert scored["interval"] == [round(end, 4) for end in offline.interval]
-    assert list(scored["scores"][0]["targets"]) == list(offline.targets)
+    assert scored["interval"] == [round(end, 2) for end in offline.interval]
+    in_full = api(world.organizer).get(f"/api/v1/submissions/{scored['id']}").json()
+    assert list(in_full["scores"][0]["targets"]) == list(offline.targets)
     assert f"{offline.score:.4f}" in mail_to(user.email)
 
 

@@ -5,20 +5,24 @@ learning a label takes as many bits as the labels' entropy.
 """
 
 import math
+import threading
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
+from cachetools import LRUCache, cached
 
+from affectboard_scoring.answer_key import AnswerKey
 from affectboard_scoring.arrays import Floats
 from affectboard_scoring.metrics import METRICS
 
+from ..core import storage
 from ..places import COARSE_PLACES, PLACES
 from .models import Challenge, Phase
-from .stored import read_key
 from .visibility import Detail, sight
 
+Read = Callable[[str], bytes]  # a stored file by its name; a preview has stored none yet
 _BEATS_BASELINE_BITS = 1
 
 
@@ -48,9 +52,9 @@ def _entropy(shares: Floats) -> float:
     return float(-(shares * np.log2(shares)).sum())
 
 
-@lru_cache(maxsize=256)
-def _secret(stored_key: str, metrics: tuple[str, ...]) -> _Secret:
-    key = read_key(stored_key)
+@cached(LRUCache(maxsize=256), key=lambda stored_key, read: stored_key, lock=threading.Lock())
+def _secret(stored_key: str, read: Read) -> _Secret:
+    key = AnswerKey.from_bytes(read(stored_key))
     values = key.values[:, ~np.isnan(key.values).all(axis=0)]
     # A rating counts as known once it is known to be high or low.
     coarse = values if key.classes else np.packbits(values > np.nanmean(values, 1)[:, None], 0)
@@ -61,7 +65,9 @@ def _secret(stored_key: str, metrics: tuple[str, ...]) -> _Secret:
     bits = min(bits, _entropy(np.array([changing, 1 - changing])) + changing * bits)
     width = float(np.nanmax(values) - np.nanmin(values))
     share_or_correlation = 1.0 if key.classes else 2.0
-    spans = [share_or_correlation if METRICS[name].higher_is_better else width for name in metrics]
+    spans = [
+        share_or_correlation if METRICS[name].higher_is_better else width for name in key.metrics
+    ]
     return _Secret(values.shape[1], bits, spans, len(key.targets))
 
 
@@ -80,10 +86,12 @@ def _phase_bits(phase: Phase, secrets: list[_Secret]) -> float:
     return parts * bits
 
 
-def most_revealed(challenge: Challenge, phases: list[Phase]) -> tuple[int, int]:
+def most_revealed(
+    challenge: Challenge, phases: list[Phase], read: Read = storage.read
+) -> tuple[int, int]:
     """At most how many labels, and of how many. One track's scores may tell another's labels."""
     secrets = [
-        _secret(spec["splits"]["test"]["key"], tuple(spec["metrics"]))
+        _secret(spec["splits"]["test"]["key"], read)
         for spec in (challenge.labels.tracks.values() if challenge.labels else [])
         if "test" in spec["splits"]
     ]
@@ -95,12 +103,12 @@ def most_revealed(challenge: Challenge, phases: list[Phase]) -> tuple[int, int]:
     return math.ceil(min(bits / cheapest, count)), count
 
 
-def exposure(challenge: Challenge) -> str:
+def exposure(challenge: Challenge, read: Read = storage.read) -> str:
     """One sentence for the organizers; empty if no phase withholds labels."""
     phases = [phase for phase in challenge.phases.all() if phase.withholds_labels]
     if not phases:
         return ""
-    revealed, count = most_revealed(challenge, phases)
+    revealed, count = most_revealed(challenge, phases, read)
     amount = f"all {count:,}" if revealed == count else f"at most {revealed:,} of the {count:,}"
     sentence = f"One team's attempts could reveal {amount} test labels"
     shown = [phase for phase in phases if sight(phase, organizer=False).own_parts]

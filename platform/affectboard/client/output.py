@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ..places import interval_text as interval  # noqa: F401
+from ..places import interval_text
+
+interval = interval_text
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 

@@ -42,6 +42,10 @@ class Bundle:
         self.unstored[described["stored"]] = path
         return described
 
+    def read(self, name: str) -> bytes:
+        """A file of this bundle, stored or not, or else one from storage."""
+        return self.unstored[name].read_bytes() if name in self.unstored else storage.read(name)
+
     def store(self) -> None:
         for name, path in self.unstored.items():
             if not storage.exists(name):

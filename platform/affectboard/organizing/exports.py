@@ -99,7 +99,7 @@ def _submissions(challenge: Challenge) -> Rows:
             public, private = parts.get("public"), parts.get("private")
             values = [
                 public and public.score,
-                *((public and public.interval) or [None, None]),
+                *((public and public.interval) or (None, None)),
                 private and private.score,
             ]
             owner = [s.team and s.team.name, s.run and s.run.system, s.user and s.user.mailbox]

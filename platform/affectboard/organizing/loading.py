@@ -92,7 +92,7 @@ class _Load:
         if self.changes:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))
         said = (self.changes or ["Nothing changed."]) + self.kept
-        return [*said, *filter(None, [exposure(challenge)])]
+        return [*said, *filter(None, [exposure(challenge, self.bundle.read)])]
 
     def _challenge_values(self) -> dict[str, Any]:
         """Who may see the challenge, and how they get in, changes only when the folder asks for it."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Mask
+from ..arrays import Column, Floats, Ints, Mask
 from ..challenge import Challenge
 from ..problems import EXAMPLES, ChallengeError, Problem
 from ..splits import TEST
@@ -61,7 +61,7 @@ def _some_of(challenge: Challenge) -> Ints:
 
 def _groups(challenge: Challenge) -> Ints:
     items = challenge.items
-    names = items.columns.get(challenge.definition.data.group or "", items.ids)
+    names: Column = items.columns.get(challenge.definition.data.group or "") or items.ids
     return np.asarray(names.dictionary_encode().indices.fill_null(-1)) + 1
 
 
@@ -109,10 +109,10 @@ def _ask(challenge: Challenge, places: Ints, groups: Ints) -> _Sample:
         for track in challenge.tracks
         for meaning, answers in _questions(track)
     ]
-    answers = np.array([row for *_, row in asked], dtype=np.float32).reshape(-1, len(places)).T
+    answers = np.array([row for *_, row in asked], dtype=float).reshape(-1, len(places)).T
     known, answers, groups = ~np.isnan(answers), np.nan_to_num(answers), groups[places]
     # Where a label belongs to the speaker, all of a speaker's items are one piece of evidence.
-    sizes, yeses = _sums_by(groups, known.astype(np.float32)), _sums_by(groups, answers)
+    sizes, yeses = _sums_by(groups, known.astype(float)), _sums_by(groups, answers)
     unanimous = known & ((yeses == 0) | (yeses == sizes))
     by_speaker = (unanimous * answers).sum(axis=0) > 0.9 * answers.sum(axis=0)
     weights = known / np.where(by_speaker, np.maximum(sizes, 1), 1)

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def note_as_loaded(apps, schema_editor):
+def note_as_loaded(apps: Any, schema_editor: Any) -> None:
     """Else a reload would take the new key for an edit made in the console."""
     for phase in apps.get_model("challenges", "Phase").objects.using(schema_editor.connection.alias):
         if phase.loaded:

@@ -1,9 +1,10 @@
 import json
+from typing import Any
 
 from django.db import migrations
 
 
-def mark_counted(apps, schema_editor):
+def mark_counted(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
     submissions = apps.get_model("submissions", "Submission").objects.using(database)
     boards = apps.get_model("leaderboards", "Board").objects.using(database)
