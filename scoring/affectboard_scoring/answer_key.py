@@ -42,7 +42,8 @@ class AnswerKey:
         metrics += [metric for metric in KINDS[self.kind].metrics if metric not in metrics]
         evaluate = self._mean_of_recordings if self.per_recording else self._pooled
         per_target, resamples = evaluate(predictions, metrics)
-        if self._bootstrap.groups < 2:
+        items, groups = self._labelled_counts
+        if groups < 2:
             resamples = np.full(RESAMPLES, np.nan)
         overall = {name: defined(values.mean()) for name, values in per_target.items()}
         named = {
@@ -58,8 +59,8 @@ class AnswerKey:
             targets=named[ranking.name],
             metrics=overall,
             per_target=named,
-            items=len(self._items),
-            groups=self._bootstrap.groups,
+            items=items,
+            groups=groups,
             resampled=self.resampled,
             resamples=resamples,
             **self._tally.details(predictions),
@@ -101,6 +102,13 @@ class AnswerKey:
         return items[np.argsort(self.groups[items], kind="stable")]
 
     @cached_property
+    def _labelled_counts(self) -> tuple[int, int]:
+        """How many items and groups have a label. The others are drawn too, and add nothing."""
+        rows = ~np.isnan(self.values).all(axis=0)
+        labelled = np.logical_or.reduceat(rows, self.frames.cumsum() - self.frames) & self.chosen
+        return int(labelled.sum()), int(np.count_nonzero(np.bincount(self.groups[labelled])))
+
+    @cached_property
     def _group_starts(self) -> Ints:
         return np.flatnonzero(np.diff(self.groups[self._items], prepend=-1))
 
@@ -114,9 +122,8 @@ class AnswerKey:
         item_starts = lengths.cumsum() - lengths
         shift = (self.frames.cumsum() - self.frames)[self._items] - item_starts
         rows = np.arange(lengths.sum()) + np.repeat(shift, lengths)
-        grouping = Grouping(
-            rows, item_starts if self.per_recording else item_starts[self._group_starts]
-        )
+        starts = item_starts if self.per_recording else item_starts[self._group_starts]
+        grouping = Grouping(rows, starts, apart=self.per_recording)
         return KINDS[self.kind].tally(self.values, grouping, self.classes)
 
     @cached_property

@@ -37,6 +37,13 @@ def _require_pairing(results: Sequence[Result]) -> None:
         raise ValueError("Only results of the same track and split can be compared.")
 
 
+def _unit(results: Sequence[Result]) -> float:
+    """What a tie is measured against: errors are as tiny or huge as the labels."""
+    if METRICS[results[0].metric].higher_is_better:
+        return 1.0
+    return min((result.score for result in results if result.score), default=1.0)
+
+
 def paired_test(first: Result, second: Result) -> Comparison:
     _require_pairing([first, second])
     if first.score is None or second.score is None:
@@ -44,7 +51,7 @@ def paired_test(first: Result, second: Result) -> Comparison:
     difference, differences = first.score - second.score, first.resamples - second.resamples
     if (interval := percentile_interval(differences)) is None:
         return Comparison(first, second, difference, None, None, None)
-    p_value = float(p_values(differences))
+    p_value = float(p_values(differences / _unit([first, second])))
     leader = "first" if difference * METRICS[first.metric].sign > 0 else "second"
     return Comparison(
         first, second, difference, interval, p_value, leader if p_value < 0.05 else None
@@ -62,9 +69,8 @@ def rank_intervals(results: Sequence[Result]) -> list[tuple[int, int]]:
     _require_pairing(results)
     if not results:
         return []
-    return rank_bounds(
-        np.stack([result.resamples for result in results]) * METRICS[results[0].metric].sign
-    )
+    resamples = np.stack([result.resamples for result in results]) / _unit(results)
+    return rank_bounds(resamples * METRICS[results[0].metric].sign)
 
 
 def rank_bounds(resamples: Floats) -> list[tuple[int, int]]:

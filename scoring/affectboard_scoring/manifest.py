@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ from .problems import Problem, Refusal
 
 SMALLEST_SIZE_LIMIT = 64 * MEGABYTE
 _BYTES_PER_CELL = 64
+_LARGEST_RANGE_END = 1e100  # so that no sum overflows, whatever range a track declares
 
 
 @dataclass(eq=False)
@@ -40,6 +41,7 @@ class Manifest:
     other_tracks: Callable[
         [], dict[str, list[str]]
     ]  # their columns; read only to explain a refusal
+    accepted_before: bool = False  # see `reread`
 
     @cached_property
     def rows(self) -> int:
@@ -47,19 +49,24 @@ class Manifest:
 
     @cached_property
     def index(self) -> IdIndex:
-        return IdIndex(pa.concat_arrays([self.ids, *self.other_splits.values()]), len(self.ids))
+        ids = pa.concat_arrays([self.ids, *self.other_splits.values()])
+        return IdIndex(ids, len(self.ids), any_folder=self.accepted_before)
 
     @property
     def limits(self) -> Limits:
         cells = self.rows * (len(self.targets) + 2)
         lines = 100_000 + 10 * self.rows + cells  # a file per target repeats the rows
         return Limits(
-            max(SMALLEST_SIZE_LIMIT, _BYTES_PER_CELL * cells), lines, usual_size=16 * cells
+            max(SMALLEST_SIZE_LIMIT, _BYTES_PER_CELL * cells),
+            lines,
+            usual_size=16 * cells,
+            strict=not self.accepted_before,
         )
 
     @property
     def largest_value(self) -> float:
-        return 1e9 * max([1.0, *(abs(end) for ends in self.ranges for end in ends)])
+        largest_end = max([1.0, *(abs(end) for ends in self.ranges for end in ends)])
+        return 1e9 * min(largest_end, _LARGEST_RANGE_END)
 
     def check(self, source: Source) -> "Predictions":
         """Read a prediction file, or raise `Refusal` with all that is wrong with it."""
@@ -67,12 +74,24 @@ class Manifest:
         values = kind.read_predictions(source, self)
         return Predictions(self, values, kind.warnings(values, self))
 
+    def reread(self, source: Source) -> "Predictions":
+        """Read a stored file that was accepted, perhaps by a release that doubted less.
+
+        It keeps the values that it was accepted with, so an entry never fails or changes later.
+        """
+        return self._for_accepted_files.check(source)
+
+    @cached_property
+    def _for_accepted_files(self) -> "Manifest":
+        return replace(self, accepted_before=True)
+
     def template(self) -> str:
         """A CSV with every id, and empty cells to fill in."""
         return Predictions(self, np.full((len(self.targets), self.rows), np.nan)).to_csv()
 
     def to_bytes(self) -> bytes:
         plain = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
+        del plain["accepted_before"]
         plain["other_tracks"] = self.other_tracks()
         return json.dumps(plain, default=lambda array: array.tolist()).encode()
 

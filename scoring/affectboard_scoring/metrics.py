@@ -1,8 +1,10 @@
 """Every metric, as a function of sums.
 
 Sums add up over speakers, so one formula serves the score and each of its resamples. For numbers,
-`x` is the prediction and `y` the label, each less its own overall mean, and `gap` is the difference of
-those two means. For classes there is one count per class. All arithmetic is in float64.
+`x` is the prediction and `y` the label, each less its own overall mean, and `gap` is the difference
+of those two means. Errors and `gap` are measured in `unit`, which is 1 unless the values are tiny
+or huge; `x` and `y` are measured in `x_unit` and `y_unit` times that. For classes there is one
+count per class. All arithmetic is in float64.
 """
 
 from collections.abc import Callable
@@ -11,6 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Floats, Sums
+
+_SMALLEST_VARIANCE = 1e-290  # below this, the squares that it is made of have lost their digits
 
 
 @dataclass(frozen=True)
@@ -39,38 +43,40 @@ def _moments(sums: Sums) -> tuple[Floats, Floats, Floats, Floats]:
         sums["xy"] / sums["n"] - mean_x * mean_y,
         _variance(sums["xx"] / sums["n"], mean_x),
         _variance(sums["yy"] / sums["n"], mean_y),
-        mean_x - mean_y + sums["gap"],
+        mean_x * sums["x_unit"] - mean_y * sums["y_unit"] + sums["gap"],
     )
 
 
 def _variance(mean_square: Floats, mean: Floats) -> Floats:
     # What is left of a constant after the subtraction is rounding error.
     variance = mean_square - mean * mean
-    return np.where(variance <= 1e-13 * mean_square, 0.0, variance)
+    return np.where(variance <= 1e-13 * mean_square + _SMALLEST_VARIANCE, 0.0, variance)
 
 
 def ccc(sums: Sums) -> Floats:
     """Lin's concordance: 2 cov / (var_x + var_y + (mean_x - mean_y)^2). A constant scores 0."""
     covariance, var_x, var_y, gap = _moments(sums)
-    return np.where((var_x == 0) | (var_y == 0), 0.0, 2 * covariance / (var_x + var_y + gap * gap))
+    x_unit, y_unit = sums["x_unit"], sums["y_unit"]
+    spread = var_x * x_unit**2 + var_y * y_unit**2 + gap * gap
+    concordance = np.clip(2 * covariance * x_unit * y_unit / spread, -1, 1)
+    return np.where((var_x == 0) | (var_y == 0), 0.0, concordance)
 
 
 def pcc(sums: Sums) -> Floats:
     """Pearson's correlation: cov / sqrt(var_x var_y). Undefined for a constant."""
     covariance, var_x, var_y, _ = _moments(sums)
-    return np.where(
-        (var_x == 0) | (var_y == 0), np.nan, covariance / (np.sqrt(var_x) * np.sqrt(var_y))
-    )
+    correlation = np.clip(covariance / (np.sqrt(var_x) * np.sqrt(var_y)), -1, 1)
+    return np.where((var_x == 0) | (var_y == 0), np.nan, correlation)
 
 
 def rmse(sums: Sums) -> Floats:
     """The root of the mean squared error."""
-    return np.sqrt(sums["squared_error"] / sums["n"])
+    return np.sqrt(sums["squared_error"] / sums["n"]) * sums["unit"]
 
 
 def mae(sums: Sums) -> Floats:
     """The mean absolute error."""
-    return sums["absolute_error"] / sums["n"]
+    return sums["absolute_error"] / sums["n"] * sums["unit"]
 
 
 def _mean_over_present_classes(per_class: Floats, sums: Sums) -> Floats:

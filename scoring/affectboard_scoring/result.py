@@ -22,8 +22,8 @@ class Result:
     targets: dict[str, float | None]  # `metric`, by target
     metrics: dict[str, float | None]
     per_target: dict[str, dict[str, float | None]]  # by metric, then by target
-    items: int
-    groups: int
+    items: int  # those with a label
+    groups: int  # likewise
     resampled: str  # what the interval resamples: the group column's name, "items" or "recordings"
     resamples: Floats = field(repr=False, compare=False)
     recall: dict[str, float | None] | None = None

@@ -15,6 +15,8 @@ from .names import QUOTES, match_names
 from .sheet import Table
 
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
+_LIKE_A_NUMBER = r"(?i)^[^\pL\pN]*\pN[\pN.,]*(e[-+]?\d+)?[^\pL\pN]*$"  # also 50% or [0.5]
+_FLOAT_NOISE = 1e-6  # of a range's width
 _NO_LABEL = ["na", "n/a", "#n/a", "nan", "?"]
 _MOST_DISTINCT_NAMES = 50_000
 
@@ -65,6 +67,13 @@ def trimmed(column: Column) -> Column:
     return pc.if_else(pc.equal(text, ""), None, text)
 
 
+def holds_numbers(column: Column) -> bool:
+    """Whether any cell is a number, or an attempt at one."""
+    if column.type == pa.float64():
+        return bool(_flags(pc.invert(pc.is_nan(column))).any())
+    return bool(_flags(pc.match_substring_regex(column, _LIKE_A_NUMBER)).any())
+
+
 def _flags(test: Column) -> Mask:
     return np.asarray(test.fill_null(False))
 
@@ -100,6 +109,22 @@ class Cells:
             self.note(ABSURD, name, position, finite & (np.abs(values) > largest))
             values = np.where(np.abs(values) <= largest, values, np.nan)
         return values
+
+    def require_range(
+        self, name: str, position: int, values: Floats, ends: tuple[float, float] | None
+    ) -> None:
+        """A label outside its track's range is a code, such as -5 for "not rated", or a slip."""
+        if ends is None:
+            return
+        low, high = ends
+        noise = _FLOAT_NOISE * high - _FLOAT_NOISE * low
+        outside = f"outside the track's range of {low:g} to {high:g}"
+        mend = (
+            "Correct the labels or the `range`. Where a value stands for no rating, "
+            "empty its cell and set missing_labels = true on the track."
+        )
+        fault = Fault("outside_range", f"label is {outside}", f"labels are {outside}", mend)
+        self.note(fault, name, position, (values < low - noise) | (values > high + noise))
 
     def _parse_numbers(self, name: str, position: int, required: bool) -> tuple[Column, Mask]:
         text = trimmed(pc.utf8_trim(pc.utf8_trim_whitespace(self.table.columns[position]), QUOTES))

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from ..problems import Problem, Refusal
@@ -42,6 +42,11 @@ class _Line:
     def cells(self, separator: str) -> list[str]:
         return next(csv.reader([self.text], delimiter=separator, skipinitialspace=separator != " "))
 
+    def own_cells(self, separator: str) -> list[str]:
+        """As a header or a first row, in which a quotation mark that stays open is stray."""
+        *cells, last = replace(self, text=self.text + "\n").cells(separator)
+        return cells + (last[:-1].split(separator) if last.endswith("\n") else [last])
+
 
 def is_blank(line: str) -> bool:
     return not line.strip(' \t\xa0,;|"\r\n\x1a\x00')
@@ -58,7 +63,7 @@ def find_layout(
     candidates: list[tuple[int, int, _Line, str]] = []
     for line in islice(_lines(data, 0, 0), _HEADER_WITHIN):
         for separator in [mark for mark in _SEPARATORS if mark in line.text] or [","]:
-            cells = line.cells(separator)
+            cells = line.own_cells(separator)
             if starts_rows and starts_rows(cells):
                 # A header whose names are unknown is still a header: its columns must not be read by position.
                 if any(
@@ -85,7 +90,7 @@ def _filled(cells: list[str]) -> int:
 def _best(data: bytes, candidates: list[tuple[int, int, _Line, str]]) -> Layout:
     known, _, line, separator = max(candidates, key=lambda candidate: candidate[:2])
     return _describe(
-        data, separator, line.cells(separator), line.end, line.number, recognised=known > 1
+        data, separator, line.own_cells(separator), line.end, line.number, recognised=known > 1
     )
 
 

@@ -15,7 +15,9 @@ import pyarrow.csv as arrow_csv
 
 from ..arrays import Column
 from ..problems import EXAMPLES, Problem, Refusal, counted, quoted
+from .formats import refuse_other_text
 from .layout import Layout, RowTest, find_layout, is_blank
+from .quotes import settle_quotes
 from .text import as_utf8
 from .unpack import Member
 
@@ -84,10 +86,18 @@ class _Part:
 
 class CsvSheet(Sheet):
     def __init__(
-        self, file: Member, names: Collection[str], enough: int, starts_rows: RowTest | None = None
+        self,
+        file: Member,
+        names: Collection[str],
+        enough: int,
+        starts_rows: RowTest | None = None,
+        strict: bool = True,
     ) -> None:
         # The member gives up its bytes, so that a large file is held once.
         data, file.data = as_utf8(file.data), b""
+        if strict:
+            refuse_other_text(data)
+        self._strict = strict
         self.layout = find_layout(data, names, enough, starts_rows)
         self.name, self.header, self.first_row = (
             file.name,
@@ -110,6 +120,8 @@ class CsvSheet(Sheet):
         if not self.first_row:
             cause = f"{self.name or 'The file'} is empty apart from its header"
             raise Refusal(Problem("empty", cause, "Add a row for each item."))
+        for part in self._parts:
+            part.data = settle_quotes(part.data, part.layout, part.name, self._strict)
         types = {str(position): pa.string() for position in (*texts, *numbers)}
         try:
             parsed, uneven = self._parse(
@@ -119,7 +131,7 @@ class CsvSheet(Sheet):
             try:
                 parsed, uneven = self._parse(types)
             except pa.ArrowInvalid:
-                cause = "The file has a very long line, too many blank ones, or a quotation mark that is never closed"
+                cause = "The file has a very long line or quoted cell, or too many blank lines"
                 raise Refusal(
                     *self._uneven_lines() or [Problem("unreadable", cause, "Write it again.")]
                 ) from None
@@ -188,16 +200,20 @@ class CsvSheet(Sheet):
             f"{part.place(line)} has {len(cells)}, {quoted(self.layout.separator.join(cells))}"
             for part in self._parts
             for line, cells in islice(part.rows(), 20 * _MOST_FILLER_LINES)
-            if len(cells) != width and not _is_filler("".join(cells))
+            if len(cells) != width and not _is_filler(self.layout.separator.join(cells))
         )
         uneven = list(islice(lines, _MOST_UNEVEN_LINES))
         if not uneven:
             return []
         how_many = counted(len(uneven), "line does", "lines do")
         cause = f"{'At least ' * (len(uneven) == _MOST_UNEVEN_LINES)}{how_many} not have the table's {width} cells"
-        mend = "Give every line one cell per column. Quote a cell that holds a comma, or separate cells with semicolons."
+        mend = (
+            "Give every line one cell per column. Quote a cell that holds a comma, "
+            "and look for a stray quotation mark."
+        )
         return [Problem("uneven_lines", cause, mend, uneven[:EXAMPLES], len(uneven))]
 
 
 def _is_filler(line: str) -> bool:
-    return is_blank(line) or line.startswith(("# ", "```"))
+    """A comment has one line; with more, a quotation mark in it has swallowed rows."""
+    return is_blank(line) or (line.startswith(("# ", "```")) and len(line.splitlines()) == 1)

@@ -23,6 +23,7 @@ class Limits:
     size: int  # in bytes, for the file and for what it unpacks to
     lines: int = 0  # short lines swell when parsed; 0 for no limit
     usual_size: int = 0  # up to this, counting them is not worth its time
+    strict: bool = True  # False reads a doubtful file in the way that a CSV parser would
 
 
 OWN_FILES = Limits(1_000 * MEGABYTE)  # for an organizer's
@@ -56,7 +57,7 @@ def open_sheets(
     for file in files:
         maybe_note = len(files) > 1 and file.name.casefold().endswith(".txt")
         try:
-            sheet = CsvSheet(file, names, enough, starts_rows)
+            sheet = CsvSheet(file, names, enough, starts_rows, limits.strict)
             sheets += [sheet] if sheet.layout.recognised or not maybe_note else []
         except Refusal as refusal:
             named = [
@@ -83,11 +84,9 @@ def _files(source: Source, limits: Limits) -> list[Member]:
         data = source if isinstance(source, bytes) else cast(IO[bytes], source).read(limit + 1)
         files = unpack(data.encode() if isinstance(data, str) else data, limit)
     if not files:
-        raise Refusal(
-            Problem(
-                "empty", "The archive or folder holds no .csv, .tsv or .txt file", "Add the table."
-            )
-        )
+        cause = "The archive or folder holds no .csv, .tsv or .txt file"
+        mend = "Add the table as CSV; other formats, such as JSON and ARFF, are not read."
+        raise Refusal(Problem("empty", cause, mend))
     counting = limits.lines and sum(len(file.data) for file in files) > limits.usual_size
     if (
         counting

@@ -12,6 +12,7 @@ from typing import IO, cast
 from isal import igzip, isal_zlib
 
 from ..problems import Problem, Refusal
+from .formats import not_a_table
 
 MEGABYTE = 1_000_000
 MOST_MEMBERS = 10_000
@@ -82,11 +83,6 @@ def unpack(data: bytes, limit: int) -> list[Member]:
         raise Refusal(Problem("damaged", cause, "Pack it again, or send the plain CSV.")) from None
 
 
-def _not_a_table(what: str) -> Refusal:
-    mend = "Save the predictions as CSV; it may be packed with zip or gzip."
-    return Refusal(Problem("not_a_table", f"The file is {what}, not a CSV file", mend))
-
-
 def _limit_members(count: int) -> None:
     if count > MOST_MEMBERS:
         cause = f"The archive holds more than the limit of {MOST_MEMBERS:,} files"
@@ -121,7 +117,7 @@ class _Unpacker:
         else:
             for signature, what in _NOT_TABLES.items():
                 if file.data.startswith(signature):
-                    raise _not_a_table(what)
+                    raise not_a_table(what)
             yield file
             return
         if depth == MOST_NESTING:
@@ -150,7 +146,7 @@ class _Unpacker:
         _limit_members(data.count(b"PK\x01\x02"))  # before zipfile builds an object for each
         archive = zipfile.ZipFile(io.BytesIO(data))
         if {"[Content_Types].xml", "mimetype", "Index/Document.iwa"} & set(archive.namelist()):
-            raise _not_a_table("a spreadsheet workbook")
+            raise not_a_table("a spreadsheet workbook")
         for entry in archive.infolist():
             name = entry.filename.replace("\\", "/")
             if entry.is_dir() or not could_be_table(name):
@@ -158,7 +154,7 @@ class _Unpacker:
             if entry.file_size > self.left:
                 raise too_large(self.limit, "unpacks to")
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise _not_a_table("a zip packed with an unusual method")
+                raise not_a_table("a zip packed with an unusual method")
             self.left -= entry.file_size
             yield Member(name, _inflated(archive, entry))
 

@@ -11,7 +11,7 @@ import numpy as np
 from ..files.sources import OWN_FILES, Source
 from ..files.writing import csv_text, number_cells
 from ..problems import EXAMPLES, Problem, Refusal, refuse_if_any
-from .base import LARGEST_LABEL, Labels
+from .base import Labels
 from .coverage import foreign_ids, other_track, unknown_ids
 from .numeric import NumericKind
 from .time_grid import TimeGrid
@@ -35,12 +35,7 @@ class Continuous(NumericKind):
         sheets = open_trace_sheets(source, manifest.id_column, manifest.targets, manifest.limits)
         try:
             traces, problems = read_traces(
-                sheets,
-                manifest.index,
-                manifest.id_column,
-                manifest.targets,
-                manifest.largest_value,
-                False,
+                sheets, manifest.index, manifest.id_column, manifest.targets, manifest
             )
         except Refusal as refusal:
             raise Refusal(
@@ -65,7 +60,7 @@ class Continuous(NumericKind):
                 Problem("missing_column", "The files have no header", "List the track's `targets`.")
             )
         traces, problems = read_traces(
-            sheets, items.index, items.id_column, targets, LARGEST_LABEL, True
+            sheets, items.index, items.id_column, targets, label_range=track.range
         )
         for trace in traces:
             problems += unknown_ids(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..files.cells import Cells
+from ..files.cells import Cells, holds_numbers
 from ..files.columns import find_columns, find_id_column, missing_columns
 from ..files.names import fold
 from ..files.sources import Source, open_sheet
@@ -16,6 +16,7 @@ from ..files.writing import csv_text
 from ..problems import Problem, Refusal, refuse_if_any
 from .base import LARGEST_LABEL, Kind, Labels
 from .coverage import foreign_ids, missing_ids, other_track, repeated_ids
+from .predicted_columns import predicted_columns
 
 if TYPE_CHECKING:
     from ..arrays import Column, Floats, Ints
@@ -44,7 +45,8 @@ class ItemTableKind(Kind):
         sheet = open_sheet(source, names, len(names), manifest.limits)
         problems: list[Problem] = []
         id_position = find_id_column(sheet, manifest.id_column, problems, manifest.targets)
-        targets = find_columns(sheet, manifest.targets, problems)
+        named = find_columns(sheet, manifest.targets, problems)
+        targets = predicted_columns(sheet, named, manifest, problems)
         missing = [manifest.id_column] * (id_position is None) + [
             t for t in manifest.targets if t not in targets
         ]
@@ -114,13 +116,21 @@ class ItemTableKind(Kind):
         cells = self._parse(sheet, texts, targets, allow_empty=True)
         places = items.place_rows(cells.table, id_position, split_position, problems)
         refuse_if_any(problems + cells.table.problems)
+        if self.numeric and not track.targets:
+            # A column without any number holds remarks.
+            columns = cells.table.columns
+            rated = {name: at for name, at in targets.items() if holds_numbers(columns[at])}
+            targets = rated or targets
+            names = list(targets)
         training = cells.table.columns[targets[names[0]]].filter(
             places < items.slices["train"].stop
         )
         classes = self.classes(track, names, training)
         values = np.full((len(names), len(items.ids)), np.nan)
         for target, (name, position) in enumerate(targets.items()):
-            values[target][places] = self.read_column(cells, name, position, classes, LARGEST_LABEL)
+            column = self.read_column(cells, name, position, classes, LARGEST_LABEL)
+            cells.require_range(name, position, column, track.range)
+            values[target][places] = column
         refuse_if_any(cells.problems())
         return Labels(
             names,

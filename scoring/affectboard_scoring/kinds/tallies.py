@@ -8,18 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, Sums
+from .scales import Parts
 
 
 @dataclass(frozen=True)
 class Grouping:
     rows: Ints  # the rows that count, group by group
     starts: Ints  # where each group begins in `rows`
+    apart: bool = False  # whether each group is scored on its own
 
 
 class Counts(NamedTuple):
     by_group: Sums  # the wanted sums that depend on the predictions
     totals: Sums  # every sum, over all groups
-    constants: Sums  # the same for every group
+    constants: Sums  # the same for all groups that are scored together
 
 
 class Tally(ABC):
@@ -37,15 +39,19 @@ class Tally(ABC):
 
 class NumberTally(Tally):
     _SUMS = ("x", "xx", "xy", "squared_error", "absolute_error")
+    _CONSTANTS = ("gap", "unit", "x_unit", "y_unit")
 
     def __init__(self, labels: Floats, grouping: Grouping, classes: list[str]) -> None:
         self._grouping = grouping
+        self._parts = Parts(grouping.starts if grouping.apart else [0], len(grouping.rows))
         self._y = labels.take(grouping.rows, axis=1)
-        self._unlabelled = [np.flatnonzero(np.isnan(column)) for column in self._y]
         labelled = ~np.isnan(self._y)
-        self._label_means = np.array(
-            [_centre(*pair) for pair in zip(self._y, self._unlabelled, strict=True)]
-        )
+        self._unlabelled = [np.flatnonzero(~column) for column in labelled]
+        self._counts = np.add.reduceat(labelled, self._parts.starts, axis=1, dtype=np.int64)
+        self._label_scales = [
+            self._parts.standardise(*column)
+            for column in zip(self._y, self._unlabelled, self._counts, strict=True)
+        ]
         terms = {"n": labelled.astype(np.float64), "y": self._y, "yy": self._y * self._y}
         self.label_sums = {
             name: np.add.reduceat(term, grouping.starts, axis=1).T for name, term in terms.items()
@@ -53,10 +59,10 @@ class NumberTally(Tally):
         self._label_totals = {name: sums.sum(axis=0) for name, sums in self.label_sums.items()}
 
     def count(self, predictions: Floats, wanted: Collection[str]) -> Counts:
-        targets, starts = len(self._y), self._grouping.starts
+        targets, starts, parts = len(self._y), self._grouping.starts, self._parts
         by_group = {name: np.empty((targets, len(starts))) for name in self._SUMS if name in wanted}
         totals = {name: np.empty(targets) for name in self._SUMS}
-        gap = np.empty(targets)
+        constants = {name: np.empty((len(parts.starts), targets)) for name in self._CONSTANTS}
 
         def add(name: str, target: int, term: Floats) -> None:
             if name in by_group:
@@ -66,29 +72,27 @@ class NumberTally(Tally):
         # One target at a time keeps the temporaries small enough for the processor's cache.
         for target, (y, unlabelled) in enumerate(zip(self._y, self._unlabelled, strict=True)):
             x = predictions[target].take(self._grouping.rows)
-            gap[target] = _centre(x, unlabelled) - self._label_means[target]
+            of_x = parts.standardise(x, unlabelled, self._counts[target])
+            of_y = self._label_scales[target]
             add("x", target, x)
             add("xx", target, x * x)
             add("xy", target, x * y)
-            x -= y
-            x += gap[target]
-            x[unlabelled] = 0
-            add("absolute_error", target, np.abs(x, out=x))
-            add("squared_error", target, np.square(x, out=x))
+            unit = np.maximum(of_x.unit, of_y.unit)
+            x_unit, y_unit = of_x.unit / unit, of_y.unit / unit
+            gap = of_x.mean * x_unit - of_y.mean * y_unit
+            for name, value in zip(self._CONSTANTS, (gap, unit, x_unit, y_unit), strict=True):
+                constants[name][:, target] = value
+            error = parts.times(x, x_unit)
+            error -= parts.times(y, y_unit)
+            error += parts.by_row(gap)
+            error[unlabelled] = 0
+            add("absolute_error", target, np.abs(error, out=error))
+            add("squared_error", target, np.square(error, out=error))
         return Counts(
             {name: sums.T for name, sums in by_group.items()},
             totals | self._label_totals,
-            {"gap": gap},
+            constants if self._grouping.apart else {name: by[0] for name, by in constants.items()},
         )
-
-
-def _centre(values: Floats, unlabelled: Ints) -> float:
-    """Subtract the mean in place, so that a large offset costs no precision. Unlabelled rows become 0."""
-    values[unlabelled] = 0
-    mean = float(values.sum()) / max(len(values) - len(unlabelled), 1)
-    values -= mean
-    values[unlabelled] = 0
-    return mean
 
 
 class ClassTally(Tally):

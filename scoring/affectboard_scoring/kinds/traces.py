@@ -1,21 +1,29 @@
 """Read time-stamped tables: AVEC's headerless files, one folder per target, or one table of all recordings."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import Floats, Ints
-from ..files.cells import Cells
+from ..files.cells import Cells, holds_numbers
 from ..files.columns import find_columns, find_id_column, missing_columns
 from ..files.ids import ID_ALIASES, IdIndex
 from ..files.names import fold, match_names
 from ..files.sheet import POOL, Sheet, Table
 from ..files.sources import Limits, Source, open_sheets
 from ..problems import Problem, Refusal, listed, refuse_if_any
+from .base import LARGEST_LABEL
+from .predicted_columns import predicted_columns
+
+if TYPE_CHECKING:
+    from ..manifest import Manifest
 
 TIME_NAMES = ("timestamp", "time", "frametime", "seconds", "t")
 _NAME_ALIASES = tuple(dict.fromkeys(("name", "recording", "session", *ID_ALIASES)))
@@ -53,12 +61,19 @@ def open_trace_sheets(
 
 
 def header_targets(sheets: list[Sheet], id_column: str) -> list[str]:
+    """Every column that is no name or time, and has a number in some file."""
     others = {"", "split", *map(fold, [id_column, *_NAME_ALIASES, *TIME_NAMES])}
-    return list(
-        dict.fromkeys(
-            name.strip() for sheet in sheets for name in sheet.header if fold(name) not in others
-        )
-    )
+    rated: dict[str, bool] = {}
+    for sheet in sheets:
+        unsettled = {
+            position: name.strip()
+            for position, name in enumerate(sheet.header)
+            if fold(name) not in others and not rated.get(name.strip())
+        }
+        if unsettled and sheet.first_row:
+            columns = sheet.read([], unsettled).columns
+            rated |= {name: holds_numbers(columns[at]) for at, name in unsettled.items()}
+    return [name for name in rated if rated[name]] or list(rated)
 
 
 def read_traces(
@@ -66,14 +81,16 @@ def read_traces(
     index: IdIndex,
     id_column: str,
     targets: list[str],
-    largest: float,
-    allow_empty: bool,
+    manifest: Manifest | None = None,
+    label_range: tuple[float, float] | None = None,
 ) -> tuple[list[Trace], list[Problem]]:
+    """Predictions for `manifest`, or labels if there is none."""
+    largest = manifest.largest_value if manifest else LARGEST_LABEL
     problems: list[Problem] = []
     batches: list[tuple[Sheet, _Columns]] = []
     for sheet in sheets:
         try:
-            columns = _find_columns(sheet, id_column, targets)
+            columns = _find_columns(sheet, id_column, targets, manifest)
         except Refusal as refusal:
             problems += refusal.problems
             continue
@@ -86,11 +103,13 @@ def read_traces(
     for sheet, columns in batches:
         numbers = [columns.time, *(position for _, position in columns.targets)]
         table = sheet.read([] if columns.name == _FROM_FILE_NAME else [columns.name], numbers)
-        cells = Cells(table, allow_empty)
+        cells = Cells(table, allow_empty=manifest is None)
         times = cells.numbers("time", columns.time, _LONGEST_TIME, required=True)
         values = {
             name: cells.numbers(name, position, largest) for name, position in columns.targets
         }
+        for name, position in columns.targets:
+            cells.require_range(name, position, values[name], label_range)
         problems += table.problems + cells.problems()
         if columns.name == _FROM_FILE_NAME:
             table.columns[columns.name] = pa.chunked_array(
@@ -109,7 +128,9 @@ def read_traces(
     return traces, problems
 
 
-def _find_columns(sheet: Sheet, id_column: str, targets: list[str]) -> _Columns:
+def _find_columns(
+    sheet: Sheet, id_column: str, targets: list[str], manifest: Manifest | None
+) -> _Columns:
     if not sheet.first_row:
         cause = f"{sheet.name or 'The file'} has no rows of a name, a time and values"
         raise Refusal(Problem("empty", cause, "Add a row for each frame."))
@@ -132,6 +153,8 @@ def _find_columns(sheet: Sheet, id_column: str, targets: list[str]) -> _Columns:
         and (value := find_columns(sheet, ["value", "prediction", "label"], problems))
     ):
         found = {folder_target: next(iter(value.values()))}
+    if manifest:
+        found = predicted_columns(sheet, found, manifest, problems, folder_target)
     missing = ["name"] * (name is None and not sheet.name) + ["timestamp"] * (time is None)
     if not (folder_target and list(found) == [folder_target]):
         missing += [target for target in targets if target not in found]
