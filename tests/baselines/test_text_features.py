@@ -8,7 +8,8 @@ from affectboard_baselines.text.bags import bags, vocabulary_of
 from affectboard_baselines.text.response import BANDS, LAGS, delay_of, exposure, fitted_response
 from affectboard_baselines.text.svr import BotwSvr
 from affectboard_baselines.text.timeline import Timeline
-from affectboard_baselines.text.transcripts import Utterance, read_transcript
+from affectboard_baselines.text.transcripts import read_transcript
+from affectboard_baselines.text.utterance import Utterance
 from affectboard_baselines.text.words import words_of
 from affectboard_scoring import Refusal, load_challenge
 from benchmarks.plain_text import counted_frame_by_frame
@@ -101,8 +102,8 @@ def test_transcripts_are_read_as_people_save_them(text, encoding, read):
         "1;2;'a';'b'",
         "only words",
         "n/a;2;'first'\n3;4;'b'",
-        "start;duration;text\n1;2;a",
-        "start;end;who;text\n1;2;A;b",
+        "start;duration;said\n1;2;a",
+        "start;finish;who;said\n1;2;A;b",
     ],
 )
 def test_a_line_that_could_be_misread_is_refused(line, read):

@@ -23,7 +23,8 @@ from ..recipe import Recipe, names_of
 from ..workspace import Workspace
 from .bags import WINDOW
 from .timeline import Timeline
-from .transcripts import Utterance, read_transcript
+from .transcripts import read_transcript
+from .utterance import Utterance
 
 
 class TextRecipe(Recipe):

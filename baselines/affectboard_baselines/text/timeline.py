@@ -8,7 +8,7 @@ import numpy as np
 
 from affectboard_scoring.arrays import Floats, Ints
 
-from .transcripts import Utterance
+from .utterance import Utterance
 from .words import Words, words_of
 
 

@@ -1,13 +1,15 @@
-"""Read a transcript in AVEC's layout: `1.20;3.45;'ja das war gut <laughter>'`."""
+"""Read a transcript in AVEC's layout, `1.20;3.45;'ja das war gut <laughter>'`, or as a table."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.files.layout import is_blank
 from affectboard_scoring.files.text import decode
 from affectboard_scoring.problems import EXAMPLES, counted, quoted
+
+from .transcript_table import read_table, separator_of_table
+from .utterance import LONGEST_SECONDS, Utterance
 
 _TIME = r"""\s*["']?\s*(\+?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?)\s*["']?[ \xa0]*"""
 # The text is whatever follows the times. It may hold separators and apostrophes, so this is not quite a CSV.
@@ -17,24 +19,23 @@ _ROWS = [
 _ANOTHER_NUMBER = re.compile(r"""\s*"?[-+]?[\d.,]+"?\s*[;\t,]\s*["']""")
 _NUMBER_CELL = re.compile(r"""(?:^|[;\t,|])["'\s]*[-+]?[\d.,:]*\d\w{0,2}["'\s]*[;\t,|]""")
 _HEADER = re.compile(r"(?i)(?=.*[;\t,]).*(?:start|begin|onset)")
-_LONGEST_SECONDS = 1e6
-
-
-@dataclass(frozen=True)
-class Utterance:
-    start: float
-    end: float
-    text: str
 
 
 def read_transcript(file: Path) -> list[Utterance]:
-    """In order of time. A header or a title may stand above the rows, and an empty file is a silent recording."""
+    """In order of time. An empty file is a silent recording."""
     try:
         lines = re.split(r"\r\n|\r|\n", decode(file.read_bytes()))
     except OSError as error:
         raise Refusal(
             Problem("unreadable", f"The file cannot be read: {error.strerror}", "Check the path.")
         ) from None
+    separator = separator_of_table(lines)
+    utterances = read_table(lines, separator) if separator else _read_avec(lines)
+    return sorted(utterances, key=lambda utterance: utterance.start)
+
+
+def _read_avec(lines: list[str]) -> list[Utterance]:
+    """A header or a title may stand above the rows."""
     utterances: list[Utterance] = []
     above, faulty = [], []
     for number, line in enumerate(lines, 1):
@@ -52,9 +53,12 @@ def read_transcript(file: Path) -> list[Utterance]:
         cause = (
             f"{counted(len(faulty), 'line is', 'lines are')} not a start, a later end and a text"
         )
-        mend = "Write each utterance on one line, with times in seconds, as 1.20;3.45;'ja das war gut'."
+        mend = (
+            "Write each utterance on one line, with times in seconds, as 1.20;3.45;'ja das war "
+            "gut'. Any other layout needs a header that names the columns start, end and text."
+        )
         raise Refusal(Problem("not_transcript", cause, mend, faulty[:EXAMPLES], len(faulty)))
-    return sorted(utterances, key=lambda utterance: utterance.start)
+    return utterances
 
 
 def _is_another_header(line: str) -> bool:
@@ -69,7 +73,7 @@ def _utterance(line: str) -> Utterance | None:
             if separator == "," and re.search(r"^\s*\d+,\d+,\d+,\d+,", line):
                 return None  # decimal commas between commas
             start, end = (float(time.replace(",", ".")) for time in match.group(1, 2))
-            if not start <= end < _LONGEST_SECONDS or _ANOTHER_NUMBER.match(match[3]):
+            if not start <= end < LONGEST_SECONDS or _ANOTHER_NUMBER.match(match[3]):
                 return None
             text = _unquoted(match[3].strip(f" \xa0\x1a\x00{separator}"), separator)
             return None if text is None else Utterance(start, end, text)

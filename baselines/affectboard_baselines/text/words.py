@@ -10,7 +10,7 @@ import numpy as np
 
 from affectboard_scoring.arrays import Floats
 
-from .transcripts import Utterance
+from .utterance import Utterance
 
 _MARKER = r"<[^\W\d][^<>]{0,40}>"
 _CHUNKS = re.compile(rf"{_MARKER}|(?:(?!{_MARKER})\S)+")
