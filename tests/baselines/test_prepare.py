@@ -105,6 +105,13 @@ def test_unusable_and_unlisted_audio_is_left_out(source):
     assert len(joined(source / "out")) == 29
 
 
+def test_files_that_all_cannot_be_read_are_named_as_such(source):
+    for file in (source / "audio").rglob("*.flac"):
+        file.write_text("Not found")
+    with pytest.raises(Refusal, match="30 of the 30 files are unreadable: angry/angry-0"):
+        prepare(source)
+
+
 def test_columns_can_be_named_and_files_given_bare(source):
     table = pd.read_csv(source / "table.csv").rename(columns={"speaker": "Who"})
     table = table.assign(file=table.file.str.extract(r"/(.*)\.flac")[0], Code=[1, 2] * 15, Site="a")

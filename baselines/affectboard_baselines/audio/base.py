@@ -50,7 +50,7 @@ class AudioRecipe(Recipe):
         )
         if len(rows) < 2:
             cause = "Fewer than two training clips have both a label and audio that can be heard"
-            raise Refusal(Problem("no_audio", cause, "Convert the audio to WAV, FLAC, MP3 or Ogg."))
+            raise Refusal(Problem("no_audio", cause), *self.clips.problems(self.task.ids))
         return torch.from_numpy(rows), self.objective.encode(self.task.training[:, rows])
 
     def model(self, tensors: Tensors, **details: Any) -> Model:

@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from affectboard_scoring.arrays import Mask
+from affectboard_scoring.problems import EXAMPLES, Problem
 
+from ..digests import digest
 from ..workspace import Workspace
-from .decoding import FULL_SCALE, REMEDIES, SILENT, UNREADABLE, Wave, decode_clip
+from .decoding import DECODER, FULL_SCALE, REMEDIES, UNUSABLE, Wave, decode_clip
 from .shards import Shard, ShardedFiles
 
 _DECODING = "Decoding audio"
@@ -77,7 +79,7 @@ class Clips(ShardedFiles):
 
     def audible(self) -> Mask:
         return np.array(
-            [self.faults.get(place) not in (UNREADABLE, SILENT) for place in range(len(self.files))]
+            [self.faults.get(place) not in UNUSABLE for place in range(len(self.files))]
         )
 
     def report(self, ids: Sequence[str]) -> list[str]:
@@ -85,6 +87,20 @@ class Clips(ShardedFiles):
         return [
             f"{names[place]} is {fault}: {REMEDIES[fault]}." for place, fault in self.faults.items()
         ]
+
+    def problems(self, names: Sequence[str]) -> list[Problem]:
+        """Which clips cannot be used, for when too few others are left."""
+        problems = []
+        for fault, mend in UNUSABLE.items():
+            if faulty := [names[place] for place, found in self.faults.items() if found == fault]:
+                cause = f"{len(faulty):,} of the {len(names):,} files"
+                cause += f" {'is' if len(faulty) == 1 else 'are'} {fault}"
+                problems.append(Problem("no_audio", cause, mend, faulty[:EXAMPLES], len(faulty)))
+        return problems
+
+    def _digests(self) -> list[str]:
+        """Shards, features and fingerprints are all named after these."""
+        return [digest(DECODER, content) for content in super()._digests()]
 
     def _ticker(self, done: int) -> Callable[[], None]:
         return lambda: self.workspace.report(_DECODING, done, len(self.shards))

@@ -118,7 +118,7 @@ class End2You(AudioRecipe):
     defaults = {"seeds": 1, "epochs": 30, "batch": 8, "rate": 1e-4, "gradient_norm": 5.0}
     short = {"epochs": 4}
     revision = 2
-    packages = ("soundfile", "soxr")
+    packages = ("av", "soxr")
 
     @cached_property
     def objective(self) -> Objective:

@@ -38,7 +38,7 @@ class FunctionalsRecipe(FeatureRecipe):
         "weight_decay": 1e-4,
     }
     short = {"seeds": 2, "epochs": 12}
-    packages = ("opensmile", "soundfile", "soxr")
+    packages = ("opensmile", "av", "soxr")
 
     @property
     def ready_made(self) -> bool:

@@ -30,7 +30,7 @@ _UNCHANGED = torch.tensor([[1.0], [0.0]])
 class PretrainedAudio(FeatureRecipe):
     defaults = {"encoder": "openai/whisper-small"}
     revision = 4
-    packages = ("transformers", "soundfile", "soxr")
+    packages = ("transformers", "av", "soxr")
 
     @cached_property
     def features(self) -> Embeddings:

@@ -19,7 +19,7 @@ class Shard:
 class ShardedFiles:
     def __init__(self, files: Sequence[Path | None], workspace: Workspace) -> None:
         self.files, self.workspace = files, workspace
-        self.digests = file_digests(files, workspace)
+        self.digests = self._digests()
         count = 1 << ((len(files) - 1) // _FILES_PER_SHARD).bit_length()
         buckets: dict[int, list[int]] = {}
         for place in sorted(range(len(files)), key=self.digests.__getitem__):
@@ -28,3 +28,6 @@ class ShardedFiles:
             Shard(digest([self.digests[place] for place in places]), places)
             for places in buckets.values()
         ]
+
+    def _digests(self) -> list[str]:
+        return file_digests(self.files, self.workspace)

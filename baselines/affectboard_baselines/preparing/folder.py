@@ -2,13 +2,13 @@
 
 import re
 import tempfile
+import wave
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 import tomli_w
 
 from affectboard_scoring import Problem, Refusal, load_challenge
@@ -91,7 +91,7 @@ def prepare_challenge(
             Path(scratch) / "draft",
         )
         clips.open_all()
-        deal = _deal(corpus, np.flatnonzero(clips.audible()), plan)
+        deal = _deal(corpus, _usable_rows(corpus, clips, sources), plan)
         _write_audio(clips, deal, draft / "audio")
         tracks = _write_tables(corpus, deal, sources, draft)
         data = {
@@ -118,19 +118,20 @@ def prepare_challenge(
     return report
 
 
+def _usable_rows(corpus: Corpus, clips: Clips, sources: list[str]) -> Ints:
+    rows = np.flatnonzero(clips.audible())
+    count = len({corpus.speakers[row] for row in rows})
+    if count < len(_SPLITS):
+        cause = f"There is audio that can be used from {counted(count, 'speaker', 'speakers')}"
+        too_few = Problem("few_speakers", cause, "Three splits need three speakers.")
+        raise Refusal(*clips.problems(sources), too_few)
+    return rows
+
+
 def _deal(corpus: Corpus, usable: Ints, plan: Plan) -> _Deal:
     random = np.random.default_rng(plan.seed)
     rows = random.permutation(sorted(usable, key=corpus.files.__getitem__)).astype(np.int64)
     names, speakers = np.unique([corpus.speakers[row] for row in rows], return_inverse=True)
-    if len(names) < len(_SPLITS):
-        cause = (
-            f"There is audio that can be heard from {counted(len(names), 'speaker', 'speakers')}"
-        )
-        raise Refusal(
-            Problem(
-                "few_speakers", cause, "Three splits need three speakers, in WAV, FLAC, MP3 or Ogg."
-            )
-        )
     speakers = random.permutation(len(names))[speakers]
     strata = [np.zeros(len(rows)), *(_thirds(scores[rows]) for scores in corpus.scores.values())]
     strata += [np.array([cells[row] or "" for row in rows]) for cells in corpus.classes.values()]
@@ -156,7 +157,11 @@ def _write_audio(clips: Clips, deal: _Deal, folder: Path) -> None:
     folder.mkdir(parents=True)
     for done, (name, row) in enumerate(zip(deal.names, deal.rows.tolist(), strict=True)):
         clips.workspace.report("Writing audio", done, len(deal.rows))
-        soundfile.write(folder / f"{name}.wav", (clips[row] * FULL_SCALE).astype(np.int16), RATE)
+        with wave.open(str(folder / f"{name}.wav"), "wb") as file:
+            file.setnchannels(1)
+            file.setsampwidth(2)
+            file.setframerate(RATE)
+            file.writeframes((clips[row] * FULL_SCALE).astype(np.int16).tobytes())
 
 
 def _write_tables(
