@@ -7,7 +7,7 @@ from .challenges import views as challenges
 from .core import views as core
 from .leaderboards import entry_views as entries
 from .leaderboards import views as leaderboards
-from .organizing.views import data, overview, people, results, rules
+from .organizing.views import data, overview, people, results, roster, rules, signatures
 from .organizing.views import training as console_training
 from .participation import views as participation
 from .submissions import views as submissions
@@ -24,7 +24,9 @@ console = [
     path("", overview.overview, name="console"),
     path("people/", people.people, name="console_people"),
     path("people/verify/", people.help_verify, name="console_help_verify"),
-    path("signatures/<int:pk>/", people.decide_signature, name="console_decide"),
+    path("people/roster/", roster.roster, name="console_roster"),
+    path("signatures/approve/", signatures.approve, name="console_approve"),
+    path("signatures/<int:pk>/", signatures.signature, name="console_decide"),
     path("organizers/", people.add_organizer, name="console_add_organizer"),
     path("organizers/<int:pk>/remove/", people.remove_organizer, name="console_remove_organizer"),
     path("teams/", people.teams, name="console_teams"),

@@ -13,7 +13,9 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
+from affectboard.accounts.addresses import account_for, set_password_link
 from affectboard.accounts.models import ApiToken, User
+from affectboard.accounts.tokens import issue_token
 from affectboard.celery import MAIL
 from affectboard.challenges.models import LogEntry
 from affectboard.core.logs import Formatter
@@ -120,6 +122,48 @@ def test_tokens_are_shown_once_stored_hashed_and_revocable(db):
     )
 
 
+def reset_password(user):
+    client = Client()
+    form = client.get(set_password_link(User.objects.get(pk=user.pk))).url
+    return client.post(form, {"password1": "another one!", "password2": "another one!"})
+
+
+def test_a_new_password_ends_every_token(db):
+    resets, changes = person(), person()
+    clients = [api(resets), api(changes)]
+    issue_token(resets, "Enrolment", scope="some-challenge")
+    reset_password(resets)
+    passwords = {"oldpassword": PASSWORD, "password1": "another one!", "password2": "another one!"}
+    page = browser(changes).post("/accounts/password/change/", passwords, follow=True)
+    assert "API tokens revoked: 1" in page.text
+    assert [client.get("/api/v1/me").status_code for client in clients] == [401, 401]
+    assert not ApiToken.objects.exists()
+
+
+def test_an_enrolment_token_outlasts_the_first_password_only(db):
+    user = account_for(NEW["email"])
+    issue_token(user, "Enrolment", scope="some-challenge")
+    issue_token(user, "Own")
+    reset_password(user)
+    assert [token.name for token in user.tokens.all()] == ["Enrolment"]
+    reset_password(user)
+    assert not user.tokens.exists()
+
+
+def test_deleting_takes_the_password_and_guesses_are_limited(db):
+    user, other, passwordless = person(), person(), account_for(NEW["email"])
+    assert post_json(api(user), "me/delete", email=user.email).status_code == 422
+    assert "not this account" in browser(user).post("/account/delete/", {"password": "x"}).text
+    # Enough of them, even if the hour turns in between.
+    guesses = [post_json(api(user), "me/delete", password="\ud800").status_code for _ in range(11)]
+    assert (guesses[0], 429 in guesses) == (403, True)
+    assert post_json(api(passwordless), "me/delete", password="").status_code == 409
+    assert "Set one first" in browser(passwordless).get("/account/delete/").text
+    assert post_json(api(other), "me/delete", password=PASSWORD).status_code == 200
+    assert list(User.objects.filter(is_active=False)) == [other]
+    assert not other.mailboxes.exists()
+
+
 def test_guessing_passwords_is_stopped(db):
     user = person()
     assert [get_token(user.email, password="wrong").status_code for _ in range(6)] == [403] * 5 + [
@@ -183,7 +227,7 @@ def test_exporting_and_deleting_an_account_frees_no_attempt(world):
         world.true_score(data),
     )
     token = api(user)
-    client.post("/account/delete/", {"email": user.email})
+    client.post("/account/delete/", {"password": PASSWORD})
     assert (client.get("/account/").status_code, token.get("/api/v1/me").status_code) == (302, 401)
     console = browser(world.organizer)
     assert all(
@@ -198,7 +242,7 @@ def test_exporting_and_deleting_an_account_frees_no_attempt(world):
 def test_the_last_organizer_cannot_vanish(world):
     assert (
         "no organizer left"
-        in browser(world.organizer).post("/account/delete/", {"email": world.organizer.email}).text
+        in browser(world.organizer).post("/account/delete/", {"password": PASSWORD}).text
     )
 
 

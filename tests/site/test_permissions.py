@@ -17,7 +17,7 @@ from affectboard.participation import invitations, licences, teams
 from affectboard.submissions.models import CheckedFile, Score
 from tests.support.corpora import edit_table, small_bursts
 from tests.support.forms import zipped
-from tests.support.world import World, api, browser, hours, person, work
+from tests.support.world import PASSWORD, World, api, browser, hours, person, work
 
 ROLES = ("anonymous", "unsigned", "pending", "member", "rival", "foreign organizer", "organizer")
 ALL = set(ROLES)
@@ -60,14 +60,18 @@ PAGES = [
     *(
         (f"console{name}", method, stands_for, ORGANIZER)
         for methods, stands_for, names in [
-            ("GET", None, " _teams _submissions _results _paper _results_analyse _records _export"),
+            (
+                "GET",
+                None,
+                " _people _teams _submissions _results _paper _results_analyse _records _export",
+            ),
             (
                 "GET POST",
                 None,
-                "_people _settings _phase_new _licence _data _training _announcements",
+                "_roster _settings _phase_new _licence _data _training _announcements",
             ),
-            ("POST", None, "_help_verify _add_organizer _publish"),
-            ("POST", "signature", "_decide"),
+            ("POST", None, "_approve _help_verify _add_organizer _publish"),
+            ("GET POST", "signature", "_decide"),
             ("POST", "organizer", "_remove_organizer"),
             ("GET POST", "team", "_team"),
             ("GET POST", "phase", "_phase"),
@@ -256,7 +260,7 @@ class Scene:
         client = self.clients[role][name.startswith("api:")]
         data = {
             "email": "nobody",
-            "password": "x",
+            "password": PASSWORD,
             "name": "Name",
             "version": 1,
             "affiliation": "A",

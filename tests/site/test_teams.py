@@ -12,7 +12,8 @@ from affectboard.challenges.models import Challenge
 from affectboard.core.errors import CapReached, Conflict, Denied, Invalid
 from affectboard.organizing.phases import publish_results
 from affectboard.participation import invitations, rulings, teams
-from tests.support.world import api, person
+from affectboard.submissions.choosing import choose
+from tests.support.world import PASSWORD, api, move, person
 
 
 def merge(world, host, guest):
@@ -108,7 +109,8 @@ def test_a_merge_joins_entries_and_attempts_if_they_fit(world):
 def test_a_disqualified_team_cannot_start_over(world):
     user = world.captain()
     rulings.set_disqualified(world.organizer, world.team(user), True, "Two accounts")
-    delete_account(user, email := user.email)
+    email = user.email
+    delete_account(user, PASSWORD)
     with pytest.raises(Denied, match="disqualified"):
         teams.found_team(world.sign(person(email.partition("@")[0])), world.challenge, "Innocent")
 
@@ -123,7 +125,7 @@ def test_links_must_be_web_addresses(world):
         teams.describe_team(user, world.challenge, paper_url="javascript://example.org/%0Aalert(1)")
 
 
-ACTIONS = ["submit"] * 4 + ["leave", "found", "join", "merge", "rename", "delete"]
+ACTIONS = ["submit"] * 4 + ["leave", "found", "join", "merge", "rename", "delete", "move", "twin"]
 
 
 @settings(max_examples=25)
@@ -138,6 +140,7 @@ def test_nothing_a_participant_does_lets_them_see_more_scores_than_the_cap(world
     with transaction.atomic():
         world.phase(cap=3)
         people, seen = [world.captain() for _ in range(3)], [set(), set(), set()]
+        mailboxes = [[one.email.partition("@")[0]] for one in people]
         for number, (action, who, whom) in enumerate(steps):
             user, other = people[who], people[whom]
             with contextlib.suppress(Denied):
@@ -151,11 +154,15 @@ def test_nothing_a_participant_does_lets_them_see_more_scores_than_the_cap(world
                     merge(world, other, user)
                 if action == "rename":
                     teams.describe_team(user, world.challenge, name=f"Renamed {number}")
+                if action == "move":
+                    move(user, f"moved{number}@example.org")
+                    mailboxes[who].append(f"moved{number}")
                 if action == "delete":
-                    name = user.email.partition("@")[0]
-                    delete_account(user, user.email)
-                    people[who] = world.sign(person(name))
-                if action in ("found", "delete"):
+                    delete_account(user, PASSWORD)
+                if action in ("delete", "twin"):
+                    mailbox = mailboxes[who][whom % len(mailboxes[who])]
+                    people[who] = world.sign(person(f"{mailbox}+{number}"))
+                if action in ("found", "delete", "twin"):
                     teams.found_team(people[who], world.challenge, f"Founded {number}")
             for one, scores in zip(people, seen, strict=True):
                 if team := world.team(one):
@@ -187,3 +194,54 @@ def test_entries_cannot_change_teams_between_the_deadline_and_the_results(world)
     publish_results(world.organizer, world.phase())
     world.join(host, guest)
     assert "<strong>First</strong> (now Last)" in api().get(f"/verify/{proof}/").text
+
+
+def described(team):
+    return team.method, team.paper_url, team.code_url
+
+
+@pytest.mark.parametrize("counts", ["best", "last", "chosen"])
+def test_founding_a_team_again_after_the_deadline_changes_nothing(world, counts):
+    world.phase(counts=counts)
+    user = world.captain("Sighs")
+    before = teams.describe_team(user, world.challenge, None, "SVR", "a.org/paper", "a.org/code")
+    worst, best, last = (world.submit(user, noise=noise) for noise in (3, 0, 1))
+    if counts == "chosen":
+        choose(user, worst)
+    world.phase(closes=timezone.now())
+    (entry,) = world.entries(phase="test")
+    counting = {"best": best, "last": last, "chosen": worst}[counts]
+    assert entry["score"] == api(user).get(f"/api/v1/submissions/{counting.pk}").json()["score"]
+    for _ in range(2):
+        teams.leave_team(user, world.challenge)
+        assert described(teams.found_team(user, world.challenge, "Sighs")) == described(before)
+        assert [one["score"] for one in world.entries(phase="test")] == [entry["score"]]
+
+
+def test_a_team_without_entries_is_founded_again_with_its_method(world):
+    user = world.captain()
+    teams.describe_team(user, world.challenge, method="SVR")
+    teams.leave_team(user, world.challenge)
+    assert teams.found_team(user, world.challenge, "Again").method == "SVR"
+    teams.describe_team(user, world.challenge, method="")
+    teams.leave_team(user, world.challenge)
+    assert teams.found_team(user, world.challenge, "Again").method == ""
+
+
+@pytest.mark.parametrize("way", ["merge", "join"])
+def test_a_choice_method_or_link_comes_along_unless_the_host_has_its_own(world, way):
+    world.phase(counts="chosen")
+    host, guest = world.captain(), world.captain()
+    teams.describe_team(host, world.challenge, method="Ours")
+    teams.describe_team(guest, world.challenge, method="Theirs", code_url="a.org/code")
+    choose(host, ours := world.submit(host))
+    choose(guest, world.submit(guest))
+    choose(guest, theirs := world.submit(guest, track="type"))
+    if way == "merge":
+        merge(world, host, guest)
+    else:
+        teams.leave_team(guest, world.challenge)
+        world.join(host, guest)
+    team = world.team(guest)
+    assert set(team.submissions.filter(chosen=True)) == {ours, theirs}
+    assert described(team) == ("Ours", "", "https://a.org/code")

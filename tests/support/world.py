@@ -6,6 +6,7 @@ from datetime import timedelta
 from itertools import count
 from pathlib import Path
 
+from allauth.account.models import EmailAddress, EmailConfirmationHMAC
 from django.db.models import F
 from django.test import Client
 from django.utils import timezone
@@ -36,9 +37,9 @@ def load_folder(folder, **options):
         return load(make_bundle(load_challenge(folder), Path(scratch)), None, **options)
 
 
-def person(name=None):
+def person(name=None, domain="example.org"):
     name = name or f"person{next(_numbers)}"
-    user = account_for(f"{name}@example.org", name.capitalize())
+    user = account_for(f"{name}@{domain}", name.capitalize())
     user.set_password(PASSWORD)
     user.save()
     return user
@@ -49,6 +50,14 @@ def browser(user=None):
     if user:
         client.force_login(user)
     return client
+
+
+def move(user, email):
+    """Change an account's address as its owner would, through the link in the mail."""
+    address = EmailAddress.objects.create(user=user, email=email)
+    browser(user).post(f"/accounts/confirm-email/{EmailConfirmationHMAC(address).key}/")
+    user.refresh_from_db()
+    assert user.email == email
 
 
 def api(user=None):

@@ -75,9 +75,8 @@ def how_to_sign_in(user: User) -> str:
 
 @receiver(password_reset)
 def _address_is_proved(user: User, **_: Any) -> None:
-    if not is_verified(user):
-        mark_verified(user)
     if user.vouched_for:
         _forget_all_but_password(user)  # the mailbox's owner may not be the one who was vouched for
         user.vouched_for = ""
         user.save(update_fields=["vouched_for"])
+    mark_verified(user)

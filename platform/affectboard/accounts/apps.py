@@ -5,4 +5,4 @@ class AccountsConfig(AppConfig):
     name = "affectboard.accounts"
 
     def ready(self) -> None:
-        from . import addresses  # noqa: F401  (connects its receiver)
+        from . import addresses, tokens  # noqa: F401  (connects their receivers)

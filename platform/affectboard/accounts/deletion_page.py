@@ -13,13 +13,17 @@ from .signed_in import SignedInRequest
 
 
 class DeletionForm(forms.Form):
-    email = forms.CharField(label="Type your e-mail address to confirm")
+    password = forms.CharField(
+        label="Your password",
+        strip=False,
+        widget=forms.PasswordInput(attrs={"autocomplete": "current-password"}),
+    )
 
 
 @login_required
 def account_delete(request: SignedInRequest) -> HttpResponse:
     form = posted(request, DeletionForm)
-    if accepted(form, lambda email: delete_account(request.user, email)):
+    if accepted(form, lambda password: delete_account(request.user, password)):
         logout(request)
         messages.success(request, "Your account is deleted.")
         return redirect("home")

@@ -20,8 +20,14 @@ class User(AbstractBaseUser):
 
     USERNAME_FIELD = EMAIL_FIELD = "email"
 
+    had_password = True  # before the latest `set_password` on this object
+
     def __str__(self) -> str:
         return self.name
+
+    def set_password(self, raw_password: str | None) -> None:
+        self.had_password = self.has_usable_password()
+        super().set_password(raw_password)
 
     @property
     def mailbox(self) -> str:

@@ -13,10 +13,11 @@ from django.http import HttpResponse
 from ..challenges.changes import locked, log
 from ..challenges.models import Challenge, LogEntry
 from ..core.downloads import attachment
-from ..core.errors import Invalid
+from ..core.errors import Conflict, Denied
 from ..core.models import OutgoingMail
+from ..core.rates import Rate
 from ..organizing.people import remove_organizer
-from ..participation.identity import address_digest
+from ..participation.identity import forget_mailboxes
 from ..participation.licences import signed_copy
 from ..participation.models import Invitation
 from ..participation.teams import remove_member, team_of
@@ -24,6 +25,8 @@ from ..submissions.scores import scores_for
 from ..submissions.staging import discard
 from .addresses import forget_credentials
 from .models import User
+
+DELETIONS = Rate("tries at deleting an account", 5, "hour")
 
 
 def export_account(user: User) -> HttpResponse:
@@ -71,11 +74,19 @@ def export_account(user: User) -> HttpResponse:
     return attachment(text, "affectboard-account.json", "application/json")
 
 
+def delete_account(user: User, password: str) -> None:
+    """A session or a token is not enough, since this cannot be undone."""
+    if not user.has_usable_password():
+        raise Conflict("This account has no password yet. Set one on the site, then delete it.")
+    DELETIONS.spend(user.pk)
+    if not user.check_password(password):
+        raise Denied("That is not this account's password.")
+    _erase(user)
+
+
 @transaction.atomic
-def delete_account(user: User, typed_email: str) -> None:
-    """Signatures stay as the record of a contract, and submissions and attempts stay with their teams."""
-    if typed_email.strip().lower() != user.email:
-        raise Invalid("That is not this account's address.")
+def _erase(user: User) -> None:
+    """Signatures stay as the record of a contract; submissions and attempts stay with teams."""
     for challenge in user.organized.order_by("pk"):
         remove_organizer(user, challenge, user)
     for challenge in (
@@ -84,17 +95,14 @@ def delete_account(user: User, typed_email: str) -> None:
         with locked(challenge):
             if team := team_of(user, challenge):
                 remove_member(team, user)
-            digest = address_digest(challenge, user)
-            user.memberships.filter(challenge=challenge).update(address_digest=digest)
-            user.signatures.filter(licence__challenge=challenge).update(
-                address_digest=digest, newest=False
-            )
+            user.signatures.filter(licence__challenge=challenge).update(newest=False)
             log(challenge, user, "deleted their account")
     discard(user.checked_files.all())
     Invitation.objects.filter(email=user.email).delete()
     OutgoingMail.objects.filter(to=user.email).delete()
     EmailAddress.objects.filter(user=user).delete()
     forget_credentials(user)
+    forget_mailboxes(user)
     user.email, user.name = f"{uuid.uuid4().hex}@deleted.invalid", "A deleted account"
     user.is_active = user.is_staff = False
     user.save()

@@ -3,7 +3,12 @@
 import hashlib
 import secrets
 from datetime import timedelta
+from typing import Any
 
+from allauth.account.signals import password_changed, password_reset
+from django.contrib import messages
+from django.dispatch import receiver
+from django.http import HttpRequest
 from django.utils import timezone
 
 from ..core.errors import Conflict
@@ -45,3 +50,13 @@ def presented_token(authorization: str) -> ApiToken | None:
     if found.used_at is None or timezone.now() - found.used_at > timedelta(minutes=10):
         ApiToken.objects.filter(pk=found.pk).update(used_at=timezone.now())
     return found
+
+
+@receiver([password_changed, password_reset])
+def _end_tokens(request: HttpRequest, user: User, **_: Any) -> None:
+    """Whoever knew the old password could have made a token with it."""
+    # Someone on a roster sets a first password through a reset, and keeps the enrolment token.
+    tokens = user.tokens.all() if user.had_password else user.tokens.filter(scope="")
+    revoked, _by_model = tokens.delete()
+    if revoked:
+        messages.info(request, f"API tokens revoked: {revoked}. Make new ones under Account.")

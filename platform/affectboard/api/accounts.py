@@ -31,6 +31,11 @@ class CodeNeeded(Denied):
     code = "code_needed"
 
 
+def _encodable(password: str) -> str:
+    """JSON can hold half of a surrogate pair, which cannot be hashed."""
+    return password.encode(errors="replace").decode()
+
+
 @router.post("/accounts", auth=None, response={202: schemas.Done, **ERRORS})
 def sign_up(request: HttpRequest, data: schemas.SignUp) -> Any:
     """Create an account. The reply is the same whether or not the address already has one."""
@@ -57,7 +62,7 @@ def create_token(request: HttpRequest, data: schemas.Credentials) -> Any:
     """Trade an address and password for a token, which is shown only here. With two-factor login, add `code`."""
     SIGN_INS.spend(client_address(request))
     try:
-        password = data.password.encode(errors="replace").decode()
+        password = _encodable(data.password)
         user = get_adapter().authenticate(request, email=clean_email(data.email), password=password)
     except ValidationError as error:
         raise TooFast(error.messages[0]) from None
@@ -101,7 +106,7 @@ def export_me(request: SignedInRequest) -> HttpResponse:
 
 
 @router.post("/me/delete", response={200: schemas.Done, **ERRORS})
-def delete_me(request: SignedInRequest, data: schemas.Address) -> Any:
-    """Delete your account; give its address to confirm. Signatures, submissions and spent attempts stay."""
-    personal_data.delete_account(request.user, data.email)
+def delete_me(request: SignedInRequest, data: schemas.Password) -> Any:
+    """Delete your account; give its password. Signatures, submissions and attempts stay."""
+    personal_data.delete_account(request.user, _encodable(data.password))
     return {"detail": "Your account is deleted."}

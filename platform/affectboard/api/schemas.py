@@ -52,6 +52,10 @@ class Address(Schema):
     email: str
 
 
+class Password(Schema):
+    password: str
+
+
 class Person(Address):
     name: str
 

@@ -3,6 +3,7 @@
 from allauth.account.models import EmailAddress
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
 
 from ..accounts.addresses import account_for, how_to_sign_in, mark_verified
 from ..accounts.models import User
@@ -11,7 +12,7 @@ from ..challenges.models import Challenge
 from ..core.errors import Conflict, Invalid
 from ..core.rates import Rate
 from ..core.text import clean_email, clean_line
-from ..participation.licences import signers
+from ..participation.licences import signers, waiting
 
 MAILINGS = Rate("mailings", 60, "hour")
 
@@ -23,10 +24,15 @@ def add_organizer(actor: User | None, challenge: Challenge, email: str) -> User:
             challenge.organizers.add(user)
             log(challenge, actor, "added an organizer", subject=user)
             standings_changed.send(None, challenge=challenge)
+            text = f"{actor.name} has made you an organizer." if actor else "You are an organizer."
+            if count := waiting(challenge).count():
+                text += f" Signatures that wait for approval: {count}."
             if actor:
                 MAILINGS.spend(actor.pk)
-                text = f"{actor.name} has made you an organizer.{how_to_sign_in(user)}"
-                notify(challenge, [user], "You are now an organizer", text)
+            if actor or count:
+                text += how_to_sign_in(user)
+                status = reverse("console", args=[challenge.slug])
+                notify(challenge, [user], "You are now an organizer", text, status)
     return user
 
 

@@ -15,8 +15,8 @@ from .ledger import Ledger
 from .licences import require_admitted
 from .models import Invitation, MergeOffer, Team
 from .teams import (
+    absorb,
     add_member,
-    move_entries,
     name_key,
     remove_member,
     require_captain,
@@ -130,11 +130,12 @@ def accept_merge(captain: User, challenge: Challenge, offer_id: int) -> Team:
                 f"Together the teams have {size} members, and the limit is {challenge.team_size}."
             )
         require_merging_time(challenge)
-        move_entries(guest, host)
+        absorb(host, guest)
         ledger = Ledger(host)
         ledger.require_within_caps(ledger.take_on(guest.attempts.order_by("pk")), "The merge")
         for member in members:
             remove_member(guest, member)
+        for member in members:
             add_member(host, member)
         log(challenge, captain, "merged teams", f"{guest.name} into {host.name}")
         notify(

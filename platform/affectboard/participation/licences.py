@@ -1,10 +1,12 @@
 """Licence versions, signatures, and whether a person is admitted."""
 
+import logging
 import uuid
 from dataclasses import dataclass
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Max, QuerySet
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
@@ -16,9 +18,11 @@ from ..core import storage
 from ..core.errors import Conflict, Denied, Invalid
 from ..core.rates import Rate
 from ..core.text import clean_line, utc_text
-from .identity import address_digest, same_person
+from .identity import same_person
+from .mailboxes import mailbox_of
 from .models import LicenceVersion, Signature
 
+logger = logging.getLogger(__name__)
 SIGNATURES = Rate("signatures", 20, "day")
 _NOT_ADMITTED = {
     "unsigned": "Sign this challenge's licence first.",
@@ -27,6 +31,10 @@ _NOT_ADMITTED = {
     "refused": "An organizer refused your signature. The licence page says why.",
     "revoked": "An organizer revoked your signature. The licence page says why.",
 }
+_NO_ORGANIZER = (
+    "Your signature waits for approval, but this challenge has no organizer yet. "
+    "Ask whoever runs the site to name one."
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,9 @@ class Standing:
 
     @property
     def obstacle(self) -> str:
+        if self.state == "pending" and self.signature:
+            organizers = self.signature.licence.challenge.organizers
+            return _NOT_ADMITTED["pending"] if organizers.exists() else _NO_ORGANIZER
         return _NOT_ADMITTED.get(self.state, "")
 
 
@@ -61,13 +72,35 @@ def newest_signatures(challenge: Challenge) -> QuerySet[Signature]:
     return Signature.objects.filter(licence__challenge=challenge, newest=True)
 
 
+def waiting(challenge: Challenge) -> QuerySet[Signature]:
+    return newest_signatures(challenge).filter(status=Signature.Status.PENDING)
+
+
+def other_account(user: User, challenge: Challenge) -> User | None:
+    """Another account under which this person has signed, and which still exists."""
+    theirs = newest_signatures(challenge).filter(same_person(challenge, user)).exclude(user=user)
+    signature = theirs.select_related("user").first()
+    return signature.user if signature else None
+
+
+def turned_away(user: User, challenge: Challenge) -> str:
+    """The status, if the last word on this person, under any account, was to refuse or revoke."""
+    last = (
+        Signature.objects.filter(same_person(challenge, user), licence__challenge=challenge)
+        .exclude(status=Signature.Status.PENDING)
+        .order_by(Coalesce("decided_at", "signed_at"), "pk")
+        .last()
+    )
+    return last.status if last and last.status in Signature.TURNED_AWAY else ""
+
+
 def standing(viewer: Viewer, challenge: Challenge) -> Standing:
     if not isinstance(viewer, User):
         return Standing("unsigned")
     signature = newest_signatures(challenge).filter(user=viewer).select_related("licence").first()
     if signature is None:
         return Standing("unsigned")
-    if signature.status in (Signature.Status.REFUSED, Signature.Status.REVOKED):
+    if signature.status in Signature.TURNED_AWAY:
         return Standing(signature.status, signature)
     if signature.licence.number < oldest_valid_number(challenge):
         return Standing("outdated", signature)
@@ -103,29 +136,44 @@ def sign(
             )
         if before.signature and not before.may_sign:
             return before.signature
+        if not before.signature:
+            _require_only_account(user, challenge)
         signature = Signature(name=name, affiliation=affiliation, method=Signature.Method.ONLINE)
         if challenge.licence_mode == Challenge.LicenceMode.COUNTERSIGNED:
             _attach(signature, challenge, document)
         # Signing again, even under a new account, must not undo an organizer's refusal.
-        last = Signature.objects.filter(
-            same_person(challenge, user), licence__challenge=challenge
-        ).first()
-        unhindered = last is None or last.status == Signature.Status.APPROVED
-        at_once = challenge.licence_mode == Challenge.LicenceMode.ONLINE and unhindered
+        online = challenge.licence_mode == Challenge.LicenceMode.ONLINE
+        at_once = online and not turned_away(user, challenge)
         signature.status = Signature.Status.APPROVED if at_once else Signature.Status.PENDING
         record_signature(signature, user, licence)
         log(challenge, user, "signed the licence", f"version {licence.number}")
         if not at_once:
-            text = f"{name} ({affiliation}) has signed the licence and waits for your decision."
-            review = reverse("console_people", args=[challenge.slug])
-            notify(
-                challenge,
-                challenge.organizers.all(),
-                "A signature waits for approval",
-                text,
-                review,
-            )
+            _ask_for_approval(challenge, signature)
     return signature
+
+
+def _require_only_account(user: User, challenge: Challenge) -> None:
+    if (other := other_account(user, challenge)) is None:
+        return
+    # An address is named only to someone who has proved that they read its mail.
+    reads_it = mailbox_of(other.email) == mailbox_of(user.email) and not user.vouched_for
+    account = f"the account {other.email}" if reads_it else "another account"
+    raise Conflict(
+        f"One mailbox is one person, and yours has already signed here under {account}. "
+        "Use that account, or delete it first; its spent attempts then follow you."
+    )
+
+
+def _ask_for_approval(challenge: Challenge, signature: Signature) -> None:
+    organizers = list(challenge.organizers.all())
+    if not organizers:
+        logger.warning(
+            "A signature waits, but %s has no organizer. Name one: load_challenge --organizer",
+            challenge.slug,
+        )
+    text = f"{signature.name} ({signature.affiliation}) has signed the licence. Approve it here:"
+    page = reverse("console_decide", args=[challenge.slug, signature.pk])
+    notify(challenge, organizers, "A signature waits for approval", text, page)
 
 
 def _attach(
@@ -142,7 +190,6 @@ def _attach(
 def record_signature(signature: Signature, user: User, licence: LicenceVersion) -> None:
     newest_signatures(licence.challenge).filter(user=user).update(newest=False)
     signature.user, signature.licence = user, licence
-    signature.address_digest = address_digest(licence.challenge, user)
     signature.save()
 
 
@@ -165,14 +212,28 @@ def decide(organizer: User, signature: Signature, status: str, reason: str = "")
             raise Conflict(
                 f"That signature is {signature.status if signature.newest else 'replaced'} by now."
             )
-        signature.status, signature.reason, signature.decided_at = status, reason, timezone.now()
-        signature.save()
-        log(challenge, organizer, f"{status} a signature", reason, signature.user)
-        text = (
-            f"An organizer has {status} your signature of the licence."
-            + f"\n\nReason: {reason}" * bool(reason)
-        )
-        notify(challenge, [signature.user], f"Your signature was {status}", text)
+        _record_decision(organizer, challenge, signature, status, reason)
+
+
+def approve_waiting(organizer: User, challenge: Challenge, pks: list[int]) -> list[Signature]:
+    """Approve those that still wait, so that a colleague's refusal in the meantime stands."""
+    with locked(challenge):
+        signatures = list(waiting(challenge).filter(pk__in=pks).select_related("user"))
+        for signature in signatures:
+            _record_decision(organizer, challenge, signature, Signature.Status.APPROVED)
+    return signatures
+
+
+def _record_decision(
+    organizer: User, challenge: Challenge, signature: Signature, status: str, reason: str = ""
+) -> None:
+    signature.status, signature.reason, signature.decided_at = status, reason, timezone.now()
+    signature.save()
+    log(challenge, organizer, f"{status} a signature", reason, signature.user)
+    text = f"An organizer has {status} your signature of the licence."
+    if reason:
+        text += f"\n\nReason: {reason}"
+    notify(challenge, [signature.user], f"Your signature was {status}", text)
 
 
 def draft_licence(challenge: Challenge, text: str) -> LicenceVersion:

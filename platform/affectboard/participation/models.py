@@ -6,6 +6,22 @@ from ..accounts.models import User
 from ..challenges.models import Challenge, Phase, Track
 
 
+class Mailbox(models.Model):
+    """A digest of a mailbox that an account has or had. It outlasts the account's deletion."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="mailboxes")
+    digest = models.CharField(max_length=64, db_index=True)
+    # A challenge's slug, if only its organizer's word says that the mailbox is this account's.
+    only_in = models.CharField(max_length=50, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "digest", "only_in"], name="one_row_per_mailbox"
+            )
+        ]
+
+
 class LicenceVersion(models.Model):
     """The text never changes once it is published."""
 
@@ -36,9 +52,10 @@ class Signature(models.Model):
         REFUSED = "refused"
         REVOKED = "revoked"
 
+    TURNED_AWAY = (Status.REFUSED, Status.REVOKED)
+
     licence = models.ForeignKey(LicenceVersion, models.PROTECT, related_name="signatures")
     user = models.ForeignKey(User, models.PROTECT, related_name="signatures")
-    address_digest = models.CharField(max_length=64, db_index=True)
     name = models.CharField(max_length=200)
     affiliation = models.CharField(max_length=200, blank=True)
     method = models.CharField(max_length=20, choices=Method)
@@ -69,9 +86,10 @@ class Download(models.Model):
 class Team(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="teams")
     name = models.CharField(max_length=60)
-    name_key = models.CharField(
-        max_length=400, null=True
-    )  # None once the team is gone and its name is free
+    # None once the team is gone and its name is free.
+    name_key = models.CharField(max_length=400, null=True)
+    # Keys of the names that rosters have used for it, by which they find it after a renaming.
+    roster_keys = models.JSONField(default=list)
     captain = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     method = models.CharField(max_length=300, blank=True)
     paper_url = models.CharField(max_length=320, blank=True)
@@ -99,9 +117,6 @@ class Membership(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="+")
     team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
-    address_digest = models.CharField(
-        max_length=64, db_index=True
-    )  # recognises the address after a deletion
     joined_at = models.DateTimeField(default=timezone.now)
     left_at = models.DateTimeField(null=True)
     last_attempt_id = models.BigIntegerField(

@@ -1,176 +1,165 @@
-"""Admit people who signed on paper, from a table of email, name and team. All rows go in, or none."""
+"""Admit people who signed on paper, from a roster. All rows go in, or none."""
 
-import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
 
-from affectboard_scoring import Problem, Refusal
-from affectboard_scoring.files.cells import is_no_label, trimmed
-from affectboard_scoring.files.columns import find_columns, missing_columns
-from affectboard_scoring.files.sheet import Table
-from affectboard_scoring.files.sources import Limits, Source, open_sheet
+from affectboard_scoring import Problem
 from affectboard_scoring.problems import refuse_if_any
 
-from ..accounts.addresses import account_for, how_to_sign_in
+from ..accounts.addresses import account_for, how_to_sign_in, is_verified
 from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge
 from ..core.errors import Conflict, Denied
 from ..core.text import clean_line
-from .licences import current_licence, record_signature, standing
+from .identity import remember, same_person
+from .licences import current_licence, other_account, record_signature, standing, turned_away
 from .models import Membership, Signature, Team
+from .roster_file import Row
 from .teams import add_member, name_key, new_team, team_of
-
-MOST_ROWS = 5_000  # uploads wait while a roster goes in, and on SQLite give up after a minute
-_HEADINGS = {
-    "email": ["email", "email address", "mail"],
-    "name": ["name", "full name"],
-    "team": ["team", "team name"],
-    "affiliation": ["affiliation"],
-}
-
-
-class _Row(NamedTuple):
-    email: str
-    name: str
-    team: str
-    affiliation: str
 
 
 @dataclass(frozen=True)
 class Enrolled:
+    row: Row
     user: User
     team: Team | None
     must_sign_again: bool  # a roster vouches for the licence of its day, not for a later one
+    admission: str  # what the row does, in words
+    placement: str
 
 
-def summary(people: list[Enrolled]) -> str:
-    outdated, teams = (
-        sum(one.must_sign_again for one in people),
-        {one.team for one in people if one.team},
-    )
-    text = f"Admitted: {len(people) - outdated}. Teams: {len(teams)}."
-    return text + f" Must sign the new licence themselves: {outdated}." * bool(outdated)
-
-
-def _read(roster: Source, problems: list[Problem]) -> tuple[Table, list[_Row]]:
-    sheet = open_sheet(
-        roster, [name for names in _HEADINGS.values() for name in names], 3, Limits(2_000_000)
-    )
-    found = {
-        field: list(find_columns(sheet, names, problems).values())
-        for field, names in _HEADINGS.items()
-    }
-    if missing := [field for field in ("email", "name") if not found[field]]:
-        raise Refusal(*problems, missing_columns(sheet, missing))
-    table = sheet.read([positions[0] for positions in found.values() if positions], [])
-    if (count := len(table.columns[found["email"][0]])) > MOST_ROWS:
-        raise Refusal(
-            Problem(
-                "too_large",
-                f"The roster has more than the limit of {MOST_ROWS:,} rows",
-                "Split it.",
-            )
-        )
-    columns = [
-        trimmed(table.columns[at[0]]).fill_null("").to_pylist() if at else [""] * count
-        for at in found.values()
-    ]
-    return table, [
-        # Those whose team is NA or a dash have none; they must not end up in one together.
-        _Row(
-            re.sub(r"(?i)^mailto:|^.*<(.*)>$", r"\1", email).lower(),
-            name,
-            "" if is_no_label(team) or team == "-" else team,
-            place,
-        )
-        for email, name, team, place in zip(*columns, strict=True)
-    ]
+def summary(enrolled: list[Enrolled]) -> str:
+    outdated = {one.user for one in enrolled if one.must_sign_again}
+    admitted = {one.user for one in enrolled} - outdated
+    teams = {one.team for one in enrolled if one.team}
+    text = f"Admitted: {len(admitted)}. Teams: {len(teams)}."
+    if outdated:
+        text += f" Must sign the new licence themselves: {len(outdated)}."
+    return text
 
 
 def enrol(
     organizer: User | None,
     challenge: Challenge,
-    roster: Source,
+    rows: list[Row],
     mail: bool,
     on_progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> list[Enrolled]:
-    problems: list[Problem] = []
-    table, rows = _read(roster, problems)
-    enrolled: dict[int, Enrolled] = {}
-    faults: dict[int, str] = {}
+    """One result for each row. For a preview, call it in a transaction that is rolled back."""
+    enrolled, problems = [], []
     with locked(challenge):
-        teams = _known_teams(challenge, rows)
-        for number, row in enumerate(rows):
+        teams = _Teams(challenge)
+        for done, row in enumerate(rows, 1):
             try:
                 with transaction.atomic():
-                    if any(row):
-                        user, outdated = _admit(organizer, challenge, mail, row)
-                        enrolled[user.pk] = Enrolled(
-                            user, _place(user, challenge, row.team, teams), outdated
-                        )
+                    user = account_for(row.email, clean_line(row.name, "name"), challenge.slug)
+                    state = _admit(organizer, challenge, user, row, mail)
+                    team, placement = teams.place(user, row.team)
             except Denied as denied:
-                faults[number] = str(denied).rstrip(".")
-            on_progress("admitting", number + 1, len(rows))
-        where = table.places(list(faults))
-        problems += [
-            Problem("bad_row", f"{place}: {why}")
-            for place, why in zip(where, faults.values(), strict=True)
-        ]
-        refuse_if_any(problems + table.problems)
-    return list(enrolled.values())
+                problems.append(Problem("bad_row", f"{row.place}: {str(denied).rstrip('.')}"))
+            else:
+                admission = _ADMISSIONS[state]
+                enrolled.append(
+                    Enrolled(row, user, team, state == "outdated", admission, placement)
+                )
+            on_progress("admitting", done, len(rows))
+        refuse_if_any(problems)
+    return enrolled
 
 
-def _known_teams(challenge: Challenge, rows: list[_Row]) -> dict[str, Team]:
-    """By the key of their names. A team that has renamed itself is known by its members."""
-    members = Membership.objects.filter(challenge=challenge, left_at=None).select_related(
-        "team", "user"
-    )
-    team_by_address = {member.user.email: member.team for member in members}
-    renamed = {
-        name_key(row.team): team_by_address[row.email]
-        for row in rows
-        if row.email in team_by_address
-    }
-    return renamed | {team.name_key: team for team in challenge.teams.all() if team.name_key}
+_ADMISSIONS = {
+    "unsigned": "Admit",
+    "pending": "Admit, in place of the signature that waits",
+    "admitted": "Already admitted",
+    "outdated": "Must sign the new licence themselves",
+}
 
 
-def _admit(
-    organizer: User | None, challenge: Challenge, mail: bool, row: _Row
-) -> tuple[User, bool]:
-    name = clean_line(row.name, "name")
-    user = account_for(row.email, name, challenge.slug)
+def _admit(organizer: User | None, challenge: Challenge, user: User, row: Row, mail: bool) -> str:
+    """Returns where the person stood before."""
     state = standing(user, challenge).state
-    if state in (Signature.Status.REFUSED, Signature.Status.REVOKED):
+    if state in ("admitted", "outdated"):
+        return state
+    if not is_verified(user):  # a sign-up that was begun, and never confirmed
+        remember(user, user.email, only_in=challenge.slug)
+    if state == "unsigned" and (other := other_account(user, challenge)):
         raise Conflict(
-            f"The signature of {user.email} was {state}. Approve it in the console, or drop the row."
+            f"{user.email} shares a mailbox with {other.email}, and one mailbox is one person. "
+            "Write that address, or drop the row."
         )
-    if state in ("unsigned", "pending"):
-        signature = Signature(
-            name=name, method=Signature.Method.PAPER, status=Signature.Status.APPROVED
+    if decision := state if state in Signature.TURNED_AWAY else turned_away(user, challenge):
+        raise Conflict(
+            f"The signature of {user.email} was {decision}. "
+            "Only an approval in the console undoes that, so drop the row."
         )
-        signature.affiliation = clean_line(row.affiliation, "affiliation", required=False)
-        signature.decided_at = timezone.now()
-        record_signature(signature, user, current_licence(challenge))
-        log(challenge, organizer, "enrolled someone", "signed on paper", user)
-        if mail:
-            notify(
-                challenge,
-                [user],
-                "You are enrolled",
-                f"An organizer has admitted you.{how_to_sign_in(user)}",
-            )
-    return user, state == "outdated"
+    signature = Signature(
+        name=clean_line(row.name, "name"),
+        affiliation=clean_line(row.affiliation, "affiliation", required=False),
+        method=Signature.Method.PAPER,
+        status=Signature.Status.APPROVED,
+        decided_at=timezone.now(),
+    )
+    record_signature(signature, user, current_licence(challenge))
+    log(challenge, organizer, "enrolled someone", "signed on paper", user)
+    if mail:
+        text = f"An organizer has admitted you.{how_to_sign_in(user)}"
+        notify(challenge, [user], "You are enrolled", text)
+    return state
 
 
-def _place(user: User, challenge: Challenge, team_name: str, teams: dict[str, Team]) -> Team | None:
-    team, key = team_of(user, challenge), name_key(team_name)
-    if key and (team is None or team != teams.get(key)):
-        team = teams.get(key) or new_team(challenge, team_name)
+class _Teams:
+    """A challenge's teams, by their names and by those that earlier rosters used for them."""
+
+    def __init__(self, challenge: Challenge) -> None:
+        self.challenge = challenge
+        self.called: dict[str, list[Team]] = defaultdict(list)
+        for team in challenge.teams.all():
+            for key in {name_key(team.name), *team.roster_keys}:
+                self.called[key].append(team)
+
+    def place(self, user: User, name: str) -> tuple[Team | None, str]:
+        """The person's team after this row, and what the row does."""
+        current, key = team_of(user, self.challenge), name_key(name)
+        if current and current in self.called[key]:
+            self._remember(current, key)
+            return current, f"Already in “{current}”"
+        if not key:
+            return current, f"Stays in “{current}”" if current else "No team"
+        past = Membership.objects.filter(same_person(self.challenge, user)).exclude(left_at=None)
+        if self.called[key] and past.filter(team__in=self.called[key]).exists():
+            return current, f"No longer in “{name}”, and not put back"
+        if team := self._existing(name, key):
+            placement = f"Add to “{team}”, led by {team.captain and team.captain.email}"
+        else:
+            team, placement = new_team(self.challenge, name), f"Found “{name}” as its captain"
         add_member(team, user)
-        teams[key] = team
-    return team
+        self._remember(team, key)
+        if team not in self.called[key]:
+            self.called[key].append(team)
+        return team, placement
+
+    def _existing(self, name: str, key: str) -> Team | None:
+        known = [team.pk for team in self.called[key]]
+        named = self.challenge.teams.filter(pk__in=known).exclude(name_key=None)
+        teams = list(named.select_related("captain").order_by("pk"))
+        if len(teams) > 1:
+            raise Conflict(
+                f"“{name}” could mean “{teams[0]}” or “{teams[1]}”, since a team was renamed. "
+                "Leave the team empty, and let its captain invite this person."
+            )
+        if teams and teams[0].captain is None:
+            raise Conflict(
+                f"Everyone has left “{teams[0]}”, and its entries are its last member's. "
+                "Name another team."
+            )
+        return teams[0] if teams else None
+
+    def _remember(self, team: Team, key: str) -> None:
+        if key not in team.roster_keys:
+            team.roster_keys.append(key)
+            team.save(update_fields=["roster_keys"])

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from django.db.models import F, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from ..accounts.models import User
@@ -12,7 +12,7 @@ from ..challenges.models import Challenge, Phase
 from ..core.errors import Conflict, Denied, Invalid
 from ..core.rates import Rate
 from ..core.text import clean_line, clean_link
-from .identity import address_digest, same_person
+from .identity import same_person
 from .ledger import Ledger, carried_by
 from .licences import require_admitted
 from .models import Attempt, Invitation, Membership, MergeOffer, Team
@@ -67,29 +67,29 @@ def found_team(user: User, challenge: Challenge, name: str) -> Team:
     TEAM_CHANGES.spend(user.pk)
     with locked(challenge):
         require_admitted(user, challenge)
-        abandoned_by(user, challenge).update(
-            name_key=None
-        )  # its last member may take its name again
+        # Its last member may take its name again.
+        abandoned_by(user, challenge).update(name_key=None)
         team = new_team(challenge, name)
         add_member(team, user)
         log(challenge, user, "founded a team", team.name)
     return team
 
 
-def abandoned_by(user: User, challenge: Challenge) -> QuerySet[Team]:
-    """Empty teams with entries, of which this person was the last member."""
+def _emptied_by(user: User, challenge: Challenge) -> QuerySet[Team]:
+    """Empty teams of which this person was the last member."""
     last_to_leave = (
         Membership.objects.filter(team=OuterRef("team")).order_by("-left_at").values("pk")[:1]
     )
     theirs = Membership.objects.filter(
         same_person(challenge, user), challenge=challenge, pk=Subquery(last_to_leave)
     )
-    with_entries = challenge.teams.filter(
-        captain=None, disqualified_at=None, submissions__isnull=False
-    )
-    return challenge.teams.filter(
-        pk__in=with_entries.filter(pk__in=theirs.values("team")).values("pk")
-    )
+    return challenge.teams.filter(captain=None, disqualified_at=None, pk__in=theirs.values("team"))
+
+
+def abandoned_by(user: User, challenge: Challenge) -> QuerySet[Team]:
+    """Those of them that have entries."""
+    with_entries = _emptied_by(user, challenge).filter(submissions__isnull=False)
+    return challenge.teams.filter(pk__in=with_entries.values("pk"))
 
 
 def require_merging_time(challenge: Challenge) -> None:
@@ -100,9 +100,18 @@ def require_merging_time(challenge: Challenge) -> None:
             )
 
 
-def move_entries(source: Team, target: Team) -> None:
+def absorb(target: Team, source: Team) -> None:
+    """Move entries and rulings. A choice, method or link comes along unless `target` has one."""
+    rival_choice = target.submissions.filter(
+        chosen=True, phase=OuterRef("phase"), track=OuterRef("track")
+    )
+    source.submissions.filter(Exists(rival_choice)).update(chosen=False)
+    source.submissions.update(team=target)
     source.rulings.update(team=target)
-    source.submissions.update(team=target, chosen=False)
+    target.method = target.method or source.method
+    target.paper_url = target.paper_url or source.paper_url
+    target.code_url = target.code_url or source.code_url
+    target.save(update_fields=["method", "paper_url", "code_url"])
 
 
 def add_member(team: Team, user: User) -> list[Attempt]:
@@ -113,34 +122,39 @@ def add_member(team: Team, user: User) -> list[Attempt]:
             f"{user.email} is already in the team “{current.name}”, and must leave it first."
         )
     earlier = Membership.objects.filter(same_person(challenge, user), challenge=challenge)
-    returning = earlier.exists()
-    if returning and earlier.filter(left_at__gte=F("team__disqualified_at")).exists():
+    latest = earlier.order_by("left_at").last()
+    if latest and earlier.filter(left_at=None).exclude(team=team).exists():
+        raise Conflict(
+            f"One mailbox is one person, and that of {user.email} is already in a team here, "
+            "under another account."
+        )
+    if latest and earlier.filter(left_at__gte=F("team__disqualified_at")).exists():
         raise Denied(f"{user.email} was in a disqualified team, and cannot take part in another.")
     require_qualified(team)
     members = team.members().count()
     if members >= challenge.team_size:
         raise Conflict(f"The team “{team.name}” is full: the limit is {challenge.team_size}.")
-    brought = _bring_past(team, user, alone=not members) if returning else []
+    brought = _bring_past(team, user, latest, alone=not members) if latest else []
     if not members:
         team.captain = user
         team.save(update_fields=["captain"])
-    team.memberships.create(
-        challenge=challenge, user=user, address_digest=address_digest(challenge, user)
-    )
+    team.memberships.create(challenge=challenge, user=user)
     Invitation.objects.filter(team__challenge=challenge, email=user.email).delete()
     _restate(team)
     return brought
 
 
-def _bring_past(team: Team, user: User, alone: bool) -> list[Attempt]:
+def _bring_past(team: Team, user: User, latest: Membership, alone: bool) -> list[Attempt]:
     """Entries that the person left behind, and the attempts that their earlier teams had spent."""
-    for abandoned in abandoned_by(
-        user, team.challenge
-    ):  # else one person could leave a trail of ranked teams
-        if not alone:
+    # Entries follow their last member, or one person could leave a trail of ranked teams.
+    for abandoned in abandoned_by(user, team.challenge):
+        if not alone or team.submissions.exists():
             require_merging_time(team.challenge)
-        move_entries(abandoned, team)
+        absorb(team, abandoned)
         Team.objects.filter(pk=abandoned.pk).update(name_key=None)
+    # Someone who founds their team again keeps its method and links, even before a first entry.
+    if alone and (former := _emptied_by(user, team.challenge).filter(pk=latest.team_id).first()):
+        absorb(team, former)
     ledger = Ledger(team)
     brought = ledger.take_on(carried_by(user, team.challenge))
     if not alone:  # someone who starts alone may be over the cap, and then simply has nothing left

@@ -8,9 +8,10 @@ from ...celery import QUEUES
 from ...challenges.models import Challenge
 from ...challenges.pages import challenge_page
 from ...core.models import Heartbeat, OutgoingMail
-from ...core.pages import accepted, page_of, posted
+from ...core.pages import PAGE_SIZE, accepted, page_of, posted
 from ...core.text import clean_line
-from ...participation.licences import newest_signatures
+from ...participation.licences import newest_signatures, oldest_valid_number, waiting
+from ...participation.review import review
 from ...submissions.models import Status, Submission
 from ...submissions.scores import listing, scores_for
 from ..exports import EXPORTS, export
@@ -30,6 +31,7 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         dict(Heartbeat.objects.values_list("queue", "seen_at")),
         Heartbeat.served_queues(),
     )
+    longest_waiting = waiting(challenge).select_related("user", "licence").order_by("pk")
     queued = Q(status=Status.QUEUED)
     counts = submissions.aggregate(
         all=Count("pk"),
@@ -43,10 +45,9 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         "console/overview.html",
         counts=counts,
         admitted=signatures.filter(status="approved").count(),
-        pending_count=signatures.filter(status="pending").count(),
-        signatures=signatures.filter(status="pending")
-        .select_related("user", "licence")
-        .order_by("pk")[:8],
+        pending_count=longest_waiting.count(),
+        reviewed=review(challenge, longest_waiting[:PAGE_SIZE]),
+        oldest_valid=oldest_valid_number(challenge),
         team_count=challenge.teams.exclude(captain=None).count(),
         rows=[(submission, scores[submission.pk]) for submission in latest],
         workers=[(queue, seen.get(queue), queue in served) for queue in QUEUES],

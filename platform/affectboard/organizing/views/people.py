@@ -3,17 +3,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from affectboard_scoring import Refusal
-
 from ...accounts.signed_in import SignedInRequest
 from ...challenges.models import Challenge
 from ...challenges.pages import challenge_page
-from ...core.pages import accepted, page_of, posted
+from ...core.pages import accepted, page_of
 from ...core.text import clean_line
 from ...participation import rulings
-from ...participation.licences import decide, newest_signatures, oldest_valid_number
+from ...participation.licences import newest_signatures, oldest_valid_number
 from ...participation.models import Signature
-from ...participation.roster import enrol, summary
+from ...participation.review import review
 from ...participation.views import ledger_context
 from .. import people as rules
 from ..forms import AttemptsForm, DeadlineForm, RosterForm
@@ -26,43 +24,21 @@ def _search(request: SignedInRequest) -> str:
 
 @console
 def people(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    form, problems = posted(request, RosterForm), []
-    if form.is_valid():
-        rules.MAILINGS.spend(request.user.pk)
-        try:
-            admitted = enrol(request.user, challenge, form.cleaned_data["roster"], mail=True)
-            return done(request, summary(admitted), "console_people", challenge)
-        except Refusal as refusal:
-            problems = refusal.problems
     text = _search(request)
     found = newest_signatures(challenge).filter(
         Q(name__icontains=text) | Q(affiliation__icontains=text) | Q(user__email__icontains=text)
     )
     waiting_first = Case(When(status=Signature.Status.PENDING, then=0), default=1)
+    page = page_of(request, found.select_related("user", "licence").order_by(waiting_first, "-pk"))
     return challenge_page(
         request,
         challenge,
         "console/people.html",
-        form=form,
-        problems=problems,
-        page=page_of(
-            request, found.select_related("user", "licence").order_by(waiting_first, "-pk")
-        ),
+        form=RosterForm(),
+        page=page,
+        reviewed=review(challenge, page),
         oldest_valid=oldest_valid_number(challenge),
         unverified=rules.unverified(challenge)[:20],
-    )
-
-
-@require_POST
-@console
-def decide_signature(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
-    signature = get_object_or_404(Signature, pk=pk, licence__challenge=challenge)
-    decide(request.user, signature, request.POST.get("status", ""), request.POST.get("reason", ""))
-    return done(
-        request,
-        f"The signature of {signature.name} is {signature.status}.",
-        "console_people",
-        challenge,
     )
 
 

@@ -8,7 +8,8 @@ from ....accounts.tokens import issue_token
 from ....challenges.access import challenge_named
 from ....core.commands import SiteCommand, showing_progress
 from ....core.text import spreadsheet_csv
-from ....participation.roster import enrol, summary
+from ....participation.roster import Enrolled, enrol, summary
+from ....participation.roster_file import read_roster
 
 
 class Command(SiteCommand):
@@ -20,21 +21,31 @@ class Command(SiteCommand):
         parser.add_argument(
             "--tokens", action="store_true", help="print email,team,token as CSV, and send no mail"
         )
+        parser.add_argument(
+            "--dry-run", action="store_true", help="print what each row would do; change nothing"
+        )
 
     @transaction.atomic
-    def handle(self, *args: Any, slug: str, roster: Path, tokens: bool, **options: Any) -> None:
+    def handle(
+        self, *args: Any, slug: str, roster: Path, tokens: bool, dry_run: bool, **options: Any
+    ) -> None:
+        challenge, rows = challenge_named(slug), read_roster(roster)
         with showing_progress("Enrolling") as on_progress:
-            people = enrol(None, challenge_named(slug), roster, not tokens, on_progress)
-        if tokens:
-            rows = [
-                [
-                    p.user.email,
-                    p.team or "",
-                    issue_token(p.user, f"Enrolment in {slug}", scope=slug),
-                ]
-                for p in people
-            ]
-            table = [["email", "team", "token"], *([str(cell) for cell in row] for row in rows)]
-            self.stdout.write(spreadsheet_csv(table).replace("\r\n", "\n"), ending="")
+            enrolled = enrol(None, challenge, rows, not (tokens or dry_run), on_progress)
+        if dry_run:
+            for one in enrolled:
+                who = f"{one.row.place}, {one.user.email}"
+                self.stdout.write(f"{who}: {one.admission}. {one.placement}.")
+            self.stdout.write("This was a dry run: nothing was changed.")
+            transaction.set_rollback(True)
+        elif tokens:
+            self._print_tokens(enrolled, slug)
         else:
-            self.stdout.write(f"{summary(people)} Newcomers get a mail with a link to sign in.")
+            self.stdout.write(f"{summary(enrolled)} Newcomers get a mail with a link to sign in.")
+
+    def _print_tokens(self, enrolled: list[Enrolled], slug: str) -> None:
+        table = [["email", "team", "token"]]
+        for user, team in {one.user: one.team for one in enrolled}.items():
+            token = issue_token(user, f"Enrolment in {slug}", scope=slug)
+            table.append([user.email, team.name if team else "", token])
+        self.stdout.write(spreadsheet_csv(table).replace("\r\n", "\n"), ending="")

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class ParticipationConfig(AppConfig):
+    name = "affectboard.participation"
+
+    def ready(self) -> None:
+        from . import identity  # noqa: F401  (connects its receiver)
