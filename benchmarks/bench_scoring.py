@@ -16,7 +16,7 @@ import pyarrow as pa
 from affectboard.demo.bursts import A_VB_CLIPS, A_VB_SPEAKERS, write_bursts
 from affectboard.demo.talk import AVEC_RECORDINGS, write_talk
 from affectboard_scoring import Predictions, load_challenge
-from affectboard_scoring.files.unpack import unpack
+from affectboard_scoring.tables.unpack import unpack
 from tests.support.forms import COMMON, frame, saved, zipped
 
 from .harness import SHARED, duration, medians, report, report_speedup

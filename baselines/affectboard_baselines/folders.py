@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from affectboard_scoring import Problem, Refusal
-from affectboard_scoring.files.unpack import is_litter
+from affectboard_scoring.tables.unpack import is_litter
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from affectboard_scoring import Challenge, Problem, Refusal, Track
 from affectboard_scoring.metrics import METRICS
-from affectboard_scoring.problems import listed
+from affectboard_scoring.contract.problems import listed
 
 from . import runner
 from .audio.decoding import SUFFIXES

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import torch
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.arrays import Floats
+from affectboard_scoring.contract.arrays import Floats
 
 from .catalogue import Options
 from .devices import pick_device

@@ -12,7 +12,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from affectboard_scoring import Predictions, Problem, Refusal, Track
-from affectboard_scoring.problems import listed, quoted
+from affectboard_scoring.contract.problems import listed, quoted
 
 from . import openmp  # noqa: F401
 from .catalogue import SYSTEMS, Options, System

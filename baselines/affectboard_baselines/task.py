@@ -8,11 +8,11 @@ from typing import TypeVar
 import numpy as np
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.answer_key import AnswerKey
-from affectboard_scoring.arrays import Floats
+from affectboard_scoring.data.answer_key import AnswerKey
+from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.metrics import METRICS
-from affectboard_scoring.problems import listed
-from affectboard_scoring.splits import TEST, TRAIN, VALIDATION
+from affectboard_scoring.contract.problems import listed
+from affectboard_scoring.contract.splits import TEST, TRAIN, VALIDATION
 
 from .digests import digest
 

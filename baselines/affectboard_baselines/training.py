@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from affectboard_scoring.arrays import Floats
+from affectboard_scoring.contract.arrays import Floats
 
 from .devices import training_mode
 from .model import Model, Tensors, prefixed

@@ -1,11 +1,11 @@
 """Score prediction files against a challenge folder: `load_challenge(dir).track("high").score(file)`."""
 
-from .challenge import Challenge, load_challenge
-from .comparison import Comparison, paired_test, rank_intervals
-from .manifest import Predictions
-from .problems import ChallengeError, Problem, Refusal
-from .result import Result
-from .track import Track
+from .challenge.folder import Challenge, load_challenge
+from .scorer.comparison import Comparison, paired_test, rank_intervals
+from .scorer.predictions import Predictions
+from .contract.problems import ChallengeError, Problem, Refusal
+from .scorer.result import Result
+from .challenge.track import Track
 
 __all__ = [
     "Challenge",

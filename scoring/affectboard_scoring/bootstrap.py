@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Ints, Sums
+from .contract.arrays import Floats, Ints, Sums
 
 RESAMPLES = 1_000
 _BLOCK_CELLS = 1 << 16

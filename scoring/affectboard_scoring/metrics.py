@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats, Sums
+from .contract.arrays import Floats, Sums
 
 _SMALLEST_VARIANCE = 1e-290  # below this, the squares that it is made of have lost their digits
 

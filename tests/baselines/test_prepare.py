@@ -7,7 +7,7 @@ from affectboard_baselines.preparing.corpus import Columns, read_corpus
 from affectboard_baselines.preparing.folder import Plan, prepare_challenge
 from affectboard_baselines.preparing.splits import split_speakers
 from affectboard_scoring import Refusal, load_challenge
-from affectboard_scoring.participants_copy import participants_copy
+from affectboard_scoring.challenge.participants_copy import participants_copy
 
 EMOTIONS = ["angry", "happy", "sad"]
 

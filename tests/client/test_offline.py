@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from affectboard.client.cli import main
+from affectboard_client.cli import main
 from affectboard_scoring import load_challenge
 from tests.support.corpora import predictions, small_bursts
 

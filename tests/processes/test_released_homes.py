@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from affectboard.places import coarse_interval
+from affectboard_scoring.contract.rounding import coarse_interval
 from tests.support.release_home import HOMES, answer
 from tests.support.running import Site
 

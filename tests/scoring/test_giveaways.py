@@ -7,7 +7,7 @@ import soundfile
 import tomli_w
 
 from affectboard_scoring import ChallengeError, load_challenge
-from affectboard_scoring.giveaways import refuse_giveaways
+from affectboard_scoring.challenge.giveaways import refuse_giveaways
 
 CLASSES = np.array(["Anger", "Fear", "Joy", "Sadness"])
 SPEAKERS, EACH = 24, 12

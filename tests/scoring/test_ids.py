@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from affectboard_scoring.files.ids import UNKNOWN, IdIndex
+from affectboard_scoring.tables.ids import UNKNOWN, IdIndex
 
 
 def found(known, written, **options):

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from sklearn import metrics as sklearn
 
 from affectboard_scoring import paired_test, rank_intervals
-from affectboard_scoring.answer_key import AnswerKey
+from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.bootstrap import Bootstrap
-from affectboard_scoring.comparison import significant_gains
+from affectboard_scoring.resampling.statistics import significant_gains
 
 seeds = st.integers(0, 10**6)
 ORACLES = {

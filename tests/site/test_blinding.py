@@ -13,7 +13,7 @@ from affectboard.challenges.exposure import cost_of_details, exposure, most_reve
 from affectboard.core import storage
 from affectboard.organizing import editing
 from affectboard.organizing.phases import publish_results
-from affectboard.places import coarse_interval
+from affectboard_scoring.contract.rounding import coarse_interval
 from tests.support.corpora import redefine
 from tests.support.world import World, api, browser, load_folder, work
 

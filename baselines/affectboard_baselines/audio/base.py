@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.arrays import Floats, Mask
-from affectboard_scoring.files.writing import csv_text
-from affectboard_scoring.splits import TRAIN
+from affectboard_scoring.contract.arrays import Floats, Mask
+from affectboard_scoring.tables.writing import csv_text
+from affectboard_scoring.contract.splits import TRAIN
 
 from ..catalogue import Options
 from ..digests import digest

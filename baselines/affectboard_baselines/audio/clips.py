@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from affectboard_scoring.arrays import Mask
-from affectboard_scoring.problems import EXAMPLES, Problem
+from affectboard_scoring.contract.arrays import Mask
+from affectboard_scoring.contract.problems import EXAMPLES, Problem
 
 from ..digests import digest
 from ..workspace import Workspace

@@ -7,8 +7,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from affectboard_scoring.arrays import Floats
-from affectboard_scoring.splits import VALIDATION
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.contract.splits import VALIDATION
 
 from ..adam import Adam
 from ..catalogue import Options

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from affectboard_scoring import Problem, Refusal
-from affectboard_scoring.arrays import Floats, Mask
-from affectboard_scoring.problems import EXAMPLES, counted
-from affectboard_scoring.splits import VALIDATION
+from affectboard_scoring.contract.arrays import Floats, Mask
+from affectboard_scoring.contract.problems import EXAMPLES, counted
+from affectboard_scoring.contract.splits import VALIDATION
 
 from ..catalogue import Options
 from ..digests import digest

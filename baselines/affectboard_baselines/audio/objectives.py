@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from affectboard_scoring.arrays import Floats
-from affectboard_scoring.files.writing import number_cells
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.tables.writing import number_cells
 
 from ..task import Task
 

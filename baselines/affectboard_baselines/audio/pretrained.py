@@ -6,8 +6,8 @@ from functools import cached_property, partial
 import torch
 from torch import Tensor
 
-from affectboard_scoring.arrays import Floats
-from affectboard_scoring.splits import VALIDATION
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.contract.splits import VALIDATION
 
 from ..catalogue import Options
 from ..devices import pick_device

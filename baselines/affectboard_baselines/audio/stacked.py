@@ -10,7 +10,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from affectboard_scoring.arrays import Floats
+from affectboard_scoring.contract.arrays import Floats
 
 from ..adam import Adam
 from ..devices import generator, one_thread

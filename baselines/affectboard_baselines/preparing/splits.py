@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from affectboard_scoring.arrays import Floats, Ints
+from affectboard_scoring.contract.arrays import Floats, Ints
 
 _MOST_PASSES = 20
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
 from affectboard_scoring import Problem, Refusal
-from affectboard_scoring.splits import TRAIN, VALIDATION
+from affectboard_scoring.contract.splits import TRAIN, VALIDATION
 
 from ..model import Model, Tensors
 from .bags import Sparse, bags, vocabulary_of

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from affectboard_scoring.arrays import Ints
+from affectboard_scoring.contract.arrays import Ints
 
 from .timeline import Timeline, owners, spans
 

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.arrays import Floats
-from affectboard_scoring.files.ids import UNKNOWN
-from affectboard_scoring.files.writing import csv_text, number_cells
-from affectboard_scoring.problems import in_challenge_file, listed
-from affectboard_scoring.splits import SPLITS
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.tables.ids import UNKNOWN
+from affectboard_scoring.tables.writing import csv_text, number_cells
+from affectboard_scoring.contract.problems import in_challenge_file, listed
+from affectboard_scoring.contract.splits import SPLITS
 
 from ..catalogue import Options
 from ..digests import digest, file_digests

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from affectboard_scoring import Problem, Refusal
-from affectboard_scoring.arrays import Floats
-from affectboard_scoring.problems import listed
-from affectboard_scoring.splits import TRAIN, VALIDATION
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.contract.problems import listed
+from affectboard_scoring.contract.splits import TRAIN, VALIDATION
 
 from ..catalogue import Options
 from ..model import Model, Tensors, prefixed

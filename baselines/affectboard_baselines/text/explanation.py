@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from affectboard_scoring.arrays import Floats, Ints
-from affectboard_scoring.files.writing import number_cells
+from affectboard_scoring.contract.arrays import Floats, Ints
+from affectboard_scoring.tables.writing import number_cells
 
 from ..model import Model
 from ..task import Task

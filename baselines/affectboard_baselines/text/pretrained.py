@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from affectboard_scoring import Problem, Refusal
-from affectboard_scoring.arrays import Floats
-from affectboard_scoring.splits import TRAIN, VALIDATION
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.contract.splits import TRAIN, VALIDATION
 
 from ..catalogue import Options
 from ..digests import digest

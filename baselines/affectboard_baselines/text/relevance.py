@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from affectboard_scoring.arrays import Floats
+from affectboard_scoring.contract.arrays import Floats
 
 from .bags import Sparse
 from .network import Network

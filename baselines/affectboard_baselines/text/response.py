@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import nnls
 
-from affectboard_scoring.arrays import Floats
+from affectboard_scoring.contract.arrays import Floats
 
 from .bags import Sparse
 from .timeline import Timeline, owners, spans

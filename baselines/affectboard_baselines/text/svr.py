@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from sklearn.svm import LinearSVR
 
-from affectboard_scoring.arrays import Floats
-from affectboard_scoring.splits import TRAIN, VALIDATION
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.contract.splits import TRAIN, VALIDATION
 
 from ..catalogue import Options
 from ..model import Model

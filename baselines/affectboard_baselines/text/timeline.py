@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from affectboard_scoring.arrays import Floats, Ints
+from affectboard_scoring.contract.arrays import Floats, Ints
 
 from .utterance import Utterance
 from .words import Words, words_of

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from affectboard_scoring.arrays import Floats
+from affectboard_scoring.contract.arrays import Floats
 
 from .utterance import Utterance
 

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
-from affectboard_scoring.problems import listed, quoted
+from affectboard_scoring.contract.problems import listed, quoted
 
 from ..accounts.models import User
 from ..core.errors import Denied, Invalid, Missing

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from affectboard_scoring.answer_key import AnswerKey
-from affectboard_scoring.manifest import Manifest
+from affectboard_scoring.data.answer_key import AnswerKey
+from affectboard_scoring.data.manifest import Manifest
 
 from ..core import storage
 from .models import LabelVersion, Phase, Track

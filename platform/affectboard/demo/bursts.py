@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from affectboard_scoring.arrays import Floats
-from affectboard_scoring.files.writing import csv_text
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.tables.writing import csv_text
 
 from .definitions import shipped_definition, write_stand_in
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli_w
 
-from ..shipped import FIXTURES
+from affectboard_scoring.challenge.included import FIXTURES
 
 
 def shipped_definition(name: str) -> dict[str, Any]:

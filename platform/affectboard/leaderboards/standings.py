@@ -9,15 +9,15 @@ import numpy as np
 from django.db.models import Count, Q, QuerySet
 
 from affectboard_baselines.catalogue import SYSTEMS
-from affectboard_scoring.arrays import Floats
-from affectboard_scoring.comparison import rank_bounds, significant_gains
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.resampling.statistics import rank_bounds, significant_gains
 from affectboard_scoring.metrics import METRICS
 
 from ..challenges.models import LabelVersion, Phase, Track
 from ..challenges.stored import PRIVATE, PUBLIC
 from ..challenges.visibility import FINAL, FROZEN, Detail
 from ..participation.models import Attempt, Membership, Team
-from ..places import PLACES, shown
+from affectboard_scoring.contract.rounding import PLACES, shown
 from ..submissions.models import Score, Status
 from ..submissions.scores import shown_score
 

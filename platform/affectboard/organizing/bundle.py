@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from affectboard_scoring import Challenge, ChallengeError, Problem, Track
-from affectboard_scoring.definition import ChallengeDefinition
-from affectboard_scoring.giveaways import refuse_giveaways
-from affectboard_scoring.participants_copy import participants_copy
-from affectboard_scoring.splits import TEST, VALIDATION
+from affectboard_scoring.challenge.definition import ChallengeDefinition
+from affectboard_scoring.challenge.giveaways import refuse_giveaways
+from affectboard_scoring.challenge.participants_copy import participants_copy
+from affectboard_scoring.contract.splits import TEST, VALIDATION
 
 from ..core import storage
 

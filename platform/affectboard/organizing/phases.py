@@ -4,7 +4,7 @@ from django.urls import reverse
 from django.utils import timezone
 from pydantic import ValidationError
 
-from affectboard_scoring.definition import PhaseDefinition
+from affectboard_scoring.challenge.definition import PhaseDefinition
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log, notify

@@ -6,9 +6,9 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from affectboard_scoring.definition_file import FILE_NAME
-from affectboard_scoring.files.unpack import is_litter
-from affectboard_scoring.problems import quoted
+from affectboard_scoring.challenge.definition_file import FILE_NAME
+from affectboard_scoring.tables.unpack import is_litter
+from affectboard_scoring.contract.problems import quoted
 
 from ..core.errors import Invalid, TooLarge
 

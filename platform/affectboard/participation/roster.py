@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from affectboard_scoring import Problem
-from affectboard_scoring.problems import refuse_if_any
+from affectboard_scoring.contract.problems import refuse_if_any
 
 from ..accounts.addresses import account_for, how_to_sign_in, is_verified
 from ..accounts.models import User

@@ -10,7 +10,7 @@ from typing import IO, Any, cast
 from django.db import transaction
 
 from affectboard_scoring import Problem, Refusal
-from affectboard_scoring.files.unpack import too_large
+from affectboard_scoring.tables.unpack import too_large
 
 from ..accounts.models import User
 from ..challenges.access import current_phase, is_organizer, named_phase

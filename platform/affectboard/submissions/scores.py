@@ -17,7 +17,7 @@ from ..challenges.changes import notify
 from ..challenges.models import LabelVersion
 from ..challenges.visibility import Detail, sight
 from ..participation.teams import team_of
-from ..places import coarse_interval, score_text, shown
+from affectboard_scoring.contract.rounding import coarse_interval, score_text, shown
 from .models import Score, Submission
 
 

@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from affectboard_baselines.catalogue import SYSTEMS
-from affectboard_scoring.problems import counted
+from affectboard_scoring.contract.problems import counted
 
 from ..celery import TRAINING
 from ..challenges.models import LabelVersion, Track

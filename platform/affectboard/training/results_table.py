@@ -14,7 +14,7 @@ from affectboard_scoring.metrics import METRICS
 from ..challenges.models import Challenge, LabelVersion
 from ..challenges.stored import read_key, read_manifest
 from ..core import storage
-from ..places import score_text
+from affectboard_scoring.contract.rounding import score_text
 from .models import BaselineRun
 
 _SPLITS = {"validation": "Val.", "test": "Test"}

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from django.utils import timezone
 
 from affectboard_baselines.catalogue import SYSTEMS, Options, System
-from affectboard_scoring.problems import listed
+from affectboard_scoring.contract.problems import listed
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log, standings_changed

@@ -1,7 +1,7 @@
 from django.utils import timezone
 
 from ..celery import app
-from ..shipped import INSTALL_HINT
+from affectboard_baselines import INSTALL_HINT
 from .models import BaselineRun, Shard
 
 

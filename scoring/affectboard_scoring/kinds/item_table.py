@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..files.cells import Cells, holds_numbers
-from ..files.columns import find_columns, find_id_column, missing_columns
-from ..files.names import fold
-from ..files.sources import Source, open_sheet
-from ..files.writing import csv_text
-from ..problems import Problem, Refusal, refuse_if_any
-from .base import LARGEST_LABEL, Kind, Labels
-from .coverage import foreign_ids, missing_ids, other_track, repeated_ids
+from ..tables.cells import Cells, holds_numbers
+from ..tables.columns import find_columns, find_id_column, missing_columns
+from ..tables.names import fold
+from ..tables.sources import Source, open_sheet
+from ..tables.writing import csv_text
+from ..contract.problems import Problem, Refusal, refuse_if_any
+from ..data.labels import LARGEST_LABEL, Labels
+from .kind import Kind
+from ..data.coverage import foreign_ids, missing_ids, other_track, repeated_ids
 from .predicted_columns import predicted_columns
 
 if TYPE_CHECKING:
-    from ..arrays import Column, Floats, Ints
-    from ..definition import TrackDefinition
-    from ..files.sheet import Sheet
-    from ..items import Items
-    from ..manifest import Manifest
+    from ..contract.arrays import Column, Floats, Ints
+    from ..challenge.definition import TrackDefinition
+    from ..tables.sheet import Sheet
+    from ..data.items import Items
+    from ..data.manifest import Manifest
 
 
 class ItemTableKind(Kind):

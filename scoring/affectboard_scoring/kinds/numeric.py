@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..metrics import FOR_NUMBERS
-from ..problems import EXAMPLES, Problem, counted, listed
-from .base import Kind
+from ..contract.problems import EXAMPLES, Problem, counted, listed
+from .kind import Kind
 from .tallies import Grouping, NumberTally, Tally
 
 if TYPE_CHECKING:
-    from ..arrays import Floats
-    from ..manifest import Manifest
+    from ..contract.arrays import Floats
+    from ..data.manifest import Manifest
 
 
 class NumericKind(Kind):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from ..files.names import fold
-from ..problems import Problem, listed
+from ..tables.names import fold
+from ..contract.problems import Problem, listed
 
 if TYPE_CHECKING:
-    from ..files.sheet import Sheet
-    from ..manifest import Manifest
+    from ..tables.sheet import Sheet
+    from ..data.manifest import Manifest
 
 _PREDICTED = ("pred", "preds", "predict", "predicted", "prediction", "predictions")
 # These mark a prediction only on their own or beside a target's name, as in y_hat.

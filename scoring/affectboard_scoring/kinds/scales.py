@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..contract.arrays import Floats, Ints
 
 _SAFE_SIZES = (1e-30, 1e30)  # their squares are far from underflow and overflow
 _SMALLEST_UNIT = np.finfo(np.float64).smallest_subnormal

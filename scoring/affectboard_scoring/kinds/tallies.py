@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Sums
+from ..contract.arrays import Floats, Ints, Sums
 from .scales import Parts
 
 

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 from affectboard_scoring.metrics import METRICS
 
-from ...places import score_text
+from affectboard_scoring.contract.rounding import score_text
 from ..text import ANYWHERE_ON_EARTH, utc_text
 
 register = template.Library()

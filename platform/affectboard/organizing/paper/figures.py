@@ -9,7 +9,7 @@ from matplotlib import font_manager, rcParams
 from matplotlib.figure import Figure
 
 from affectboard_scoring import Result
-from affectboard_scoring.arrays import Floats
+from affectboard_scoring.contract.arrays import Floats
 
 from ...leaderboards.standings import Entry
 

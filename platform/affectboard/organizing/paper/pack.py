@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from affectboard_scoring.comparison import p_values
+from affectboard_scoring.resampling.statistics import p_values
 from affectboard_scoring.kinds import KINDS
 from affectboard_scoring.metrics import METRICS
 

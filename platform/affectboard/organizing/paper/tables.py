@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from anyascii import anyascii
 
 from ...core.text import spreadsheet_csv
-from ...places import score_text
+from affectboard_scoring.contract.rounding import score_text
 
 Cell = str | int | float | None
 

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from affectboard_scoring.problems import counted
+from affectboard_scoring.contract.problems import counted
 
 from ...accounts.signed_in import SignedInRequest
 from ...challenges.models import Challenge

@@ -2,7 +2,7 @@
 
 from django import template
 
-from ...places import interval_text
+from affectboard_scoring.contract.rounding import interval_text
 
 register = template.Library()
 register.filter("interval", interval_text)

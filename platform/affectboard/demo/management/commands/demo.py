@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from ....challenges.models import Challenge
 from ....core.children import Child
 from ....core.management.commands.serve import Command as Serve
-from ....shipped import INSTALL_HINT
+from affectboard_baselines import INSTALL_HINT
 from ....training.models import BaselineRun
 from ....training.runs import plan
 from ...populate import SAMPLE, SLUGS, demo_logins

@@ -9,7 +9,7 @@ from rich.console import Console
 from affectboard_baselines.catalogue import SYSTEMS, Options
 from affectboard_baselines.console import progress_bar
 from affectboard_baselines.workspace import Progress
-from affectboard_scoring.problems import listed
+from affectboard_scoring.contract.problems import listed
 
 from ....celery import TRAINING
 from ....challenges.access import challenge_named
@@ -18,7 +18,7 @@ from ....core.children import stop_with_supervisor
 from ....core.commands import SiteCommand, yield_to_the_site
 from ....core.models import Heartbeat
 from ....leaderboards.ranking import rank_stale
-from ....shipped import INSTALL_HINT
+from affectboard_baselines import INSTALL_HINT
 from ....submissions.evaluation import evaluate
 from ...models import BaselineRun
 from ...results_table import results_tables

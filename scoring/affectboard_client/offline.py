@@ -1,0 +1,189 @@
+"""Commands that work on a challenge folder, with no site."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from affectboard_scoring.contract.rounding import score_text
+from .output import AsJson, interval, print_json, print_table, say, warn
+
+if TYPE_CHECKING:
+    from affectboard_scoring import Problem, Result, Track
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The challenge folder.")]
+TrackSlug = Annotated[str, typer.Argument(metavar="TRACK", help="The track's slug.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The predictions.")]
+Split = Annotated[str, typer.Option(help="validation or test.")]
+Data = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The corpus, if it lies apart from challenge.toml."),
+]
+
+
+def _track(folder: Path, slug: str, data: Path | None) -> Track:
+    from affectboard_scoring import load_challenge
+
+    from affectboard_scoring.challenge.included import challenge_folder
+
+    return load_challenge(challenge_folder(folder), data).track(slug)
+
+
+@contextmanager
+def _refusals(as_json: bool) -> Iterator[None]:
+    """A program that asked for JSON gets the refusal as JSON too."""
+    from affectboard_scoring import Refusal
+
+    try:
+        yield
+    except Refusal as refusal:
+        if as_json:
+            print_json(
+                {"valid": False, "problems": [problem.as_dict() for problem in refusal.problems]}
+            )
+        raise
+
+
+def _warn_of(warnings: list[Problem]) -> None:
+    for warning in warnings:
+        warn(f"Warning: {warning}")
+
+
+def score(
+    folder: Folder,
+    track: TrackSlug,
+    file: File,
+    split: Split = "validation",
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="ATTRIBUTE", help="Also score each value of an item attribute."),
+    ] = None,
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score predictions, with a 95% interval."""
+    with _refusals(as_json):
+        result = _track(folder, track, data).score(file, split, by)
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        _print_result(result, by or "")
+        _warn_of(result.warnings)
+
+
+def _print_result(result: Result, attribute: str) -> None:
+    from affectboard_scoring.metrics import METRICS
+
+    title = METRICS[result.metric].title
+    say(
+        f"{title} {score_text(result.score)} on the {result.split} split (95% interval: {interval(result.interval)})"
+    )
+    say(f"{result.items:,} items; the interval resamples {result.groups:,} ({result.resampled})\n")
+    rows = [
+        [target, *(score_text(values[target]) for values in result.per_target.values())]
+        for target in result.targets
+    ]
+    mean = [["Mean", *map(score_text, result.metrics.values())]] * (len(rows) > 1)
+    print_table(["Target", *(METRICS[name].title for name in result.metrics)], rows + mean)
+    if result.confusion and result.recall:
+        say("\nRows are labels, and numbered columns are predictions.")
+        counts = [
+            [f"{n} {label}", score_text(result.recall[label]), *row.values()]
+            for n, (label, row) in enumerate(result.confusion.items(), 1)
+        ]
+        print_table(["Label", "Recall", *map(str, range(1, len(counts) + 1))], counts)
+    if result.breakdown:
+        say()
+        parts = [
+            [name, f"{part.items:,}", score_text(part.score), interval(part.interval)]
+            for name, part in result.breakdown.items()
+        ]
+        print_table([attribute, "Items", title, "95% interval"], parts)
+
+
+def check(
+    folder: Folder,
+    track: TrackSlug,
+    file: File,
+    split: Split = "test",
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check predictions as the site will, without labels."""
+    with _refusals(as_json):
+        predictions = _track(folder, track, data).check(file, split)
+    manifest = predictions.manifest
+    if as_json:
+        print_json(
+            {
+                "valid": True,
+                "rows": manifest.rows,
+                "warnings": [one.as_dict() for one in predictions.warnings],
+            }
+        )
+    else:
+        say(
+            f"Valid: {manifest.rows:,} rows for the {manifest.split} split of the track {manifest.track}."
+        )
+        _warn_of(predictions.warnings)
+
+
+def template(
+    folder: Folder,
+    track: TrackSlug,
+    split: Split = "test",
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A new file to write, instead of printing."),
+    ] = None,
+    data: Data = None,
+) -> None:
+    """Write a CSV with every id, to fill in."""
+    text = _track(folder, track, data).template(split)
+    if output is None:
+        print(text, end="")
+        return
+    with output.open("x", encoding="utf-8") as file:
+        file.write(text)
+    say(f"Wrote {output}.")
+
+
+def compare(
+    folder: Folder,
+    track: TrackSlug,
+    first: Annotated[Path, typer.Argument(metavar="FIRST", help="One run's predictions.")],
+    second: Annotated[Path, typer.Argument(metavar="SECOND", help="The other's.")],
+    split: Split = "validation",
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Test whether two runs really differ (paired bootstrap)."""
+    from affectboard_scoring.metrics import METRICS
+
+    with _refusals(as_json):
+        found = _track(folder, track, data).compare(first, second, split)
+    if as_json:
+        print_json(vars(found) | {"first": found.first.as_dict(), "second": found.second.as_dict()})
+        return
+    rows = [
+        [path, score_text(one.score), interval(one.interval)]
+        for path, one in ((first, found.first), (second, found.second))
+    ]
+    print_table(
+        ["Run", METRICS[found.first.metric].title, "95% interval"],
+        [*rows, ["Difference", score_text(found.difference), interval(found.interval)]],
+    )
+    if found.p_value is None:
+        say("\nNo test is possible: a score is undefined, or there is only one group to resample.")
+    else:
+        verdict = {
+            "first": f"{first} is better",
+            "second": f"{second} is better",
+            None: "These runs cannot be told apart",
+        }
+        say(f"\n{verdict[found.better]} (p = {found.p_value:.3f}).")
+    _warn_of(found.first.warnings + found.second.warnings)

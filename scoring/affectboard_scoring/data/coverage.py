@@ -1,0 +1,101 @@
+"""Does a file hold the right items? Shared by tables of items and of recordings."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..tables.ids import UNKNOWN
+from ..tables.names import fold
+from ..contract.problems import EXAMPLES, Problem, counted, quoted
+
+if TYPE_CHECKING:
+    from ..contract.arrays import Column, Ints
+    from ..tables.sheet import Sheet, Table
+    from .manifest import Manifest
+
+
+def rows_problem(
+    code: str, cause: str, mend: str, rows: Ints, table: Table, position: int
+) -> Problem:
+    """A problem whose examples are the first of these rows, each with its cell at `position`."""
+    shown = rows[:EXAMPLES].tolist()
+    cells = table.columns[position].take(shown).to_pylist()
+    examples = [
+        f"{place}, {quoted(cell)}" for place, cell in zip(table.places(shown), cells, strict=True)
+    ]
+    return Problem(code, cause, mend, examples, len(rows))
+
+
+def unknown_ids(places: Ints, table: Table, position: int, mend: str) -> list[Problem]:
+    if not len(rows := np.flatnonzero(places == UNKNOWN)):
+        return []
+    cause = (
+        f"{counted(len(rows), 'row has', 'rows have')} an id that is empty or not in this challenge"
+    )
+    return [rows_problem("unknown_id", cause, mend, rows, table, position)]
+
+
+def repeated_ids(places: Ints, table: Table, position: int) -> list[Problem]:
+    known = np.flatnonzero(places != UNKNOWN)
+    if np.bincount(places[known], minlength=1).max() <= 1:
+        return []
+    _, first = np.unique(places[known], return_index=True)
+    repeats = np.delete(known, first)
+    shown = repeats[:EXAMPLES].tolist()
+    originals = [int(np.argmax(places == places[row])) for row in shown]
+    where = table.places(shown + originals)
+    examples = [
+        f"{where[n]} repeats {where[n + len(shown)]}, {quoted(table.columns[position][row].as_py())}"
+        for n, row in enumerate(shown)
+    ]
+    cause = f"{counted(len(repeats), 'row repeats', 'rows repeat')} an id"
+    return [Problem("repeated_id", cause, "Keep one row for each id.", examples, len(repeats))]
+
+
+def foreign_ids(places: Ints, table: Table, position: int, manifest: Manifest) -> list[Problem]:
+    """Ids that are unknown or belong to another split."""
+    if not len(places) or (places.min() >= 0 and places.max() < len(manifest.ids)):
+        return []
+    problems = unknown_ids(
+        places, table, position, f"Use the ids of the template, such as {manifest.ids[0]}."
+    )
+    first = len(manifest.ids)
+    for split, ids in manifest.other_splits.items():
+        if len(rows := np.flatnonzero((places >= first) & (places < first + len(ids)))):
+            whose = (
+                "The file is"
+                if len(rows) == len(places)
+                else counted(len(rows), "row is", "rows are")
+            )
+            cause = f"{whose} for the {split} split, not the {manifest.split} split"
+            mend = f"Send predictions for the {manifest.split} items, and only those."
+            problems.append(rows_problem("other_split", cause, mend, rows, table, position))
+        first += len(ids)
+    return problems
+
+
+def missing_ids(absent: Ints, ids: Column, word: str, mend: str) -> list[Problem]:
+    if not len(absent):
+        return []
+    cause = f"{counted(len(absent), f'{word} is', f'{word}s are')} missing"
+    return [
+        Problem("missing_id", cause, mend, ids.take(absent[:EXAMPLES]).to_pylist(), len(absent))
+    ]
+
+
+def other_track(sheet: Sheet, manifest: Manifest) -> list[Problem]:
+    """For a sheet that lacks columns: the track that it does fit."""
+    header = set(map(fold, sheet.header))
+    own = set(map(fold, manifest.targets))
+    for track, targets in manifest.other_tracks().items():
+        theirs = set(map(fold, targets))
+        if theirs <= header and not (own - theirs) & header:
+            cause = f"The file has the columns of the track {quoted(track)}, not of {quoted(manifest.track)}"
+            return [
+                Problem(
+                    "other_track", cause, f"Send it to {quoted(track)}, or choose another file."
+                )
+            ]
+    return []

@@ -1,0 +1,188 @@
+"""Turn parsed columns into numbers or names, noting each faulty cell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..contract.arrays import Column, Floats, Ints, Mask
+from ..contract.problems import EXAMPLES, Problem, counted, listed, quoted
+from .layout import THOUSANDS
+from .names import QUOTES, match_names
+from .sheet import Table
+
+_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
+_LIKE_A_NUMBER = r"(?i)^[^\pL\pN]*\pN[\pN.,]*(e[-+]?\d+)?[^\pL\pN]*$"  # also 50% or [0.5]
+_FLOAT_NOISE = 1e-6  # of a range's width
+_NO_LABEL = ["na", "n/a", "#n/a", "nan", "?"]
+_MOST_DISTINCT_NAMES = 50_000
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    one: str
+    many: str
+    mend: str
+
+
+EMPTY = Fault(
+    "empty_value",
+    "value is empty",
+    "values are empty",
+    "Fill in every cell; nothing is filled in for you.",
+)
+NOT_NUMBER = Fault(
+    "not_a_number",
+    "value is not a number",
+    "values are not numbers",
+    "Write plain numbers, as 0.25.",
+)
+NOT_FINITE = Fault(
+    "not_finite",
+    "value is not finite",
+    "values are not finite",
+    "Look for a division by zero or a diverged model.",
+)
+ABSURD = Fault(
+    "absurd_value",
+    "value is absurdly large",
+    "values are absurdly large",
+    "Look for a diverged model.",
+)
+UNCLEAR_COMMA = Fault(
+    "unclear_comma",
+    "value has a comma that could mark decimals or thousands",
+    "values have a comma that could mark decimals or thousands",
+    "Use one decimal mark throughout, and no thousands separator.",
+)
+
+
+def trimmed(column: Column) -> Column:
+    """Text without the spaces around it; null where nothing else is there."""
+    text = pc.utf8_trim_whitespace(column)
+    return pc.if_else(pc.equal(text, ""), None, text)
+
+
+def holds_numbers(column: Column) -> bool:
+    """Whether any cell is a number, or an attempt at one."""
+    if column.type == pa.float64():
+        return bool(_flags(pc.invert(pc.is_nan(column))).any())
+    return bool(_flags(pc.match_substring_regex(column, _LIKE_A_NUMBER)).any())
+
+
+def _flags(test: Column) -> Mask:
+    return np.asarray(test.fill_null(False))
+
+
+class Cells:
+    """Reads one table's columns. With `allow_empty`, as for labels, an empty or NA cell becomes NaN."""
+
+    def __init__(self, table: Table, allow_empty: bool = False) -> None:
+        self.table = table
+        self.allow_empty = allow_empty
+        self._faults: dict[Fault, list[tuple[str, int, int, Ints]]] = {}
+
+    def note(self, fault: Fault, name: str, position: int, faulty: Mask) -> None:
+        if len(rows := np.flatnonzero(faulty)):
+            self._faults.setdefault(fault, []).append(
+                (name, position, len(rows), rows[:EXAMPLES].copy())
+            )
+
+    def numbers(self, name: str, position: int, largest: float, required: bool = False) -> Floats:
+        """The column as floats, NaN where faulty."""
+        column = self.table.columns[position]
+        unreadable: Mask | bool = False
+        if column.type != pa.float64():
+            column, unreadable = self._parse_numbers(name, position, required)
+        values: Floats = column.to_numpy()
+        if len(values) and not (-largest <= values.min() and values.max() <= largest):
+            empty, finite = _flags(column.is_null()), np.isfinite(values)
+            if self.allow_empty and not required:
+                self.note(NOT_FINITE, name, position, np.isinf(values))
+            else:
+                self.note(EMPTY, name, position, empty & np.logical_not(unreadable))
+                self.note(NOT_FINITE, name, position, ~finite & ~empty)
+            self.note(ABSURD, name, position, finite & (np.abs(values) > largest))
+            values = np.where(np.abs(values) <= largest, values, np.nan)
+        return values
+
+    def require_range(
+        self, name: str, position: int, values: Floats, ends: tuple[float, float] | None
+    ) -> None:
+        """A label outside its track's range is a code, such as -5 for "not rated", or a slip."""
+        if ends is None:
+            return
+        low, high = ends
+        noise = _FLOAT_NOISE * high - _FLOAT_NOISE * low
+        outside = f"outside the track's range of {low:g} to {high:g}"
+        mend = (
+            "Correct the labels or the `range`. Where a value stands for no rating, "
+            "empty its cell and set missing_labels = true on the track."
+        )
+        fault = Fault("outside_range", f"label is {outside}", f"labels are {outside}", mend)
+        self.note(fault, name, position, (values < low - noise) | (values > high + noise))
+
+    def _parse_numbers(self, name: str, position: int, required: bool) -> tuple[Column, Mask]:
+        text = trimmed(pc.utf8_trim(pc.utf8_trim_whitespace(self.table.columns[position]), QUOTES))
+        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+            text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
+        if self.allow_empty and not required:
+            text = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(_NO_LABEL)), None, text)
+        dotted = pc.replace_substring(text, ",", ".")
+        unreadable = _flags(pc.invert(pc.match_substring_regex(dotted, _NUMBER)))
+        self.note(NOT_NUMBER, name, position, unreadable)
+        commas = _flags(pc.match_substring(text, ",")) & ~unreadable
+        if commas.any():
+            mixed = (_flags(pc.match_substring(text, ".")) & ~unreadable).any()
+            like_thousands = _flags(pc.match_substring_regex(text, THOUSANDS))[commas].all()
+            if mixed or (like_thousands and self.table.separator != ";"):
+                self.note(UNCLEAR_COMMA, name, position, commas)
+        return pc.if_else(pa.array(unreadable), None, dotted).cast(pa.float64()), unreadable
+
+    def codes(self, name: str, position: int, known: Sequence[str], unknown: Fault) -> Floats:
+        """Each cell's place among the known names, NaN where faulty."""
+        encoded = trimmed(self.table.columns[position]).combine_chunks().dictionary_encode()
+        spellings = encoded.dictionary[:_MOST_DISTINCT_NAMES].to_pylist()
+        places = np.full(len(encoded.dictionary) + 1, np.nan)
+        places[: len(spellings)] = np.array(match_names(spellings, known), dtype=float)
+        absent = np.zeros(len(places), dtype=bool)
+        absent[: len(spellings)] = [
+            self.allow_empty and is_no_label(spelling) for spelling in spellings
+        ]
+        absent[-1] = True
+        cells = encoded.indices.fill_null(len(places) - 1).to_numpy()
+        self.note(unknown, name, position, (np.isnan(places) & ~absent)[cells])
+        if not self.allow_empty:
+            self.note(EMPTY, name, position, absent[cells])
+        codes: Floats = places[cells]
+        return codes
+
+    def problems(self) -> list[Problem]:
+        return [self._problem(fault, found) for fault, found in self._faults.items()]
+
+    def _problem(self, fault: Fault, found: list[tuple[str, int, int, Ints]]) -> Problem:
+        by_column = [
+            [(name, position, int(row)) for row in rows] for name, position, _, rows in found
+        ]
+        shown = list(islice(filter(None, chain(*zip_longest(*by_column))), EXAMPLES))
+        examples = []
+        for place, (name, position, row) in zip(
+            self.table.places([row for *_, row in shown]), shown, strict=True
+        ):
+            cell = self.table.columns[position][row].as_py()
+            examples.append(
+                f"{place}, column {name}" + ("" if cell is None else f", {quoted(cell)}")
+            )
+        count = sum(count for _, _, count, _ in found)
+        cause = counted(count, fault.one, fault.many)
+        if len(found) > EXAMPLES:
+            cause += f", in columns {listed(name for name, *_ in found)}"
+        return Problem(fault.code, cause, fault.mend, examples, count)
+
+
+def is_no_label(text: str) -> bool:
+    return text.casefold() in _NO_LABEL

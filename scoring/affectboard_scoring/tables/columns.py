@@ -1,0 +1,57 @@
+"""Find columns by name."""
+
+import re
+from collections.abc import Sequence
+
+from ..contract.problems import Problem, counted, listed
+from .ids import ID_ALIASES
+from .names import fold, match_names
+from .sheet import Sheet
+
+
+def find_columns(sheet: Sheet, names: Sequence[str], problems: list[Problem]) -> dict[str, int]:
+    """The position of each name that is there. A doubled one is a problem; what is missing, the caller judges."""
+    found: dict[str, list[int]] = {}
+    for position, place in enumerate(match_names(sheet.header, names)):
+        if place is not None:
+            found.setdefault(names[place], []).append(position)
+    doubled = [name for name, positions in found.items() if len(positions) > 1]
+    if doubled:
+        cause = f"{counted(len(doubled), 'column appears', 'columns appear')} more than once: {listed(doubled)}"
+        problems.append(Problem("doubled_column", cause, "Keep one of each.", count=len(doubled)))
+    return {name: found[name][0] for name in names if name in found}
+
+
+def find_id_column(
+    sheet: Sheet,
+    name: str,
+    problems: list[Problem],
+    taken: Sequence[str] = (),
+    aliases: Sequence[str] = ID_ALIASES,
+) -> int | None:
+    """The column called `name`, or else one with a usual name for ids, or an unnamed index that holds ids.
+
+    Row numbers could pass for numeric ids and pair rows by position, so whatever looks like them comes last.
+    """
+    if found := find_columns(sheet, [name], problems):
+        return found[name]
+
+    def numbered(position: int) -> bool:
+        return all(
+            re.fullmatch(r"0|[1-9]\d*", cell.strip())
+            for cell in sheet.first_row[position : position + 1]
+        )
+
+    free = [alias for alias in aliases if fold(alias) not in map(fold, taken)]
+    positions = list(find_columns(sheet, free, problems).values())
+    if fold(sheet.header[0]) in ("", "unnamed:0") and not numbered(0):
+        positions.append(0)
+    return min(positions, key=numbered, default=None)
+
+
+def missing_columns(sheet: Sheet, missing: Sequence[str], mend: str = "") -> Problem:
+    cause = f"{counted(len(missing), 'column is', 'columns are')} missing"
+    cause += f"{' from ' + sheet.name if sheet.name else ''}: {listed(missing)}"
+    seen = listed((name.strip() for name in sheet.header if name.strip()), 12) or "no names"
+    mend = mend or f"Add or rename {'it' if len(missing) == 1 else 'them'}; the header has {seen}."
+    return Problem("missing_column", cause, mend, count=len(missing))

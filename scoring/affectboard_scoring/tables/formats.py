@@ -1,0 +1,22 @@
+"""Name the formats that people send in place of a table."""
+
+import re
+
+from ..contract.problems import Problem, Refusal
+
+_ARFF = re.compile(rb"(?i)(?:\s++|%[^\r\n]*+)*+@relation\s")
+_JSON_START = re.compile(rb'\s*+(?:(\{)\s*["}]|\[\s*(?:[\[\]{"]|-?[\d.]+\s*,))')
+
+
+def not_a_table(what: str) -> Refusal:
+    mend = "Save the table as CSV; it may be packed with zip or gzip."
+    return Refusal(Problem("not_a_table", f"The file is {what}, not a CSV file", mend))
+
+
+def refuse_other_text(data: bytes) -> None:
+    if _ARFF.match(data):
+        raise not_a_table("in Weka's ARFF format")
+    # The end counts too, since a table may have a line of settings above its header.
+    start = _JSON_START.match(data)
+    if start and data[-100:].rstrip().endswith(b"}" if start[1] else b"]"):
+        raise not_a_table("JSON (as End2You's predictions.json is)")

@@ -1,0 +1,76 @@
+"""The forms in which two ids are compared. Each leaves out something that tools change."""
+
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..contract.arrays import Column
+from .names import QUOTES
+
+_WRAPPING = " \t\xa0[]\uff3b\uff3d" + QUOTES
+_ENDINGS = "wav mp3 flac ogg opus m4a aac aiff aif webm csv tsv txt npy mp4 avi mkv mov"
+# A comma before three last digits could mark thousands, so that is no number here.
+_PRINTED_NUMBER = (
+    r"^(\+\d{1,30}|[-+]?\d{1,30}(\.\d{0,30}|,(\d\d?|\d{4,30})|([.,]\d{0,30})?e[-+]?0?\d\d?))$"
+)
+
+
+def tidy(ids: Column) -> Column:
+    """Without brackets, quotes and spaces around it, and with plain slashes. Null if blank."""
+    ids = pc.utf8_trim(ids, _WRAPPING)
+    if _anywhere(ids, "/\\"):
+        ids = pc.replace_substring_regex(ids, r"[/\\](\.?[/\\])*\[?", "/")
+        ids = pc.replace_substring_regex(ids, r"^\.?/", "")
+    return pc.if_else(pc.equal(ids, ""), None, ids)
+
+
+def last_parts(paths: Column, count: int) -> Column:
+    """The name and the `count` - 1 folders before it."""
+    if not _anywhere(paths, "/"):
+        return paths
+    return pc.replace_substring_regex(paths, rf"^.*/((?:[^/]*/){{{count - 1}}}[^/]*)$", r"\1")
+
+
+def without_ending(ids: Column) -> Column:
+    for ending in _ENDINGS.split():
+        if not _anywhere(ids, "."):
+            break
+        ends = pc.ends_with(pc.ascii_lower(ids), f".{ending}")
+        if pc.any(ends).as_py():
+            bare = pc.utf8_rtrim(pc.utf8_slice_codeunits(ids, 0, -1 - len(ending)), "]")
+            ids = pc.if_else(ends, bare, ids)
+    return ids
+
+
+def loosest(ids: Column) -> Column:
+    """In lower case, without ending or leading zeros, and with one spelling for each number."""
+    keys = without_ending(pc.ascii_lower(ids))
+    if _anywhere(keys, ".,+e"):
+        printed = pc.match_substring_regex(keys, _PRINTED_NUMBER).fill_null(False)
+        plain = pa.array(map(_plain_number, keys.filter(printed).to_pylist()), keys.type)
+        keys = pc.replace_with_mask(keys, printed, plain)
+    keys = pc.if_else(pc.equal(keys, ""), None, keys)  # id 0 becomes empty next; this one is blank
+    if _anywhere(keys, "/"):
+        return pc.replace_substring_regex(keys, r"(^|/)0+([^/]*)$", r"\1\2")
+    return pc.ascii_ltrim(keys, "0")
+
+
+# For ids whose loosest form fits several, from the most specific form on.
+STRICTER = (
+    lambda ids: ids,
+    without_ending,
+    pc.ascii_lower,
+    lambda ids: without_ending(pc.ascii_lower(ids)),
+)
+
+
+def _plain_number(text: str) -> str:
+    number = Decimal(text.replace(",", "."))  # a float would round a long id
+    return str(int(number)) if number == int(number) else repr(float(number))
+
+
+def _anywhere(cells: Column, marks: str) -> bool:
+    """Searches the column's bytes at once. For a slice, a mark outside it may count too."""
+    text = bytes(cells.buffers()[2] or b"")
+    return any(mark in text for mark in marks.encode())

@@ -1,0 +1,144 @@
+"""Find a table's header, separator and decimal mark from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from ..contract.problems import Problem, Refusal
+from .names import fold
+
+LONGEST_LINE = 100_000
+_SEPARATORS = (";", "\t", ",", "|", " ")
+_HEADER_WITHIN = 50
+_SAMPLE_ROWS = 5
+_LINE = re.compile(rb"(?=[\s\S])([^\r\n]{0,%d})(\r\n|\r|\n)?" % LONGEST_LINE)
+_DECIMAL_COMMA = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
+THOUSANDS = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
+
+RowTest = Callable[[list[str]], bool]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal: str
+    header: tuple[str, ...]  # one name per column; all empty if the table has no header
+    first_row: tuple[str, ...]
+    start: int  # where the rows begin, in bytes
+    lines_above: int
+    recognised: bool  # it has a header with expected names, or needs none
+
+
+@dataclass(frozen=True)
+class _Line:
+    number: int
+    start: int
+    end: int
+    text: str
+
+    def cells(self, separator: str) -> list[str]:
+        return next(csv.reader([self.text], delimiter=separator, skipinitialspace=separator != " "))
+
+    def own_cells(self, separator: str) -> list[str]:
+        """As a header or a first row, in which a quotation mark that stays open is stray."""
+        *cells, last = replace(self, text=self.text + "\n").cells(separator)
+        return cells + (last[:-1].split(separator) if last.endswith("\n") else [last])
+
+
+def is_blank(line: str) -> bool:
+    return not line.strip(' \t\xa0,;|"\r\n\x1a\x00')
+
+
+def find_layout(
+    data: bytes, names: Collection[str], enough: int, starts_rows: RowTest | None = None
+) -> Layout:
+    """The header is the first line with `enough` of `names`, or else the one with most.
+
+    Where a header is optional, `starts_rows` recognises a row of data.
+    """
+    wanted = set(map(fold, names))
+    candidates: list[tuple[int, int, _Line, str]] = []
+    for line in islice(_lines(data, 0, 0), _HEADER_WITHIN):
+        for separator in [mark for mark in _SEPARATORS if mark in line.text] or [","]:
+            cells = line.own_cells(separator)
+            if starts_rows and starts_rows(cells):
+                # A header whose names are unknown is still a header: its columns must not be read by position.
+                if any(
+                    known or (mark == separator and _filled(above.cells(mark)) > 2)
+                    for known, _, above, mark in candidates
+                ):
+                    return _best(data, candidates)
+                return _describe(data, separator, [], line.start, line.number - 1, recognised=True)
+            known = len(wanted.intersection(map(fold, cells)))
+            candidates.append((known, len(cells) * (separator != " "), line, separator))
+            if known >= enough:
+                return _best(data, candidates)
+    if not candidates:
+        raise Refusal(
+            Problem("empty", "The file is empty", "Check that it was saved, and choose it again.")
+        )
+    return _best(data, candidates)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _best(data: bytes, candidates: list[tuple[int, int, _Line, str]]) -> Layout:
+    known, _, line, separator = max(candidates, key=lambda candidate: candidate[:2])
+    return _describe(
+        data, separator, line.own_cells(separator), line.end, line.number, recognised=known > 1
+    )
+
+
+def _lines(data: bytes, start: int, lines_above: int) -> Iterator[_Line]:
+    for number, match in enumerate(
+        islice(_LINE.finditer(data, start), 20 * _HEADER_WITHIN), lines_above + 1
+    ):
+        if len(match[1]) == LONGEST_LINE:
+            cause = f"Line {number} is longer than the limit of {LONGEST_LINE:,} bytes"
+            raise Refusal(
+                Problem("long_line", cause, "Write one row per item, with only the columns needed.")
+            )
+        text = match[1].decode()
+        if not is_blank(text):
+            yield _Line(number, match.start(), match.end(), text)
+
+
+def _describe(
+    data: bytes, separator: str, header: list[str], start: int, lines_above: int, recognised: bool
+) -> Layout:
+    rows = [
+        line.cells(separator) for line in islice(_lines(data, start, lines_above), _SAMPLE_ROWS)
+    ]
+    if rows:
+        width = Counter(map(len, rows)).most_common(1)[0][0]
+        rows = [row for row in rows if len(row) == width]
+        header = _fit_header(header, rows) if header else [""] * width
+    commas = [
+        cell for row in rows for cell in row if "," in cell and _DECIMAL_COMMA.fullmatch(cell)
+    ]
+    decimal_comma = any(separator == ";" or not re.match(THOUSANDS, cell) for cell in commas)
+    first_row = tuple(rows[0]) if rows else ()
+    return Layout(
+        separator,
+        "," if decimal_comma else ".",
+        tuple(header),
+        first_row,
+        start,
+        lines_above,
+        recognised,
+    )
+
+
+def _fit_header(header: list[str], rows: list[list[str]]) -> list[str]:
+    """Allow for a trailing separator on one side only, and for R's row numbers, which have no heading."""
+    width = len(rows[0])
+    if not any(cell.strip() for row in [header, *rows] for cell in row[min(width, len(header)) :]):
+        return (header + [""] * width)[:width]
+    if width == len(header) + 1 and all(row[0].isdecimal() for row in rows):
+        return ["", *header]
+    return header
