@@ -33,7 +33,7 @@ class System:
     paper: bool = True
 
     def suits(self, track: Track) -> bool:
-        return self.fits(track.kind.name, list(track.challenge.media))
+        return self.fits(track.kind.name, list(track.corpus.media))
 
     def fits(self, kind: str, media: list[str]) -> bool:
         return kind in self.kinds and any(name in media for name in self.media)

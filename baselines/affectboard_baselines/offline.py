@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from affectboard_scoring import Challenge, Problem, Refusal, Track
-from affectboard_scoring.metrics import METRICS
 from affectboard_scoring.contract.problems import listed
 
 from . import runner
@@ -57,7 +56,7 @@ def train_unless_done(
             ]:
                 say(line)
     result = track.score(out / "validation.csv")
-    scores = [(METRICS[name].title, result.metrics[name]) for name in track.definition.metrics]
+    scores = [(metric.title, result.metrics[metric.name]) for metric in track.spec.metrics]
     shown = ", ".join(
         f"{title} {'undefined' if score is None else f'{score:.4f}'}" for title, score in scores
     )

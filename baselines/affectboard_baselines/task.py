@@ -8,11 +8,12 @@ from typing import TypeVar
 import numpy as np
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.contract.arrays import Floats
-from affectboard_scoring.metrics import METRICS
 from affectboard_scoring.contract.problems import listed
+from affectboard_scoring.contract.spec import MetricSpec
 from affectboard_scoring.contract.splits import TEST, TRAIN, VALIDATION
+from affectboard_scoring.data.answer_key import AnswerKey
+from affectboard_scoring.scorer.scorer import Scorer
 
 from .digests import digest
 
@@ -23,24 +24,29 @@ Candidate = TypeVar("Candidate")
 class Judge:
     """Scores validation predictions by the metric that ranks the track."""
 
-    key: AnswerKey
+    scorer: Scorer
+
+    @property
+    def key(self) -> AnswerKey:
+        return self.scorer.key
+
+    @property
+    def metric(self) -> MetricSpec:
+        return self.scorer.spec.ranking
 
     def score(self, values: Floats) -> float | None:
-        return (
-            self.key.score(np.asarray(values, np.float64)).score
-            if np.isfinite(values).all()
-            else None
-        )
+        if not np.isfinite(values).all():
+            return None
+        return self.scorer.report(np.asarray(values, np.float64)).score
 
     def correlation(self, values: Floats) -> float:
         """Pearson's, or 0 where that is undefined."""
-        return self.key.score(np.asarray(values, np.float64)).metrics["pcc"] or 0.0
+        report = self.scorer.report(np.asarray(values, np.float64), with_free=True)
+        return report.by_metric["pcc"] or 0.0
 
     def merit(self, score: float | None) -> float:
         """Higher is better, whatever the metric."""
-        if score is None:
-            return -math.inf
-        return score if METRICS[self.key.metrics[0]].higher_is_better else -score
+        return -math.inf if score is None else self.metric.sign * score
 
     def best(
         self, candidates: Sequence[Candidate], score: Callable[[Candidate], float | None]
@@ -49,14 +55,15 @@ class Judge:
 
     def of_target(self, place: int) -> "Judge":
         one = slice(place, place + 1)
-        return Judge(replace(self.key, targets=self.key.targets[one], values=self.key.values[one]))
+        key = replace(self.key, targets=self.key.targets[one], values=self.key.values[one])
+        return Judge(Scorer(self.scorer.spec, key))
 
 
 class Task:
     def __init__(self, track: Track) -> None:
-        labels, items = track.labels, track.challenge.items
+        labels, items = track.labels, track.items
         self.kind = track.kind.name
-        self.definition = track.definition
+        self.step, self.label_range = labels.step, track.kind.label_range
         self.targets, self.classes = labels.targets, labels.classes
         self.ids: list[str] = items.ids.to_pylist()
         self.slices = items.slices
@@ -64,7 +71,7 @@ class Task:
         self.training = labels.of(
             items.slices[TRAIN]
         ).copy()  # targets by rows; NaN where there is no label
-        self.judge = Judge(track.answer_key(VALIDATION))
+        self.judge = Judge(track.scorer(VALIDATION))
         self.predicted_splits = [
             split for split in (VALIDATION, TEST) if self.ids[self.slices[split]]
         ]
@@ -84,14 +91,8 @@ class Task:
         return self.judge.key.values
 
     def digest(self) -> str:
-        definition = self.definition
-        rules = [
-            self.kind,
-            definition.metrics[0],
-            definition.range,
-            definition.step,
-            definition.per_recording,
-        ]
+        apart = self.judge.scorer.kind.scores_items_apart
+        rules = [self.kind, self.judge.metric.name, self.label_range, self.step, apart]
         ends = [part.stop for part in self.slices.values()]
         # One value for a missing label, whichever of NaN's bit patterns it had.
         labels = [

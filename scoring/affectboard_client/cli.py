@@ -4,9 +4,9 @@ import sys
 
 import typer
 
+from affectboard_baselines import INSTALL_HINT
 from affectboard_baselines.cli import baseline_app, prepare
 
-from affectboard_baselines import INSTALL_HINT
 from . import account, entries, offline
 from .output import warn
 from .team import team_app

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from affectboard_scoring.contract.rounding import score_text
+
 from .account import Slug, connect
 from .offline import File, TrackSlug
 from .output import AsJson, interval, print_json, print_table, say, warn

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from affectboard_scoring.contract.rounding import score_text
+
 from .output import AsJson, interval, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ Data = Annotated[
 
 def _track(folder: Path, slug: str, data: Path | None) -> Track:
     from affectboard_scoring import load_challenge
-
     from affectboard_scoring.challenge.included import challenge_folder
 
     return load_challenge(challenge_folder(folder), data).track(slug)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from affectboard.demo.talk import AVEC_RECORDINGS, DIMENSIONS, write_talk
-from affectboard_scoring.challenge.included import FIXTURES
 from affectboard_scoring import Refusal, load_challenge
+from affectboard_scoring.challenge.included import FIXTURES
 from tests.support.corpora import predictions
 from tests.support.forms import frame, saved, zipped
 

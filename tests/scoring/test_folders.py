@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from affectboard.demo.bursts import A_VB_CLIPS, A_VB_SPEAKERS, write_bursts
-from affectboard_scoring.challenge.included import FIXTURES
 from affectboard_scoring import ChallengeError, Refusal, load_challenge
+from affectboard_scoring.challenge.included import FIXTURES
+from affectboard_scoring.challenge.participants_copy import participants_copy
 from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.data.manifest import Manifest
-from affectboard_scoring.challenge.participants_copy import participants_copy
 from tests.support.corpora import edit_table, predictions, redefine, small_bursts
 from tests.support.forms import frame
 

@@ -1,13 +1,13 @@
 import audmetric
 import numpy as np
 import pytest
+from affectboard_scoring.bootstrap import Bootstrap
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sklearn
 
 from affectboard_scoring import paired_test, rank_intervals
 from affectboard_scoring.data.answer_key import AnswerKey
-from affectboard_scoring.bootstrap import Bootstrap
 from affectboard_scoring.resampling.statistics import significant_gains
 
 seeds = st.integers(0, 10**6)

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from affectboard_scoring import ChallengeError, Refusal, load_challenge
-from affectboard_scoring.tables.sources import open_sheet
 from affectboard_scoring.data.manifest import Manifest
+from affectboard_scoring.tables.sources import open_sheet
 from tests.support.corpora import edit_table, predictions, redefine
 from tests.support.forms import frame, saved, zipped
 

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.arrays import Floats, Mask
-from affectboard_scoring.tables.writing import csv_text
 from affectboard_scoring.contract.splits import TRAIN
+from affectboard_scoring.tables.writing import csv_text
 
 from ..catalogue import Options
 from ..digests import digest
@@ -28,7 +28,7 @@ from .objectives import OBJECTIVES, Objective
 class AudioRecipe(Recipe):
     @cached_property
     def clips(self) -> Clips:
-        return Clips(self.track.challenge.media_files("audio"), self.workspace)
+        return Clips(self.track.corpus.media_files("audio"), self.workspace)
 
     @cached_property
     def objective(self) -> Objective:
@@ -54,7 +54,7 @@ class AudioRecipe(Recipe):
         return torch.from_numpy(rows), self.objective.encode(self.task.training[:, rows])
 
     def model(self, tensors: Tensors, **details: Any) -> Model:
-        id_column = self.track.challenge.items.id_column
+        id_column = self.track.corpus.items.id_column
         return Model(
             tensors,
             {"kind": self.task.kind, "objective": vars(self.objective), "id": id_column, **details},

@@ -42,17 +42,17 @@ class FunctionalsRecipe(FeatureRecipe):
 
     @property
     def ready_made(self) -> bool:
-        return self.given in self.track.challenge.media
+        return self.given in self.track.corpus.media
 
     @cached_property
     def features(self) -> Features:
         if not self.ready_made:
             return Functionals(self.clips, self.feature_set)
-        files = self.track.challenge.media_files(self.given)
+        files = self.track.corpus.media_files(self.given)
         if lacking := [
             name for name, file in zip(self.task.ids, files, strict=True) if file is None
         ]:
-            cause = f"{self.track.challenge.media[self.given]} has no file for {counted(len(lacking), 'item', 'items')}"
+            cause = f"{self.track.corpus.media[self.given]} has no file for {counted(len(lacking), 'item', 'items')}"
             raise Refusal(
                 Problem("missing_file", cause, "Add them.", lacking[:EXAMPLES], len(lacking))
             )

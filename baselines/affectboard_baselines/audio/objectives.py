@@ -73,9 +73,7 @@ class Scores(Objective):
     @classmethod
     def of(cls, task: Task) -> "Scores":
         lows, highs = np.nanmin(task.training, axis=1), np.nanmax(task.training, axis=1)
-        if ends := task.definition.range or (
-            (0, 1) if lows.min() >= 0 and highs.max() <= 1 else None
-        ):
+        if ends := task.label_range or ((0, 1) if lows.min() >= 0 and highs.max() <= 1 else None):
             lows[:], highs[:] = ends
         return cls(task.targets, lows.tolist(), np.where(highs > lows, highs, lows + 1).tolist())
 

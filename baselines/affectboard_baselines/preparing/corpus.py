@@ -9,15 +9,15 @@ import pyarrow as pa
 
 from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.contract.arrays import Column, Floats, Ints
+from affectboard_scoring.contract.problems import counted, listed, refuse_if_any
+from affectboard_scoring.data.coverage import repeated_ids, rows_problem
+from affectboard_scoring.data.labels import LARGEST_LABEL
 from affectboard_scoring.tables.cells import EMPTY, Cells, is_no_label, trimmed
 from affectboard_scoring.tables.columns import find_columns, missing_columns
 from affectboard_scoring.tables.ids import UNKNOWN, IdIndex
 from affectboard_scoring.tables.names import fold
 from affectboard_scoring.tables.sheet import Sheet, Table
 from affectboard_scoring.tables.sources import open_sheet
-from affectboard_scoring.data.labels import LARGEST_LABEL
-from affectboard_scoring.data.coverage import repeated_ids, rows_problem
-from affectboard_scoring.contract.problems import counted, listed, refuse_if_any
 
 from ..audio.decoding import SUFFIXES
 from ..folders import files_in

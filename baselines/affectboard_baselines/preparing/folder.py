@@ -12,10 +12,10 @@ import numpy as np
 import tomli_w
 
 from affectboard_scoring import Problem, Refusal, load_challenge
-from affectboard_scoring.contract.arrays import Floats, Ints
 from affectboard_scoring.challenge.definition_file import FILE_NAME
-from affectboard_scoring.tables.writing import csv_text, number_cells
+from affectboard_scoring.contract.arrays import Floats, Ints
 from affectboard_scoring.contract.problems import counted, listed
+from affectboard_scoring.tables.writing import csv_text, number_cells
 
 from ..audio.clips import Clips
 from ..audio.decoding import FULL_SCALE, RATE, REMEDIES, VERY_SHORT

@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.arrays import Floats
-from affectboard_scoring.tables.ids import UNKNOWN
-from affectboard_scoring.tables.writing import csv_text, number_cells
 from affectboard_scoring.contract.problems import in_challenge_file, listed
 from affectboard_scoring.contract.splits import SPLITS
+from affectboard_scoring.tables.ids import UNKNOWN
+from affectboard_scoring.tables.writing import csv_text, number_cells
 
 from ..catalogue import Options
 from ..digests import digest, file_digests
@@ -30,12 +30,12 @@ from .utterance import Utterance
 class TextRecipe(Recipe):
     @property
     def files(self) -> list[Path | None]:
-        return self.track.challenge.media_files("transcripts")
+        return self.track.corpus.media_files("transcripts")
 
     @cached_property
     def timelines(self) -> dict[str, Timeline]:
         """By split."""
-        task, step = self.task, cast(float, self.task.definition.step)
+        task, step = self.task, cast(float, self.task.step)
         if lacking := [
             name for name, file in zip(task.ids, self.files, strict=True) if file is None
         ]:
@@ -72,9 +72,7 @@ class TextRecipe(Recipe):
         return [note for note, names in notes.items() if names]
 
     def model(self, tensors: Tensors, **details: Any) -> Model:
-        return Model(
-            tensors, {"targets": self.task.targets, "step": self.task.definition.step, **details}
-        )
+        return Model(tensors, {"targets": self.task.targets, "step": self.task.step, **details})
 
     def predictions(self, model: Model) -> dict[str, Floats]:
         return {
@@ -102,7 +100,7 @@ class TextRecipe(Recipe):
         frames = np.ceil(ends / step - 1e-6).astype(np.int64) + 1
         names, starts = names_of(files), np.zeros(len(files))
         if track:
-            places = track.challenge.items.index.locate(pa.array(names))
+            places = track.corpus.items.index.locate(pa.array(names))
             known = places != UNKNOWN
             frames[known], starts[known] = (
                 track.labels.frames[places[known]],

@@ -109,7 +109,7 @@ class Botw(BagRecipe):
     def explain(self, model: Model, out: Path) -> bool:
         if (model.details["targets"], model.details["step"]) != (
             self.task.targets,
-            self.task.definition.step,
+            self.task.step,
         ):
             cause = f"These weights predict {listed(model.details['targets'])} every {model.details['step']:g} s"
             raise Refusal(

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from affectboard_scoring import Problem, Refusal
-from affectboard_scoring.tables.writing import csv_text
 from affectboard_scoring.contract.problems import listed
+from affectboard_scoring.tables.writing import csv_text
 
 from ..workspace import Workspace
 

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from affectboard_scoring import Problem, Refusal
+from affectboard_scoring.contract.problems import refuse_if_any
 from affectboard_scoring.tables.cells import Cells, Fault, trimmed
 from affectboard_scoring.tables.columns import find_columns, missing_columns
 from affectboard_scoring.tables.layout import find_layout, is_blank
 from affectboard_scoring.tables.names import fold
 from affectboard_scoring.tables.sheet import Sheet
 from affectboard_scoring.tables.sources import open_sheet
-from affectboard_scoring.contract.problems import refuse_if_any
 
 from .utterance import LONGEST_SECONDS, Utterance
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from affectboard_scoring import Problem, Refusal
+from affectboard_scoring.contract.problems import EXAMPLES, counted, quoted
 from affectboard_scoring.tables.layout import is_blank
 from affectboard_scoring.tables.text import decode
-from affectboard_scoring.contract.problems import EXAMPLES, counted, quoted
 
 from .transcript_table import read_table, separator_of_table
 from .utterance import LONGEST_SECONDS, Utterance

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 from cachetools import LRUCache, cached
 
-from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.contract.rounding import COARSE_PLACES, PLACES
+from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.metrics import METRICS
 
 from ..core import storage
-from affectboard_scoring.contract.rounding import COARSE_PLACES, PLACES
 from .models import Challenge, Phase
 from .visibility import Detail, sight
 

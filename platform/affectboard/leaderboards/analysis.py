@@ -3,8 +3,8 @@
 from typing import Any
 
 from affectboard_scoring import Comparison, Result, paired_test
-from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.kinds import KINDS
 
 from ..challenges.models import LabelVersion, Phase, Track

@@ -10,14 +10,14 @@ from django.db.models import Count, Q, QuerySet
 
 from affectboard_baselines.catalogue import SYSTEMS
 from affectboard_scoring.contract.arrays import Floats
-from affectboard_scoring.resampling.statistics import rank_bounds, significant_gains
+from affectboard_scoring.contract.rounding import PLACES, shown
 from affectboard_scoring.metrics import METRICS
+from affectboard_scoring.resampling.statistics import rank_bounds, significant_gains
 
 from ..challenges.models import LabelVersion, Phase, Track
 from ..challenges.stored import PRIVATE, PUBLIC
 from ..challenges.visibility import FINAL, FROZEN, Detail
 from ..participation.models import Attempt, Membership, Team
-from affectboard_scoring.contract.rounding import PLACES, shown
 from ..submissions.models import Score, Status
 from ..submissions.scores import shown_score
 

@@ -7,8 +7,8 @@ import zlib
 from pathlib import Path, PurePosixPath
 
 from affectboard_scoring.challenge.definition_file import FILE_NAME
-from affectboard_scoring.tables.unpack import is_litter
 from affectboard_scoring.contract.problems import quoted
+from affectboard_scoring.tables.unpack import is_litter
 
 from ..core.errors import Invalid, TooLarge
 

@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from affectboard_scoring import Problem, Refusal
+from affectboard_scoring.contract.problems import refuse_if_any
 from affectboard_scoring.tables.cells import is_no_label, trimmed
 from affectboard_scoring.tables.columns import find_columns, missing_columns
 from affectboard_scoring.tables.sources import Limits, Source, open_sheet
-from affectboard_scoring.contract.problems import refuse_if_any
 
 MOST_ROWS = 5_000  # uploads wait while a roster goes in, and on SQLite give up after a minute
 _HEADINGS = {

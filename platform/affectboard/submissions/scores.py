@@ -9,6 +9,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from affectboard_scoring import Result
+from affectboard_scoring.contract.rounding import coarse_interval, score_text, shown
 from affectboard_scoring.metrics import METRICS
 
 from ..accounts.models import User
@@ -17,7 +18,6 @@ from ..challenges.changes import notify
 from ..challenges.models import LabelVersion
 from ..challenges.visibility import Detail, sight
 from ..participation.teams import team_of
-from affectboard_scoring.contract.rounding import coarse_interval, score_text, shown
 from .models import Score, Submission
 
 

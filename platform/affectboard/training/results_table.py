@@ -8,13 +8,13 @@ from rich.text import Text
 
 from affectboard_baselines.catalogue import SYSTEMS
 from affectboard_scoring import Refusal, Result
+from affectboard_scoring.contract.rounding import score_text
 from affectboard_scoring.kinds import KINDS
 from affectboard_scoring.metrics import METRICS
 
 from ..challenges.models import Challenge, LabelVersion
 from ..challenges.stored import read_key, read_manifest
 from ..core import storage
-from affectboard_scoring.contract.rounding import score_text
 from .models import BaselineRun
 
 _SPLITS = {"validation": "Val.", "test": "Test"}

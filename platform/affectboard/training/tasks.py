@@ -1,7 +1,8 @@
 from django.utils import timezone
 
-from ..celery import app
 from affectboard_baselines import INSTALL_HINT
+
+from ..celery import app
 from .models import BaselineRun, Shard
 
 

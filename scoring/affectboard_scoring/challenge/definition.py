@@ -1,98 +1,42 @@
-"""The keys of challenge.toml."""
+"""The keys of challenge.toml. A kind of track adds its own."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable
-from datetime import date, datetime
-from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    AwareDatetime,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    FiniteFloat,
-    StringConstraints,
-    model_validator,
-)
+from msgspec import Meta, field
 
-from ..tables.names import fold
-from ..kinds import KINDS
-from ..contract.problems import listed
+from ..contract.problems import Refusal, listed
+from ..contract.sections import Section, read_section, unknown_key
 from ..contract.splits import SPELLINGS, TEST
+from ..contract.values import (
+    Count,
+    FolderPath,
+    Instant,
+    Names,
+    Number,
+    Share,
+    Slug,
+    Text,
+    Word,
+    lowered,
+    require_distinct,
+)
+from ..kinds import KINDS
+from ..kinds.kind import Kind
+from ..metrics import METRICS
+from ..tables.names import fold
 
 DEFAULT_TEST_CAP = 5
+_NOT_GIVEN = -1
 
-
-def _slug(text: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", text):
-        raise ValueError("use up to 50 lower-case letters, digits, hyphens and underscores")
-    return text
-
-
-def _inside_folder(text: str) -> str:
-    path = PurePosixPath(text.replace("\\", "/"))
-    if path.is_absolute() or ".." in path.parts or ":" in text:
-        raise ValueError("give a path inside the challenge folder")
-    return str(path)
-
-
-def _instant(value: Any) -> Any:
-    if isinstance(value, str):
-        value = datetime.fromisoformat(
-            re.sub(r"(?i)\s*UTC$", "Z", re.sub(r"(?i)\s*AoE$", "-12:00", value.strip()))
-        )
-    if not isinstance(value, datetime) or value.tzinfo is None:
-        what = "a time and a zone" if type(value) is date else "a zone"
-        raise ValueError(
-            f'a date needs {what}, as 2027-03-01T23:59:59+01:00 or "2027-03-01 23:59:59 AoE"'
-        )
-    return value
-
-
-def _lowered(value: Any) -> Any:
-    return value.strip().casefold() if isinstance(value, str) else value
-
-
-def _not_boolean(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("give a number")
-    return value
-
-
-def _distinct(names: Iterable[str]) -> None:
-    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
-        raise ValueError(f"{listed(repeated)} stands more than once")
-
-
-def _distinct_names(names: list[str]) -> list[str]:
-    _distinct(names)
-    return names
-
-
-Word = BeforeValidator(_lowered)
-Text = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$"),
-]
-Slug = Annotated[Text, AfterValidator(_slug)]
-FolderPath = Annotated[Text, AfterValidator(_inside_folder)]
-Names = Annotated[list[Text], Field(min_length=1), AfterValidator(_distinct_names)]
-Instant = Annotated[AwareDatetime, BeforeValidator(_instant)]
-Count = Annotated[int, Field(ge=1, le=1_000_000), BeforeValidator(_not_boolean)]
-Cap = Annotated[
-    Count | None, BeforeValidator(lambda value: None if _lowered(value) == "unlimited" else value)
+Cap = Annotated[Count | None, lambda value: None if lowered(value) == "unlimited" else value]
+Split = Annotated[
+    Literal["validation", "test"], lambda value: SPELLINGS.get(str(lowered(value)), value)
 ]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+class DataDefinition(Section, kw_only=True):
+    """The section [data]."""
 
-
-class DataDefinition(Section):
     items: FolderPath
     id: Text = "File_ID"
     group: Text | None = None
@@ -100,13 +44,14 @@ class DataDefinition(Section):
     details: FolderPath | None = None
     audio: FolderPath | None = None
     transcripts: FolderPath | None = None
-    features: dict[Annotated[str, StringConstraints(pattern=r"^[\w-]{1,50}$")], FolderPath] = {}
+    features: dict[Annotated[str, Meta(pattern=r"^[\w-]{1,50}$")], FolderPath] = {}
     optional: list[FolderPath] = []
     public_labels: bool = False
 
     @property
     def described_by(self) -> list[str]:
-        return list(dict.fromkeys([*([self.group] if self.group else []), *self.attributes]))
+        """The columns that describe an item: its group, and its attributes."""
+        return list(dict.fromkeys(filter(None, [self.group, *self.attributes])))
 
     @property
     def media(self) -> dict[str, str]:
@@ -116,103 +61,111 @@ class DataDefinition(Section):
         return {name: path for name, path in folders.items() if path}
 
 
-class PublishedScore(Section):
+class PublishedScore(Section, kw_only=True):
+    """A figure from a paper."""
+
     system: Text
     source: Text
-    validation: FiniteFloat | None = None
-    test: FiniteFloat | None = None
+    validation: Number | None = None
+    test: Number | None = None
 
 
-class TrackDefinition(Section):
+class TrackDefinition(Section, kw_only=True):
+    """One of [[tracks]]. `options` holds the keys that belong to its kind."""
+
+    other_keys = "options"
+
     slug: Slug
     title: Text = ""
-    kind: Annotated[str, Word]
+    kind: Word
     labels: FolderPath
-    metrics: list[Annotated[str, Word]] = []
+    metrics: list[Word] = []
     targets: Names | None = None
-    classes: Names | None = None
-    range: tuple[FiniteFloat, FiniteFloat] | None = None
-    step: Annotated[float, Field(ge=1e-4, le=3600), BeforeValidator(_not_boolean)] | None = None
-    per_recording: bool = False
+    options: dict[str, Any] = {}
     missing_labels: bool = False
     published: list[PublishedScore] = []
 
-    @model_validator(mode="after")
-    def _suit_the_kind(self) -> Self:
+    def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise ValueError(f"kind {self.kind!r} is none of {listed(KINDS)}")
         kind = KINDS[self.kind]
-        offered = {fold(metric.title): metric.name for metric in kind.metrics}
-        if unknown := [name for name in self.metrics if fold(name) not in offered]:
-            raise ValueError(
-                f"metrics: a {self.kind} track offers {listed(offered.values())}, not {listed(unknown)}"
-            )
-        self.metrics = list(dict.fromkeys(offered[fold(name)] for name in self.metrics)) or [
-            kind.metrics[0].name
-        ]
-        given = {
-            option for other in KINDS.values() for option in other.options if getattr(self, option)
-        }
-        if foreign := sorted(given - kind.options):
-            raise ValueError(f"a {self.kind} track takes no {listed(foreign)}")
-        if lacking := sorted(kind.required_options - given):
-            raise ValueError(f"a {self.kind} track needs {listed(lacking)}")
-        if self.range and self.range[0] >= self.range[1]:
-            raise ValueError("range is [lowest, highest]")
+        self.options = self._read_options(kind).as_table()
+        self.metrics = list(dict.fromkeys(_metric_named(name, kind) for name in self.metrics))
+        self.metrics = self.metrics or [kind.default_metric]
         self.title = self.title or self.slug
-        return self
+
+    def _read_options(self, kind: type[Kind[Any]]) -> Section:
+        own = kind.Options.__struct_fields__
+        others = {
+            name for other in KINDS.built_in.values() for name in other.Options.__struct_fields__
+        }
+        given = {name: value for name, value in self.options.items() if value or name not in others}
+        if foreign := sorted(set(given) & others - set(own)):
+            raise ValueError(f"a {self.kind} track takes no {listed(foreign)}")
+        if unknown := [name for name in given if name not in own]:
+            raise Refusal(*(unknown_key(name, own) for name in unknown))
+        given |= {name: self.options[name] for name in own if name in self.options}
+        return read_section(kind.Options, given)
 
 
-class PhaseDefinition(Section):
+def _metric_named(name: str, kind: type[Kind[Any]]) -> str:
+    """Ours may be written in any case or spacing, or by their titles."""
+    spellings = {fold(metric.title): metric.name for metric in METRICS.built_in.values()}
+    found = spellings.get(fold(name), name)
+    if found not in METRICS or METRICS[found].takes not in kind.offers:
+        offered = listed(metric.name for metric in METRICS.usable() if metric.takes in kind.offers)
+        raise ValueError(f"metrics: a {kind.name} track offers {offered}, not {name}")
+    return found
+
+
+class PhaseDefinition(Section, kw_only=True):
+    """One of [[phases]]."""
+
     slug: Slug
     title: Text = ""
-    split: Annotated[
-        Literal["validation", "test"],
-        BeforeValidator(lambda value: SPELLINGS.get(str(_lowered(value)), value)),
-    ] = "test"
+    split: Split = "test"
     opens: Instant | None = None
     closes: Instant | None = None
-    cap: Cap = None
+    cap: Cap = _NOT_GIVEN
     daily_cap: Cap = None
-    cap_scope: Annotated[Literal["track", "challenge"], Word] = "track"
-    feedback: Annotated[Literal["public", "own", "none"], Word] = "public"
-    counts: Annotated[Literal["best", "last", "chosen"], Word] = "best"
-    private_share: Annotated[float, Field(gt=0, lt=1)] | None = None
+    cap_scope: Annotated[Literal["track", "challenge"], lowered] = "track"
+    feedback: Annotated[Literal["public", "own", "none"], lowered] = "public"
+    counts: Annotated[Literal["best", "last", "chosen"], lowered] = "best"
+    private_share: Share | None = None
     detailed_scores: bool = False
     freezes: Instant | None = None
     post_challenge: bool = False
 
-    @model_validator(mode="after")
-    def _be_consistent(self) -> Self:
+    def __post_init__(self) -> None:
         if self.opens and self.closes and self.opens >= self.closes:
             raise ValueError("the phase closes before it opens")
         if self.private_share and self.split != TEST:
             raise ValueError(
-                "only the test split has a private part; validation labels are given to participants"
+                "only the test split has a private part; "
+                "validation labels are given to participants"
             )
-        if "cap" not in self.model_fields_set and self.split == TEST:
-            self.cap = DEFAULT_TEST_CAP
+        if self.cap == _NOT_GIVEN:
+            self.cap = DEFAULT_TEST_CAP if self.split == TEST else None
         self.title = self.title or self.slug.replace("_", " ").capitalize()
-        return self
 
 
-class ChallengeDefinition(Section):
+class ChallengeDefinition(Section, kw_only=True):
+    """The whole file."""
+
     slug: Slug
     title: Text
     description: FolderPath | None = None
     eula: FolderPath | None = None
     draft: bool = False
     team_size: Count = 10
-    licence_mode: Annotated[Literal["online", "approval", "countersigned"], Word] = "approval"
+    # Left out, a new challenge needs approval, and a stored one keeps its mode.
+    licence_mode: Annotated[Literal["online", "approval", "countersigned"] | None, lowered] = None
     data: DataDefinition
-    tracks: Annotated[list[TrackDefinition], Field(min_length=1)]
-    phases: Annotated[
-        list[PhaseDefinition],
-        Field(min_length=1, default_factory=lambda: [PhaseDefinition(slug=TEST)]),
-    ]
+    tracks: list[TrackDefinition]
+    phases: list[PhaseDefinition] = field(default_factory=lambda: [PhaseDefinition(slug=TEST)])
 
-    @model_validator(mode="after")
-    def _have_distinct_slugs(self) -> Self:
-        _distinct(f"the track {track.slug}" for track in self.tracks)
-        _distinct(f"the phase {phase.slug}" for phase in self.phases)
-        return self
+    def __post_init__(self) -> None:
+        if not self.tracks or not self.phases:
+            raise ValueError("a challenge needs at least one track and one phase")
+        require_distinct(f"the track {track.slug}" for track in self.tracks)
+        require_distinct(f"the phase {phase.slug}" for phase in self.phases)

@@ -1,16 +1,13 @@
-"""What comes with the package, and what does not."""
+"""The definitions that come with the package."""
 
 from pathlib import Path
 
 FIXTURES = Path(__file__).parent / "fixtures"
-INSTALL_HINT = 'Training needs the extra "baselines". In a checkout, run: pip install -c constraints.txt ".[baselines]"'
 
 
 def challenge_folder(folder: Path) -> Path:
-    """The name of a shipped definition stands for its folder, unless a folder of that name is at hand."""
-    shipped = FIXTURES / folder
-    return (
-        shipped
-        if not (folder / "challenge.toml").exists() and (shipped / "challenge.toml").exists()
-        else folder
-    )
+    """The name of an included definition stands for its folder, unless a folder has that name."""
+    included = FIXTURES / folder
+    if (included / "challenge.toml").exists() and not (folder / "challenge.toml").exists():
+        return included
+    return folder

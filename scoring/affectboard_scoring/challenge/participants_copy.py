@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tomli_w
+from msgspec import structs
 
-from .folder import Challenge
-from .definition_file import FILE_NAME
-from ..tables.writing import csv_text
 from ..contract.splits import TEST
+from ..tables.writing import csv_text
+from .definition_file import FILE_NAME
+from .folder import Challenge
+from .track import Track
 
 _LEGAL_FILES = ("LICENSE", "LICENSE.txt", "LICENSE.md", "LICENCE", "NOTICE")
 
@@ -23,6 +26,7 @@ class ParticipantsCopy:
 
 
 def participants_copy(challenge: Challenge) -> ParticipantsCopy:
+    """Every item and all media, but no label, group or attribute of the test split."""
     items, data = challenge.items, challenge.definition.data
     test = items.slices[TEST]
     texts: dict[str, str] = {}
@@ -31,13 +35,11 @@ def participants_copy(challenge: Challenge) -> ParticipantsCopy:
     for track in challenge.tracks:
         blinded = replace(track.labels, values=track.labels.values.copy())
         blinded.of(test)[:] = np.nan
-        definition = track.definition.model_copy(
-            update={"targets": blinded.targets, "classes": blinded.classes or None}
-        )
-        if label_paths.count(definition.labels) > 1:
-            definition.labels = f"labels/{track.slug}{Path(definition.labels).suffix}"
-        texts |= track.kind.label_files(blinded, definition, items)
-        tracks.append(definition.model_dump(exclude_defaults=True, exclude={"published", "title"}))
+        path = track.definition.labels
+        if label_paths.count(path) > 1:
+            path = f"labels/{track.slug}{Path(path).suffix}"
+        texts |= track.kind.label_files(blinded, path, items)
+        tracks.append(_track_table(track, path))
 
     items_path = next(
         path for path in (data.details, data.items, "items.csv") if path and path not in texts
@@ -52,24 +54,23 @@ def participants_copy(challenge: Challenge) -> ParticipantsCopy:
     )
 
     present = {name: path for name, path in data.features.items() if challenge.has(path)}
-    given = data.model_copy(
-        update={
-            "items": items_path,
-            "details": None,
-            "group": data.group if data.group in items.columns else None,
-            "attributes": [name for name in data.attributes if name in items.columns],
-            "audio": challenge.media.get("audio"),
-            "transcripts": challenge.media.get("transcripts"),
-            "features": present,
-            "optional": [],
-        }
+    given = structs.replace(
+        data,
+        items=items_path,
+        details=None,
+        group=data.group if data.group in items.columns else None,
+        attributes=[name for name in data.attributes if name in items.columns],
+        audio=challenge.media.get("audio"),
+        transcripts=challenge.media.get("transcripts"),
+        features=present,
+        optional=[],
     )
     slug = challenge.definition.slug
     texts[FILE_NAME] = tomli_w.dumps(
         {
             "slug": slug,
             "title": slug,
-            "data": given.model_dump(exclude_defaults=True),
+            "data": given.as_table(),
             "tracks": tracks,
         }
     )
@@ -85,3 +86,16 @@ def participants_copy(challenge: Challenge) -> ParticipantsCopy:
         for name, folder in challenge.media.items()
     }
     return ParticipantsCopy(texts, media)
+
+
+def _track_table(track: Track, labels_path: str) -> dict[str, Any]:
+    definition = track.definition
+    table = {
+        "slug": track.slug,
+        "kind": definition.kind,
+        "labels": labels_path,
+        "metrics": definition.metrics,
+        "targets": track.labels.targets,
+        **track.kind.options_for_copy(track.labels),
+    }
+    return table | {"missing_labels": True} if definition.missing_labels else table

@@ -9,4 +9,3 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Column: TypeAlias = Any  # a pyarrow array, chunked or not
-Sums: TypeAlias = dict[str, Floats]  # the last axis runs over targets or classes

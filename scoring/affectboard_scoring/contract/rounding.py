@@ -1,20 +1,30 @@
 """Scores as people see them."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 PLACES = 4
 COARSE_PLACES = 2  # of an interval, where the labels are withheld
 
-
-def shown(value: float | None) -> float | None:
-    """A score as anyone on the site gets it, and as it is ranked."""
-    return None if value is None else round(value, PLACES) + 0.0  # adding zero drops a minus sign
+Number = TypeVar("Number", float, float | None)
 
 
-def coarse_interval(score: float | None, ends: Sequence[float] | None) -> list[float] | None:
-    """The ends at two places, from a score and ends as shown.
+def rounded(value: Number) -> Number:
+    """A score as anyone on a site gets it, and as it is ranked."""
+    if value is None:
+        return value
+    return round(value, PLACES) + 0.0  # adding zero drops the sign of -0.0
 
-    An end moves outwards where rounding alone would leave the score outside.
+
+def coarse_interval(
+    score: float | None, ends: Sequence[float] | None
+) -> tuple[float, float] | None:
+    """The ends at two places. One moves outwards where rounding would leave the score outside.
+
+    >>> coarse_interval(0.3832, (0.3312, 0.4388))
+    (0.33, 0.44)
+    >>> coarse_interval(0.3832, (0.3811, 0.3849))
+    (0.38, 0.39)
     """
     if score is None or not ends:
         return None
@@ -24,11 +34,12 @@ def coarse_interval(score: float | None, ends: Sequence[float] | None) -> list[f
         low -= step
     if high < score <= ends[1]:
         high += step
-    return [round(end, COARSE_PLACES) + 0.0 for end in (low, high)]
+    return round(low, COARSE_PLACES) + 0.0, round(high, COARSE_PLACES) + 0.0
 
 
 def score_text(value: float | None) -> str:
-    return "undefined" if value is None else f"{shown(value):.{PLACES}f}"
+    """A score at four places."""
+    return "undefined" if value is None else f"{rounded(value):.{PLACES}f}"
 
 
 def interval_text(ends: Sequence[float] | None) -> str:

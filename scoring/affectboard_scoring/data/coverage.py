@@ -1,19 +1,13 @@
 """Does a file hold the right items? Shared by tables of items and of recordings."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from ..contract.arrays import Column, Ints
+from ..contract.problems import EXAMPLES, Problem, counted, quoted
 from ..tables.ids import UNKNOWN
 from ..tables.names import fold
-from ..contract.problems import EXAMPLES, Problem, counted, quoted
-
-if TYPE_CHECKING:
-    from ..contract.arrays import Column, Ints
-    from ..tables.sheet import Sheet, Table
-    from .manifest import Manifest
+from ..tables.sheet import Sheet, Table
+from .manifest import Manifest
 
 
 def rows_problem(

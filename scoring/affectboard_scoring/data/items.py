@@ -8,15 +8,14 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ..contract.arrays import Column, Ints
-from ..challenge.definition import DataDefinition
+from ..contract.problems import Problem, Refusal, counted, refuse_if_any
+from ..contract.splits import SPELLINGS, SPLITS
 from ..tables.cells import Cells, Fault, trimmed
 from ..tables.columns import find_columns, missing_columns
 from ..tables.ids import UNKNOWN, IdIndex
 from ..tables.sheet import Table
 from ..tables.sources import open_sheet
 from .coverage import repeated_ids, rows_problem, unknown_ids
-from ..contract.problems import Problem, Refusal, counted, refuse_if_any
-from ..contract.splits import SPELLINGS, SPLITS
 
 _UNKNOWN_SPLIT = Fault(
     "unknown_split", "split is unknown", "splits are unknown", "Write Train, Val, Devel or Test."
@@ -91,14 +90,15 @@ def _read_texts(
     return table, positions
 
 
-def read_items(path: Path, data: DataDefinition) -> Items:
+def read_items(path: Path, id_column: str, described_by: list[str], has_details: bool) -> Items:
+    """With `has_details`, the columns in `described_by` stand in another table."""
     problems: list[Problem] = []
-    described = [] if data.details else data.described_by
-    table, positions = _read_texts(path, [data.id, "Split", *described], problems)
-    ids = trimmed(table.columns[positions[data.id]]).combine_chunks()
+    described = [] if has_details else described_by
+    table, positions = _read_texts(path, [id_column, "Split", *described], problems)
+    ids = trimmed(table.columns[positions[id_column]]).combine_chunks()
     places = ids.dictionary_encode().indices.fill_null(UNKNOWN).to_numpy()
-    problems += unknown_ids(places, table, positions[data.id], "Give each item an id.")
-    problems += repeated_ids(places, table, positions[data.id])
+    problems += unknown_ids(places, table, positions[id_column], "Give each item an id.")
+    problems += repeated_ids(places, table, positions[id_column])
     splits = _read_splits(table, positions["Split"], problems)
     refuse_if_any(problems)
 
@@ -112,7 +112,7 @@ def read_items(path: Path, data: DataDefinition) -> Items:
         name: trimmed(table.columns[positions[name]]).combine_chunks().take(order)
         for name in described
     }
-    return Items(data.id, ids.take(order), splits[order], spellings, columns, data.described_by)
+    return Items(id_column, ids.take(order), splits[order], spellings, columns, described_by)
 
 
 def add_details(items: Items, path: Path) -> None:

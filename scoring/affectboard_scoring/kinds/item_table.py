@@ -1,44 +1,45 @@
-"""The kinds whose files have one row per item."""
-
-from __future__ import annotations
+"""The base of the kinds whose files have one row per item."""
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import ClassVar
 
 import numpy as np
 
+from ..contract.arrays import Column, Floats, Ints
+from ..contract.problems import Problem, Refusal, refuse_if_any
+from ..contract.splits import TRAIN
+from ..data.coverage import foreign_ids, missing_ids, other_track, repeated_ids
+from ..data.items import Items
+from ..data.labels import LARGEST_LABEL, Labels
+from ..data.manifest import Manifest
 from ..tables.cells import Cells, holds_numbers
 from ..tables.columns import find_columns, find_id_column, missing_columns
 from ..tables.names import fold
+from ..tables.sheet import Sheet
 from ..tables.sources import Source, open_sheet
 from ..tables.writing import csv_text
-from ..contract.problems import Problem, Refusal, refuse_if_any
-from ..data.labels import LARGEST_LABEL, Labels
-from .kind import Kind
-from ..data.coverage import foreign_ids, missing_ids, other_track, repeated_ids
+from .kind import Kind, OwnOptions
 from .predicted_columns import predicted_columns
 
-if TYPE_CHECKING:
-    from ..contract.arrays import Column, Floats, Ints
-    from ..challenge.definition import TrackDefinition
-    from ..tables.sheet import Sheet
-    from ..data.items import Items
-    from ..data.manifest import Manifest
 
+class ItemTableKind(Kind[OwnOptions]):
+    """It finds the columns and matches the ids. A subclass reads and writes one column."""
 
-class ItemTableKind(Kind):
-    numeric: bool  # whether the target columns are parsed as numbers
+    numeric: ClassVar[bool]  # whether the target columns are parsed as numbers, or as text
 
     @abstractmethod
     def read_column(
         self, cells: Cells, name: str, position: int, classes: list[str], largest: float
-    ) -> Floats: ...
+    ) -> Floats:
+        """One value for each row of the column. Faulty cells are noted on `cells`."""
 
     @abstractmethod
-    def write_column(self, values: Floats, classes: list[str]) -> list[object]: ...
+    def write_column(self, values: Floats, classes: list[str]) -> list[object]:
+        """The cells that read back as these values; None for NaN."""
 
-    def classes(self, track: TrackDefinition, targets: list[str], training: Column) -> list[str]:
+    def classes(self, targets: list[str], training: Column) -> list[str]:
+        """The track's classes, given the first target's cells in the training split."""
         return []
 
     def read_predictions(self, source: Source, manifest: Manifest) -> Floats:
@@ -48,9 +49,9 @@ class ItemTableKind(Kind):
         id_position = find_id_column(sheet, manifest.id_column, problems, manifest.targets)
         named = find_columns(sheet, manifest.targets, problems)
         targets = predicted_columns(sheet, named, manifest, problems)
-        missing = [manifest.id_column] * (id_position is None) + [
-            t for t in manifest.targets if t not in targets
-        ]
+        missing = [name for name in manifest.targets if name not in targets]
+        if id_position is None:
+            missing.insert(0, manifest.id_column)
         if missing:
             mistaken_track = (
                 other_track(sheet, manifest) if len(targets) < len(manifest.targets) else []
@@ -94,15 +95,15 @@ class ItemTableKind(Kind):
         ]
         return csv_text([manifest.id_column, *manifest.targets], columns)
 
-    def read_labels(self, path: Path, track: TrackDefinition, items: Items) -> Labels:
-        sheet = open_sheet(path, [items.id_column, "Split", *(track.targets or [])], 2)
+    def read_labels(self, path: Path, targets: list[str] | None, items: Items) -> Labels:
+        sheet = open_sheet(path, [items.id_column, "Split", *(targets or [])], 2)
         problems: list[Problem] = []
-        id_position = find_id_column(sheet, items.id_column, problems, track.targets or [])
-        names = track.targets or _target_names(sheet, id_position, items)
-        targets = find_columns(sheet, names, problems)
-        missing = [items.id_column] * (id_position is None) + [
-            name for name in names if name not in targets
-        ]
+        id_position = find_id_column(sheet, items.id_column, problems, targets or [])
+        names = targets or _target_names(sheet, id_position, items)
+        positions = find_columns(sheet, names, problems)
+        missing = [name for name in names if name not in positions]
+        if id_position is None:
+            missing.insert(0, items.id_column)
         if missing or id_position is None:
             raise Refusal(*problems, missing_columns(sheet, missing))
         if not names:
@@ -114,23 +115,23 @@ class ItemTableKind(Kind):
 
         split_position = find_columns(sheet, ["Split"], problems).get("Split")
         texts = [id_position] if split_position is None else [id_position, split_position]
-        cells = self._parse(sheet, texts, targets, allow_empty=True)
+        cells = self._parse(sheet, texts, positions, allow_empty=True)
         places = items.place_rows(cells.table, id_position, split_position, problems)
         refuse_if_any(problems + cells.table.problems)
-        if self.numeric and not track.targets:
+        if self.numeric and not targets:
             # A column without any number holds remarks.
             columns = cells.table.columns
-            rated = {name: at for name, at in targets.items() if holds_numbers(columns[at])}
-            targets = rated or targets
-            names = list(targets)
-        training = cells.table.columns[targets[names[0]]].filter(
-            places < items.slices["train"].stop
+            rated = {name: at for name, at in positions.items() if holds_numbers(columns[at])}
+            positions = rated or positions
+            names = list(positions)
+        training = cells.table.columns[positions[names[0]]].filter(
+            places < items.slices[TRAIN].stop
         )
-        classes = self.classes(track, names, training)
+        classes = self.classes(names, training)
         values = np.full((len(names), len(items.ids)), np.nan)
-        for target, (name, position) in enumerate(targets.items()):
+        for target, (name, position) in enumerate(positions.items()):
             column = self.read_column(cells, name, position, classes, LARGEST_LABEL)
-            cells.require_range(name, position, column, track.range)
+            cells.require_range(name, position, column, self.label_range)
             values[target][places] = column
         refuse_if_any(cells.problems())
         return Labels(
@@ -141,10 +142,10 @@ class ItemTableKind(Kind):
             np.zeros(len(items.ids)),
         )
 
-    def label_files(self, labels: Labels, track: TrackDefinition, items: Items) -> dict[str, str]:
+    def label_files(self, labels: Labels, path: str, items: Items) -> dict[str, str]:
         columns = [items.ids.to_pylist(), items.split_cells()]
         columns += [self.write_column(column, labels.classes) for column in labels.values]
-        return {track.labels: csv_text([items.id_column, "Split", *labels.targets], columns)}
+        return {path: csv_text([items.id_column, "Split", *labels.targets], columns)}
 
 
 def _coverage(places: Ints, cells: Cells, position: int, manifest: Manifest) -> list[Problem]:

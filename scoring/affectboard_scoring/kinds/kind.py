@@ -1,72 +1,74 @@
 """What a kind of track must be able to do."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-if TYPE_CHECKING:
-    from ..contract.arrays import Floats, Ints
-    from ..challenge.definition import TrackDefinition
-    from ..tables.sources import Source
-    from ..data.items import Items
-    from ..data.manifest import Manifest
-    from ..metrics import Metric
-    from ..contract.problems import Problem
-    from .tallies import Grouping, Tally
+from ..contract.arrays import Floats
+from ..contract.problems import Problem
+from ..contract.report import AnyFigure
+from ..contract.sections import Section
+from ..data.items import Items
+from ..data.labels import Labels
+from ..data.manifest import Manifest
+from ..tables.sources import Source
 
-LARGEST_LABEL = 1e15
-
-
-@dataclass
-class Labels:
-    """A track's labels for all items, in the items' order."""
-
-    targets: list[str]
-    classes: list[str]
-    values: Floats  # targets by rows; NaN where there is no label
-    frames: Ints  # rows per item
-    starts: Floats  # the time of each item's first row
-
-    def of(self, items: slice) -> Floats:
-        first = int(self.frames[: items.start].sum())
-        return self.values[:, first : first + int(self.frames[items].sum())]
+OwnOptions = TypeVar("OwnOptions", bound=Section)
 
 
-class Kind(ABC):
+class Kind(ABC, Generic[OwnOptions]):
+    """Labels and predictions pass between its methods as floats, targets by rows."""
+
     name: ClassVar[str]
-    metrics: ClassVar[tuple[Metric, ...]]  # the first is the default
-    item_word: ClassVar[str] = "items"
-    reported_by_target: ClassVar[bool] = (
-        False  # whether papers tabulate each target, not just the mean
-    )
+    Options: ClassVar[type[Section]] = Section  # the keys that it adds to [[tracks]]
+    offers: ClassVar[tuple[str, ...]]  # what its metrics may take, such as NUMBERS
+    default_metric: ClassVar[str]
     fusion: ClassVar[str]  # what `fuse` does, in words
-    options: ClassVar[frozenset[str]]  # the keys of challenge.toml that only some kinds take
-    required_options: ClassVar[frozenset[str]] = frozenset()
+    item_word: ClassVar[str] = "items"
+    reported_by_target: ClassVar[bool] = False  # whether papers tabulate each target
+
+    def __init__(self, options: OwnOptions) -> None:
+        self.options = options
 
     @abstractmethod
-    def read_labels(self, path: Path, track: TrackDefinition, items: Items) -> Labels: ...
+    def read_labels(self, path: Path, targets: list[str] | None, items: Items) -> Labels:
+        """The organizer's labels, or `Refusal`. Without `targets`, the files name them."""
 
     @abstractmethod
-    def label_files(self, labels: Labels, track: TrackDefinition, items: Items) -> dict[str, str]:
-        """The text of the files that hold these labels, by path in the challenge folder."""
+    def label_files(self, labels: Labels, path: str, items: Items) -> dict[str, str]:
+        """For the participants' copy: the text of files at or under `path` that hold the labels."""
 
     @abstractmethod
-    def read_predictions(self, source: Source, manifest: Manifest) -> Floats: ...
+    def read_predictions(self, source: Source, manifest: Manifest) -> Floats:
+        """A file's values in the manifest's order, or `Refusal` with all that is wrong."""
 
     @abstractmethod
-    def prediction_text(self, values: Floats, manifest: Manifest) -> str: ...
-
-    @abstractmethod
-    def warnings(self, values: Floats, manifest: Manifest) -> list[Problem]:
-        """What looks mistaken in a valid file, judged without its labels."""
+    def prediction_text(self, values: Floats, manifest: Manifest) -> str:
+        """A file that reads back as these values. With NaN for each, it is the template."""
 
     @abstractmethod
     def fuse(self, entries: Sequence[Floats]) -> Floats:
         """Late fusion of several entries, given best first."""
 
-    @abstractmethod
-    def tally(self, labels: Floats, grouping: Grouping, classes: list[str]) -> Tally: ...
+    def warnings(self, values: Floats, manifest: Manifest) -> list[Problem]:
+        """What looks mistaken in a valid file, judged without its labels."""
+        return []
+
+    def figures(self, labels: Floats, predictions: Floats, classes: list[str]) -> list[AnyFigure]:
+        """What a report holds beside the scores. A missing label is NaN."""
+        return []
+
+    def options_for_copy(self, labels: Labels) -> dict[str, Any]:
+        """The options that the participants' copy states."""
+        return self.options.as_table()
+
+    @property
+    def label_range(self) -> tuple[float, float] | None:
+        """The lowest and highest label, if the track declares them."""
+        return None
+
+    @property
+    def scores_items_apart(self) -> bool:
+        """Whether each item's rows are scored on their own, and the scores averaged."""
+        return False

@@ -1,29 +1,37 @@
 """What the kinds that predict numbers share."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
-from ..metrics import FOR_NUMBERS
+from ..contract.arrays import Floats
 from ..contract.problems import EXAMPLES, Problem, counted, listed
+from ..contract.sections import Section
+from ..contract.values import Range
+from ..data.manifest import Manifest
+from ..metrics import NUMBERS
 from .kind import Kind
-from .tallies import Grouping, NumberTally, Tally
-
-if TYPE_CHECKING:
-    from ..contract.arrays import Floats
-    from ..data.manifest import Manifest
 
 
-class NumericKind(Kind):
-    metrics = FOR_NUMBERS
+class NumericOptions(Section, kw_only=True):
+    range: Range | None = None
+
+
+WithRange = TypeVar("WithRange", bound=NumericOptions)
+
+
+class NumericKind(Kind[WithRange]):
+    """It fuses by the mean, and warns of constants and of values on another scale."""
+
+    offers = (NUMBERS,)
+    default_metric = "ccc"
     fusion = "the unweighted mean of the predictions"
+
+    @property
+    def label_range(self) -> tuple[float, float] | None:
+        return self.options.range
 
     def fuse(self, entries: Sequence[Floats]) -> Floats:
         return sum(entries[1:], entries[0]) / len(entries)
-
-    def tally(self, labels: Floats, grouping: Grouping, classes: list[str]) -> Tally:
-        return NumberTally(labels, grouping, classes)
 
     def warnings(self, values: Floats, manifest: Manifest) -> list[Problem]:
         warnings = []

@@ -1,16 +1,11 @@
 """Which columns hold the predictions, where a file calls some `prediction` or `Valence_pred`."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
-from ..tables.names import fold
 from ..contract.problems import Problem, listed
-
-if TYPE_CHECKING:
-    from ..tables.sheet import Sheet
-    from ..data.manifest import Manifest
+from ..data.manifest import Manifest
+from ..tables.names import fold
+from ..tables.sheet import Sheet
 
 _PREDICTED = ("pred", "preds", "predict", "predicted", "prediction", "predictions")
 # These mark a prediction only on their own or beside a target's name, as in y_hat.

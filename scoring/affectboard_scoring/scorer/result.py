@@ -1,41 +1,98 @@
-"""What scoring returns. A value is None where its metric is undefined."""
+"""A report as the library hands it out. A value is None where its metric is undefined."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from ..contract.arrays import Floats
 from ..contract.problems import Problem
+from ..contract.report import Report, Value
+
+_PLAIN = (
+    *("track", "split", "metric", "score", "interval", "targets", "metrics", "per_target"),
+    *("items", "groups", "resampled", "recall", "confusion"),
+)
 
 
-def defined(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
-
-
-@dataclass
+@dataclass(repr=False)
 class Result:
+    """One file's scores on one track and split."""
+
     track: str
     split: str
-    metric: str  # the one that ranks the track
-    score: float | None
-    interval: tuple[float, float] | None
-    targets: dict[str, float | None]  # `metric`, by target
-    metrics: dict[str, float | None]
-    per_target: dict[str, dict[str, float | None]]  # by metric, then by target
-    items: int  # those with a label
-    groups: int  # likewise
-    resampled: str  # what the interval resamples: the group column's name, "items" or "recordings"
-    resamples: Floats = field(repr=False, compare=False)
-    recall: dict[str, float | None] | None = None
-    confusion: dict[str, dict[str, int]] | None = None  # by label, then by prediction
-    breakdown: dict[str, "Result"] | None = None
+    report: Report
+    breakdown: dict[str, "Result"] | None = None  # by the value of an item attribute
     warnings: list[Problem] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"Result({self.track}, {self.split}: {self.metric} {self.score}, {self.interval})"
+
+    @property
+    def metric(self) -> str:
+        """The name of the metric that ranks the track."""
+        return self.report.ranking.name
+
+    @property
+    def score(self) -> Value:
+        """That metric's mean over the targets."""
+        return self.report.score
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The middle 95% of the score's resamples."""
+        return self.report.interval
+
+    @property
+    def targets(self) -> dict[str, Value]:
+        """The score by target."""
+        return self.report.by_target
+
+    @property
+    def metrics(self) -> dict[str, Value]:
+        """The track's metrics, and those that cost nothing beside them."""
+        return self.report.by_metric
+
+    @property
+    def per_target(self) -> dict[str, dict[str, Value]]:
+        """By metric, then by target."""
+        return {
+            metric.name: dict(zip(self.report.targets, metric.by_target, strict=False))
+            for metric in self.report.metrics
+        }
+
+    @property
+    def items(self) -> int:
+        """How many items have a label."""
+        return self.report.basis.items
+
+    @property
+    def groups(self) -> int:
+        """How many groups have a label."""
+        return self.report.basis.groups
+
+    @property
+    def resampled(self) -> str:
+        """What the interval resamples: the group column's name, "items" or "recordings"."""
+        return self.report.basis.resampled
+
+    @property
+    def resamples(self) -> Floats:
+        """The score in each resample; NaN where it is undefined."""
+        return np.array(self.report.resamples, dtype=np.float64)
+
+    @property
+    def recall(self) -> dict[str, Value] | None:
+        """By class, on a track of classes."""
+        return self.report.recall
+
+    @property
+    def confusion(self) -> dict[str, dict[str, int]] | None:
+        """By label, then by prediction. Beyond 30 classes, zeros are left out."""
+        return self.report.confusion
 
     def as_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
-        plain = {name: value for name, value in vars(self).items() if name != "resamples"}
-        plain["warnings"] = [warning.as_dict() for warning in self.warnings]
-        plain["breakdown"] = self.breakdown and {
-            value: part.as_dict() for value, part in self.breakdown.items()
-        }
-        return plain
+        plain = {name: getattr(self, name) for name in _PLAIN}
+        parts = self.breakdown and {value: part.as_dict() for value, part in self.breakdown.items()}
+        return plain | {"breakdown": parts, "warnings": [one.as_dict() for one in self.warnings]}

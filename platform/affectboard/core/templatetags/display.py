@@ -12,9 +12,9 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from affectboard_scoring.contract.rounding import score_text
 from affectboard_scoring.metrics import METRICS
 
-from affectboard_scoring.contract.rounding import score_text
 from ..text import ANYWHERE_ON_EARTH, utc_text
 
 register = template.Library()

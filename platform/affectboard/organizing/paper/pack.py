@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from affectboard_scoring.resampling.statistics import p_values
 from affectboard_scoring.kinds import KINDS
 from affectboard_scoring.metrics import METRICS
+from affectboard_scoring.resampling.statistics import p_values
 
 from ...challenges.models import LabelVersion, Phase
 from ...challenges.stored import PRIVATE, PUBLIC

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from anyascii import anyascii
 
-from ...core.text import spreadsheet_csv
 from affectboard_scoring.contract.rounding import score_text
+
+from ...core.text import spreadsheet_csv
 
 Cell = str | int | float | None
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...contract.arrays import Column, Floats, Ints, Mask
-from ..folder import Challenge
 from ...contract.problems import EXAMPLES, ChallengeError, Problem
 from ...contract.splits import TEST
+from ..folder import Challenge
 from ..track import Track
 from .clues import ORDER, Clue, cycle_clues, file_clues, id_clues
 

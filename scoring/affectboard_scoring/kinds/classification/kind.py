@@ -1,43 +1,49 @@
-"""One class per item."""
-
-from __future__ import annotations
+"""Read, write and fuse a column of class names."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
+from ...contract.arrays import Column, Floats
+from ...contract.problems import Problem, Refusal, listed, quoted
+from ...contract.report import AnyFigure
+from ...contract.sections import Section
+from ...contract.values import Names
+from ...data.labels import Labels
+from ...data.manifest import Manifest
+from ...metrics import CLASSES
 from ...tables.cells import Cells, Fault, is_no_label, trimmed
 from ...tables.names import fold
-from ...metrics import FOR_CLASSES
-from ...contract.problems import Problem, Refusal, listed, quoted
 from ..item_table import ItemTableKind
-from ..tallies import ClassTally, Grouping, Tally
-
-if TYPE_CHECKING:
-    from ...contract.arrays import Column, Floats
-    from ...challenge.definition import TrackDefinition
-    from ...data.manifest import Manifest
+from .figures import confusion_and_recall
 
 MOST_CLASSES = 1_000
 
 
-class Classification(ItemTableKind):
+class ClassOptions(Section, kw_only=True):
+    classes: Names | None = None  # by default, those in the training rows
+
+
+class Classification(ItemTableKind[ClassOptions]):
     name = "classification"
-    metrics = FOR_CLASSES
-    options = frozenset({"classes"})
+    Options = ClassOptions
+    offers = (CLASSES,)
+    default_metric = "uar"
     numeric = False
     fusion = "a majority vote, with ties going to the better-ranked entry"
 
-    def classes(self, track: TrackDefinition, targets: list[str], training: Column) -> list[str]:
+    def classes(self, targets: list[str], training: Column) -> list[str]:
         if len(targets) != 1:
             cause = f"A classification track has one column of labels, but there are several: {listed(targets)}"
             raise Refusal(
                 Problem("several_targets", cause, "Name the right one in the track's `targets`.")
             )
-        classes = track.classes or _commonest_spellings(trimmed(training).drop_null().to_pylist())
+        classes = self.options.classes or _commonest_spellings(
+            trimmed(training).drop_null().to_pylist()
+        )
         if not 2 <= len(classes) <= MOST_CLASSES:
             cause = f"A track needs 2 to {MOST_CLASSES:,} classes, and the training rows hold {len(classes):,}"
             raise Refusal(Problem("class_count", cause, "List them in the track's `classes`."))
@@ -79,8 +85,11 @@ class Classification(ItemTableKind):
         votes = np.stack([(guesses == guess).sum(axis=0) for guess in guesses])
         return np.take_along_axis(guesses, votes.argmax(axis=0)[None], axis=0)
 
-    def tally(self, labels: Floats, grouping: Grouping, classes: list[str]) -> Tally:
-        return ClassTally(labels, grouping, classes)
+    def figures(self, labels: Floats, predictions: Floats, classes: list[str]) -> list[AnyFigure]:
+        return confusion_and_recall(labels[0], predictions[0], classes)
+
+    def options_for_copy(self, labels: Labels) -> dict[str, Any]:
+        return {"classes": labels.classes} | self.options.as_table()
 
 
 def _commonest_spellings(cells: list[str]) -> list[str]:

@@ -1,35 +1,39 @@
-"""One number per frame and target, on each recording's grid of times."""
-
-from __future__ import annotations
+"""Read and write time-stamped rows."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
+from ...contract.arrays import Floats
+from ...contract.problems import EXAMPLES, Problem, Refusal, refuse_if_any
+from ...contract.values import Seconds
+from ...data.coverage import foreign_ids, other_track, unknown_ids
+from ...data.items import Items
+from ...data.labels import Labels
+from ...data.manifest import Manifest
 from ...tables.sources import OWN_FILES, Source
 from ...tables.writing import csv_text, number_cells
-from ...contract.problems import EXAMPLES, Problem, Refusal, refuse_if_any
-from ...data.labels import Labels
-from ...data.coverage import foreign_ids, other_track, unknown_ids
-from ..numeric import NumericKind
+from ..numeric import NumericKind, NumericOptions
 from .time_grid import TimeGrid
 from .traces import Trace, header_targets, open_trace_sheets, read_traces
 
-if TYPE_CHECKING:
-    from ...contract.arrays import Floats
-    from ...challenge.definition import TrackDefinition
-    from ...data.items import Items
-    from ...data.manifest import Manifest
+
+class ContinuousOptions(NumericOptions, kw_only=True):
+    step: Seconds
+    per_recording: bool = False
 
 
-class Continuous(NumericKind):
+class Continuous(NumericKind[ContinuousOptions]):
     name = "continuous"
+    Options = ContinuousOptions
     item_word = "recordings"
     reported_by_target = True
-    options = frozenset({"range", "step", "per_recording"})
-    required_options = frozenset({"step"})
+
+    @property
+    def scores_items_apart(self) -> bool:
+        return self.options.per_recording
 
     def read_predictions(self, source: Source, manifest: Manifest) -> Floats:
         sheets = open_trace_sheets(source, manifest.id_column, manifest.targets, manifest.limits)
@@ -52,28 +56,28 @@ class Continuous(NumericKind):
         columns = [names, _grid(manifest).times().tolist(), *map(number_cells, values)]
         return csv_text(["name", "timestamp", *manifest.targets], columns)
 
-    def read_labels(self, path: Path, track: TrackDefinition, items: Items) -> Labels:
-        sheets = open_trace_sheets(path, items.id_column, track.targets or [], OWN_FILES)
-        targets = track.targets or header_targets(sheets, items.id_column)
+    def read_labels(self, path: Path, targets: list[str] | None, items: Items) -> Labels:
+        sheets = open_trace_sheets(path, items.id_column, targets or [], OWN_FILES)
+        targets = targets or header_targets(sheets, items.id_column)
         if not targets:
             raise Refusal(
                 Problem("missing_column", "The files have no header", "List the track's `targets`.")
             )
         traces, problems = read_traces(
-            sheets, items.index, items.id_column, targets, label_range=track.range
+            sheets, items.index, items.id_column, targets, label_range=self.label_range
         )
         for trace in traces:
             problems += unknown_ids(
                 trace.recordings, trace.table, trace.name_position, "List it among the items."
             )
         refuse_if_any(_few_of_each(problems))
-        grid = _grid_spanning(traces, items, cast(float, track.step))
+        grid = _grid_spanning(traces, items, self.options.step)
         values = grid.fill(traces, targets, problems)
         refuse_if_any(_few_of_each(problems))
-        return Labels(targets, [], values, grid.frames, grid.starts)
+        return Labels(targets, [], values, grid.frames, grid.starts, grid.step)
 
-    def label_files(self, labels: Labels, track: TrackDefinition, items: Items) -> dict[str, str]:
-        grid = TimeGrid(items.ids, labels.frames, labels.starts, cast(float, track.step))
+    def label_files(self, labels: Labels, path: str, items: Items) -> dict[str, str]:
+        grid = TimeGrid(items.ids, labels.frames, labels.starts, self.options.step)
         rows = zip(grid.times().tolist(), *map(number_cells, labels.values), strict=True)
         files = {}
         for name, frames in zip(items.ids.to_pylist(), labels.frames.tolist(), strict=True):
@@ -82,7 +86,7 @@ class Continuous(NumericKind):
                 for _ in range(frames)
             )
             if frames:
-                files[f"{track.labels}/{Path(name).name}.csv"] = "".join(
+                files[f"{path}/{Path(name).name}.csv"] = "".join(
                     f"'{name}';{line}\n" for line in lines
                 )
         return files

@@ -1,29 +1,24 @@
 """Read time-stamped tables: AVEC's headerless files, one folder per target, or one table of all recordings."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...contract.arrays import Floats, Ints
+from ...contract.problems import Problem, Refusal, listed, refuse_if_any
+from ...data.labels import LARGEST_LABEL
+from ...data.manifest import Manifest
 from ...tables.cells import Cells, holds_numbers
 from ...tables.columns import find_columns, find_id_column, missing_columns
 from ...tables.ids import ID_ALIASES, IdIndex
 from ...tables.names import fold, match_names
 from ...tables.sheet import POOL, Sheet, Table
 from ...tables.sources import Limits, Source, open_sheets
-from ...contract.problems import Problem, Refusal, listed, refuse_if_any
-from ...data.labels import LARGEST_LABEL
 from ..predicted_columns import predicted_columns
-
-if TYPE_CHECKING:
-    from ...data.manifest import Manifest
 
 TIME_NAMES = ("timestamp", "time", "frametime", "seconds", "t")
 _NAME_ALIASES = tuple(dict.fromkeys(("name", "recording", "session", *ID_ALIASES)))

@@ -1,15 +1,15 @@
-"""One number per item and target."""
+"""Read and write a column of numbers."""
 
 from ...contract.arrays import Floats
 from ...tables.cells import Cells
 from ...tables.writing import number_cells
 from ..item_table import ItemTableKind
-from ..numeric import NumericKind
+from ..numeric import NumericKind, NumericOptions
 
 
-class Regression(NumericKind, ItemTableKind):
+class Regression(NumericKind[NumericOptions], ItemTableKind[NumericOptions]):
     name = "regression"
-    options = frozenset({"range"})
+    Options = NumericOptions
     numeric = True
 
     def read_column(

@@ -7,12 +7,12 @@ from django.core.management import CommandParser
 from django.db import transaction
 
 from affectboard_scoring import load_challenge
+from affectboard_scoring.challenge.included import challenge_folder
 
 from ....accounts.addresses import needs_password, set_password_link
 from ....core.commands import SiteCommand, showing_progress
 from ....core.mail import absolute
 from ....core.text import clean_email
-from affectboard_scoring.challenge.included import challenge_folder
 from ...bundle import make_bundle
 from ...loading import load
 from ...people import add_organizer

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 from rich.console import Console
 
+from affectboard_baselines import INSTALL_HINT
 from affectboard_baselines.catalogue import SYSTEMS, Options
 from affectboard_baselines.console import progress_bar
 from affectboard_baselines.workspace import Progress
@@ -18,7 +19,6 @@ from ....core.children import stop_with_supervisor
 from ....core.commands import SiteCommand, yield_to_the_site
 from ....core.models import Heartbeat
 from ....leaderboards.ranking import rank_stale
-from affectboard_baselines import INSTALL_HINT
 from ....submissions.evaluation import evaluate
 from ...models import BaselineRun
 from ...results_table import results_tables

@@ -1,0 +1,1 @@
+"""A challenge folder: its definition, its tracks and the participants' copy."""

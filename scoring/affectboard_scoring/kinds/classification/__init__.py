@@ -1,0 +1,5 @@
+"""One class per item."""
+
+from .kind import Classification
+
+__all__ = ["Classification"]

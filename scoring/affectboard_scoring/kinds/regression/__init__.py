@@ -1,0 +1,5 @@
+"""One number per item and target."""
+
+from .kind import Regression
+
+__all__ = ["Regression"]

@@ -1,0 +1,85 @@
+"""How often the predicted class is right. A class is its place in the track's list."""
+
+import numpy as np
+
+from ..contract.arrays import Floats
+from .metric import CLASSES, Metric
+from .pairs import Pairs
+from .sums import ClassCount, ClassCounts, Sums, one
+
+
+def uar(labels: Floats, predictions: Floats, weights: Floats) -> float:
+    """Unweighted average recall: the mean of hits / support over the classes in the labels.
+
+    >>> uar(np.array([0.0, 0, 1]), np.array([0.0, 1, 1]), np.ones(3))
+    0.75
+    """
+    hits, support, _ = _counts(labels, predictions, weights)
+    return float(_mean_recall(hits, support))
+
+
+def accuracy(labels: Floats, predictions: Floats, weights: Floats) -> float:
+    """The share of items whose class is right.
+
+    >>> accuracy(np.array([0.0, 1]), np.array([0.0, 0]), np.array([3.0, 1]))
+    0.75
+    """
+    return float(np.average(labels == predictions, weights=weights))
+
+
+def macro_f1(labels: Floats, predictions: Floats, weights: Floats) -> float:
+    """The mean of 2 hits / (support + predicted) over the classes in the labels.
+
+    >>> round(macro_f1(np.array([0.0, 0, 1]), np.array([0.0, 1, 1]), np.ones(3)), 4)
+    0.6667
+    """
+    return float(_mean_f1(*_counts(labels, predictions, weights)))
+
+
+def _counts(labels: Floats, predictions: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each class: the hits, the support and how often it was predicted."""
+    truth, guess = labels.astype(np.intp), predictions.astype(np.intp)
+    size = max(truth.max(), guess.max()) + 1
+    hits = np.bincount(truth, weights * (truth == guess), size)
+    return hits, np.bincount(truth, weights, size), np.bincount(guess, weights, size)  # type: ignore[return-value]
+
+
+def _mean_over_present_classes(shares: Floats, of: Floats, support: Floats) -> Floats:
+    present = support > 0
+    ratios = np.divide(shares, of, out=np.zeros_like(shares), where=present)
+    return ratios.sum(axis=-1) / present.sum(axis=-1)
+
+
+def _mean_recall(hits: Floats, support: Floats) -> Floats:
+    return _mean_over_present_classes(hits, support, support)
+
+
+def _mean_f1(hits: Floats, support: Floats, predicted: Floats) -> Floats:
+    return _mean_over_present_classes(2 * hits, support + predicted, support)
+
+
+def _hits(pairs: Pairs) -> ClassCount:
+    return ClassCount(pairs.truth, pairs.labels, np.flatnonzero(pairs.labels == pairs.predictions))
+
+
+def _support(pairs: Pairs) -> ClassCount:
+    return ClassCount(pairs.truth, pairs.labels)
+
+
+def _predicted(pairs: Pairs) -> ClassCount:
+    return ClassCount(pairs.truth, pairs.predictions)
+
+
+def _is_hit(pairs: Pairs) -> Floats:
+    return (pairs.labels == pairs.predictions).astype(np.float64)
+
+
+_FAST_UAR = ClassCounts(_mean_recall, (_hits, _support))
+_FAST_ACCURACY = Sums(lambda n, hits: hits / n, (one, _is_hit))
+_FAST_MACRO_F1 = ClassCounts(_mean_f1, (_hits, _support, _predicted))
+
+METRICS = (
+    Metric("uar", "UAR", uar, CLASSES, span=1, fast=_FAST_UAR, free=True),
+    Metric("accuracy", "Accuracy", accuracy, CLASSES, span=1, fast=_FAST_ACCURACY, free=True),
+    Metric("macro_f1", "Macro-F1", macro_f1, CLASSES, span=1, fast=_FAST_MACRO_F1, free=True),
+)

@@ -1,0 +1,91 @@
+"""How well predicted numbers follow the labels."""
+
+import numpy as np
+
+from ..contract.arrays import Floats
+from .metric import Metric
+from .moments import Centred, Moments, centred, weighted_moments
+from .pairs import Pairs, Truth
+from .sums import Sums, one
+
+
+def ccc(labels: Floats, predictions: Floats, weights: Floats) -> float:
+    """Lin's concordance, 2 cov / (var x + var y + (mean x - mean y)²). A constant scores 0.
+
+    >>> round(ccc(np.array([1.0, 2, 3]), np.array([2.0, 3, 4]), np.ones(3)), 4)
+    0.5714
+    """
+    x, y = centred(predictions, weights), centred(labels, weights)
+    moments = weighted_moments(x.values, y.values, weights)
+    return float(_concordance(moments, x.unit, y.unit, x.mean - y.mean))
+
+
+def pcc(labels: Floats, predictions: Floats, weights: Floats) -> float:
+    """Pearson's correlation, cov / sqrt(var x var y). It is undefined for a constant.
+
+    >>> round(pcc(np.array([1.0, 2, 3]), np.array([1.0, 3, 2]), np.ones(3)), 4)
+    0.5
+    """
+    x, y = centred(predictions, weights), centred(labels, weights)
+    return float(_correlation(weighted_moments(x.values, y.values, weights)))
+
+
+def _concordance(
+    moments: Moments, x_unit: Floats | float, y_unit: Floats | float, offset: Floats | float
+) -> Floats:
+    unit = np.maximum(x_unit, y_unit)
+    x_unit, y_unit = x_unit / unit, y_unit / unit
+    gap = moments.x_mean * x_unit - moments.y_mean * y_unit + offset / unit
+    spread = moments.x_variance * x_unit**2 + moments.y_variance * y_unit**2
+    value = 2 * moments.covariance * x_unit * y_unit / (spread + gap * gap)
+    return np.where(moments.has_constant, 0.0, np.clip(value, -1, 1))
+
+
+def _correlation(moments: Moments) -> Floats:
+    value = moments.covariance / (np.sqrt(moments.x_variance) * np.sqrt(moments.y_variance))
+    return np.where(moments.has_constant, np.nan, np.clip(value, -1, 1))
+
+
+# The fast path: x is the prediction and y the label, each less its mean.
+
+
+def _centred_labels(truth: Truth) -> Centred:
+    return centred(truth.labels)
+
+
+def _centred_predictions(pairs: Pairs) -> Centred:
+    return centred(pairs.predictions)
+
+
+def _x(pairs: Pairs) -> Floats:
+    return pairs.once(_centred_predictions).values
+
+
+def _y(pairs: Pairs) -> Floats:
+    return pairs.truth.once(_centred_labels).values
+
+
+_MOMENT_TERMS = (
+    one,
+    _x,
+    _y,
+    lambda pairs: _x(pairs) ** 2,
+    lambda pairs: _y(pairs) ** 2,
+    lambda pairs: _x(pairs) * _y(pairs),
+)
+_UNITS_AND_OFFSET = (
+    lambda pairs: pairs.once(_centred_predictions).unit,
+    lambda pairs: pairs.truth.once(_centred_labels).unit,
+    lambda pairs: pairs.once(_centred_predictions).mean - pairs.truth.once(_centred_labels).mean,
+)
+_FAST_CCC = Sums(
+    lambda *given: _concordance(Moments.from_sums(*given[:6]), *given[6:]),
+    _MOMENT_TERMS,
+    _UNITS_AND_OFFSET,
+)
+_FAST_PCC = Sums(lambda *sums: _correlation(Moments.from_sums(*sums)), _MOMENT_TERMS)
+
+METRICS = (
+    Metric("ccc", "CCC", ccc, span=2, fast=_FAST_CCC, free=True),
+    Metric("pcc", "PCC", pcc, span=2, fast=_FAST_PCC, free=True),
+)

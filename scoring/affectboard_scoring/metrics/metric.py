@@ -1,0 +1,89 @@
+"""What a metric is: one function of labels, predictions and weights."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..contract.arrays import Floats
+from ..contract.spec import MetricSpec
+from ..resampling.draws import Draws
+from .pairs import Pairs
+
+# What a metric takes, and a kind of track offers.
+NUMBERS = "numbers"
+CLASSES = "classes"  # each as its place in the track's list of classes
+
+Function = Callable[[Floats, Floats, Floats], float]
+
+
+class Method(ABC):
+    """A way to get a metric's score and resamples. All give what the metric's function gives."""
+
+    @abstractmethod
+    def score(self, pairs: Pairs) -> float:
+        """The metric for one target, with every row counted once."""
+
+    @abstractmethod
+    def summarise(self, pairs: Pairs) -> Any:
+        """What `resample` needs to know of one target. A small summary keeps memory small."""
+
+    @abstractmethod
+    def resample(self, summaries: Sequence[Any], draws: Draws) -> Floats:
+        """The metric as resamples by targets, from one summary for each target."""
+
+
+@dataclass(frozen=True)
+class Plainly(Method):
+    """Call the function once for each resample."""
+
+    function: Function
+
+    def score(self, pairs: Pairs) -> float:
+        return self.function(pairs.labels, pairs.predictions, np.ones(len(pairs.labels)))
+
+    def summarise(self, pairs: Pairs) -> Pairs:
+        return pairs
+
+    def resample(self, summaries: Sequence[Pairs], draws: Draws) -> Floats:
+        resamples = (counts for block in draws.blocks() for counts in block)
+        return np.array([[self._of(pairs, counts) for pairs in summaries] for counts in resamples])
+
+    def _of(self, pairs: Pairs, counts: Floats) -> float:
+        weights = counts[pairs.truth.groups].astype(np.float64)
+        drawn = np.flatnonzero(weights)
+        if not len(drawn):
+            return np.nan
+        return self.function(pairs.labels[drawn], pairs.predictions[drawn], weights[drawn])
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A metric for one target. A track's score is the plain mean over its targets.
+
+    `function(labels, predictions, weights)` gets three float arrays of one length, and returns a
+    number, or NaN where it is undefined. A weight says how often a resample drew that row.
+    """
+
+    name: str
+    title: str
+    function: Function
+    takes: str = NUMBERS
+    higher_is_better: bool = True
+    span: float | None = None  # from its lowest value to its highest; None if the labels set that
+    fast: Method | None = None
+    free: bool = False  # so cheap beside the others that the library adds it unasked
+
+    @property
+    def method(self) -> Method:
+        """The fast path, or else the function itself."""
+        return self.fast or Plainly(self.function)
+
+    @property
+    def spec(self) -> MetricSpec:
+        """All that a site needs to know of it."""
+        return MetricSpec(
+            name=self.name, title=self.title, higher_is_better=self.higher_is_better, span=self.span
+        )

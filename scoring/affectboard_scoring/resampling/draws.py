@@ -1,0 +1,50 @@
+"""The fixed resamples of a split: how often each of its groups is drawn."""
+
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ..contract.arrays import Floats, Ints
+
+RESAMPLES = 1_000
+_BLOCK_CELLS = 1 << 16
+_FEWEST_BLOCK_ROWS = 50
+_MOST_KEPT_CELLS = 32 << 20
+
+
+class Draws:
+    """The same name and number of groups always give the same draws.
+
+    So all entries, on all tracks that share a split's groups, are paired.
+    """
+
+    def __init__(self, name: str, groups: int) -> None:
+        self.groups = groups
+        self._seed = zlib.crc32(name.encode())
+
+    def blocks(self) -> Iterator[Ints]:
+        """Some resamples at a time, as resamples by groups, so that memory stays small."""
+        small = self.groups * RESAMPLES <= _MOST_KEPT_CELLS
+        return iter(self._kept) if small else self._draw()
+
+    def add_up(self, by_group: Floats) -> Floats:
+        """From groups by columns to resamples by columns: each resample's sums."""
+        return np.concatenate([block.astype(by_group.dtype) @ by_group for block in self.blocks()])
+
+    @cached_property
+    def _kept(self) -> list[Ints]:
+        return list(self._draw())
+
+    def _draw(self) -> Iterator[Ints]:
+        # NumPy promises RandomState's stream for good, and Generator's only per version.
+        random = np.random.RandomState(self._seed)
+        rows = max(_BLOCK_CELLS // self.groups, _FEWEST_BLOCK_ROWS)
+        for first in range(0, RESAMPLES, rows):
+            block = np.empty((min(rows, RESAMPLES - first), self.groups), dtype=np.uint8)
+            for some in np.array_split(block, min(len(block), 1 + block.size // _BLOCK_CELLS)):
+                drawn = random.randint(self.groups, size=some.shape, dtype=np.int64)
+                drawn += np.arange(len(some))[:, None] * self.groups
+                some[:] = np.bincount(drawn.ravel(), minlength=some.size).reshape(some.shape)
+            yield block

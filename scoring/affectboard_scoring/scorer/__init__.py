@@ -1,0 +1,1 @@
+"""Check a file against a manifest, and score it into a report."""
