@@ -1,5 +1,6 @@
 """Django's settings, from the environment. With nothing set, a safe site for one machine results."""
 
+import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,30 +9,35 @@ import environ
 
 from . import home
 
-env = environ.Env()
+
+def _given(name: str, default: str = "") -> str:
+    """A variable exactly as it is set. django-environ would take `$x` for another one's name."""
+    return os.environ.get(name) or default
+
+
 PACKAGE = Path(__file__).parent
 HOME = home.open_home()
 
-DEBUG = env.bool("AFFECTBOARD_DEBUG", False)
-SECRET_KEY = env.str("SECRET_KEY", "") or home.secret_key(HOME)
-SITE_URL: str = (env.str("AFFECTBOARD_URL", "") or home.last_address(HOME)).rstrip("/")
+DEBUG = environ.Env.parse_value(_given("AFFECTBOARD_DEBUG", "0"), bool)
+SECRET_KEY = _given("SECRET_KEY") or home.secret_key(HOME)
+SITE_URL: str = (_given("AFFECTBOARD_URL") or home.last_address(HOME)).rstrip("/")
 _site = urlsplit(SITE_URL)
 ALLOWED_HOSTS = [_site.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
-MAX_UPLOAD_MB: int = env.int("AFFECTBOARD_MAX_UPLOAD_MB", 256)
-WEB_THREADS: int = env.int("AFFECTBOARD_THREADS", 32)
+MAX_UPLOAD_MB: int = int(_given("AFFECTBOARD_MAX_UPLOAD_MB", "256"))
+WEB_THREADS: int = int(_given("AFFECTBOARD_THREADS", "32"))
 
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("AFFECTBOARD_PROXIES", 0)
+ALLAUTH_TRUSTED_PROXY_COUNT = int(_given("AFFECTBOARD_PROXIES", "0"))
 if ALLAUTH_TRUSTED_PROXY_COUNT:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 if _site.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_SSL_REDIRECT = bool(
-        ALLAUTH_TRUSTED_PROXY_COUNT
-    )  # without the proxy's header it would loop
+    # Without the proxy's header it would loop.
+    SECURE_SSL_REDIRECT = bool(ALLAUTH_TRUSTED_PROXY_COUNT)
     SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz)$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # Django asks for HSTS on subdomains and in browsers' lists, but other hosts are not ours.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "affectboard.core",
@@ -99,8 +105,8 @@ USE_I18N = False
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 _database: dict[str, Any]
-if env.str("DATABASE_URL", ""):
-    _database = env.db_url("DATABASE_URL")
+if _given("DATABASE_URL"):
+    _database = environ.Env.db_url_config(_given("DATABASE_URL"))
     if "sqlite" in _database["ENGINE"]:
         _database = home.sqlite_settings(Path(_database["NAME"]))
     else:
@@ -117,7 +123,7 @@ CACHES = {
     }
 }
 
-_bucket = urlsplit(env.str("AFFECTBOARD_STORAGE_URL", ""))
+_bucket = urlsplit(_given("AFFECTBOARD_STORAGE_URL"))
 STORAGES = {
     "default": (
         {
@@ -135,12 +141,12 @@ STORAGES = {
 FILE_UPLOAD_TEMP_DIR = HOME / "scratch"
 FILE_UPLOAD_MAX_MEMORY_SIZE = 256_000  # a rush of uploads waits on disk, not in memory
 
-MAIL_IS_PRINTED = not env.str("EMAIL_URL", "")
-vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "consolemail://"))
+MAIL_IS_PRINTED = not _given("EMAIL_URL")
+vars().update(environ.Env.email_url_config(_given("EMAIL_URL", "consolemail://")))
 EMAIL_TIMEOUT = 20
-DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "") or f"Affectboard <noreply@{_site.hostname}>"
+DEFAULT_FROM_EMAIL = _given("EMAIL_FROM") or f"Affectboard <noreply@{_site.hostname}>"
 
-BROKER_URL: str = env.str("CELERY_BROKER_URL", "") or "filesystem://localhost"
+BROKER_URL: str = _given("CELERY_BROKER_URL", "filesystem://localhost")
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -165,8 +171,8 @@ ACCOUNT_DEFAULT_HTTP_PROTOCOL = _site.scheme
 MFA_TOTP_ISSUER = "Affectboard"
 SOCIALACCOUNT_AUTO_SIGNUP = False
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
-if env.str("ORCID_CLIENT_ID", ""):
-    _orcid = {"client_id": env.str("ORCID_CLIENT_ID"), "secret": env.str("ORCID_CLIENT_SECRET")}
+if _given("ORCID_CLIENT_ID"):
+    _orcid = {"client_id": _given("ORCID_CLIENT_ID"), "secret": os.environ["ORCID_CLIENT_SECRET"]}
     SOCIALACCOUNT_PROVIDERS["orcid"] = {"APP": _orcid}
 
 LOGGING = {
@@ -181,7 +187,7 @@ LOGGING = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        "affectboard": {"level": env.str("AFFECTBOARD_LOG_LEVEL", "INFO").upper()},
+        "affectboard": {"level": _given("AFFECTBOARD_LOG_LEVEL", "INFO").upper()},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
     },

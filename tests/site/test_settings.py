@@ -1,0 +1,33 @@
+import runpy
+
+import pytest
+
+
+@pytest.fixture
+def settings_with(monkeypatch, tmp_path):
+    def read(**environment):
+        for name, value in (environment | {"AFFECTBOARD_HOME": str(tmp_path)}).items():
+            monkeypatch.setenv(name, value)
+        return runpy.run_module("affectboard.settings")
+
+    return read
+
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+
+
+def test_a_value_that_starts_with_a_dollar_is_kept(settings_with):
+    found = settings_with(SECRET_KEY="$x9", ORCID_CLIENT_ID="id", ORCID_CLIENT_SECRET="$HOME")
+    assert found["SECRET_KEY"] == "$x9"
+    assert found["SOCIALACCOUNT_PROVIDERS"]["orcid"]["APP"]["secret"] == "$HOME"
+
+
+def test_an_empty_variable_gives_the_default(settings_with):
+    assert settings_with(AFFECTBOARD_MAX_UPLOAD_MB="")["MAX_UPLOAD_MB"] == 256
+
+
+def test_hsts_is_for_this_host_alone(settings_with, settings, client):
+    for name, value in settings_with(AFFECTBOARD_URL="https://example.org").items():
+        if name.startswith("SECURE_"):
+            setattr(settings, name, value)
+    assert client.get("/healthz", secure=True)["Strict-Transport-Security"] == "max-age=31536000"
