@@ -74,6 +74,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "affectboard.accounts.limits.EntranceMiddleware",
 ]
 ROOT_URLCONF = "affectboard.urls"
 FORM_RENDERER = "affectboard.core.forms.Renderer"
@@ -168,6 +169,15 @@ ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = _site.scheme
+# allauth turns away requests that meet at one counter, as a classroom's do. So it keeps only
+# the counters of single accounts, and accounts/limits.py has those of network addresses.
+ACCOUNT_RATE_LIMITS = {
+    "login": None,
+    "signup": None,
+    "reset_password": "5/m/key",
+    "reset_password_from_key": None,
+    "login_failed": "5/5m/key",  # wrong two-factor codes
+}
 MFA_TOTP_ISSUER = "Affectboard"
 SOCIALACCOUNT_AUTO_SIGNUP = False
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from ipaddress import IPv6Address, IPv6Network, ip_address
 
 from allauth.account.adapter import get_adapter
 from django.db.models import F
@@ -12,7 +13,7 @@ from django.utils import timezone
 from .errors import TooFast
 from .models import RateWindow
 
-_PERIODS = {"minute": 60, "hour": 3600, "day": 86_400}
+_PERIODS = {"minute": 60, "five minutes": 300, "ten minutes": 600, "hour": 3600, "day": 86_400}
 
 
 @dataclass(frozen=True)
@@ -22,25 +23,40 @@ class Rate:
     period: str
 
     def spend(self, who: object) -> None:
-        now, seconds = timezone.now().timestamp(), _PERIODS[self.period]
-        end = (int(now) // seconds + 1) * seconds
-        key = f"{self.what}/{who}/{end}"
+        key, end = self._window(who)
         window = RateWindow.objects.filter(key=key, count__lt=self.most)
         if window.update(count=F("count") + 1):
             return
-        RateWindow.objects.bulk_create(
-            [RateWindow(key, 0, datetime.fromtimestamp(end, UTC))], ignore_conflicts=True
-        )
+        RateWindow.objects.bulk_create([RateWindow(key, 0, end)], ignore_conflicts=True)
         if not window.update(count=F("count") + 1):
-            wait = (
-                f"{math.ceil(end - now)} s"
-                if end - now < 120
-                else f"{math.ceil((end - now) / 60)} minutes"
-            )
-            raise TooFast(
-                f"The limit is {self.most} {self.what} per {self.period}. Try again in {wait}."
-            )
+            raise self._refusal(end)
+
+    def require_left(self, who: object) -> None:
+        """Refuse as `spend` would, but spend nothing."""
+        key, end = self._window(who)
+        if RateWindow.objects.filter(key=key, count__gte=self.most).exists():
+            raise self._refusal(end)
+
+    def forget(self, who: object) -> None:
+        key, _ = self._window(who)
+        RateWindow.objects.filter(key=key).delete()
+
+    def _window(self, who: object) -> tuple[str, datetime]:
+        seconds = _PERIODS[self.period]
+        end = (int(timezone.now().timestamp()) // seconds + 1) * seconds
+        return f"{self.what}/{who}/{end}", datetime.fromtimestamp(end, UTC)
+
+    def _refusal(self, end: datetime) -> TooFast:
+        seconds = max(1, math.ceil((end - timezone.now()).total_seconds()))
+        wait = f"{seconds} s" if seconds < 120 else f"{math.ceil(seconds / 60)} minutes"
+        return TooFast(
+            f"The limit is {self.most} {self.what} per {self.period}. Try again in {wait}."
+        )
 
 
 def client_address(request: HttpRequest) -> str:
-    return str(get_adapter().get_client_ip(request))
+    """An IPv6 host may use any address of its network, so that network counts as one."""
+    address = ip_address(get_adapter().get_client_ip(request))
+    if isinstance(address, IPv6Address):
+        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+    return str(address)
