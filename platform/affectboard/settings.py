@@ -41,6 +41,7 @@ if _site.scheme == "https":
 
 INSTALLED_APPS = [
     "affectboard.core",
+    "affectboard.repeats",
     "affectboard.accounts",
     "affectboard.challenges",
     "affectboard.participation",
@@ -67,6 +68,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "affectboard.core.middleware.GuardMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "affectboard.repeats.middleware.RepeatMiddleware",  # outside all that sets a cookie
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -74,6 +76,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "affectboard.core.returning.ReturnMiddleware",
     "affectboard.accounts.limits.EntranceMiddleware",
 ]
 ROOT_URLCONF = "affectboard.urls"

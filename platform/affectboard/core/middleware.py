@@ -5,14 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
-from django.contrib import messages
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponseBase, JsonResponse
-from django.shortcuts import redirect
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 
 from .errors import Denied, TooLarge, Unavailable
-from .pages import error_page
+from .pages import error_page, is_api
+from .returning import back_to_form
 
 logger = logging.getLogger(__name__)
 POLICY = (
@@ -49,7 +47,7 @@ class GuardMiddleware:
             return None
         most = _BODY_MB.get(request.resolver_match.url_name or "", _ORDINARY_MB)
         if (
-            not _is_api(request) and not request.user.is_authenticated
+            not is_api(request) and not request.user.is_authenticated
         ):  # the API reads no body before its token
             most = min(most, DOCUMENT_MB)
         if int(length) > most * 1_000_000:
@@ -61,21 +59,11 @@ class GuardMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
         if isinstance(error, OperationalError | InterfaceError):
             return refusal(request, database_down(error))
-        if not isinstance(error, Denied):
-            return None
-        back = request.headers.get("Referer", "")
-        if (
-            request.method == "POST"
-            and not _is_api(request)
-            and url_has_allowed_host_and_scheme(back, request.get_host())
-        ):
-            messages.error(request, str(error))
-            return redirect(back)
-        return refusal(request, error)
-
-
-def _is_api(request: HttpRequest) -> bool:
-    return request.path.startswith("/api/")
+        if isinstance(error, Http404):
+            return back_to_form(request, "That is no longer there, so nothing was done.")
+        if isinstance(error, Denied):
+            return back_to_form(request, str(error)) or refusal(request, error)
+        return None
 
 
 def database_down(error: Exception) -> Unavailable:
@@ -86,7 +74,7 @@ def database_down(error: Exception) -> Unavailable:
 
 
 def refusal(request: HttpRequest, error: Denied) -> HttpResponseBase:
-    if _is_api(request):
+    if is_api(request):
         response: HttpResponseBase = JsonResponse(
             {"code": error.code, "detail": str(error)}, status=error.status
         )

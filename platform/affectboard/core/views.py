@@ -8,6 +8,7 @@ from .errors import Denied
 from .middleware import refusal
 from .models import Heartbeat
 from .pages import error_page
+from .returning import back_to_form
 
 
 def alive(request: HttpRequest) -> HttpResponse:
@@ -44,12 +45,10 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponseBase:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponseBase:
-    return _error(
-        request,
-        403,
-        "stale_form",
-        "The form has expired, so nothing was done. Go back and reload it.",
-    )
+    """Signing in, in any tab, outdates the forms that were open."""
+    expired = "The form had expired, so nothing was done."
+    back = back_to_form(request, f"{expired} Send it again.")
+    return back or _error(request, 403, "stale_form", f"{expired} Go back and reload it.")
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponseBase:

@@ -2,7 +2,7 @@
 
 import io
 import uuid
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from ..challenges.models import Phase
 from ..core import storage
-from ..core.errors import Unavailable
+from ..core.errors import Conflict, Unavailable
 from ..core.sweeps import tidying
 from ..core.text import clean_line
 from ..participation.ledger import Ledger
@@ -37,10 +37,15 @@ def stage(upload: Upload, phase: Phase) -> CheckedFile:
     return checked
 
 
-def confirm(checked: CheckedFile) -> tuple[Submission, bool]:
+def confirm(checked: CheckedFile, received_at: datetime) -> tuple[Submission, bool]:
     """The checked file stays for a while, so that a second click finds its repeat."""
-    received_at = timezone.now()
     team = require_team(checked.user, checked.track.challenge)
+    other_teams = checked.user.memberships.filter(challenge=team.challenge_id).exclude(team=team)
+    if other_teams.filter(left_at__gt=checked.created_at).exists():
+        raise Conflict(
+            f"You have joined “{team.name}” since this file was checked, so nothing was spent. "
+            "To send it for that team, upload it again."
+        )
     deadline = Ledger(team).deadline(checked.phase)
     if deadline and deadline < received_at <= checked.created_at + TIME_TO_CONFIRM:
         received_at = checked.created_at  # the end of the upload decides, not the click after it

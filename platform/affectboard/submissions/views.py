@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from affectboard_scoring import Refusal
@@ -15,7 +14,7 @@ from ..challenges.models import Challenge, Phase, Track
 from ..challenges.pages import challenge_page
 from ..core.downloads import send_stored
 from ..core.errors import Denied
-from ..core.pages import page_of, posted
+from ..core.pages import mark_acted, page_of, posted, received_at
 from ..participation.data import send_template
 from ..participation.ledger import Ledger
 from ..participation.licences import standing
@@ -68,7 +67,7 @@ def submissions(request: SignedInRequest, slug: str) -> HttpResponse:
 
 @login_required
 def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
-    form, received_at = posted(request, UploadForm), timezone.now()
+    form, arrived = posted(request, UploadForm), received_at(request)
     challenge = find_challenge(request.user, slug)
     context, found = _setting(request, challenge), find_track(challenge, track)
     phase: Phase = context["phase"]
@@ -76,7 +75,7 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
     if form.is_valid():
         file, description = form.cleaned_data["file"], form.cleaned_data["description"]
         upload = intake.Upload(
-            request.user, found, file, file.name, file.size, received_at, phase.slug, description
+            request.user, found, file, file.name, file.size, arrived, phase.slug, description
         )
         try:
             context |= _checked(upload)
@@ -89,9 +88,10 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
     context |= _about(found, phase) | {
         "balance": context["ledger"] and context["ledger"].balance(phase, found)
     }
-    return challenge_page(
+    page = challenge_page(
         request, challenge, "submissions/submit.html", status, form=form, track=found, **context
     )
+    return mark_acted(page, bool(context.get("staged")))
 
 
 def _about(track: Track, phase: Phase) -> dict[str, Any]:
@@ -111,7 +111,7 @@ def _checked(upload: intake.Upload) -> dict[str, Any]:
 def confirm(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
     waiting = request.user.checked_files.filter(track__challenge=find_challenge(request.user, slug))
     try:
-        submission, new = staging.confirm(get_object_or_404(waiting, pk=pk))
+        submission, new = staging.confirm(get_object_or_404(waiting, pk=pk), received_at(request))
     except Refusal as refusal:
         raise Denied(
             f"The track has changed since the check, and nothing was spent. {refusal}"
