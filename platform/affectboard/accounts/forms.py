@@ -3,6 +3,7 @@ import re
 from django import forms
 from django.http import HttpRequest
 
+from ..core.edits import EditForm
 from ..core.errors import Invalid
 from ..core.text import clean_line
 from .models import User
@@ -29,5 +30,5 @@ class SignupNameForm(NameForm):
         user.save()
 
 
-class ProfileForm(NameForm):
+class ProfileForm(NameForm, EditForm):
     mail_scores = forms.BooleanField(required=False, label="Mail me when a file of mine is scored")

@@ -1,23 +1,29 @@
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from ..core.edits import edited
+from ..core.pages import mark_acted, posted
 from .forms import ProfileForm
+from .models import User
 from .personal_data import export_account
 from .signed_in import SignedInRequest
 from .tokens import issue_token
 
 
+def _profile(user: User) -> dict[str, object]:
+    return {"name": user.name, "mail_scores": user.mail_scores}
+
+
 def _account_page(
     request: SignedInRequest, form: ProfileForm | None = None, token: str = ""
 ) -> HttpResponse:
-    form = form or ProfileForm(
-        initial={"name": request.user.name, "mail_scores": request.user.mail_scores}
-    )
+    form = form or ProfileForm(initial=_profile(request.user))
     context = {
         "form": form,
         "token": token,
@@ -29,13 +35,9 @@ def _account_page(
 
 @login_required
 def account(request: SignedInRequest) -> HttpResponse:
-    form = ProfileForm(request.POST) if request.method == "POST" else None
-    if form and form.is_valid():
-        request.user.name, request.user.mail_scores = (
-            form.cleaned_data["name"],
-            form.cleaned_data["mail_scores"],
-        )
-        request.user.save(update_fields=["name", "mail_scores"])
+    form = posted(request, ProfileForm, initial=_profile(request.user))
+    row = User.objects.select_for_update().filter(pk=request.user.pk)
+    if edited(request, form, transaction.atomic(), lambda: _profile(row.get()), row.update):
         messages.success(request, "Saved.")
         return redirect("account")
     return _account_page(request, form)
@@ -46,7 +48,8 @@ def account(request: SignedInRequest) -> HttpResponse:
 def new_token(request: SignedInRequest) -> HttpResponse:
     if request.method != "POST":
         return redirect("account")
-    return _account_page(request, token=issue_token(request.user, request.POST.get("name", "")))
+    token = issue_token(request.user, request.POST.get("name", ""))
+    return mark_acted(_account_page(request, token=token))
 
 
 @require_POST

@@ -11,16 +11,23 @@ from .phases import delete_phase, rules_changed, save_phase
 
 
 def _apply(row: Challenge | Phase, fields: dict[str, Any]) -> list[str]:
-    fields["title"] = clean_line(fields["title"], "title")
+    if "title" in fields:
+        fields["title"] = clean_line(fields["title"], "title")
     changed = [name for name, value in fields.items() if getattr(row, name) != value]
     for name in changed:
         setattr(row, name, fields[name])
     return changed
 
 
+def challenge_values(challenge: Challenge) -> dict[str, Any]:
+    """By the names that `edit_challenge` takes."""
+    return vars(challenge) | {f"track_{track.pk}": track.title for track in challenge.tracks.all()}
+
+
 def edit_challenge(organizer: User, challenge: Challenge, **fields: Any) -> None:
-    """Fields named track_ID are the tracks' titles."""
-    fields["description"] = fields["description"].replace("\r\n", "\n")  # as browsers send it
+    """Changes the fields that are given. Those named track_ID are the tracks' titles."""
+    if "description" in fields:
+        fields["description"] = fields["description"].replace("\r\n", "\n")  # as browsers send it
     with locked(challenge):
         renamed = []
         for track in challenge.tracks.all():
@@ -35,7 +42,7 @@ def edit_challenge(organizer: User, challenge: Challenge, **fields: Any) -> None
 
 
 def edit_phase(organizer: User, challenge: Challenge, pk: int | None, **fields: Any) -> None:
-    """Without `pk`, adds a phase."""
+    """Changes the fields that are given. Without `pk`, adds a phase."""
     with locked(challenge):
         phase = (
             challenge.phases.get(pk=pk)

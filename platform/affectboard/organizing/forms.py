@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from django import forms
 
 from ..challenges.models import Challenge, Phase, Track
+from ..core.edits import EditForm
 from ..core.forms import text_area
 from ..core.middleware import CHALLENGE_ZIP_MB
 from ..core.text import ANYWHERE_ON_EARTH
@@ -56,7 +57,7 @@ class InstantField(forms.MultiValueField):
         return moment.astimezone(UTC)
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(EditForm):
     title = forms.CharField(max_length=200)
     description = forms.CharField(
         max_length=200_000, required=False, strip=False, widget=text_area(12), help_text="Markdown."
@@ -69,15 +70,12 @@ class SettingsForm(forms.Form):
 
     def __init__(self, *args: Any, challenge: Challenge, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.initial = vars(challenge)
         for track in challenge.tracks.all():
             label = f"Title of the track {track.slug}"
-            self.fields[f"track_{track.pk}"] = forms.CharField(
-                max_length=200, initial=track.title, label=label
-            )
+            self.fields[f"track_{track.pk}"] = forms.CharField(max_length=200, label=label)
 
 
-class PhaseForm(forms.Form):
+class PhaseForm(EditForm):
     slug = forms.RegexField(
         r"^[a-z0-9][a-z0-9_-]*$",
         max_length=50,
@@ -124,7 +122,9 @@ class PhaseForm(forms.Form):
     )
 
 
-class LicenceForm(forms.Form):
+class LicenceForm(EditForm):
+    saved_as_shown = ("text",)  # nobody publishes a text that they have not seen
+
     text = forms.CharField(
         max_length=500_000, strip=False, widget=text_area(16), help_text="Markdown."
     )

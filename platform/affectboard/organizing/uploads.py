@@ -58,11 +58,25 @@ def preview_upload(
 
 def apply_upload(upload: FolderUpload) -> Challenge:
     with storage.stream(upload.stored) as file, _bundle_of(file, upload.challenge) as bundle:
+        if upload.overwrite:
+            _require_as_previewed(upload, bundle)
         challenge, _ = load(
             bundle, upload.user, upload.overwrite, must_be_new=upload.challenge is None
         )
     _discard(upload)
     return challenge
+
+
+def _require_as_previewed(upload: FolderUpload, bundle: Bundle) -> None:
+    """Else the folder would replace edits that are newer than its preview."""
+    _, changes = load(bundle, upload.user, upload.overwrite, preview=True)
+    if changes != upload.changes:
+        upload.changes = changes
+        upload.save(update_fields=["changes"])
+        raise Conflict(
+            "The challenge has changed since that preview, so nothing was loaded. "
+            "This is what the folder would do now."
+        )
 
 
 def _discard(upload: FolderUpload) -> None:

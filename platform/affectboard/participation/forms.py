@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from ..core.edits import EditForm
 from ..core.middleware import DOCUMENT_MB
 
 
@@ -28,7 +29,7 @@ class FoundForm(forms.Form):
     )
 
 
-class TeamForm(FoundForm):
+class TeamForm(FoundForm, EditForm):
     method = forms.CharField(
         max_length=300, required=False, help_text="One line for the leaderboard."
     )

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -9,9 +10,12 @@ from django.views.decorators.http import require_POST, require_safe
 from ..accounts.models import User
 from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import find_challenge, is_organizer
+from ..challenges.changes import locked
 from ..challenges.models import Challenge, DataFile
 from ..challenges.pages import challenge_page
 from ..core.downloads import attachment, send_stored
+from ..core.edits import edited
+from ..core.errors import Conflict
 from ..core.pages import accepted, page_of, posted
 from . import invitations, teams
 from .data import send_data_file
@@ -106,11 +110,21 @@ def ledger_context(request: HttpRequest, team: Team) -> dict[str, Any]:
     return {"team": team, "balances": balances, "lines": page_of(request, ledger.lines())}
 
 
+def _shown_team(request: SignedInRequest, challenge: Challenge) -> Team | None:
+    """The person's team, which for a form must be the one that its page showed."""
+    own = teams.team_of(request.user, challenge)
+    shown = request.GET.get("team", "")
+    if request.method != "POST" or shown == (str(own.pk) if own else ""):
+        return own
+    now = f"You are now in the team “{own.name}”" if own else "You are no longer in a team"
+    raise Conflict(f"{now}. That page was older, so nothing was done.")
+
+
 @login_required
 def team(request: SignedInRequest, slug: str) -> HttpResponse:
     challenge, user = find_challenge(request.user, slug), request.user
     offers = invitations.invitations_to(user, challenge)
-    if (own := teams.team_of(user, challenge)) is None:
+    if (own := _shown_team(request, challenge)) is None:
         form = posted(request, FoundForm)
         if accepted(form, lambda name: teams.found_team(user, challenge, name)):
             messages.success(request, "Your team is founded.")
@@ -133,8 +147,12 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
             carried=carried,
         )
     form = posted(request, TeamForm, initial=vars(own))
-    form.fields["name"].disabled = own.captain_id != user.pk
-    if accepted(form, lambda **fields: teams.describe_team(user, challenge, **fields)):
+    # A former captain's new name is refused, not dropped in silence.
+    form.fields["name"].disabled = own.captain_id != user.pk and "name" not in request.POST
+    save = partial(teams.describe_team, user, challenge)
+    if edited(
+        request, form, locked(challenge), lambda: vars(_shown_team(request, challenge)), save
+    ):
         messages.success(request, "Saved.")
         return redirect("team", slug)
     return challenge_page(
@@ -143,6 +161,7 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
         "participation/team.html",
         form=form,
         captain=own.captain_id == user.pk,
+        this_team=f"?team={own.pk}",
         invitations=offers,
         offers_made=own.offers_made.select_related("guest"),
         offers_received=own.offers_received.select_related("host"),
@@ -153,7 +172,12 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
 @require_POST
 @login_required
 def team_action(request: SignedInRequest, slug: str, action: str, pk: int = 0) -> HttpResponse:
-    messages.success(request, _act(request, find_challenge(request.user, slug), action, pk))
+    challenge = find_challenge(request.user, slug)
+    with locked(challenge):
+        if "team" in request.GET:  # an invitation or an offer names its own team
+            _shown_team(request, challenge)
+        outcome = _act(request, challenge, action, pk)
+    messages.success(request, outcome)
     return redirect("team", slug)
 
 

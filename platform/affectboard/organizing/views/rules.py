@@ -1,12 +1,17 @@
+from functools import partial
+from typing import Any
+
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
 from ...accounts.signed_in import SignedInRequest
-from ...challenges.models import Challenge
+from ...challenges.changes import locked
+from ...challenges.models import Challenge, Phase
 from ...challenges.pages import challenge_page
-from ...core.pages import accepted, posted
+from ...core.edits import edited
+from ...core.pages import posted
 from ...participation.licences import publish_licence
 from .. import editing
 from ..forms import LicenceForm, PhaseForm, SettingsForm
@@ -15,8 +20,10 @@ from .access import console, done
 
 @console
 def settings(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    form = posted(request, SettingsForm, challenge=challenge)
-    if accepted(form, lambda **fields: editing.edit_challenge(request.user, challenge, **fields)):
+    read = partial(editing.challenge_values, challenge)
+    save = partial(editing.edit_challenge, request.user, challenge)
+    form = posted(request, SettingsForm, challenge=challenge, initial=read())
+    if edited(request, form, locked(challenge), read, save):
         return done(request, "Saved.", "console_settings", challenge)
     return challenge_page(
         request, challenge, "console/settings.html", form=form, phases=challenge.phases.all()
@@ -25,10 +32,17 @@ def settings(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 
 @console
 def phase(request: SignedInRequest, challenge: Challenge, pk: int | None = None) -> HttpResponse:
-    found = None if pk is None else get_object_or_404(challenge.phases, pk=pk)
-    form = posted(request, PhaseForm, initial=vars(found) if found else None)
+    def find() -> Phase | None:
+        return None if pk is None else get_object_or_404(challenge.phases, pk=pk)
+
+    def read() -> dict[str, Any]:
+        return vars(stored) if (stored := find()) else {}
+
+    found = find()
+    save = partial(editing.edit_phase, request.user, challenge, pk)
+    form = posted(request, PhaseForm, initial=read())
     form.fields["slug"].disabled = found is not None
-    if accepted(form, lambda **fields: editing.edit_phase(request.user, challenge, pk, **fields)):
+    if edited(request, form, locked(challenge), read, save):
         return done(request, "The phase is saved.", "console_settings", challenge)
     return challenge_page(request, challenge, "console/phase.html", form=form, phase=found)
 
@@ -45,7 +59,12 @@ def licence(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     versions = list(
         challenge.licences.annotate(signature_count=Count("signatures")).order_by("-number")
     )
-    form = posted(request, LicenceForm, initial={"text": versions[0].text})
-    if accepted(form, lambda **fields: publish_licence(request.user, challenge, **fields)):
+
+    def read() -> dict[str, Any]:
+        return {"text": challenge.licences.latest("number").text}
+
+    save = partial(publish_licence, request.user, challenge)
+    form = posted(request, LicenceForm, initial=read())
+    if edited(request, form, locked(challenge), read, save):
         return done(request, "The new version is in force.", "console_licence", challenge)
     return challenge_page(request, challenge, "console/licence.html", form=form, versions=versions)
