@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..problems import Problem, Refusal
 from .layout import LONGEST_LINE, Layout
 
@@ -46,9 +48,9 @@ def settle_quotes(data: bytes, layout: Layout, name: str, strict: bool) -> bytes
 
     Two marks that make a proper cell out of whole rows can be read either way: `strict` refuses.
     """
-    if b'"' not in data:
-        return data
     separator, width = layout.separator.encode(), len(layout.header)
+    if b'"' not in data or _pair_up_within_lines(data, separator):
+        return data
     ordinary = rb"[^%s\r\n]" % re.escape(separator)
     # Text, cells that are quoted within one line, and marks in the middle of a cell.
     harmless = re.compile(rb'(?:[^"]++|(?<=%s)"|"(?:[^"\r\n]++|"")*+")*+' % ordinary)
@@ -68,6 +70,17 @@ def settle_quotes(data: bytes, layout: Layout, name: str, strict: bool) -> bytes
             first = len(data[: start + 1].splitlines())
             raise _swallowed_rows(name, first, first + len(like_rows) - 1)
     return b"".join([*pieces, data[copied:]]) if pieces else data
+
+
+def _pair_up_within_lines(data: bytes, separator: bytes) -> bool:
+    """A quick look that spares a file with every cell quoted the slow search."""
+    text = np.frombuffer(data, np.uint8)
+    marks = np.flatnonzero(text == ord('"'))
+    line_ends = np.flatnonzero((text == ord("\n")) | (text == ord("\r")))
+    if len(marks) % 2 or (marks.searchsorted(line_ends) % 2).any():
+        return False
+    before_openings = text[marks[::2] - 1].tobytes()
+    return not before_openings.translate(None, b'\r\n"' + separator)
 
 
 def _match(pattern: re.Pattern[bytes], data: bytes, start: int) -> re.Match[bytes]:

@@ -34,7 +34,8 @@ class Parts:
     def standardise(self, values: Floats, unlabelled: Ints, counts: Ints) -> Scale:
         """Works in place. Unlabelled rows become 0; `counts` has the number of the others."""
         values[unlabelled] = 0
-        size = np.maximum.reduceat(np.abs(values), self.starts)
+        highest = np.maximum.reduceat(values, self.starts)
+        size = np.maximum(highest, -np.minimum.reduceat(values, self.starts))
         safe = (_SAFE_SIZES[0] < size) & (size < _SAFE_SIZES[1])
         unit = np.where(safe, 1, np.maximum(size, _SMALLEST_UNIT))
         if not safe.all():
