@@ -116,7 +116,7 @@ def interval(track, path):
             )
 
     (ours,), (naive,) = (
-        medians(lambda: key.score(values)),
+        medians(lambda: track.scorer("test").report(values, with_free=True)),
         medians(rescore, repeats=1, warm_up=False),
     )
     report_speedup("    all metrics and interval, against 1,000 rescorings", ours, naive, 200)

@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from affectboard.challenges.changes import locked
 from affectboard.challenges.models import Challenge
-from affectboard.challenges.stored import PUBLIC, answer_keys
+from affectboard.challenges.stored import PUBLIC, scorers
 from affectboard.leaderboards.ranking import rank_now
 from affectboard.participation.models import Attempt
-from affectboard.submissions.evaluation import score_row
 from affectboard.submissions.models import Evaluation, Score, Submission
+from affectboard.submissions.scores import score_row
 
 
 @transaction.atomic
@@ -21,10 +21,11 @@ def enter_five_each(track_slug):
     """Prints the session cookies of eight of the teams."""
     challenge, random = Challenge.objects.get(), np.random.default_rng(0)
     track, phase = challenge.tracks.get(slug=track_slug), challenge.phases.get(slug="test")
-    key, place = (
-        answer_keys(challenge.labels, track, phase)[PUBLIC],
+    scorer, place = (
+        scorers(challenge.labels, track, phase)[PUBLIC],
         {"track": track, "phase": phase},
     )
+    key = scorer.key
     teams = list(challenge.teams.select_related("captain").order_by("pk"))
     submissions = Submission.objects.bulk_create(
         Submission(**place, team=team, checked_against=challenge.labels, size=0, status="scored")
@@ -44,7 +45,7 @@ def enter_five_each(track_slug):
             score_row(
                 evaluation,
                 PUBLIC,
-                key.score(
+                scorer.report(
                     key.values + random.normal(0, random.uniform(0.2, 0.8), key.values.shape)
                 ),
             )

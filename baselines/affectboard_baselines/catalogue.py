@@ -32,6 +32,14 @@ class System:
     features_file: str | None = None
     paper: bool = True
 
+    def departures(self, options: Options) -> list[str]:
+        """How a run with these options differs from the full recipe, in words."""
+        found = ["short recipe"] if options.short else []
+        for name, count in (("epoch", options.epochs), ("seed", options.seeds)):
+            if count:
+                found.append(f"{count} {name}{'s' if count > 1 else ''}")
+        return [*found, "another encoder"] if options.encoder else found
+
     def suits(self, track: Track) -> bool:
         return self.fits(track.kind.name, list(track.corpus.media))
 

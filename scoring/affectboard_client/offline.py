@@ -11,6 +11,7 @@ import typer
 
 from affectboard_scoring.contract.rounding import score_text
 
+from .figures import print_figure
 from .output import AsJson, interval, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
@@ -76,26 +77,20 @@ def score(
 
 
 def _print_result(result: Result, attribute: str) -> None:
-    from affectboard_scoring.metrics import METRICS
-
-    title = METRICS[result.metric].title
-    say(
-        f"{title} {score_text(result.score)} on the {result.split} split (95% interval: {interval(result.interval)})"
-    )
+    report = result.report
+    title = report.ranking.title
+    headline = f"{title} {score_text(result.score)} on the {result.split} split"
+    say(f"{headline} (95% interval: {interval(result.interval)})")
     say(f"{result.items:,} items; the interval resamples {result.groups:,} ({result.resampled})\n")
     rows = [
-        [target, *(score_text(values[target]) for values in result.per_target.values())]
-        for target in result.targets
+        [target, *(score_text(metric.by_target[place]) for metric in report.metrics)]
+        for place, target in enumerate(report.targets)
     ]
-    mean = [["Mean", *map(score_text, result.metrics.values())]] * (len(rows) > 1)
-    print_table(["Target", *(METRICS[name].title for name in result.metrics)], rows + mean)
-    if result.confusion and result.recall:
-        say("\nRows are labels, and numbered columns are predictions.")
-        counts = [
-            [f"{n} {label}", score_text(result.recall[label]), *row.values()]
-            for n, (label, row) in enumerate(result.confusion.items(), 1)
-        ]
-        print_table(["Label", "Recall", *map(str, range(1, len(counts) + 1))], counts)
+    if len(rows) > 1:
+        rows.append(["Mean", *(score_text(metric.value) for metric in report.metrics)])
+    print_table(["Target", *(metric.title for metric in report.metrics)], rows)
+    for figure in report.figures:
+        print_figure(figure)
     if result.breakdown:
         say()
         parts = [
@@ -162,8 +157,6 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Test whether two runs really differ (paired bootstrap)."""
-    from affectboard_scoring.metrics import METRICS
-
     with _refusals(as_json):
         found = _track(folder, track, data).compare(first, second, split)
     if as_json:
@@ -174,7 +167,7 @@ def compare(
         for path, one in ((first, found.first), (second, found.second))
     ]
     print_table(
-        ["Run", METRICS[found.first.metric].title, "95% interval"],
+        ["Run", found.first.report.ranking.title, "95% interval"],
         [*rows, ["Difference", score_text(found.difference), interval(found.interval)]],
     )
     if found.p_value is None:

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
+from affectboard.demo.talk import write_talk
 from affectboard_scoring.contract.rounding import coarse_interval
-from tests.support.release_home import HOMES, answer
+from tests.support.release_home import HOMES, answer, released_bursts
 from tests.support.running import Site
 
 
@@ -27,7 +28,7 @@ def blinded(then):
         return then
     then = {name: blinded(value) for name, value in then.items()}
     if "interval" in then:
-        then["interval"] = coarse_interval(then["score"], then["interval"])
+        then["interval"] = list(coarse_interval(then["score"], then["interval"]))
     if "metrics" in then:
         then |= {"metrics": dict(list(then["metrics"].items())[:1]), "targets": {}}
     return then
@@ -53,3 +54,14 @@ def test_a_released_home_answers_as_it_did_and_scores_new_files(tmp_path, archiv
 
 def test_the_migrations_match_the_models(tmp_path):
     assert "No changes" in Site(tmp_path / "home").admin("makemigrations", "--check", "--dry-run")
+
+
+def test_the_folders_of_the_first_release_reload_as_unchanged(tmp_path):
+    shutil.unpack_archive(HOMES / "0.1.0.zip", tmp_path / "home")
+    site = Site(tmp_path / "home")
+    talk = write_talk(tmp_path / "talk", (2, 1, 2), 10)
+    assert site.admin("load_challenge", talk).startswith("Nothing changed.")
+    bursts = released_bursts(tmp_path / "bursts")
+    said = site.admin("load_challenge", bursts).splitlines()
+    assert said[0] == "Labels version 2, which was waiting, is discarded."
+    assert said[1].startswith("One team's attempts")

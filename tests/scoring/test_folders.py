@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import audmetric
 import numpy as np
 import pandas as pd
@@ -11,6 +9,8 @@ from affectboard_scoring.challenge.included import FIXTURES
 from affectboard_scoring.challenge.participants_copy import participants_copy
 from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.data.manifest import Manifest
+from affectboard_scoring.scorer.predictions import check_file
+from affectboard_scoring.scorer.scorer import Scorer
 from tests.support.corpora import edit_table, predictions, redefine, small_bursts
 from tests.support.forms import frame
 
@@ -157,9 +157,9 @@ def test_stored_manifests_and_keys_give_the_same_result(bursts, talk):
     for track in (bursts.track("high"), bursts.track("type"), talk.track("affect")):
         manifest = Manifest.from_bytes(track.manifest("test").to_bytes())
         key = AnswerKey.from_bytes(track.answer_key("test").to_bytes())
-        assert key.score(manifest.check(predictions(track)).values) == replace(
-            track.score(predictions(track), "test"), warnings=[]
-        )
+        values = check_file(manifest, predictions(track)).values
+        report = Scorer(track.spec, key).report(values, with_free=True)
+        assert report == track.score(predictions(track), "test").report
 
 
 def test_predictions_move_to_an_edition_that_dropped_an_item_but_not_back(bursts, folder):
@@ -197,3 +197,11 @@ def test_the_a_vb_definition_on_synthetic_data_of_its_size(tmp_path):
         "items",
         19_815,
     )
+
+
+def test_tracks_on_the_same_speakers_share_their_resamples(folder):
+    redefine(folder, lambda d: d["tracks"].append(d["tracks"][1] | {"slug": "twin"}))
+    challenge = load_challenge(folder)
+    first, twin = challenge.tracks[1], challenge.track("twin")
+    data = predictions(first)
+    assert (first.score(data, "test").resamples == twin.score(data, "test").resamples).all()

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import audmetric
 import numpy as np
 import pytest
-from affectboard_scoring.bootstrap import Bootstrap
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sklearn
 
-from affectboard_scoring import paired_test, rank_intervals
-from affectboard_scoring.data.answer_key import AnswerKey
+from affectboard_scoring import Report, paired_test, rank_intervals
+from affectboard_scoring.metrics import CLASSES, METRICS, Metric
+from affectboard_scoring.resampling.draws import Draws
 from affectboard_scoring.resampling.statistics import significant_gains
+from tests.support.scorers import result_of, scorer_for
 
 seeds = st.integers(0, 10**6)
 ORACLES = {
@@ -17,27 +20,6 @@ ORACLES = {
     "rmse": sklearn.root_mean_squared_error,
     "mae": sklearn.mean_absolute_error,
 }
-
-
-def key_for(labels, groups=None, classes=0, metric=None, frames=None, per_recording=False):
-    frames = np.ones(labels.shape[1], dtype=int) if frames is None else np.array(frames)
-    groups = np.arange(len(frames)) % 7 if groups is None else np.array(groups)
-    return AnswerKey(
-        track="t",
-        split="test",
-        kind="classification" if classes else "continuous",
-        metrics=[metric or ("uar" if classes else "ccc")],
-        targets=[f"t{n}" for n in range(len(labels))],
-        classes=[f"c{n}" for n in range(classes)],
-        per_recording=per_recording,
-        resampled="Speaker",
-        group_names=[str(n) for n in range(groups.max() + 1)],
-        attributes={"Half": ["a" if n % 2 else "b" for n in range(len(frames))]},
-        values=labels.astype(float),
-        frames=frames,
-        groups=groups,
-        chosen=np.ones(len(frames), dtype=bool),
-    )
 
 
 def numbers(seed, rows=60, targets=3):
@@ -58,7 +40,7 @@ def guesses(seed, rows=60):
 @given(seeds)
 def test_numeric_metrics_agree_with_the_oracles(seed):
     labels, values = numbers(seed)
-    result = key_for(labels).score(values)
+    result = result_of(scorer_for(labels), values)
     for name, oracle in ORACLES.items():
         expected = [oracle(y, x) for y, x in zip(labels, values, strict=True)]
         assert list(result.per_target[name].values()) == pytest.approx(expected, abs=1e-12)
@@ -69,7 +51,7 @@ def test_numeric_metrics_agree_with_the_oracles(seed):
 def test_class_metrics_agree_with_scikit_learn(seed):
     labels, values = guesses(seed)
     y, x, present = labels[0], values[0].astype(int), np.unique(labels)
-    result = key_for(labels, classes=5).score(values)
+    result = result_of(scorer_for(labels, classes=5), values)
     assert result.score == pytest.approx(
         sklearn.recall_score(y, x, labels=present, average="macro")
     )
@@ -87,8 +69,8 @@ def test_the_order_of_items_changes_nothing(seed):
     labels, values = numbers(seed)
     groups, order = np.arange(60) % 7, np.random.default_rng(seed).permutation(60)
     plain, shuffled = (
-        key_for(labels, groups).score(values),
-        key_for(labels[:, order], groups[order]).score(values[:, order]),
+        result_of(scorer_for(labels, groups), values),
+        result_of(scorer_for(labels[:, order], groups[order]), values[:, order]),
     )
     assert (shuffled.score, *shuffled.interval) == pytest.approx(
         (plain.score, *plain.interval), abs=1e-12
@@ -98,11 +80,11 @@ def test_the_order_of_items_changes_nothing(seed):
 @given(seeds, st.sampled_from([1e3, 1e6, 1e9]))
 def test_large_offsets_cost_no_precision(seed, offset):
     labels, values = numbers(seed)
-    plain = key_for(labels).score(values)
-    assert key_for(labels + offset).score(values + offset).metrics == pytest.approx(
+    plain = result_of(scorer_for(labels), values)
+    assert result_of(scorer_for(labels + offset), values + offset).metrics == pytest.approx(
         plain.metrics, abs=1e-6
     )
-    assert key_for(labels).score(values + offset).metrics["pcc"] == pytest.approx(
+    assert result_of(scorer_for(labels), values + offset).metrics["pcc"] == pytest.approx(
         plain.metrics["pcc"], abs=1e-6
     )
 
@@ -110,16 +92,16 @@ def test_large_offsets_cost_no_precision(seed, offset):
 @given(seeds, st.floats(-1e6, 1e6))
 def test_a_constant_scores_zero_and_has_no_correlation(seed, constant):
     labels, values = numbers(seed)
-    result = key_for(labels).score(np.full_like(values, constant))
+    result = result_of(scorer_for(labels), np.full_like(values, constant))
     assert (result.score, result.interval, result.metrics["pcc"]) == (0, (0, 0), None)
-    assert key_for(labels, metric="pcc").score(np.full_like(values, constant)).score is None
+    assert result_of(scorer_for(labels, metric="pcc"), np.full_like(values, constant)).score is None
 
 
 @given(seeds)
 def test_a_missing_label_leaves_out_that_item_for_that_target(seed):
     labels, values = numbers(seed)
     missing = np.random.default_rng(seed).random(labels.shape) < 0.3
-    result = key_for(np.where(missing, np.nan, labels)).score(values)
+    result = result_of(scorer_for(np.where(missing, np.nan, labels)), values)
     for name, oracle in ORACLES.items():
         expected = [
             oracle(y[~gone], x[~gone]) for y, x, gone in zip(labels, values, missing, strict=True)
@@ -128,15 +110,16 @@ def test_a_missing_label_leaves_out_that_item_for_that_target(seed):
 
 
 def test_a_missing_class_label_leaves_out_that_item():
-    result = key_for(np.array([[0, 0, 1, np.nan]]), [0, 1, 2, 3], classes=2).score(
-        np.array([[0.0, 1, 1, 0]])
+    result = result_of(
+        scorer_for(np.array([[0, 0, 1, np.nan]]), [0, 1, 2, 3], classes=2),
+        np.array([[0.0, 1, 1, 0]]),
     )
     assert (result.score, result.metrics["accuracy"]) == pytest.approx((0.75, 2 / 3))
 
 
 def naive_resamples(groups, score_rows):
     members = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
-    weights = np.concatenate(list(Bootstrap("t/test", len(members)).weights()))
+    weights = np.concatenate(list(Draws("test", len(members)).blocks()))
     assert (weights.sum(axis=1) == len(members)).all()
     return [
         score_rows(
@@ -155,7 +138,7 @@ def test_the_fast_bootstrap_equals_rescoring_each_resample(metric):
             [ORACLES[metric](y[rows], x[rows]) for y, x in zip(labels, values, strict=True)]
         ),
     )
-    result = key_for(labels, groups, metric=metric).score(values)
+    result = result_of(scorer_for(labels, groups, metric=metric), values)
     assert result.resamples == pytest.approx(naive, abs=1e-10)
     assert result.interval == pytest.approx(np.percentile(naive, [2.5, 97.5]), abs=1e-10)
 
@@ -166,11 +149,13 @@ def test_the_fast_bootstrap_of_uar_skips_classes_that_a_resample_lacks():
     naive = naive_resamples(
         groups, lambda rows: np.mean([(x[rows][y[rows] == c] == c).mean() for c in set(y[rows])])
     )
-    assert key_for(labels, groups, classes=5).score(values).resamples == pytest.approx(naive)
+    assert result_of(scorer_for(labels, groups, classes=5), values).resamples == pytest.approx(
+        naive
+    )
 
 
 def test_the_weights_are_fixed_for_good():
-    assert next(Bootstrap("high/test", 8).weights())[0].tolist() == [3, 1, 1, 0, 1, 2, 0, 0]
+    assert next(Draws("high/test", 8).blocks())[0].tolist() == [3, 1, 1, 0, 1, 2, 0, 0]
 
 
 def test_recordings_are_joined_or_averaged():
@@ -179,8 +164,8 @@ def test_recordings_are_joined_or_averaged():
         audmetric.concordance_cc(y, x)
         for y, x in zip(np.split(labels[0], [10, 30]), np.split(values[0], [10, 30]), strict=True)
     ]
-    joined = key_for(labels, [1, 0, 1], frames=frames).score(values)
-    averaged = key_for(labels, [1, 0, 1], frames=frames, per_recording=True).score(values)
+    joined = result_of(scorer_for(labels, [1, 0, 1], frames=frames), values)
+    averaged = result_of(scorer_for(labels, [1, 0, 1], frames=frames, per_recording=True), values)
     assert joined.score == pytest.approx(audmetric.concordance_cc(labels[0], values[0]))
     assert averaged.score == pytest.approx(np.mean(parts))
     assert averaged.resamples == pytest.approx(
@@ -190,15 +175,15 @@ def test_recordings_are_joined_or_averaged():
 
 def test_a_breakdown_scores_each_part_on_its_own():
     labels, values = numbers(4, targets=1)
-    parts = key_for(labels).breakdown("Half")
-    assert parts["a"].score(values).score == pytest.approx(
+    parts = scorer_for(labels).breakdown("Half")
+    assert result_of(parts["a"], values).score == pytest.approx(
         audmetric.concordance_cc(labels[0, 1::2], values[0, 1::2])
     )
-    assert parts["b"].score(values).items == 30
+    assert result_of(parts["b"], values).items == 30
 
 
 def test_a_division_shares_no_group_and_depends_on_its_secret():
-    key = key_for(numbers(5)[0], np.arange(60) % 20)
+    key = scorer_for(numbers(5)[0], np.arange(60) % 20).key
     public, private = key.divide(0.25, "one")
     assert (public.chosen ^ private.chosen).all()
     assert len(set(key.groups[private.chosen]) - set(key.groups[public.chosen])) == 5
@@ -207,17 +192,17 @@ def test_a_division_shares_no_group_and_depends_on_its_secret():
 
 def test_one_group_gives_no_interval():
     labels, values = numbers(6)
-    assert key_for(labels, np.zeros(60, dtype=int)).score(values).interval is None
+    assert result_of(scorer_for(labels, np.zeros(60, dtype=int)), values).interval is None
 
 
 @pytest.mark.parametrize("metric", ["ccc", "rmse"])
 def test_paired_tests_and_rank_intervals(metric):
     random = np.random.default_rng(0)
     labels = random.normal(size=(1, 600))
-    key = key_for(labels, np.arange(600) % 60, metric=metric)
+    key = scorer_for(labels, np.arange(600) % 60, metric=metric)
     noise = random.normal(size=labels.shape)
     good, twin, poor = (
-        key.score(labels + errors) for errors in (noise / 2, noise[:, ::-1] / 2, noise * 2)
+        result_of(key, labels + errors) for errors in (noise / 2, noise[:, ::-1] / 2, noise * 2)
     )
     assert (
         paired_test(good, poor).better,
@@ -242,3 +227,49 @@ def test_the_correction_holds_false_findings_to_five_percent_and_still_finds_rea
         assert found[0]
         false_findings += found[1:].any()
     assert false_findings <= 5
+
+
+def random_pairs(metric, seed):
+    """Some labels are missing, and with them whole groups."""
+    labels, values = guesses(seed) if metric.takes == CLASSES else numbers(seed, targets=2)
+    labels = np.where(np.random.default_rng(seed).random(labels.shape) < 0.4, np.nan, labels)
+    return labels, values, 5 if metric.takes == CLASSES else 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("metric", METRICS.built_in.values(), ids=METRICS.built_in)
+def test_each_fast_path_gives_what_its_function_gives(metric, seed, monkeypatch):
+    labels, values, classes = random_pairs(metric, seed)
+    groups = np.arange(60) % (5, 30, 60)[seed]
+    if seed == 2:
+        monkeypatch.setattr("affectboard_scoring.metrics.sums._MOST_DENSE_CELLS", 0)
+    fast = result_of(scorer_for(labels, groups, classes, metric.name), values)
+    monkeypatch.setitem(METRICS.built_in, metric.name, replace(metric, fast=None))
+    plain = result_of(scorer_for(labels, groups, classes, metric.name), values)
+    assert fast.targets == pytest.approx(plain.targets, abs=1e-12)
+    assert fast.resamples == pytest.approx(plain.resamples, abs=1e-9, nan_ok=True)
+
+
+@pytest.mark.parametrize("metric", METRICS.built_in.values(), ids=METRICS.built_in)
+def test_each_metric_says_what_it_is_with_an_example(metric):
+    assert ">>>" in metric.function.__doc__
+
+
+def test_a_metric_that_no_track_asks_for_is_never_computed(monkeypatch):
+    monkeypatch.setitem(METRICS.built_in, "broken", Metric("broken", "Broken", lambda *_: 1 / 0))
+    labels, values = numbers(0)
+    scorer = scorer_for(labels)
+    assert list(scorer.report(values).by_metric) == ["ccc"]
+    assert list(result_of(scorer, values).metrics) == ["ccc", "pcc", "rmse", "mae"]
+
+
+def test_a_report_of_a_thousand_classes_is_hardly_larger_than_one_of_a_hundred():
+    def size(classes):
+        random = np.random.default_rng(0)
+        labels, others = random.integers(classes, size=(2, 1, 20_000))
+        values = np.where(random.random(labels.shape) < 0.5, labels, others).astype(float)
+        report = scorer_for(labels, np.arange(20_000) % 563, classes).report(values)
+        assert Report.from_json(report.to_json()) == report
+        return len(report.to_json())
+
+    assert size(1_000) < 2 * size(100)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from affectboard_scoring import ChallengeError, Refusal, load_challenge
 from affectboard_scoring.data.manifest import Manifest
+from affectboard_scoring.scorer.predictions import read_accepted
 from affectboard_scoring.tables.sources import open_sheet
 from tests.support.corpora import edit_table, predictions, redefine
 from tests.support.forms import frame, saved, zipped
@@ -212,9 +213,11 @@ def test_a_file_that_was_accepted_keeps_its_values(folder):
         table.assign(File_ID=table.File_ID.str.replace("wav/", "audio/")),
     ):
         assert refusal(track, saved(doubtful))
-        assert manifest.reread(saved(doubtful)).fingerprint == track.check(table).fingerprint
+        assert (
+            read_accepted(manifest, saved(doubtful)).fingerprint == track.check(table).fingerprint
+        )
     marked = saved(renamed(track, "{}_pred"))
-    assert manifest.reread(marked).fingerprint == track.check(table).fingerprint
+    assert read_accepted(manifest, marked).fingerprint == track.check(table).fingerprint
 
 
 ARFF = "% ours\n\n@RELATION r\n@attribute id string\n@data\nTest_01,0,0.25,0.1,0.1\n"

@@ -13,7 +13,6 @@ from affectboard.challenges.exposure import cost_of_details, exposure, most_reve
 from affectboard.core import storage
 from affectboard.organizing import editing
 from affectboard.organizing.phases import publish_results
-from affectboard_scoring.contract.rounding import coarse_interval
 from tests.support.corpora import redefine
 from tests.support.world import World, api, browser, load_folder, work
 
@@ -211,18 +210,6 @@ def test_validation_scores_come_in_full(world):
     work()
     score = api(user).get(f"/api/v1/submissions/{submission.pk}").json()["scores"][0]
     assert len(score["targets"]) == 2
-
-
-@pytest.mark.parametrize(
-    ("score", "ends", "coarse"),
-    [
-        (0.3832, [0.3312, 0.4388], [0.33, 0.44]),
-        (0.3832, [0.3811, 0.3849], [0.38, 0.39]),
-        (-0.0009, [-0.004, 0.004], [-0.01, 0.0]),
-    ],
-)
-def test_a_coarse_interval_still_holds_its_score(score, ends, coarse):
-    assert coarse_interval(score, ends) == coarse
 
 
 def without_mode(definition):

@@ -11,7 +11,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from affectboard.challenges.stored import answer_keys
+from affectboard.challenges.stored import scorers
 from affectboard.core.errors import Conflict, Denied
 from affectboard.leaderboards import analysis
 from affectboard.organizing import editing
@@ -32,7 +32,7 @@ def summary(entries):
 
 def right_on(world, part):
     """A file that is perfect on one part of the test split, and inverted on the other."""
-    key = answer_keys(world.challenge.labels, world.track(), world.phase())[part]
+    key = scorers(world.challenge.labels, world.track(), world.phase())[part].key
     return (
         Predictions(
             world.source.track("two").manifest("test"),

@@ -5,7 +5,8 @@ import pytest
 from affectboard.challenges.changes import locked
 from affectboard.challenges.models import Challenge
 from affectboard.organizing.labels import switch_labels, waiting_labels
-from affectboard.training.runs import register
+from affectboard.training.runs import described, register
+from affectboard_baselines.catalogue import SYSTEMS, Options
 from tests.support.corpora import redefine
 from tests.support.world import World, browser, work
 
@@ -46,8 +47,7 @@ def trial(world, **options):
     """A weak run with these options, as training would leave it."""
     run = world.baseline("compare", noise=0.9)
     run.submissions.all().delete()
-    run.system, run.options, run.current = "egemaps", options, False
-    run.record["settings"] = {"epochs": 25, "seeds": 5} | options
+    vars(run).update(described(SYSTEMS["egemaps"], Options(**options)), current=False)
     run.save()
     with locked(world.challenge):
         register(run)
@@ -79,3 +79,27 @@ def test_an_organizer_chooses_the_run_that_stands_and_the_board_marks_it(world):
     with locked(world.challenge):
         register(full)  # as a later run_baselines does, on finding it already trained
     assert official(world)["name"] == "eGeMAPS (1 epoch)"
+
+
+def test_another_metric_is_no_change_of_the_labels(world, mail_to):
+    user = world.captain()
+    world.submit(user)
+    redefine(world.folder, lambda definition: definition["tracks"][1].update(metrics=["rmse"]))
+    said = world.reload()
+    assert said.startswith("Track two: changed metrics. The new metrics wait")
+    work()
+    switch_labels(world.organizer, waiting_labels(world.challenge))
+    assert world.challenge.label_versions.first().number == 1
+    assert list(world.entries()[0]["metrics"]) == ["rmse"]
+    assert "The metrics have changed" in mail_to(user.email)
+    assert "corrected" not in mail_to(user.email)
+    assert world.reload().startswith("Nothing changed.")
+
+
+def test_a_board_and_its_pages_outlive_a_system_that_is_removed(world, monkeypatch):
+    run = world.baseline()
+    monkeypatch.delitem(SYSTEMS, "egemaps")
+    world.submit(world.captain())
+    assert official(world)["name"] == "eGeMAPS"
+    for page in ("baselines/", f"baselines/{run.pk}/", "console/baselines/"):
+        assert "eGeMAPS" in browser(world.organizer).get(f"{world.page}/{page}").text

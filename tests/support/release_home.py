@@ -36,9 +36,15 @@ def answer(site, path, token):
     return json.loads(reply.text.replace(site.url, ""))
 
 
+def released_bursts(folder):
+    write_bursts(folder, (16, 8, 16), (4, 2, 4), seconds=None)
+    return redefine(
+        folder, lambda d: (d["tracks"].pop(2), d["phases"][1].update(private_share=0.5))
+    )
+
+
 def write_home(scratch):
-    bursts = write_bursts(scratch / "bursts", (16, 8, 16), (4, 2, 4), seconds=None)
-    redefine(bursts, lambda d: (d["tracks"].pop(2), d["phases"][1].update(private_share=0.5)))
+    bursts = released_bursts(scratch / "bursts")
     tracks = {"demo-bursts": ["two", "type"], "demo-talk": ["affect"]}
     asked = []
     with Site(scratch / "home") as site:

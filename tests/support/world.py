@@ -24,6 +24,7 @@ from affectboard.organizing.people import add_organizer
 from affectboard.participation import invitations, licences, teams
 from affectboard.participation.ledger import Ledger
 from affectboard.submissions import intake
+from affectboard_baselines.catalogue import SYSTEMS, Options
 from affectboard_scoring import load_challenge
 
 from .corpora import predictions
@@ -171,7 +172,7 @@ class World:
         """A finished run, as training would leave it."""
         from affectboard.challenges.changes import locked
         from affectboard.core import storage
-        from affectboard.training.runs import register
+        from affectboard.training.runs import described, register
 
         contents = {
             f"{split}.csv": self.file(0, noise, track, split) for split in ("validation", "test")
@@ -198,12 +199,13 @@ class World:
         done = {
             "status": "done",
             "due_at": None,
-            "options": {"short": short},
             "record": record,
             "files": stored,
         }
         run = self.track(track).runs.create(
-            system=system, labels_id=self.challenge.labels_id, **done
+            **described(SYSTEMS[system], Options(short=short)),
+            labels_id=self.challenge.labels_id,
+            **done,
         )
         with locked(self.challenge):
             register(run)

@@ -61,7 +61,7 @@ def export_account(user: User) -> HttpResponse:
                 name: getattr(submission, name)
                 for name in ("id", "file_name", "description", "status", "received_at")
             }
-            | {"scores": [vars(score) for score in scores.get(submission.pk, [])]}
+            | {"scores": [score.as_dict() for score in scores.get(submission.pk, [])]}
             for submission in submissions
         ],
         "actions": list(

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
+from msgspec import structs
 from ninja import File, Form, Router, UploadedFile
 
 from ..accounts.signed_in import SignedInRequest
@@ -13,7 +14,8 @@ from ..challenges.access import (
     organized_challenge,
     visible_challenges,
 )
-from ..challenges.models import Challenge, DataFile
+from ..challenges.models import Challenge, DataFile, Track
+from ..challenges.specs import StoredTrack
 from ..core.downloads import attachment
 from ..organizing.exports import export
 from ..organizing.views.results import send_paper_pack
@@ -40,14 +42,18 @@ def get_challenge(request: HttpRequest, slug: str) -> Any:
     challenge = find_challenge(request.user, slug)
     phases, specs = (
         list(challenge.phases.all()),
-        challenge.labels.tracks if challenge.labels else {},
+        challenge.labels.specs if challenge.labels else {},
     )
     return vars(challenge) | {
         "current_phase": current_phase(phases).slug,
-        "tracks": [vars(track) | specs[track.slug] for track in challenge.tracks.all()],
+        "tracks": [_track(track, specs[track.slug]) for track in challenge.tracks.all()],
         "phases": phases,
         "announcements": challenge.announcements.all()[:20],
     }
+
+
+def _track(track: Track, spec: StoredTrack) -> dict[str, Any]:
+    return vars(track) | structs.asdict(spec) | {"metrics": [one.name for one in spec.metrics]}
 
 
 def _licence(viewer: Viewer, challenge: Challenge) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from ..participation.ledger import Ledger
 from ..participation.teams import require_team, team_of
 from ..submissions import choosing, intake
 from ..submissions.models import Submission
-from ..submissions.scores import find_submission, listing, scores_for
+from ..submissions.scores import ShownScore, find_submission, listing, scores_for
 from . import schemas
 from .auth import ANYONE
 from .schemas import ERRORS
@@ -54,25 +54,29 @@ def get_leaderboard(
         "phase": found.slug,
         "board": shown and shown.name,
         "final": found.published_at is not None,
-        "metric": shown and shown.metric,
+        "metric": shown and shown.metric.name,
         "total": len(entries),
         "entries": entries[offset : offset + limit],
-        "own": shown.find("team", team.pk) if shown and team else None,
+        "own": shown.of_team(team.pk) if shown and team else None,
     }
+
+
+def _scores(shown: list[ShownScore]) -> dict[str, Any]:
+    parts = [one.as_dict() for one in shown]
+    headline = parts[0] if parts else {}
+    return {"scores": parts, "score": headline.get("score"), "interval": headline.get("interval")}
 
 
 def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[str, Any]]:
     """All of one team."""
-    scores = scores_for(submissions, organizer)
+    scores = scores_for(submissions, organizer, with_figures=True)
     ledger = Ledger(team) if submissions and (team := submissions[0].team) else None
     return [
         vars(submission)
         | {
             "track": submission.track.slug,
             "phase": submission.phase.slug,
-            "scores": (visible := scores[submission.pk]),
-            "score": visible[0].score if visible else None,
-            "interval": visible[0].interval if visible else None,
+            **_scores(scores[submission.pk]),
             "attempts_left": ledger.balance(submission.phase, submission.track).left
             if ledger
             else None,

@@ -14,13 +14,14 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.contract.report import Detail
 from affectboard_scoring.contract.rounding import COARSE_PLACES, PLACES
 from affectboard_scoring.data.answer_key import AnswerKey
-from affectboard_scoring.metrics import METRICS
 
 from ..core import storage
 from .models import Challenge, Phase
-from .visibility import Detail, sight
+from .specs import StoredTrack
+from .visibility import sight
 
 Read = Callable[[str], bytes]  # a stored file by its name; a preview has stored none yet
 _BEATS_BASELINE_BITS = 1
@@ -52,9 +53,9 @@ def _entropy(shares: Floats) -> float:
     return float(-(shares * np.log2(shares)).sum())
 
 
-@cached(LRUCache(maxsize=256), key=lambda stored_key, read: stored_key, lock=threading.Lock())
-def _secret(stored_key: str, read: Read) -> _Secret:
-    key = AnswerKey.from_bytes(read(stored_key))
+@cached(LRUCache(maxsize=256), key=lambda spec, read: repr(spec), lock=threading.Lock())
+def _secret(spec: StoredTrack, read: Read) -> _Secret:
+    key = AnswerKey.from_bytes(read(spec.splits["test"].key))
     values = key.values[:, ~np.isnan(key.values).all(axis=0)]
     # A rating counts as known once it is known to be high or low.
     coarse = values if key.classes else np.packbits(values > np.nanmean(values, 1)[:, None], 0)
@@ -64,10 +65,7 @@ def _secret(stored_key: str, read: Read) -> _Secret:
     changing = float((np.diff(labels.ravel(), prepend=-1) != 0).mean())
     bits = min(bits, _entropy(np.array([changing, 1 - changing])) + changing * bits)
     width = float(np.nanmax(values) - np.nanmin(values))
-    share_or_correlation = 1.0 if key.classes else 2.0
-    spans = [
-        share_or_correlation if METRICS[name].higher_is_better else width for name in key.metrics
-    ]
+    spans = [metric.span or width for metric in spec.metrics]
     return _Secret(values.shape[1], bits, spans, len(key.targets))
 
 
@@ -91,9 +89,9 @@ def most_revealed(
 ) -> tuple[int, int]:
     """At most how many labels, and of how many. One track's scores may tell another's labels."""
     secrets = [
-        _secret(spec["splits"]["test"]["key"], read)
-        for spec in (challenge.labels.tracks.values() if challenge.labels else [])
-        if "test" in spec["splits"]
+        _secret(spec, read)
+        for spec in (challenge.labels.specs.values() if challenge.labels else [])
+        if "test" in spec.splits
     ]
     if not secrets:
         return 0, 0

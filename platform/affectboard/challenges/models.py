@@ -1,12 +1,15 @@
 import secrets
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NoReturn
 
+import msgspec
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from ..accounts.models import User
+from .specs import StoredTrack
 
 
 def new_secret() -> str:
@@ -61,19 +64,21 @@ class LabelVersion(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="label_versions")
     number = models.PositiveIntegerField()
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
-    fingerprint = models.CharField(max_length=64)
-    tracks = (
-        models.JSONField()
-    )  # by slug: kind, metrics, targets, classes, and by split the stored key and manifest
+    same_labels = models.BooleanField(default=False)  # it keeps its number: only metrics changed
+    tracks = models.JSONField()  # read it through `specs`
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        ordering = ["-number"]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["challenge", "number"], name="one_label_version_per_number"
-            )
-        ]
+        ordering = ["-pk"]
+
+    @cached_property
+    def specs(self) -> dict[str, StoredTrack]:
+        """By the track's slug."""
+        return msgspec.convert(self.tracks, dict[str, StoredTrack])
+
+    @property
+    def title(self) -> str:
+        return f"version {self.number}{', with new metrics' if self.same_labels else ''}"
 
 
 class DataFile(models.Model):

@@ -1,24 +1,25 @@
-"""Manifests and answer keys from storage. Their names hold their digest, so a process may keep them."""
+"""Manifests and answer keys from storage. Their names hold their digest, so they can be kept."""
 
+import json
+import threading
 from functools import lru_cache
+
+from cachetools import LRUCache, cached
+from msgspec import structs
 
 from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.data.manifest import Manifest
+from affectboard_scoring.scorer.scorer import Scorer
 
 from ..core import storage
 from .models import LabelVersion, Phase, Track
+from .specs import StoredTrack
 
 PUBLIC, PRIVATE = "public", "private"  # the parts of a split; an undivided one is all public
 
 
 def manifest_for(labels: LabelVersion, track: Track, phase: Phase) -> Manifest:
-    return read_manifest(labels.tracks[track.slug]["splits"][phase.split]["manifest"])
-
-
-def answer_keys(labels: LabelVersion, track: Track, phase: Phase) -> dict[str, AnswerKey]:
-    """By part. For scoring and for organizers only."""
-    stored = labels.tracks[track.slug]["splits"][phase.split]["key"]
-    return _keys(stored, phase.private_share, phase.challenge.secret)
+    return read_manifest(labels.specs[track.slug].splits[phase.split].manifest)
 
 
 @lru_cache(maxsize=16)
@@ -26,15 +27,34 @@ def read_manifest(stored: str) -> Manifest:
     return Manifest.from_bytes(storage.read(stored))
 
 
-def read_key(stored: str) -> AnswerKey:
-    return AnswerKey.from_bytes(storage.read(stored))
+def read_scorer(spec: StoredTrack, split: str) -> Scorer:
+    """For the whole split."""
+    return Scorer(completed(spec), AnswerKey.from_bytes(storage.read(spec.splits[split].key)))
 
 
-@lru_cache(maxsize=16)
-def _keys(stored: str, private_share: float | None, secret: str) -> dict[str, AnswerKey]:
-    key = read_key(stored)
-    return (
-        dict(zip((PUBLIC, PRIVATE), key.divide(private_share, secret), strict=True))
-        if private_share
-        else {PUBLIC: key}
-    )
+def _scorers_key(labels: LabelVersion, track: Track, phase: Phase) -> tuple[object, ...]:
+    return phase.challenge.secret, labels.pk, track.slug, phase.split, phase.private_share
+
+
+@cached(LRUCache(maxsize=16), key=_scorers_key, lock=threading.Lock())
+def scorers(labels: LabelVersion, track: Track, phase: Phase) -> dict[str, Scorer]:
+    """By part. For scoring and for organizers only."""
+    whole = read_scorer(labels.specs[track.slug], phase.split)
+    if not phase.private_share:
+        return {PUBLIC: whole}
+    public, private = whole.key.divide(phase.private_share, phase.challenge.secret)
+    return {PUBLIC: Scorer(whole.spec, public), PRIVATE: Scorer(whole.spec, private)}
+
+
+def completed(spec: StoredTrack) -> StoredTrack:
+    """With what release 0.1.0 kept only in the stored files, which a migration cannot reach."""
+    if not spec.incomplete:
+        return spec
+    splits, options = {}, {}
+    for name, split in spec.splits.items():
+        key = storage.read(split.key)
+        splits[name] = structs.replace(split, digest=AnswerKey.from_bytes(key).digest)
+        options = dict(read_manifest(split.manifest).options)
+        if json.loads(key.partition(b"\n")[0])["per_recording"]:
+            options["per_recording"] = True
+    return structs.replace(spec, splits=splits, options=options)

@@ -93,7 +93,7 @@ def challenge(request: HttpRequest, slug: str) -> HttpResponse:
     )
     ledger = Ledger(team) if team else None
     phase = current_phase(phases, extensions=ledger.extensions if ledger else None)
-    specs = found.labels.tracks if found.labels else {}
+    specs = found.labels.specs if found.labels else {}
     return challenge_page(
         request,
         found,

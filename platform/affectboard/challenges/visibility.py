@@ -1,7 +1,8 @@
 """Who may see which score. Every page, reply, export, mail, sort order and cache asks `sight`."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+
+from affectboard_scoring.contract.report import Detail
 
 from .models import Phase
 from .stored import PRIVATE, PUBLIC
@@ -9,14 +10,6 @@ from .stored import PRIVATE, PUBLIC
 # The boards of a phase: the public part of all entries, of those before the freeze, and the
 # private part.
 LIVE, FROZEN, FINAL = "live", "frozen", "final"
-
-
-class Detail(IntEnum):
-    """How much of a score is shown. Every further number says more about the labels."""
-
-    ONE_NUMBER = 1  # the ranking score, with a coarse interval
-    BY_TARGET = 2  # also the other metrics and the score of each target
-    BY_CLASS = 3  # also recall by class and the confusion matrix
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ def sight(phase: Phase, organizer: bool) -> Sight:
 
 def _detail(phase: Phase, organizer: bool) -> Detail:
     if organizer or not phase.withholds_labels:
-        return Detail.BY_CLASS
+        return Detail.EVERYTHING
     return Detail.BY_TARGET if phase.detailed_scores else Detail.ONE_NUMBER
 
 

@@ -2,27 +2,25 @@
 
 from typing import Any
 
-from affectboard_scoring import Comparison, Result, paired_test
+from affectboard_scoring import Comparison, Report, Result, paired_test
 from affectboard_scoring.contract.arrays import Floats
-from affectboard_scoring.data.answer_key import AnswerKey
-from affectboard_scoring.kinds import KINDS
+from affectboard_scoring.scorer.scorer import Scorer
 
 from ..challenges.models import LabelVersion, Phase, Track
-from ..challenges.stored import answer_keys
+from ..challenges.stored import PRIVATE, PUBLIC, scorers
 from ..challenges.visibility import FINAL, LIVE, deciding
 from ..submissions.evaluation import predictions_of
 from ..submissions.models import Submission
-from .reading import Shown, board_for
+from .reading import VisibleBoard, board_for
 
 
-def deciding_board(phase: Phase, track: Track) -> Shown | None:
+def deciding_board(phase: Phase, track: Track) -> VisibleBoard | None:
     return board_for(phase, track, organizer=True, name=deciding(phase))
 
 
-def _deciding_key(phase: Phase, track: Track) -> AnswerKey:
-    return list(answer_keys(LabelVersion.objects.get(pk=phase.labels_id), track, phase).values())[
-        -1
-    ]
+def _deciding_scorer(phase: Phase, track: Track) -> Scorer:
+    by_part = scorers(LabelVersion.objects.get(pk=phase.labels_id), track, phase)
+    return by_part[PRIVATE if phase.private_share else PUBLIC]
 
 
 def _values(submission: Submission) -> Floats:
@@ -31,21 +29,25 @@ def _values(submission: Submission) -> Floats:
     ).values
 
 
-def breakdowns(submission: Submission) -> dict[str, dict[str, Result]]:
+def breakdowns(submission: Submission) -> dict[str, dict[str, Report]]:
     """By attribute, then by its value."""
-    key = _deciding_key(submission.phase, submission.track)
-    if not key.attributes:
+    scorer = _deciding_scorer(submission.phase, submission.track)
+    if not scorer.key.attributes:
         return {}
     values = _values(submission)
     return {
-        name: {value: part.score(values) for value, part in key.breakdown(name).items()}
-        for name in key.attributes
+        name: {value: part.report(values) for value, part in scorer.breakdown(name).items()}
+        for name in scorer.key.attributes
     }
 
 
 def compare(first: Submission, second: Submission) -> Comparison:
-    key = _deciding_key(first.phase, first.track)
-    return paired_test(key.score(_values(first)), key.score(_values(second)))
+    scorer = _deciding_scorer(first.phase, first.track)
+
+    def result(submission: Submission) -> Result:
+        return Result(first.track.slug, first.phase.split, scorer.report(_values(submission)))
+
+    return paired_test(result(first), result(second))
 
 
 def rank_shift(phase: Phase, track: Track) -> list[dict[str, Any]]:
@@ -56,20 +58,17 @@ def rank_shift(phase: Phase, track: Track) -> list[dict[str, Any]]:
     )
     if public is None or private is None:
         return []
-    before = {entry["team"]: entry for entry in public.entries if entry["rank"]}
-    pairs = [
-        (before[entry["team"]], entry)
-        for entry in private.entries
-        if entry["rank"] and entry["team"] in before
-    ]
+    before = {entry.team: entry for entry in public.entries}
     return [
-        {"public": old, "private": new, "shift": old["rank"] - new["rank"]} for old, new in pairs
+        {"public": old, "private": new, "shift": old.rank - new.rank}
+        for new in private.entries
+        if new.rank and (old := before.get(new.team)) and old.rank
     ]
 
 
-def late_fusion(board: Shown, most: int) -> list[Result]:
+def late_fusion(board: VisibleBoard, most: int) -> list[Report]:
     """The best entry alone, then the best two together, and so on."""
-    key = _deciding_key(board.phase, board.track)
-    best = [entry["submission"] for entry in board.entries if entry["rank"]][:most]
+    scorer = _deciding_scorer(board.phase, board.track)
+    best = [entry.submission for entry in board.entries if entry.rank][:most]
     values = [_values(Submission.objects.get(pk=pk)) for pk in best]
-    return [key.score(KINDS[key.kind].fuse(values[:count])) for count in range(1, len(values) + 1)]
+    return [scorer.report(scorer.fuse(values[:count])) for count in range(1, len(values) + 1)]

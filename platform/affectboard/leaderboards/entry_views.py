@@ -9,17 +9,20 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from affectboard_scoring.contract.report import Detail, Report
+
 from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import require_visible
 from ..challenges.pages import challenge_page
-from ..challenges.visibility import Detail, sight
+from ..challenges.visibility import sight
 from ..core.charts import Scale
 from ..core.mail import absolute
 from ..participation.ledger import Ledger
 from ..participation.teams import team_of
 from ..submissions.models import Status, Submission
-from ..submissions.scores import ShownScore, detail_for, find_submission, listing, scores_for
+from ..submissions.scores import detail_for, find_submission, listing, scores_for
 from .analysis import breakdowns
+from .drawing import draw
 from .models import Board
 from .reading import board_for
 
@@ -29,18 +32,18 @@ def _standing(submission: Submission, organizer: bool) -> dict[str, Any]:
     board = board_for(submission.phase, submission.track, organizer)
     return {
         "submission": submission,
-        "scores": scores_for([submission], organizer)[submission.pk],
+        "scores": scores_for([submission], organizer, with_figures=True)[submission.pk],
         "board": board,
-        "entry": board and board.find("submission", submission.pk),
+        "entry": board and board.of_submission(submission.pk),
         "balance": submission.team
         and Ledger(submission.team).balance(submission.phase, submission.track),
     }
 
 
-def _target_rows(score: ShownScore, baseline: dict[str, float | None]) -> list[dict[str, Any]]:
-    scale = Scale.spanning([0, *score.targets.values(), *baseline.values()], margin=0.02)
+def _target_rows(report: Report, baseline: dict[str, float | None]) -> list[dict[str, Any]]:
+    scale = Scale.spanning([0, *report.by_target.values(), *baseline.values()], margin=0.02)
     rows = []
-    for name, value in score.targets.items():
+    for name, value in report.by_target.items():
         other = baseline.get(name)
         row: dict[str, Any] = {"name": name, "value": value, "baseline": other}
         if value is not None:
@@ -54,29 +57,16 @@ def _target_rows(score: ShownScore, baseline: dict[str, float | None]) -> list[d
     return rows
 
 
-def _confusion_rows(score: ShownScore) -> list[dict[str, Any]]:
-    return [
-        {
-            "label": label,
-            "recall": (score.recall or {})[label],
-            "cells": [
-                (count, round(4 * count / max(sum(row.values()), 1) + 0.3 * bool(count)))
-                for count in row.values()
-            ],
-        }
-        for label, row in (score.confusion or {}).items()
-    ]
-
-
 @require_safe
 @login_required
 def submission(request: SignedInRequest, pk: int) -> HttpResponse:
     found, organizer = find_submission(request.user, pk)
     challenge, context = found.phase.challenge, _standing(found, organizer)
     if context["scores"]:
-        headline, official = context["scores"][0], context["board"] and context["board"].official
-        context["official"], context["confusion"] = official, _confusion_rows(headline)
-        context["targets"] = _target_rows(headline, official["targets"] if official else {})
+        report = context["scores"][0].report
+        context["official"] = official = context["board"] and context["board"].official
+        context["figures"] = [draw(figure) for figure in report.figures]
+        context["targets"] = _target_rows(report, official.targets if official else {})
     if organizer:
         context["history"] = (
             found.evaluations.select_related("labels").prefetch_related("scores").order_by("-pk")
@@ -87,7 +77,8 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
         "ranking": Board.objects.filter(
             phase=found.phase, track=found.track, built__lt=F("wanted")
         ).exists(),
-        "details_are_private": detail_for(found, organizer=False) == Detail.ONE_NUMBER,
+        "team_detail": (team_detail := detail_for(found, organizer=False)),
+        "details_are_private": team_detail == Detail.ONE_NUMBER,
         "hidden": not sight(found.phase, organizer).own_parts,
         "proof_url": absolute(reverse("verify", args=[found.proof])),
     }

@@ -1,9 +1,9 @@
 """Keep the stored boards up to date. A burst of changes is ranked once."""
 
-import json
 import time
 from typing import Any
 
+import msgspec
 from django.db.models import F, QuerySet
 from django.dispatch import receiver
 
@@ -13,8 +13,9 @@ from ..challenges.models import Challenge, LabelVersion
 from ..challenges.visibility import boards_of
 from ..core.jobs import ring_task
 from ..core.sweeps import sweeping
+from .entries import Rankings
 from .models import Board
-from .standings import Ranker, Standings, team_fields
+from .standings import Ranker, describe
 
 TASK = "affectboard.rank"
 _RING_AGAIN_AFTER = 5.0
@@ -57,8 +58,8 @@ def rank(board_id: int, wanted: int) -> None:
         standings = _with_current_descriptions(board)
     else:
         ranker = Ranker(phase, board.track, LabelVersion.objects.get(pk=phase.labels_id))
-        standings = {name: ranker.standings(name) for name in boards_of(phase)}
-    text = json.dumps(standings, separators=(",", ":"))
+        standings = {name: ranker.ranking(name) for name in boards_of(phase)}
+    text = msgspec.json.encode(standings).decode()
     with locked(phase.challenge, shared=True):
         # A build that began later knows more, so this one must not replace it.
         if Board.objects.filter(pk=board.pk, built__lt=board.wanted).update(
@@ -84,12 +85,12 @@ def rank_stale(challenge: Challenge) -> None:
         rank(pk, wanted)
 
 
-def _with_current_descriptions(board: Board) -> dict[str, Standings]:
+def _with_current_descriptions(board: Board) -> Rankings:
     """Published ranks, names and scores stay. A team may still add its method, paper and code."""
-    standings = json.loads(board.standings)
+    rankings = msgspec.json.decode(board.standings, type=Rankings)
     teams = board.phase.challenge.teams.exclude(name_key=None).in_bulk()
-    for entry in (
-        entry for one in standings.values() for entry in one["entries"] if entry["team"] in teams
-    ):
-        entry |= team_fields(teams[entry["team"]]) | {"name": entry["name"]}
-    return standings
+    for ranking in rankings.values():
+        for entry in ranking.entries:
+            if entry.team in teams:
+                describe(entry, teams[entry.team])
+    return rankings

@@ -1,108 +1,129 @@
 """Read stored boards, as far as the viewer may."""
 
-import json
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import msgspec
 from cachetools import LRUCache
 from django.http import Http404
 
-from affectboard_scoring.metrics import METRICS
+from affectboard_scoring.contract.report import Detail, Value
+from affectboard_scoring.contract.spec import MetricSpec
 
 from ..challenges.models import Phase, Track
-from ..challenges.visibility import Detail, sight
+from ..challenges.visibility import sight
 from ..core.errors import Invalid
 from ..participation.teams import name_key
-from ..submissions.scores import one_number
+from .entries import Entry, Ranking, Rankings
 from .models import Board
-from .standings import Entry, Standings
 
-_parsed: LRUCache[tuple[str, int, bool], tuple[int, dict[str, Standings]]] = LRUCache(maxsize=32)
+_parsed: LRUCache[tuple[str, int, bool], tuple[int, Rankings]] = LRUCache(maxsize=32)
 _lock = threading.Lock()
+_BY_TARGET = "target:"
 
 
 @dataclass(frozen=True)
-class Shown:
-    """Shared between requests: treat it as read-only."""
+class Column:
+    """Something that a board can show of each entry, and be sorted by."""
+
+    name: str  # as `sort` asks for it
+    title: str
+    sign: int
+    value: Callable[[Entry], Value]
+
+
+def _metric_column(metric: MetricSpec) -> Column:
+    return Column(metric.name, metric.title, metric.sign, lambda entry: entry.metrics[metric.name])
+
+
+def _target_column(target: str, sign: int) -> Column:
+    return Column(_BY_TARGET + target, target, sign, lambda entry: entry.targets[target])
+
+
+@dataclass(frozen=True)
+class VisibleBoard:
+    """Its ranking is shared between requests: treat it as read-only."""
 
     phase: Phase
     track: Track
     name: str
-    standings: Standings
+    ranking: Ranking
 
     @property
     def entries(self) -> list[Entry]:
-        return self.standings["entries"]
+        return self.ranking.entries
 
     @property
-    def metric(self) -> str:
-        return self.standings["metrics"][0]
+    def metric(self) -> MetricSpec:
+        return self.ranking.metrics[0]
 
     @property
     def official(self) -> Entry | None:
-        return next((entry for entry in self.entries if entry["official"]), None)
+        return next((entry for entry in self.entries if entry.official), None)
 
-    def find(self, field: str, value: int | None) -> Entry | None:
-        return (
-            next((entry for entry in self.entries if entry[field] == value), None)
-            if value
-            else None
-        )
+    def of_team(self, team: int) -> Entry | None:
+        return next((entry for entry in self.entries if entry.team == team), None)
 
-    def column(self, sort: str) -> tuple[str, str]:
-        """The group and name of the column that `sort` asks for; by default the ranking metric."""
-        if sort.startswith("target:") and sort[7:] in self.standings["targets"]:
-            return "targets", sort[7:]
-        if sort and sort not in self.standings["metrics"]:
-            by_target = ", or by target:NAME" if self.standings["targets"] else ""
-            raise Invalid(f"Sort by {', '.join(self.standings['metrics'])}{by_target}.")
-        return "metrics", sort or self.metric
+    def of_run(self, run: int) -> Entry | None:
+        return next((entry for entry in self.entries if entry.run == run), None)
+
+    def of_submission(self, submission: int) -> Entry | None:
+        return next((entry for entry in self.entries if entry.submission == submission), None)
+
+    @property
+    def metric_columns(self) -> list[Column]:
+        return [_metric_column(metric) for metric in self.ranking.metrics]
+
+    @property
+    def target_columns(self) -> list[Column]:
+        return [_target_column(target, self.metric.sign) for target in self.ranking.targets]
+
+    def column(self, sort: str) -> Column:
+        """The one that `sort` asks for; by default the ranking metric's."""
+        for column in [*self.metric_columns, *self.target_columns]:
+            if sort in ("", column.name):
+                return column
+        names = ", ".join(metric.name for metric in self.ranking.metrics)
+        by_target = f", or by {_BY_TARGET}NAME" if self.ranking.targets else ""
+        raise Invalid(f"Sort by {names}{by_target}.")
 
     def listing(self, sort: str = "", search: str = "") -> list[Entry]:
-        entries = self.entries
+        entries, column = self.entries, self.column(sort)
         if wanted := name_key(search):
-            entries = [
-                entry
-                for entry in entries
-                if wanted in name_key(f"{entry['name']}\0{entry['method'][:200]}")
-            ]
-        group, name = self.column(sort)
-        if (group, name) == ("metrics", self.metric):
+            entries = [e for e in entries if wanted in name_key(f"{e.name}\0{e.method[:200]}")]
+        if column.name == self.metric.name:
             return entries
-        sign = METRICS[name if group == "metrics" else self.metric].sign
-        return sorted(
-            entries,
-            key=lambda entry: (entry[group][name] is None, -sign * (entry[group][name] or 0)),
-        )
+
+        def order(entry: Entry) -> tuple[bool, float]:
+            value = column.value(entry)
+            return value is None, -column.sign * (value or 0)
+
+        return sorted(entries, key=order)
 
 
-def board_for(phase: Phase, track: Track, organizer: bool, name: str = "") -> Shown | None:
+def board_for(phase: Phase, track: Track, organizer: bool, name: str = "") -> VisibleBoard | None:
     """None if the phase shows this viewer no board."""
     seen = sight(phase, organizer)
-    allowed, detailed = seen.boards, seen.counting_detail > Detail.ONE_NUMBER
-    if not allowed:
+    if not seen.boards:
         return None
-    if name and name not in allowed:
+    if name and name not in seen.boards:
         raise Http404
+    name = name or seen.boards[0]
+    ranking = _rankings(phase, track, seen.counting_detail > Detail.ONE_NUMBER).get(name)
+    return None if ranking is None else VisibleBoard(phase, track, name, ranking)
+
+
+def _rankings(phase: Phase, track: Track, detailed: bool) -> Rankings:
     boards = Board.objects.filter(phase=phase, track=track)
     if (found := boards.values_list("pk", "built").first()) is None:
-        return None
+        return {}
     key = (phase.challenge.secret, found[0], detailed)
     with _lock:
         if key not in _parsed or _parsed[key][0] != found[1]:
             built, text = boards.values_list("built", "standings").get()
-            _parsed[key] = built, _parse(text, detailed)
-        standings = _parsed[key][1].get(name or allowed[0])
-    return None if standings is None else Shown(phase, track, name or allowed[0], standings)
-
-
-def _parse(text: str, detailed: bool) -> dict[str, Standings]:
-    """Without `detailed`, the details are gone before anything can show them or sort by them."""
-    boards: dict[str, Standings] = json.loads(text)
-    if not detailed:
-        for board in boards.values():
-            metric = board["metrics"][0]
-            board |= {"metrics": [metric], "targets": []}
-            for entry in board["entries"]:
-                entry |= one_number(metric, entry["score"], entry["interval"])
-    return boards
+            rankings = msgspec.json.decode(text, type=Rankings)
+            if not detailed:
+                rankings = {name: one.with_one_number() for name, one in rankings.items()}
+            _parsed[key] = built, rankings
+        return _parsed[key][1]

@@ -3,26 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Count, Q, QuerySet
 
-from affectboard_baselines.catalogue import SYSTEMS
 from affectboard_scoring.contract.arrays import Floats
-from affectboard_scoring.contract.rounding import PLACES, shown
-from affectboard_scoring.metrics import METRICS
+from affectboard_scoring.contract.report import Detail, Report
+from affectboard_scoring.contract.rounding import rounded
 from affectboard_scoring.resampling.statistics import rank_bounds, significant_gains
 
 from ..challenges.models import LabelVersion, Phase, Track
 from ..challenges.stored import PRIVATE, PUBLIC
-from ..challenges.visibility import FINAL, FROZEN, Detail
+from ..challenges.visibility import FINAL, FROZEN
 from ..participation.models import Attempt, Membership, Team
 from ..submissions.models import Score, Status
-from ..submissions.scores import shown_score
+from .entries import Entry, Ranking, Record
 
-Entry = dict[str, Any]
-Standings = dict[str, Any]
 _IDS_AT_ONCE = 5_000
 
 
@@ -34,6 +31,13 @@ class Candidate(NamedTuple):
     chosen: bool
     by_organizer: bool
     value: float | None
+
+
+class _ScoreRow(NamedTuple):
+    pk: int  # the submission's
+    value: float | None
+    report: str
+    resamples: bytes
 
 
 def scores_on(phase: Phase, track: Track, labels: LabelVersion, part: str) -> QuerySet[Score]:
@@ -49,25 +53,22 @@ def resamples_of(blobs: Iterable[bytes | memoryview]) -> Floats:
     return np.stack([np.frombuffer(blob, dtype="<f4") for blob in blobs])
 
 
-def team_fields(team: Team) -> Entry:
-    return {
-        "name": team.name,
-        "method": team.method,
-        "paper_url": team.paper_url,
-        "code_url": team.code_url,
-    }
+def describe(entry: Entry, team: Team) -> None:
+    entry.method, entry.paper_url, entry.code_url = team.method, team.paper_url, team.code_url
 
 
 class Ranker:
     def __init__(self, phase: Phase, track: Track, labels: LabelVersion) -> None:
         self.phase, self.track, self.labels = phase, track, labels
-        self.spec = labels.tracks[track.slug]
-        self.sign = METRICS[self.spec["metrics"][0]].sign
+        self.spec = labels.specs[track.slug]
+        self.sign = self.spec.ranking.sign
         self.teams = {
             team.pk: team
             for team in Team.objects.filter(challenge=phase.challenge_id, disqualified_at=None)
         }
-        self.runs = {run.pk: run for run in track.runs.filter(current=True).defer("files")}
+        self.runs = {
+            run.pk: run for run in track.runs.filter(current=True).defer("record", "files")
+        }
         fields = [
             f"evaluation__submission__{name}"
             for name in ("pk", "team", "run", "received_at", "chosen", "by_organizer")
@@ -94,36 +95,41 @@ class Ranker:
 
     def merit(self, value: float | None) -> float:
         """By the score as shown; higher is better."""
-        return -np.inf if value is None else self.sign * round(value, PLACES)
+        return -np.inf if value is None else self.sign * rounded(value)
 
-    def standings(self, board: str) -> Standings:
+    def ranking(self, board: str) -> Ranking:
         freezes = self.phase.freezes if board == FROZEN else None
         candidates = [c for c in self.candidates if not (freezes and c.team and c.at > freezes)]
         counting = self._counting(candidates)
-        part = PRIVATE if board == FINAL else PUBLIC
-        rows = []
-        scores = Score.objects.filter(evaluation__labels=self.labels, part=part)
-        for first in range(0, len(counting), _IDS_AT_ONCE):
-            some = scores.filter(
-                evaluation__submission__in=list(counting)[first : first + _IDS_AT_ONCE]
-            )
-            rows += list(some.values_list("evaluation__submission", "value", "result", "resamples"))
-        rows.sort(key=lambda row: (-self.merit(row[1]), counting[row[0]].at, row[0]))
-        entries = [self._entry(counting[pk], part, result) for pk, _, result, _ in rows]
+        rows = self._scores(list(counting), PRIVATE if board == FINAL else PUBLIC)
+        rows.sort(key=lambda row: (-self.merit(row.value), counting[row.pk].at, row.pk))
+        reports = [Report.from_json(row.report) for row in rows]
+        entries = [
+            self._entry(counting[row.pk], report) for row, report in zip(rows, reports, strict=True)
+        ]
         if rows:
-            values = np.array([row[1] for row in rows], dtype=float)
-            self._rank(
-                entries, self.sign * values, self.sign * resamples_of(row[3] for row in rows)
+            values = np.array([row.value for row in rows], dtype=float)
+            resamples = resamples_of(row.resamples for row in rows)
+            self._rank(entries, self.sign * values, self.sign * resamples)
+        return Ranking(
+            metrics=self.spec.metrics,
+            targets=self.spec.targets,
+            labels=self.labels.number,
+            basis=reports[0].basis if reports else None,
+            entries=entries,
+            timeline=[] if board == FINAL else self._timeline(candidates),
+        )
+
+    def _scores(self, submissions: list[int], part: str) -> list[_ScoreRow]:
+        scores = Score.objects.filter(evaluation__labels=self.labels, part=part)
+        columns = ("evaluation__submission", "value", "report", "resamples")
+        rows: list[_ScoreRow] = []
+        for first in range(0, len(submissions), _IDS_AT_ONCE):
+            some = scores.filter(
+                evaluation__submission__in=submissions[first : first + _IDS_AT_ONCE]
             )
-        sample = rows[0][2] if rows else {}
-        return {
-            "metrics": self.spec["metrics"],
-            "targets": self.spec["targets"],
-            "labels": self.labels.number,
-            "sample": {name: sample.get(name) for name in ("items", "groups", "resampled")},
-            "entries": entries,
-            "timeline": [] if board == FINAL else self._timeline(candidates),
-        }
+            rows += map(_ScoreRow._make, some.values_list(*columns))
+        return rows
 
     def _counting(self, candidates: list[Candidate]) -> dict[int, Candidate]:
         """One entry for each team and baseline. Only public scores are looked at, and the earlier wins a tie."""
@@ -141,70 +147,56 @@ class Ranker:
                 kept[owner] = claim, candidate
         return {candidate.submission: candidate for _, candidate in kept.values()}
 
-    def _entry(self, candidate: Candidate, part: str, result: dict[str, Any]) -> Entry:
-        score = shown_score(part, result, self.spec["metrics"], Detail.BY_TARGET)
-        entry: Entry = {
-            "rank": None,
-            "rank_interval": None,
-            "score": score.score,
-            "interval": score.interval,
-            "metrics": score.metrics,
-            "targets": score.targets,
-            "beats_baseline": None,
-            "official": False,
-            "team": candidate.team,
-            "run": candidate.run,
-            "submission": candidate.submission,
-            "submitted_at": candidate.at.isoformat(timespec="seconds"),
-        }
+    def _entry(self, candidate: Candidate, report: Report) -> Entry:
+        shown = report.shown(Detail.BY_TARGET)
+        entry = Entry(
+            name="",
+            submission=candidate.submission,
+            submitted_at=candidate.at.isoformat(timespec="seconds"),
+            score=shown.score,
+            interval=shown.interval,
+            metrics=shown.by_metric,
+            targets=shown.by_target,
+        )
         if candidate.team:
-            own = {
-                "system": None,
-                "attempts": self.attempts[candidate.team],
-                "organizer": candidate.team in self.unranked,
-            }
-            return entry | own | team_fields(self.teams[candidate.team])
-        run = self.runs[candidate.run or 0]
-        about = {"name": run.title, "method": "", "paper_url": "", "code_url": ""}
-        return entry | about | {"system": run.system, "attempts": None, "organizer": False}
+            team = self.teams[candidate.team]
+            entry.name, entry.team, entry.attempts = team.name, team.pk, self.attempts[team.pk]
+            entry.organizer = team.pk in self.unranked
+            describe(entry, team)
+        elif candidate.run:
+            run = self.runs[candidate.run]
+            entry.name, entry.run, entry.system = run.title, run.pk, run.system
+        return entry
 
     def _rank(self, entries: list[Entry], values: Floats, resamples: Floats) -> None:
-        scored = [place for place, entry in enumerate(entries) if entry["score"] is not None]
-        ranked = [
-            place for place in scored if entries[place]["team"] and not entries[place]["organizer"]
-        ]
-        first_with: dict[float, int] = {}
-        for rank, (place, bounds) in enumerate(
-            zip(ranked, rank_bounds(resamples[ranked]), strict=True), 1
-        ):
+        scored = [place for place, entry in enumerate(entries) if entry.score is not None]
+        ranked = [place for place in scored if entries[place].team and not entries[place].organizer]
+        first_with: dict[float | None, int] = {}
+        bounds = rank_bounds(resamples[ranked])
+        for position, (place, (best, worst)) in enumerate(zip(ranked, bounds, strict=True), 1):
             entry = entries[place]
-            entry["rank"] = first_with.setdefault(entry["score"], rank)
-            entry["rank_interval"] = entry["interval"] and [
-                min(bounds[0], entry["rank"]),
-                max(bounds[1], entry["rank"]),
-            ]
-        official = next(
-            (p for p in scored if entries[p]["system"] and SYSTEMS[entries[p]["system"]].paper),
-            None,
-        )
+            entry.rank = rank = first_with.setdefault(entry.score, position)
+            entry.rank_interval = entry.interval and (min(best, rank), max(worst, rank))
+        from_papers = {run.pk for run in self.runs.values() if run.from_paper}
+        official = next((place for place in scored if entries[place].run in from_papers), None)
         if official is None:
             return
-        entries[official]["official"] = True
+        entries[official].official = True
         gains = (values[ranked] - values[official]).astype(resamples.dtype)
         verdicts = significant_gains(gains, resamples[ranked] - resamples[official])
         for place, beats in zip(ranked, verdicts.tolist(), strict=True):
-            entries[place]["beats_baseline"] = beats
+            entries[place].beats_baseline = beats
 
-    def _timeline(self, candidates: list[Candidate]) -> list[dict[str, Any]]:
-        """Each time that a ranked team raised the best score."""
+    def _timeline(self, candidates: list[Candidate]) -> list[Record]:
         records, best = [], -np.inf
-        for candidate in candidates:
+        for _, team, _, at, _, _, value in candidates:
             if (
-                candidate.team
-                and candidate.team not in self.unranked
-                and self.merit(candidate.value) > best
+                team
+                and team not in self.unranked
+                and value is not None
+                and self.merit(value) > best
             ):
-                best = self.merit(candidate.value)
-                at = candidate.at.isoformat(timespec="seconds")
-                records.append({"at": at, "score": shown(candidate.value), "team": candidate.team})
-        return [record | {"name": self.teams[record["team"]].name} for record in records]  # type: ignore[index]
+                best, name = self.merit(value), self.teams[team].name
+                at = at.replace(microsecond=0)
+                records.append(Record(at=at, score=rounded(value), team=team, name=name))
+        return records

@@ -15,8 +15,8 @@ from ..core.charts import Scale, line_chart
 from ..core.pages import page_of
 from ..participation.teams import team_of
 from .caching import cached
-from .reading import Shown, board_for
-from .standings import Entry
+from .entries import Entry
+from .reading import VisibleBoard, board_for
 
 BOARD_TITLES = {LIVE: "Public part", FROZEN: "As frozen", FINAL: "Private part"}
 
@@ -70,41 +70,41 @@ def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
     return _live(request, "leaderboards/board.html", "leaderboards/table.html", context)
 
 
-def _table(request: HttpRequest, board: Shown, own_team: int) -> dict[str, Any]:
-    group, name = board.column(request.GET.get("sort", ""))
-    page = page_of(request, board.listing(request.GET.get("sort", ""), request.GET.get("q", "")))
-    own, official = board.find("team", own_team), board.official
+def _table(request: HttpRequest, board: VisibleBoard, own_team: int) -> dict[str, Any]:
+    sort = request.GET.get("sort", "")
+    sorted_by, columns = board.column(sort), board.metric_columns
+    if sorted_by.name not in [column.name for column in columns]:
+        columns = [columns[0], sorted_by]
+    page = page_of(request, board.listing(sort, request.GET.get("q", "")))
+    own, official = board.of_team(own_team), board.official
     pinned = [own] if own and not any(entry is own for entry in page) else []
     entries = [*pinned, *page]
-    ends = (end for entry in entries for end in [entry["score"], *(entry["interval"] or [])])
-    scale = Scale.spanning([*ends, official["score"] if official else None])
-    others = [name] if group == "targets" else board.standings["metrics"][1:]
+    ends = (end for entry in entries for end in [entry.score, *(entry.interval or [])])
+    scale = Scale.spanning([*ends, official.score if official else None])
     rows = [
         {
-            **entry,
+            "entry": entry,
             "pinned": bool(pinned) and entry is own,
-            "bar": [scale(value) for value in (entry["score"], *entry["interval"])]
-            if entry["interval"]
-            else None,
-            "others": [(entry[group][other], other == name) for other in others],
+            "bar": entry.interval
+            and [scale(value) for value in (entry.score or 0, *entry.interval)],
+            "others": [(column, column.value(entry)) for column in columns[1:]],
         }
         for entry in entries
     ]
+    targets = board.target_columns if len(board.ranking.targets) > 1 else []
     return {
         "page": page,
         "rows": rows,
-        "sorted_target": name if group == "targets" else None,
-        "sorted_metric": name if group == "metrics" else None,
-        "baseline_at": scale(official["score"]) if official else None,
+        "columns": columns,
+        "sorted_by": sorted_by,
+        "sort_choices": [*board.metric_columns, *targets],
+        "baseline_at": scale(official.score) if official and official.score is not None else None,
         "official": official,
     }
 
 
-def _timeline(board: Shown) -> dict[str, Any] | None:
-    records = [
-        (datetime.fromisoformat(record["at"]).timestamp(), record["score"])
-        for record in board.standings["timeline"]
-    ]
+def _timeline(board: VisibleBoard) -> dict[str, Any] | None:
+    records = [(record.at.timestamp(), record.score) for record in board.ranking.timeline]
     if len(records) < 2:
         return None
     steps = [
@@ -117,7 +117,7 @@ def _timeline(board: Shown) -> dict[str, Any] | None:
         return datetime.fromtimestamp(at, UTC).strftime("%d %b %H:%M")
 
     return line_chart(
-        [(steps, True)], day, board.official["score"] if board.official else None, records
+        [(steps, True)], day, board.official.score if board.official else None, records
     )
 
 
@@ -132,21 +132,19 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     by_owner: dict[tuple[int | None, str | None], list[Entry | None]] = {}
     for column, board in enumerate(shown):
         for entry in board.entries:
-            by_owner.setdefault((entry["team"], entry["system"]), [None] * len(shown))[column] = (
-                entry
-            )
+            by_owner.setdefault((entry.team, entry.system), [None] * len(shown))[column] = entry
     rows: list[dict[str, Any]] = [
         {"entry": next(filter(None, cells)), "cells": cells}
         for cells in sorted(by_owner.values(), key=_breadth_then_rank)
     ]
-    teams = [row for row in rows if row["entry"]["team"]]
+    teams = [row for row in rows if row["entry"].team]
     context["page"] = page = page_of(request, teams)
     pinned = [
         row
         for row in teams
-        if row["entry"]["team"] == context["own_team"] and row not in page.object_list
+        if row["entry"].team == context["own_team"] and row not in page.object_list
     ]
-    context["rows"] = [*pinned, *page, *(row for row in rows if row["entry"]["system"])]
+    context["rows"] = [*pinned, *page, *(row for row in rows if row["entry"].system)]
     context["only_organizers"] = (
         shown and shown[0].name not in sight(context["phase"], organizer=False).boards
     )
@@ -154,5 +152,5 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _breadth_then_rank(cells: list[Entry | None]) -> tuple[int, float]:
-    ranks = [cell["rank"] for cell in cells if cell and cell["rank"]]
+    ranks = [cell.rank for cell in cells if cell and cell.rank]
     return -len(ranks), fmean(ranks) if ranks else 0

@@ -7,14 +7,16 @@ import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+
+from msgspec import structs
 
 from affectboard_scoring import Challenge, ChallengeError, Problem, Track
 from affectboard_scoring.challenge.definition import ChallengeDefinition
 from affectboard_scoring.challenge.giveaways import refuse_giveaways
 from affectboard_scoring.challenge.participants_copy import participants_copy
-from affectboard_scoring.contract.splits import TEST, VALIDATION
+from affectboard_scoring.contract.splits import TEST, TRAIN, VALIDATION
 
+from ..challenges.specs import StoredSplit, StoredTrack
 from ..core import storage
 
 OnProgress = Callable[[str, int, int], None]
@@ -25,17 +27,11 @@ class Bundle:
     definition: ChallengeDefinition
     description: str
     eula: str
-    tracks: dict[str, dict[str, Any]] = field(default_factory=dict)  # as LabelVersion.tracks
+    tracks: dict[str, StoredTrack] = field(default_factory=dict)
     archives: dict[str, storage.StoredFile] = field(
         default_factory=dict
     )  # the participants' copy; labels first
     unstored: dict[str, Path] = field(default_factory=dict)  # by the name that each gets in storage
-
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(
-            json.dumps([self.tracks, self.archives], sort_keys=True).encode()
-        ).hexdigest()
 
     def add(self, folder: str, path: Path) -> storage.StoredFile:
         described = storage.describe(f"challenges/{self.definition.slug}/{folder}", path)
@@ -70,18 +66,13 @@ def make_bundle(
             )
         )
     for track in challenge.tracks:
-        bundle.tracks[track.slug] = {
-            "kind": track.kind.name,
-            "metrics": track.definition.metrics,
-            "targets": track.labels.targets,
-            "classes": track.labels.classes,
-            "media": list(challenge.media),
-            "splits": {
-                split: spec
-                for split in (VALIDATION, TEST)
-                if (spec := _split(bundle, track, split, scratch))
-            },
-        }
+        splits = {name: _split(bundle, track, name, scratch) for name in (VALIDATION, TEST)}
+        bundle.tracks[track.slug] = StoredTrack(
+            **structs.asdict(track.spec),
+            media=list(challenge.media),
+            splits={name: split for name, split in splits.items() if split},
+            training_digest=_training_digest(track),
+        )
     copy = participants_copy(challenge)
     contents: dict[str, Mapping[str, str | Path]] = {"labels": copy.texts, **copy.media}
     for name, files in contents.items():
@@ -91,22 +82,34 @@ def make_bundle(
     return bundle
 
 
-def _split(bundle: Bundle, track: Track, split: str, scratch: Path) -> dict[str, Any] | None:
-    """None for a split that cannot be scored; `verify` has made sure that no phase of the folder uses it."""
+def _training_digest(track: Track) -> str:
+    training = track.items.slices[TRAIN]
+    digest = hashlib.sha256(json.dumps(track.items.ids[training].to_pylist()).encode())
+    digest.update(track.labels.of(training).tobytes())
+    return digest.hexdigest()
+
+
+def _split(bundle: Bundle, track: Track, split: str, scratch: Path) -> StoredSplit | None:
+    """None for a split that cannot be scored; `verify` has made sure that no phase uses it."""
     try:
-        key, manifest = track.answer_key(split), track.manifest(split)
+        scorer, manifest = track.scorer(split), track.manifest(split)
     except ChallengeError:
         return None
-    spec: dict[str, Any] = {
-        "items": len(manifest.ids),
-        "groups": len(key.group_names),
-        "resampled": key.resampled,
-    }
-    for name, data in (("key", key.to_bytes()), ("manifest", manifest.to_bytes())):
-        path = scratch / f"{track.slug}.{split}.{name}"
+
+    def stored(folder: str, data: bytes) -> str:
+        path = scratch / f"{track.slug}.{split}.{folder}"
         path.write_bytes(data)
-        spec[name] = bundle.add(f"{name}s", path)["stored"]
-    return spec
+        return bundle.add(folder, path)["stored"]
+
+    return StoredSplit(
+        items=len(manifest.ids),
+        labelled=scorer.basis.items,
+        groups=scorer.basis.groups,
+        resampled=scorer.basis.resampled,
+        key=stored("keys", scorer.key.to_bytes()),
+        manifest=stored("manifests", manifest.to_bytes()),
+        digest=scorer.key.digest,
+    )
 
 
 def _pack(

@@ -95,7 +95,7 @@ def _submissions(challenge: Challenge) -> Rows:
     for first in range(0, len(submissions), 5_000):
         scores = scores_for(submissions[first : first + 5_000], organizer=True)
         for s in submissions[first : first + 5_000]:
-            parts = {score.part: score for score in scores[s.pk]}
+            parts = {score.part: score.report for score in scores[s.pk]}
             public, private = parts.get("public"), parts.get("private")
             values = [
                 public and public.score,
@@ -135,16 +135,16 @@ def _leaderboards(challenge: Challenge) -> Rows:
                 None, (board_for(phase, track, True, name) for name in sight(phase, True).boards)
             ):
                 for e in board.entries:
-                    score = [e["score"], *(e["interval"] or [None, None]), e["beats_baseline"]]
+                    score = [e.score, *(e.interval or [None, None]), e.beats_baseline]
                     yield [
                         phase.slug,
                         track.slug,
                         board.name,
-                        e["rank"],
-                        e["name"],
-                        e["system"],
+                        e.rank,
+                        e.name,
+                        e.system,
                         *score,
-                        e["submission"],
+                        e.submission,
                     ]
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import msgspec
 from django.db.models import Max, QuerySet
 
 from ..accounts.models import User
@@ -15,6 +16,7 @@ from ..participation.licences import signers
 from ..submissions.evaluation import fail
 from ..submissions.models import Evaluation, Status, Submission
 from .bundle import Bundle
+from .differences import Edition, differences, only_metrics_differ
 from .phases import require_scoreable, rules_changed
 
 State = LabelVersion.State
@@ -36,23 +38,28 @@ def offer_labels(
 ) -> list[str]:
     """Under the challenge's lock. Returns what changed, in words."""
     waiting = waiting_labels(challenge)
-    if waiting and waiting.fingerprint == bundle.fingerprint:
-        return []
+    digests = {name: file["sha256"] for name, file in bundle.archives.items()}
+    in_force, offered = Edition.of(challenge.labels), Edition(bundle.tracks, digests)
     changes = []
     if waiting:
+        if not differences(Edition.of(waiting), offered):
+            return []
         discard_labels(actor, waiting)
-        changes.append(f"Labels version {waiting.number}, which was waiting, is discarded.")
-    if challenge.labels and challenge.labels.fingerprint == bundle.fingerprint:
+        changes.append(f"Labels {waiting.title}, which was waiting, is discarded.")
+    if not (found := differences(in_force, offered)):
         return changes
-    number = challenge.label_versions.aggregate(number=Max("number", default=0))["number"] + 1
+    same_labels = only_metrics_differ(in_force, offered)
+    highest = challenge.label_versions.aggregate(number=Max("number", default=0))["number"]
     labels = challenge.label_versions.create(
-        number=number, fingerprint=bundle.fingerprint, tracks=bundle.tracks
+        number=challenge.labels.number if challenge.labels and same_labels else highest + 1,
+        same_labels=same_labels,
+        tracks=msgspec.to_builtins(bundle.tracks),
     )
     DataFile.objects.bulk_create(
         DataFile(labels=labels, name=name, **file) for name, file in bundle.archives.items()
     )
     _require_usable(labels)
-    changes += differences(challenge.labels, labels)
+    changes += found
     to_score = (
         _rescored(challenge)
         .filter(track__slug__in=list(labels.tracks))
@@ -63,41 +70,12 @@ def offer_labels(
     )
     if at_once:
         _put_in_force(labels)
-        return [*changes, f"Labels version {number} is in force."]
-    return [
-        *changes,
-        f"The changed data waits as labels version {number}: review it and switch in the console.",
-    ]
-
-
-def differences(old: LabelVersion | None, new: LabelVersion) -> list[str]:
-    before = old.tracks if old else {}
-    changes = [f"The track {slug} is removed." for slug in before if slug not in new.tracks]
-    for slug, spec in new.tracks.items():
-        if slug not in before:
-            splits = [
-                f"{part['items']:,} {split} items"
-                + f" in {part['groups']:,} groups" * (part["groups"] < part["items"])
-                for split, part in sorted(spec["splits"].items())
-            ]
-            changes.append(f"New track: {slug} ({spec['kind']}; {', '.join(splits)}).")
-            continue
-        changed = [
-            name
-            for name in ("kind", "metrics", "targets", "classes")
-            if spec[name] != before[slug][name]
-        ]
-        keys = {split: part["key"] for split, part in before[slug]["splits"].items()}
-        changed += [
-            f"{split} labels"
-            for split, part in spec["splits"].items()
-            if part["key"] != keys.get(split)
-        ]
-        changes += [f"Track {slug}: changed {', '.join(changed)}."] if changed else []
-    known = set(old.files.values_list("sha256", flat=True)) if old else set()
-    return changes + [
-        f"New download: {file.name}." for file in new.files.all() if file.sha256 not in known
-    ]
+        news = "The new metrics are" if same_labels else f"Labels version {labels.number} is"
+        return [*changes, f"{news} in force."]
+    if same_labels:
+        return [*changes, "The new metrics wait: review the ranks and switch in the console."]
+    advice = "review it and switch in the console"
+    return [*changes, f"The changed data waits as labels version {labels.number}: {advice}."]
 
 
 def _require_usable(labels: LabelVersion) -> None:
@@ -153,15 +131,23 @@ def switch_labels(organizer: User, labels: LabelVersion) -> None:
     challenge = labels.challenge
     with locked(challenge):
         if labels != waiting_labels(challenge):
-            raise Conflict(f"Labels version {labels.number} no longer waits.")
+            raise Conflict(f"Labels {labels.title} no longer waits.")
         if left := unfinished(labels):
             raise Conflict(f"{left} submissions are still being rescored. Switch in a moment.")
         _require_usable(labels)
         _put_in_force(labels)
         rules_changed(challenge)
-        log(challenge, organizer, "switched the labels", f"to version {labels.number}")
-        text = "The organizers have corrected the data. Entries are rescored, and the downloads may have changed."
-        notify(challenge, signers(challenge), "The data was corrected", text)
+        log(challenge, organizer, "switched the labels", f"to {labels.title}")
+        if labels.same_labels:
+            subject = "The metrics have changed"
+            text = "The organizers have changed the metrics, and all entries are rescored."
+        else:
+            subject = "The data was corrected"
+            text = (
+                "The organizers have corrected the data. Entries are rescored, "
+                "and the downloads may have changed."
+            )
+        notify(challenge, signers(challenge), subject, text)
 
 
 def discard_labels(actor: User | None, labels: LabelVersion) -> None:
@@ -169,9 +155,9 @@ def discard_labels(actor: User | None, labels: LabelVersion) -> None:
         if not LabelVersion.objects.filter(pk=labels.pk, state=State.WAITING).update(
             state=State.DISCARDED
         ):
-            raise Conflict(f"Labels version {labels.number} no longer waits.")
+            raise Conflict(f"Labels {labels.title} no longer waits.")
         labels.evaluations.filter(status=Status.QUEUED).delete()
-        log(labels.challenge, actor, "discarded labels", f"version {labels.number}")
+        log(labels.challenge, actor, "discarded labels", labels.title)
 
 
 def rank_moves(labels: LabelVersion) -> list[dict[str, Any]]:
@@ -180,15 +166,13 @@ def rank_moves(labels: LabelVersion) -> list[dict[str, Any]]:
     for phase in labels.challenge.phases.filter(published_at=None):
         for track in labels.challenge.tracks.filter(slug__in=list(labels.tracks)):
             now = deciding_board(phase, track)
-            before = {
-                (entry["team"], entry["run"]): entry for entry in (now.entries if now else [])
-            }
-            after = Ranker(phase, track, labels).standings(deciding(phase))["entries"]
-            pairs = [(before.get((entry["team"], entry["run"])), entry) for entry in after]
+            before = {(entry.team, entry.run): entry for entry in (now.entries if now else [])}
+            after = Ranker(phase, track, labels).ranking(deciding(phase)).entries
+            pairs = [(before.get((entry.team, entry.run)), entry) for entry in after]
             moved = [
                 (old, new)
                 for old, new in pairs
-                if not old or (old["rank"], old["score"]) != (new["rank"], new["score"])
+                if not old or (old.rank, old.score) != (new.rank, new.score)
             ]
             boards.append({"phase": phase, "track": track, "moved": moved, "entries": len(pairs)})
     return boards

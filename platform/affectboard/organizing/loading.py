@@ -1,9 +1,11 @@
 """Create or update a challenge from a bundle. A reload keeps what was edited in the console."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 
+import msgspec
 from django.db import transaction
+from django.db.models import Field
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log
@@ -41,6 +43,11 @@ def load(
 
 def _plain(value: Any) -> Any:
     return value.astimezone(UTC).isoformat() if isinstance(value, datetime) else value
+
+
+def _default(row: Challenge | Track | Phase, name: str) -> Any:
+    """What a key that the folder has never named stands at, unless it was edited."""
+    return cast("Field[Any, Any]", row._meta.get_field(name)).get_default()
 
 
 def _change(name: str, old: Any, new: Any) -> str:
@@ -96,11 +103,9 @@ class _Load:
 
     def _challenge_values(self) -> dict[str, Any]:
         """Who may see the challenge, and how they get in, changes only when the folder asks for it."""
-        values = self.definition.model_dump(include=set(_CHALLENGE_FIELDS))
+        values = {name: getattr(self.definition, name) for name in _CHALLENGE_FIELDS}
         values["description"] = self.bundle.description
-        if self.new:
-            return values
-        if "licence_mode" not in self.definition.model_fields_set:
+        if values["licence_mode"] is None:
             del values["licence_mode"]
         if values["draft"] == self.challenge.loaded.get("draft"):
             del values["draft"]
@@ -111,7 +116,7 @@ class _Load:
     ) -> None:
         for name, value in values.items():
             now, incoming = _plain(getattr(row, name)), _plain(value)
-            edited = name not in row.loaded or now != row.loaded[name]
+            edited = now != row.loaded.get(name, _default(row, name))
             if now != incoming and edited and not (new or self.overwrite):
                 if name not in row.loaded or incoming != row.loaded[name]:
                     self.kept.append(
@@ -141,7 +146,11 @@ class _Load:
     def _describe_tracks(self) -> None:
         """A new track may have to wait for its labels, so what the folder says of it is kept."""
         self.challenge.loaded["tracks"] = {
-            track.slug: track.model_dump(include={"title", "published"}) | {"position": position}
+            track.slug: {
+                "title": track.title,
+                "published": msgspec.to_builtins(track.published),
+                "position": position,
+            }
             for position, track in enumerate(self.definition.tracks)
         }
 
@@ -172,12 +181,9 @@ class _Load:
             if phase is None:
                 phase = Phase(challenge=self.challenge, slug=definition.slug)
                 self.changes.append(f"New phase: {definition.slug}.")
-            self._merge(
-                phase,
-                f"Phase {phase.slug}",
-                definition.model_dump(exclude={"slug"}),
-                new=phase.pk is None,
-            )
+            values = msgspec.structs.asdict(definition)
+            del values["slug"]
+            self._merge(phase, f"Phase {phase.slug}", values, new=phase.pk is None)
             phase.position = position
             try:
                 save_phase(phase)

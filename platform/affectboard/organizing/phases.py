@@ -2,7 +2,6 @@
 
 from django.urls import reverse
 from django.utils import timezone
-from pydantic import ValidationError
 
 from affectboard_scoring.challenge.definition import PhaseDefinition
 
@@ -20,22 +19,22 @@ _IDS_AT_ONCE = 5_000
 
 
 def require_scoreable(phase: Phase, labels: LabelVersion) -> None:
-    for slug, spec in labels.tracks.items():
-        if phase.split not in spec["splits"]:
+    for slug, spec in labels.specs.items():
+        if phase.split not in spec.splits:
             raise Conflict(
                 f"Labels version {labels.number} has no complete {phase.split} labels for the track {slug}."
             )
-        if phase.private_share and spec["splits"][phase.split]["groups"] < 2:
+        if phase.private_share and spec.splits[phase.split].groups < 2:
             raise Conflict(f"The {phase.split} split has too few groups to be divided.")
 
 
 def save_phase(phase: Phase) -> None:
     try:
-        PhaseDefinition(**{name: getattr(phase, name) for name in PhaseDefinition.model_fields})
-    except ValidationError as error:
-        raise Conflict(
-            error.errors()[0]["msg"].removeprefix("Value error, ").capitalize() + "."
-        ) from None
+        PhaseDefinition(
+            **{name: getattr(phase, name) for name in PhaseDefinition.__struct_fields__}
+        )
+    except ValueError as error:
+        raise Conflict(f"{str(error).capitalize()}.") from None
     for labels in phase.challenge.label_versions.filter(state__in=LabelVersion.LIVE):
         require_scoreable(phase, labels)
     if before := Phase.objects.filter(pk=phase.pk).first():
@@ -99,7 +98,7 @@ def publish_results(organizer: User, phase: Phase) -> None:
 def _mark_counted(phase: Phase) -> None:
     for track in phase.challenge.tracks.all():
         board = deciding_board(phase, track)
-        counting = [entry["submission"] for entry in board.entries] if board else []
+        counting = [entry.submission for entry in board.entries] if board else []
         for first in range(0, len(counting), _IDS_AT_ONCE):
             some = counting[first : first + _IDS_AT_ONCE]
             phase.submissions.filter(pk__in=some).update(counted=True)

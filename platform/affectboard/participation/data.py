@@ -3,6 +3,8 @@
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
+from affectboard_scoring.scorer.predictions import template
+
 from ..accounts.models import User
 from ..challenges.access import Viewer, current_phase, is_organizer, named_phase
 from ..challenges.models import Challenge, DataFile, LabelVersion, Track
@@ -46,4 +48,4 @@ def send_template(user: User, track: Track, phase_slug: str) -> HttpResponse:
     phases = list(challenge.phases.all())
     phase = named_phase(phases, phase_slug) if phase_slug else current_phase(phases)
     manifest = manifest_for(LabelVersion.objects.get(pk=challenge.labels_id or 0), track, phase)
-    return attachment(manifest.template(), f"{challenge.slug}-{track.slug}-{phase.split}.csv")
+    return attachment(template(manifest), f"{challenge.slug}-{track.slug}-{phase.split}.csv")

@@ -8,16 +8,17 @@ from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 
-from affectboard_scoring import Predictions, Refusal, Result
+from affectboard_scoring import Predictions, Refusal, Report
+from affectboard_scoring.scorer.predictions import read_accepted
 
 from ..challenges.changes import locked, log, notify, standings_changed
 from ..challenges.models import LabelVersion
-from ..challenges.stored import answer_keys, manifest_for
+from ..challenges.stored import manifest_for, scorers
 from ..core import storage
 from ..core.jobs import ring
 from ..participation.ledger import give_back
 from .models import Evaluation, Score, Status, Submission
-from .scores import announce, stored_result
+from .scores import announce, score_row
 
 logger = logging.getLogger(__name__)
 MOST_TRIES = 4
@@ -27,7 +28,7 @@ def queue_evaluations(submission: Submission) -> list[Evaluation]:
     """By the labels in force, and by corrected ones that wait. Call it under the challenge's lock."""
     versions = submission.phase.challenge.label_versions.filter(
         state__in=LabelVersion.LIVE
-    ).order_by("number")
+    ).order_by("pk")
     versions = versions.filter(tracks__has_key=submission.track.slug)
     evaluations = [
         submission.evaluations.create(labels_id=pk) for pk in versions.values_list("pk", flat=True)
@@ -43,7 +44,9 @@ def predictions_of(submission: Submission, labels: LabelVersion) -> Predictions:
     accepted_by = (
         labels if submission.checked_against_id == labels.pk else submission.checked_against
     )
-    predictions = manifest_for(accepted_by, track, phase).check(storage.read(submission.stored))
+    predictions = read_accepted(
+        manifest_for(accepted_by, track, phase), storage.read(submission.stored)
+    )
     return (
         predictions
         if accepted_by is labels
@@ -58,15 +61,15 @@ def evaluate(evaluation_id: int) -> None:
     submission = Submission.objects.select_related("track", "phase__challenge", "user").get(
         pk=evaluation.submission_id
     )
-    results: dict[str, Result] = {}
+    reports: dict[str, Report] = {}
     error = ""
     try:
         if evaluation.tries > MOST_TRIES:
             error = f"The worker died {MOST_TRIES} times while scoring this file."
         else:
             values = predictions_of(submission, evaluation.labels).values
-            keys = answer_keys(evaluation.labels, submission.track, submission.phase)
-            results = {part: key.score(values) for part, key in keys.items()}
+            by_part = scorers(evaluation.labels, submission.track, submission.phase)
+            reports = {part: scorer.report(values) for part, scorer in by_part.items()}
     except Refusal as refusal:
         error = str(refusal)
     except Exception as fault:
@@ -80,7 +83,7 @@ def evaluate(evaluation_id: int) -> None:
             return
         logger.exception("Submission %s could not be scored", submission.pk)
         error = repr(fault)
-    _finish(evaluation, submission, results, error)
+    _finish(evaluation, submission, reports, error)
 
 
 def _will_pass(fault: Exception, labels: LabelVersion) -> bool:
@@ -91,19 +94,8 @@ def _will_pass(fault: Exception, labels: LabelVersion) -> bool:
     return isinstance(fault, OSError | OperationalError | InterfaceError)
 
 
-def score_row(evaluation: Evaluation, part: str, result: Result) -> Score:
-    resamples = result.resamples.astype("<f4").tobytes()
-    return Score(
-        evaluation=evaluation,
-        part=part,
-        value=result.score,
-        result=stored_result(result),
-        resamples=resamples,
-    )
-
-
 def _finish(
-    evaluation: Evaluation, submission: Submission, results: dict[str, Result], error: str
+    evaluation: Evaluation, submission: Submission, reports: dict[str, Report], error: str
 ) -> None:
     challenge, status = submission.phase.challenge, Status.FAILED if error else Status.SCORED
     with locked(challenge, shared=True):
@@ -113,7 +105,7 @@ def _finish(
         ):
             return
         Score.objects.bulk_create(
-            score_row(evaluation, part, result) for part, result in results.items()
+            score_row(evaluation, part, report) for part, report in reports.items()
         )
         submission.phase.refresh_from_db(fields=["feedback", "published_at", "final_labels"])
         if evaluation.labels_id != submission.phase.labels_id:
@@ -122,7 +114,7 @@ def _finish(
             fail(submission)
         else:
             Submission.objects.filter(pk=submission.pk).update(status=status)
-            announce(submission, results)
+            announce(submission, reports)
         standings_changed.send(
             None, challenge=challenge, phase_id=submission.phase_id, track_id=submission.track_id
         )

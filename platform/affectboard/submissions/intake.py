@@ -10,6 +10,7 @@ from typing import IO, Any, cast
 from django.db import transaction
 
 from affectboard_scoring import Problem, Refusal
+from affectboard_scoring.scorer.predictions import check_file
 from affectboard_scoring.tables.unpack import too_large
 
 from ..accounts.models import User
@@ -118,7 +119,7 @@ def _check(upload: Upload) -> Checked:
         raise too_large(manifest.limits.size)
     upload.file.seek(0)
     try:
-        predictions = manifest.check(upload.file)
+        predictions = check_file(manifest, upload.file)
     except Refusal as refusal:
         tests = [other for other in phases if other.split == Phase.Split.TEST]
         if upload.phase or phase in tests or not tests or refusal.problems[0].code != "other_split":

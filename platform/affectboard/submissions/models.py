@@ -86,7 +86,9 @@ class Score(models.Model):
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="scores")
     part = models.CharField(max_length=10)
     value = models.FloatField(null=True)
-    result = models.JSONField()
+    # The report's JSON, in three pieces, so that ranking reads only what it ranks.
+    report = models.TextField(default="")
+    figures = models.TextField(default="[]")
     resamples = models.BinaryField()  # float32
 
     class Meta:

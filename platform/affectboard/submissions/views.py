@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -10,7 +10,7 @@ from affectboard_scoring import Refusal
 
 from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import current_phase, find_challenge, find_track, named_phase
-from ..challenges.models import Challenge, Phase, Track
+from ..challenges.models import Challenge, LabelVersion, Phase, Track
 from ..challenges.pages import challenge_page
 from ..core.downloads import send_stored
 from ..core.errors import Denied
@@ -95,8 +95,8 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
 
 
 def _about(track: Track, phase: Phase) -> dict[str, Any]:
-    spec = track.challenge.labels.tracks[track.slug] if track.challenge.labels else {}
-    return {"spec": spec, "items": spec["splits"].get(phase.split, {}).get("items")}
+    spec = cast(LabelVersion, track.challenge.labels).specs[track.slug]
+    return {"spec": spec, "items": spec.splits[phase.split].items}
 
 
 def _checked(upload: intake.Upload) -> dict[str, Any]:

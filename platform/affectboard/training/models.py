@@ -4,9 +4,6 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from affectboard_baselines.catalogue import SYSTEMS
-from affectboard_scoring.contract.problems import counted
-
 from ..celery import TRAINING
 from ..challenges.models import LabelVersion, Track
 from ..core.models import Job
@@ -36,7 +33,12 @@ class BaselineRun(TrainingJob):
     track = models.ForeignKey(Track, models.CASCADE, related_name="runs")
     labels = models.ForeignKey(LabelVersion, models.PROTECT, related_name="+")
     system = models.CharField(max_length=50)
+    # As the system described itself, so that boards and pages outlive its package.
+    system_title = models.CharField(max_length=200, default="")
+    recipe = models.TextField(default="")
+    from_paper = models.BooleanField(default=False)
     options = models.JSONField()
+    departures = models.JSONField(default=list)  # from the system's full recipe, in words
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
     current = models.BooleanField(
         default=False
@@ -62,21 +64,8 @@ class BaselineRun(TrainingJob):
 
     @property
     def title(self) -> str:
-        title = SYSTEMS[self.system].title
-        return f"{title} ({', '.join(self.departures)})" if self.departures else title
-
-    @property
-    def departures(self) -> list[str]:
-        """How the run differs from its system's full recipe, in words."""
-        # Once the run is done, its record says which options apply to its system.
-        applying = self.record.get("settings") or self.options
-        found = ["short recipe"] if self.options.get("short") else []
-        for name in ("epochs", "seeds"):
-            if (count := self.options.get(name)) and name in applying:
-                found.append(counted(count, name.removesuffix("s"), name))
-        if self.options.get("encoder") and "encoder" in applying:
-            found.append("another encoder")
-        return found
+        departures = ", ".join(self.departures)
+        return f"{self.system_title} ({departures})" if departures else self.system_title
 
     @property
     def downloads(self) -> dict[str, dict[str, object]]:

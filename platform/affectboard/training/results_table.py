@@ -6,32 +6,31 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from affectboard_baselines.catalogue import SYSTEMS
-from affectboard_scoring import Refusal, Result
+from affectboard_scoring import Refusal, Report
 from affectboard_scoring.contract.rounding import score_text
-from affectboard_scoring.kinds import KINDS
-from affectboard_scoring.metrics import METRICS
+from affectboard_scoring.contract.spec import MetricSpec
+from affectboard_scoring.scorer.predictions import read_accepted
 
 from ..challenges.models import Challenge, LabelVersion
-from ..challenges.stored import read_key, read_manifest
+from ..challenges.stored import read_manifest, read_scorer
 from ..core import storage
 from .models import BaselineRun
 
 _SPLITS = {"validation": "Val.", "test": "Test"}
 
 
-def _results(run: BaselineRun, labels: LabelVersion) -> dict[str, Result]:
+def _results(run: BaselineRun, labels: LabelVersion) -> dict[str, Report]:
     """On whole splits, whatever the phases are. This is for the operator's terminal."""
-    results = {}
-    for split, stored in labels.tracks[run.track.slug]["splits"].items():
+    results, spec = {}, labels.specs[run.track.slug]
+    for split, stored in spec.splits.items():
         if file := run.files.get(f"{split}.csv"):
             try:
-                values = (
-                    read_manifest(stored["manifest"]).check(storage.read(file["stored"])).values
-                )
+                values = read_accepted(
+                    read_manifest(stored.manifest), storage.read(file["stored"])
+                ).values
             except Refusal:
                 continue  # trained on an edition of the data with other items
-            results[split] = read_key(stored["key"]).score(values)
+            results[split] = read_scorer(spec, split).report(values)
     return results
 
 
@@ -40,10 +39,7 @@ def results_tables(challenge: Challenge) -> Iterator[Table]:
     runs = BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related(
         "track"
     )
-    results = {
-        run: _results(run, labels)
-        for run in sorted(runs, key=lambda run: list(SYSTEMS).index(run.system))
-    }
+    results = {run: _results(run, labels) for run in sorted(runs, key=lambda run: run.pk)}
     tracks = [
         track for track in challenge.tracks.all() if any(run.track == track for run in results)
     ]
@@ -58,7 +54,7 @@ def results_tables(challenge: Challenge) -> Iterator[Table]:
     )
     rows = {run.title: ["-"] * 2 * len(tracks) for run in results}
     for column, track in enumerate(tracks):
-        metric = METRICS[labels.tracks[track.slug]["metrics"][0]]
+        metric = labels.specs[track.slug].ranking
         table.add_column(f"{track.slug}\n{metric.title}\nVal.", justify="right")
         table.add_column("Test ", justify="right")
         scores = {
@@ -66,11 +62,7 @@ def results_tables(challenge: Challenge) -> Iterator[Table]:
             for run, found in results.items()
             if run.track == track
         }
-        papers = [
-            run
-            for run in scores
-            if SYSTEMS[run.system].paper and scores[run].get("test") is not None
-        ]
+        papers = [run for run in scores if run.from_paper and scores[run].get("test") is not None]
         official = max(
             papers, key=lambda run: metric.sign * (scores[run]["test"] or 0), default=None
         )
@@ -86,21 +78,21 @@ def results_tables(challenge: Challenge) -> Iterator[Table]:
         table.add_row(title, *cells)
     yield table
     for track in tracks:
-        if KINDS[labels.tracks[track.slug]["kind"]].reported_by_target:
+        if labels.specs[track.slug].reported_by_target:
             on_track = {run: found for run, found in results.items() if run.track == track}
-            yield _by_target(track.title, labels.tracks[track.slug]["metrics"], on_track)
+            yield _by_target(track.title, labels.specs[track.slug].metrics, on_track)
 
 
 def _by_target(
-    title: str, metrics: list[str], results: dict[BaselineRun, dict[str, Result]]
+    title: str, metrics: list[MetricSpec], results: dict[BaselineRun, dict[str, Report]]
 ) -> Table:
     table = Table("System", "Split", "Target", title=Text(title), box=box.SIMPLE_HEAD)
-    for name in metrics:
-        table.add_column(METRICS[name].title, justify="right")
+    for metric in metrics:
+        table.add_column(metric.title, justify="right")
     for run, found in results.items():
         for split in filter(found.__contains__, _SPLITS):
-            for target in found[split].targets:
-                values = (score_text(found[split].per_target[name][target]) for name in metrics)
+            for place, target in enumerate(found[split].targets):
+                values = (score_text(one.by_target[place]) for one in found[split].metrics)
                 table.add_row(run.title, _SPLITS[split], Text(target), *values)
         table.add_section()
     return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from django.utils import timezone
 
@@ -19,8 +20,8 @@ from .models import BaselineRun
 
 
 def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
-    spec = labels.tracks[track.slug]
-    return [system for system in SYSTEMS.values() if system.fits(spec["kind"], spec["media"])]
+    spec = labels.specs[track.slug]
+    return [system for system in SYSTEMS.values() if system.fits(spec.kind, spec.media)]
 
 
 def plan(
@@ -42,6 +43,18 @@ def plan(
     ]
 
 
+def described(system: System, options: Options) -> dict[str, Any]:
+    """The fields of a run that say what it is."""
+    return {
+        "system": system.name,
+        "system_title": system.title,
+        "recipe": system.recipe,
+        "from_paper": system.paper,
+        "options": asdict(options),
+        "departures": system.departures(options),
+    }
+
+
 def request_run(
     actor: User | None, track: Track, system: str, options: Options, queue: bool
 ) -> BaselineRun:
@@ -54,7 +67,7 @@ def request_run(
                 return run
         alike.exclude(status=BaselineRun.Status.DONE).filter(due_at=None).delete()
         run = track.runs.create(
-            system=system, options=asdict(options), labels_id=challenge.labels_id or 0
+            **described(SYSTEMS[system], options), labels_id=challenge.labels_id or 0
         )
         log(challenge, actor, "started a baseline", f"{run.title} on {track.title}")
         if queue:
@@ -74,7 +87,6 @@ def stop_run(actor: User | None, run: BaselineRun) -> None:
 
 def register(run: BaselineRun) -> None:
     """Let a finished run stand for its system, if it may. Call it under the challenge's lock."""
-    run.refresh_from_db(fields=["record"])
     current = run.track.runs.filter(system=run.system, current=True).first()
     if current and current.chosen and current.labels_id == run.labels_id:
         return

@@ -6,8 +6,6 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
-from affectboard_baselines.catalogue import SYSTEMS
-
 from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import Viewer, find_challenge, is_organizer
 from ..challenges.pages import challenge_page
@@ -32,13 +30,11 @@ def baselines(request: HttpRequest, slug: str) -> HttpResponse:
     runs = BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related(
         "track__challenge"
     )
-    in_order = runs.defer("files").order_by("track__position", "pk")
-    systems = [
-        (system, mine)
-        for system in SYSTEMS.values()
-        if (mine := [r for r in in_order if r.system == system.name])
-    ]
-    return challenge_page(request, challenge, "training/list.html", systems=systems)
+    in_order = runs.defer("record", "files").order_by("track__position", "pk")
+    systems: dict[str, list[BaselineRun]] = {}
+    for run in in_order:
+        systems.setdefault(run.system, []).append(run)
+    return challenge_page(request, challenge, "training/list.html", systems=systems.values())
 
 
 def _curves(seeds: list[dict[str, Any]], field: str) -> dict[str, Any] | None:
@@ -62,8 +58,8 @@ def baseline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     )
     context: dict[str, Any] = {
         "run": run,
-        "system": SYSTEMS[run.system],
-        "scores": [(board, entry) for board in boards if (entry := board.find("run", run.pk))],
+        "metric": run.labels.specs[run.track.slug].ranking.title,
+        "scores": [(board, entry) for board in boards if (entry := board.of_run(run.pk))],
         "licensed": organizer or standing(request.user, challenge).admitted,
         "seconds": sum(run.record["seconds"].values()),
         "explained": "explanation.json" in run.files,

@@ -71,10 +71,9 @@ def unknown_key(key: str, known: Iterable[str]) -> Problem:
     name = key.rpartition(".")[2]
     elsewhere = {name for section in Section.__subclasses__() for name in section.__struct_fields__}
     close = difflib.get_close_matches(name.casefold(), [*known, *elsewhere], n=1)
+    fix = f"Did you mean {close[0]}?" if close else "Remove it."
     if name in elsewhere:
         fix = "It belongs in another section."
-    else:
-        fix = f"Did you mean {close[0]}?" if close else "Remove it."
     return Problem("unknown_key", f"The key {key} is unknown", fix)
 
 

@@ -5,7 +5,7 @@ from . import classes, correlations, errors
 from .metric import CLASSES, NUMBERS, Metric
 from .sums import Sums
 
-METRICS = Registry(
+METRICS: Registry[Metric] = Registry(
     "affectboard.metrics", Metric, [*correlations.METRICS, *errors.METRICS, *classes.METRICS]
 )
 

@@ -94,5 +94,5 @@ class Result:
     def as_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
         plain = {name: getattr(self, name) for name in _PLAIN}
-        parts = self.breakdown and {value: part.as_dict() for value, part in self.breakdown.items()}
+        parts = {value: part.as_dict() for value, part in (self.breakdown or {}).items()} or None
         return plain | {"breakdown": parts, "warnings": [one.as_dict() for one in self.warnings]}

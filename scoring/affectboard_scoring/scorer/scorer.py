@@ -41,14 +41,14 @@ class Scorer:
             scores, resamples = evaluate(predictions, metrics)
         measurements = [_measurement(metric, scores[metric.name]) for metric in metrics]
         resamples = np.where(np.isfinite(resamples), resamples, np.nan)
-        if self._basis.groups < 2 or measurements[0].value is None:
+        if self.basis.groups < 2 or measurements[0].value is None:
             resamples = np.full(RESAMPLES, np.nan)
         rows = slice(None) if self.key.chosen.all() else self._rows
         return Report(
             metrics=measurements,
             targets=self.key.targets,
             interval=percentile_interval(resamples),
-            basis=self._basis,
+            basis=self.basis,
             resamples=np.where(np.isnan(resamples), None, resamples).tolist(),  # type: ignore[call-overload]
             figures=self.kind.figures(
                 self.key.values[:, rows], predictions[:, rows], self.key.classes
@@ -124,7 +124,8 @@ class Scorer:
         return truths
 
     @cached_property
-    def _basis(self) -> Basis:
+    def basis(self) -> Basis:
+        """How many items and groups have a label."""
         key = self.key
         rows = ~np.isnan(key.values).all(axis=0)
         labelled = np.logical_or.reduceat(rows, key.frames.cumsum() - key.frames) & key.chosen

@@ -12,14 +12,14 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
-from affectboard_scoring.contract.rounding import score_text
-from affectboard_scoring.metrics import METRICS
+from affectboard_scoring.contract.rounding import interval_text, score_text
 
 from ..text import ANYWHERE_ON_EARTH, utc_text
 
 register = template.Library()
 register.simple_tag(static)
 register.filter("score", score_text)
+register.filter("interval", interval_text)
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 )
@@ -34,11 +34,6 @@ def markdown(text: str) -> SafeString:
         if token.tag == "h1":
             token.tag = "h2"
     return mark_safe(nh3.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})))
-
-
-@register.filter
-def metric(name: str) -> str:
-    return METRICS[name].title
 
 
 @register.filter

@@ -8,10 +8,10 @@ from anyascii import anyascii
 from matplotlib import font_manager, rcParams
 from matplotlib.figure import Figure
 
-from affectboard_scoring import Result
+from affectboard_scoring import Report
 from affectboard_scoring.contract.arrays import Floats
 
-from ...leaderboards.standings import Entry
+from ...leaderboards.entries import Entry
 
 _INK, _MUTED = "#1f5fa8", "#6b6b6b"
 rcParams["pdf.fonttype"] = 42  # publishers reject the default, Type 3
@@ -37,17 +37,17 @@ def ranking(entries: Sequence[Entry], metric: str) -> Figure:
     figure = Figure(figsize=(6.5, 0.9 + 0.24 * len(entries)), layout="constrained")
     axes = figure.subplots()
     for place, entry in enumerate(entries):
-        colour = _INK if entry["rank"] else _MUTED
+        colour = _INK if entry.rank else _MUTED
         axes.plot(
-            entry["interval"] or [],
-            [place] * len(entry["interval"] or []),
+            entry.interval or [],
+            [place] * len(entry.interval or []),
             color=colour,
             linewidth=1.5,
         )
-        axes.plot(entry["score"], place, "o" if entry["rank"] else "s", color=colour, markersize=4)
-        if entry["official"]:
-            axes.axvline(entry["score"], color=_MUTED, linestyle="--", linewidth=0.8)
-    axes.set_yticks(range(len(entries)), [_label(entry["name"]) for entry in entries], fontsize=8)
+        axes.plot(entry.score or 0, place, "o" if entry.rank else "s", color=colour, markersize=4)
+        if entry.official:
+            axes.axvline(entry.score or 0, color=_MUTED, linestyle="--", linewidth=0.8)
+    axes.set_yticks(range(len(entries)), [_label(entry.name) for entry in entries], fontsize=8)
     axes.set(
         xlabel=f"{metric} with 95% interval (squares are baselines)",
         ylim=(len(entries) - 0.4, -0.6),
@@ -68,7 +68,7 @@ def significance(entries: Sequence[Entry], p_values: Floats) -> Figure:
         edgecolors="white",
         linewidth=0.5,
     )
-    names, middles = [_label(entry["name"]) for entry in entries], np.arange(len(entries)) + 0.5
+    names, middles = [_label(entry.name) for entry in entries], np.arange(len(entries)) + 0.5
     axes.set_xticks(middles, names, rotation=90, fontsize=8)
     axes.set_yticks(middles, names, fontsize=8)
     axes.invert_yaxis()
@@ -77,7 +77,7 @@ def significance(entries: Sequence[Entry], p_values: Floats) -> Figure:
     return figure
 
 
-def fusion(results: Sequence[Result], metric: str) -> Figure:
+def fusion(results: Sequence[Report], metric: str) -> Figure:
     figure = Figure(figsize=(4.5, 2.8), layout="constrained")
     axes = figure.subplots()
     counts = range(1, len(results) + 1)

@@ -6,16 +6,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from affectboard_scoring.kinds import KINDS
-from affectboard_scoring.metrics import METRICS
 from affectboard_scoring.resampling.statistics import p_values
 
 from ...challenges.models import LabelVersion, Phase
 from ...challenges.stored import PRIVATE, PUBLIC
 from ...core.text import spreadsheet_csv, utc_text
 from ...leaderboards.analysis import deciding_board, late_fusion
-from ...leaderboards.reading import Shown
-from ...leaderboards.standings import Entry, resamples_of, scores_on
+from ...leaderboards.entries import Entry
+from ...leaderboards.reading import VisibleBoard
+from ...leaderboards.standings import resamples_of, scores_on
 from . import figures
 from .tables import Cell, Table, markdown
 
@@ -44,23 +43,21 @@ def paper_pack(phase: Phase, fused: int) -> bytes:
 
 
 def _track_files(
-    board: Shown, labels: LabelVersion, fused: int
+    board: VisibleBoard, labels: LabelVersion, fused: int
 ) -> Iterator[dict[str, str] | dict[str, bytes]]:
-    metric = METRICS[board.metric].title
-    entries = [
-        entry for entry in board.entries if entry["score"] is not None and not entry["organizer"]
-    ]
+    metric = board.metric.title
+    entries = [entry for entry in board.entries if entry.score is not None and not entry.organizer]
     yield _results(board, entries).files("results")
-    targets = board.standings["targets"]
+    targets = board.ranking.targets
     yield {
         "targets.csv": spreadsheet_csv(
-            [["Entry", *targets], *([e["name"], *e["targets"].values()] for e in entries)]
+            [["Entry", *targets], *([e.name, *e.targets.values()] for e in entries)]
         )
     }
     if not entries:
         return
     leading = [
-        entry for place, entry in enumerate(entries) if place < MOST_IN_FIGURES or entry["official"]
+        entry for place, entry in enumerate(entries) if place < MOST_IN_FIGURES or entry.official
     ]
     yield figures.files(figures.ranking(leading, metric), "ranking")
 
@@ -68,11 +65,11 @@ def _track_files(
     scores = scores_on(
         board.phase, board.track, labels, PRIVATE if board.phase.private_share else PUBLIC
     )
-    scores = scores.filter(evaluation__submission__in=[entry["submission"] for entry in compared])
+    scores = scores.filter(evaluation__submission__in=[entry.submission for entry in compared])
     blobs = dict(scores.values_list("evaluation__submission", "resamples"))
-    resamples = resamples_of(blobs[entry["submission"]] for entry in compared)
+    resamples = resamples_of(blobs[entry.submission] for entry in compared)
     matrix = np.stack([p_values(row - resamples) for row in resamples])
-    names = [entry["name"] for entry in compared]
+    names = [entry.name for entry in compared]
     rows = [[name, *row] for name, row in zip(names, matrix.round(4).tolist(), strict=True)]
     yield {"significance.csv": spreadsheet_csv([["p", *names], *rows])}
     drawn = slice(MOST_IN_FIGURES)
@@ -90,19 +87,19 @@ def _track_files(
         yield figures.files(figures.fusion(results, metric), "fusion")
 
 
-def _results(board: Shown, entries: list[Entry]) -> Table:
-    main, *others = (METRICS[name].title for name in board.standings["metrics"])
+def _results(board: VisibleBoard, entries: list[Entry]) -> Table:
+    main, *others = (metric.title for metric in board.ranking.metrics)
     rows: list[list[Cell]] = [
         [
-            entry["rank"],
-            entry["name"]
-            + " (official baseline)" * entry["official"]
-            + " (baseline)" * bool(entry["system"] and not entry["official"]),
-            entry["score"],
-            *(entry["interval"] or [None, None]),
-            *list(entry["metrics"].values())[1:],
-            "{} to {}".format(*entry["rank_interval"]) if entry["rank_interval"] else "",
-            {True: "yes", False: "no", None: ""}[entry["beats_baseline"]],
+            entry.rank,
+            entry.name
+            + " (official baseline)" * entry.official
+            + " (baseline)" * bool(entry.system and not entry.official),
+            entry.score,
+            *(entry.interval or [None, None]),
+            *list(entry.metrics.values())[1:],
+            "{} to {}".format(*entry.rank_interval) if entry.rank_interval else "",
+            {True: "yes", False: "no", None: ""}[entry.beats_baseline],
         ]
         for entry in entries
     ]
@@ -116,7 +113,7 @@ def _results(board: Shown, entries: list[Entry]) -> Table:
     )
 
 
-def _method(phase: Phase, labels: LabelVersion, boards: list[Shown]) -> str:
+def _method(phase: Phase, labels: LabelVersion, boards: list[VisibleBoard]) -> str:
     status = (
         f"published {utc_text(phase.published_at)}"
         if phase.published_at
@@ -130,14 +127,15 @@ def _method(phase: Phase, labels: LabelVersion, boards: list[Shown]) -> str:
         * bool(phase.private_share)
         + f" Scores are by version {labels.number} of the labels; scores equal to four places share a rank.\n",
     ]
-    for board in (board for board in boards if board.entries):
-        sample, spec = board.standings["sample"], labels.tracks[board.track.slug]
-        mean = f", averaged over {len(spec['targets'])} targets," * (len(spec["targets"]) > 1)
-        lines.append(
-            f"- {markdown(board.track.title)}: ranked by {METRICS[board.metric].title}{mean} "
-            f"on {sample['items']:,} items. The bootstrap draws {sample['groups']:,} units "
-            f"({markdown(sample['resampled'])}). Late fusion is {KINDS[spec['kind']].fusion}."
-        )
+    for board in boards:
+        if basis := board.ranking.basis:
+            spec = labels.specs[board.track.slug]
+            mean = f", averaged over {len(spec.targets)} targets," if len(spec.targets) > 1 else ""
+            lines.append(
+                f"- {markdown(board.track.title)}: ranked by {board.metric.title}{mean} "
+                f"on {basis.items:,} items. The bootstrap draws {basis.groups:,} units "
+                f"({markdown(basis.resampled)}). Late fusion is {spec.fusion}."
+            )
     lines.append(
         "\nIntervals are 95% percentile intervals over 1,000 bootstrap resamples, the same for every entry. Rank "
         "intervals hold the middle 95% of an entry's ranks in those resamples. An entry beats the official baseline "

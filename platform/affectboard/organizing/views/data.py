@@ -1,6 +1,7 @@
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import capfirst
 from django.views.decorators.http import require_POST
 
 from affectboard_scoring import Problem, Refusal
@@ -14,6 +15,7 @@ from ...core.errors import Denied
 from ...core.pages import posted
 from ...core.rates import Rate
 from .. import labels
+from ..differences import Edition, differences
 from ..forms import FolderForm, UpdateForm
 from ..models import FolderUpload
 from ..uploads import apply_upload, preview_upload
@@ -84,7 +86,7 @@ def data(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         left = labels.unfinished(waiting)
         context = {
             "waiting": waiting,
-            "differences": labels.differences(challenge.labels, waiting),
+            "differences": differences(Edition.of(challenge.labels), Edition.of(waiting)),
             "total": (total := waiting.evaluations.count()),
             "finished": total - left,
             "left": left,
@@ -112,11 +114,11 @@ def settle_labels(request: SignedInRequest, challenge: Challenge, pk: int) -> Ht
     version = get_object_or_404(challenge.label_versions, pk=pk)
     if "discard" in request.POST:
         labels.discard_labels(request.user, version)
-        return done(request, f"Version {version.number} is discarded.", "console_data", challenge)
+        return done(request, f"{capfirst(version.title)} is discarded.", "console_data", challenge)
     labels.switch_labels(request.user, version)
     return done(
         request,
-        f"Version {version.number} is in force, on every board at once.",
+        f"{capfirst(version.title)} is in force, on every board at once.",
         "console_data",
         challenge,
     )

@@ -79,14 +79,14 @@ def analyse(request: SignedInRequest, challenge: Challenge, phase: str, track: s
     scored = Submission.objects.filter(
         phase=found, track=on_track, status=Status.SCORED
     ).select_related("team", "run")
-    leading = [entry["submission"] for entry in board.entries[:2]]
+    leading = [entry.submission for entry in board.entries[:2]]
     ids = [
         _number(request, name) or default
         for name, default in zip(("first", "second"), leading * 2, strict=False)
     ]
     pair = [get_object_or_404(scored, pk=pk) for pk in ids]
     comparison = analysis.compare(*pair) if pair else None
-    options = {entry["submission"]: entry["name"] for entry in board.entries}
+    options = {entry.submission: entry.name for entry in board.entries}
     names = [submission.owner for submission in pair]
     targets = comparison.first.targets.items() if comparison else []
     return challenge_page(

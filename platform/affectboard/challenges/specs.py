@@ -1,0 +1,23 @@
+"""What a version of the labels stores about each track."""
+
+from msgspec import Struct
+
+from affectboard_scoring.contract.spec import TrackSpec
+
+
+class StoredSplit(Struct, kw_only=True):
+    items: int  # that a file must hold
+    labelled: int | None = None
+    groups: int
+    resampled: str
+    key: str  # its name in storage
+    manifest: str  # likewise
+    digest: str = ""  # of the labels
+
+
+class StoredTrack(TrackSpec, kw_only=True):
+    media: list[str]
+    splits: dict[str, StoredSplit]
+    training_digest: str = ""
+    # Release 0.1.0 kept the options and digests in the stored files alone; see `stored.completed`.
+    incomplete: bool = False

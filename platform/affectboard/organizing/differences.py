@@ -1,0 +1,72 @@
+"""How one version of a challenge's data differs from another."""
+
+from dataclasses import dataclass
+
+from ..challenges.models import LabelVersion
+from ..challenges.specs import StoredSplit, StoredTrack
+from ..challenges.stored import completed
+
+_HOW_IT_IS_SCORED = "metrics"
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What is compared of a stored version, or of a folder that is about to be loaded."""
+
+    tracks: dict[str, StoredTrack]
+    archives: dict[str, str]  # each download's SHA-256, by its name; the labels' is the first
+
+    @classmethod
+    def of(cls, labels: LabelVersion | None) -> "Edition":
+        if labels is None:
+            return cls({}, {})
+        tracks = {slug: completed(spec) for slug, spec in labels.specs.items()}
+        return cls(tracks, dict(labels.files.values_list("name", "sha256")))
+
+
+def differences(old: Edition, new: Edition) -> list[str]:
+    """In words; empty if the two are the same."""
+    changes = [f"The track {slug} is removed." for slug in old.tracks if slug not in new.tracks]
+    for slug, spec in new.tracks.items():
+        if slug not in old.tracks:
+            splits = ", ".join(_size(name, spec.splits[name]) for name in sorted(spec.splits))
+            changes.append(f"New track: {slug} ({spec.kind}; {splits}).")
+        elif changed := _changed(old.tracks[slug], spec):
+            changes.append(f"Track {slug}: changed {', '.join(changed)}.")
+    if only_metrics_differ(old, new):
+        return changes
+    changes += [
+        f"The download {name} is gone." for name in old.archives if name not in new.archives
+    ]
+    fresh = [name for name, digest in new.archives.items() if old.archives.get(name) != digest]
+    return changes + [f"New download: {name}." for name in fresh]
+
+
+def only_metrics_differ(old: Edition, new: Edition) -> bool:
+    """The labels' own archive also names the metrics, so it tells nothing here."""
+    same_media = list(old.archives.items())[1:] == list(new.archives.items())[1:]
+    if old.tracks.keys() != new.tracks.keys() or not same_media:
+        return False
+    changed = {
+        what for slug, spec in new.tracks.items() for what in _changed(old.tracks[slug], spec)
+    }
+    return changed == {_HOW_IT_IS_SCORED}
+
+
+def _changed(old: StoredTrack, new: StoredTrack) -> list[str]:
+    names = ["kind", _HOW_IT_IS_SCORED, "targets", "classes"]
+    changed = [name for name in names if getattr(old, name) != getattr(new, name)]
+    if old.training_digest not in ("", new.training_digest):
+        changed.append("training labels")
+    for split in sorted(old.splits.keys() | new.splits.keys()):
+        digests = {spec.splits[split].digest if split in spec.splits else "" for spec in (old, new)}
+        if len(digests) > 1:
+            changed.append(f"{split} labels")
+    return changed
+
+
+def _size(name: str, split: StoredSplit) -> str:
+    text = f"{split.items:,} {name} items"
+    if split.labelled not in (None, split.items):
+        text += f", {split.labelled:,} of them with labels"
+    return f"{text} in {split.groups:,} groups" if split.groups < (split.labelled or 0) else text
