@@ -7,7 +7,9 @@ from affectboard_baselines.preparing.corpus import Columns, read_corpus
 from affectboard_baselines.preparing.folder import Plan, prepare_challenge
 from affectboard_baselines.preparing.splits import split_speakers
 from affectboard_scoring import Refusal, load_challenge
+from affectboard_scoring.giveaways import refuse_giveaways
 from affectboard_scoring.participants_copy import participants_copy
+from tests.baselines.sounds import encoded, tone
 
 EMOTIONS = ["angry", "happy", "sad"]
 
@@ -74,6 +76,77 @@ def test_no_label_is_left_in_names_order_or_tags(source):
     given = "".join(participants_copy(load_challenge(source / "out")).texts.values())
     assert ".flac" not in given
     assert "person" not in given
+    refuse_giveaways(load_challenge(source / "out"))
+
+
+@pytest.mark.parametrize(("speakers", "share"), [(10, 0.5), (4, None)])
+def test_the_test_phase_has_a_private_part_if_it_can_be_divided(speakers, share, source):
+    table = pd.read_csv(source / "table.csv")
+    table[table.index % 10 < speakers].to_csv(source / "table.csv", index=False)
+    report = prepare(source)
+    definition = load_challenge(source / "out").definition
+    (phase,) = definition.phases
+    assert (phase.split, phase.cap, phase.private_share) == ("test", 5, share)
+    assert definition.licence_mode == "approval"
+    assert any("no private part" in line for line in report) == (share is None)
+
+
+def test_videos_are_read_and_a_cut_file_is_left_out(source):
+    sounds = {
+        "sad-0.mp4": encoded(tone(), "mp4", "aac", video="mpeg4"),
+        "sad-1.webm": encoded(tone(), "webm", "libopus", streamed=True),
+        "sad-2.wav": encoded(tone(), "wav", "pcm_s16le")[:50_000],
+    }
+    table = (source / "table.csv").read_text()
+    for name, data in sounds.items():
+        (source / "audio/sad" / name).write_bytes(data)
+        table = table.replace(f"{name[:5]}.flac", name)
+    (source / "table.csv").write_text(table)
+    assert "sad/sad-2.wav is damaged: left out." in prepare(source)
+    assert set(joined(source / "out").Source) & {f"sad/{name}" for name in sounds} == {
+        "sad/sad-0.mp4",
+        "sad/sad-1.webm",
+    }
+
+
+def files_found(folder, present, rows):
+    for name in present.split():
+        (folder / "audio" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "audio" / name).touch()
+    lines = [f"{name},anna,{n}\n" for n, name in enumerate(rows.split())]
+    (folder / "table.csv").write_text("".join(["file,speaker,score\n", *lines]))
+    corpus = read_corpus(folder / "audio", folder / "table.csv", Columns())
+    return " ".join(file.relative_to(folder / "audio").as_posix() for file in corpus.files)
+
+
+@pytest.mark.parametrize(
+    ("present", "rows", "expected"),
+    [
+        ("train/x.wav dev/x.wav x.wav", "dev/x x.wav train\\x.wav", "dev/x.wav x.wav train/x.wav"),
+        ("dev/x.wav y.wav", "C:\\audio\\dev\\x.wav ./y.wav", "dev/x.wav y.wav"),
+        ("x.wav y.wav", "/data/old/x.wav /data/old/y.wav", "x.wav y.wav"),
+        ("007.wav 007.txt y.mp3 z.sound", "7 Y.wav z.sound", "007.wav y.mp3 z.sound"),
+    ],
+)
+def test_a_row_finds_its_own_file(present, rows, expected, tmp_path):
+    assert files_found(tmp_path, present, rows) == expected
+
+
+@pytest.mark.parametrize(
+    ("present", "rows"),
+    [
+        ("train/x.wav dev/y.wav", "dev/x.wav dev/y.wav"),
+        ("x.wav dev/y.wav", "dev/x.wav dev/y.wav"),
+        ("x.wav y.wav", "dev/x.wav audio/y.wav"),
+        ("x.wav ../dev/y.wav", "dev/x.wav"),
+        ("train/x.wav dev/x.wav", "x.wav"),
+        ("x.txt y.wav", "x.wav y.wav"),
+        ("1.wav y.wav", "01.wav y.wav"),
+    ],
+)
+def test_a_row_never_takes_a_file_that_only_looks_like_its_own(present, rows, tmp_path):
+    with pytest.raises(Refusal, match=f"1 row names no file.*line 2, '{rows.split()[0]}'"):
+        files_found(tmp_path, present, rows)
 
 
 def test_the_shuffle_repeats_only_with_a_seed(source):

@@ -5,22 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from affectboard_scoring import Problem, Refusal
-from affectboard_scoring.arrays import Column, Floats, Ints
+from affectboard_scoring.arrays import Column, Floats
 from affectboard_scoring.files.cells import EMPTY, Cells, is_no_label, trimmed
 from affectboard_scoring.files.columns import find_columns, missing_columns
-from affectboard_scoring.files.ids import UNKNOWN, IdIndex
 from affectboard_scoring.files.names import fold
 from affectboard_scoring.files.sheet import Sheet, Table
 from affectboard_scoring.files.sources import open_sheet
 from affectboard_scoring.kinds.base import LARGEST_LABEL
-from affectboard_scoring.kinds.coverage import repeated_ids, rows_problem
 from affectboard_scoring.problems import counted, listed, refuse_if_any
 
-from ..audio.decoding import SUFFIXES
-from ..folders import files_in
+from .locating import locate_files
 
 _FILE_COLUMNS = ("file", "filename", "file_id", "path", "audio", "wav")
 _SPEAKER_COLUMNS = ("speaker", "speaker_id", "subject", "subject_id", "participant")
@@ -88,15 +84,10 @@ def read_corpus(audio: Path, path: Path, columns: Columns) -> Corpus:
 
     table = sheet.read([*taken, *labels.values()], [])
     cells, problems = Cells(table, allow_empty=True), problems + table.problems
-    present = files_in(audio)
-    places = _locate(
-        table, file, [found.relative_to(audio).as_posix() for found in present], problems
-    )
+    files, unlisted = locate_files(audio, table, file, problems)
     speakers = trimmed(table.columns[speaker]).to_pylist()
     cells.note(EMPTY, sheet.header[speaker], speaker, np.array([name is None for name in speakers]))
     refuse_if_any(problems + cells.problems())
-    files = [present[place] for place in places]
-    unlisted = sum(found.suffix.lower() in SUFFIXES for found in set(present) - set(files))
     corpus = Corpus(files, [fold(name) for name in speakers], unlisted)
     corpus.ignored = [
         name for n, name in enumerate(sheet.header) if name.strip() and n not in table.columns
@@ -126,26 +117,6 @@ def _named(sheet: Sheet, names: Sequence[str], problems: list[Problem]) -> dict[
     if missing := [name for name in names if name not in found]:
         raise Refusal(*problems, missing_columns(sheet, missing))
     return {sheet.header[position].strip(): position for position in found.values()}
-
-
-def _locate(table: Table, position: int, present: list[str], problems: list[Problem]) -> Ints:
-    """A row may give a path within the folder, or a bare name that only one file there has."""
-    given = [
-        cell and cell.strip().replace("\\", "/").removeprefix("./")
-        for cell in table.columns[position].to_pylist()
-    ]
-    places = IdIndex(pa.array(present, pa.string()), len(present)).locate(
-        pa.array(given, pa.string())
-    )
-    if len(rows := np.flatnonzero(places == UNKNOWN)):
-        cause = f"{counted(len(rows), 'row names', 'rows name')} no file in the audio folder, or several"
-        problems.append(
-            rows_problem(
-                "missing_file", cause, "Give its path within that folder.", rows, table, position
-            )
-        )
-    problems += repeated_ids(places, table, position)
-    return places
 
 
 def _is_mostly_numbers(table: Table, position: int) -> bool:

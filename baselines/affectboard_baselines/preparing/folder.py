@@ -16,6 +16,7 @@ from affectboard_scoring.arrays import Floats, Ints
 from affectboard_scoring.definition_file import FILE_NAME
 from affectboard_scoring.files.writing import csv_text, number_cells
 from affectboard_scoring.problems import counted, listed
+from affectboard_scoring.splits import TEST
 
 from ..audio.clips import Clips
 from ..audio.decoding import FULL_SCALE, RATE, REMEDIES, VERY_SHORT
@@ -26,7 +27,10 @@ from .splits import split_speakers
 
 SOURCES = "sources.csv"
 _SPLITS = ("Train", "Val", "Test")
+_PRIVATE_SHARE = 0.5
 _ITEMS = "labels/data_info.csv"
+_PRIVATE = "Half of the test speakers form a private part, which decides the final ranking."
+_NOT_PRIVATE = "The test split has no private part, which needs two speakers with labels."
 _TERMS = """# Terms of taking part
 
 1. I will use the data for this challenge only, and not pass it on.
@@ -100,18 +104,22 @@ def prepare_challenge(
             "attributes": list(corpus.attributes),
             "audio": "audio",
         }
-        definition = {
+        definition: dict[str, Any] = {
             "slug": _slug(out.name, "challenge"),
             "title": plan.title or out.name,
             "eula": "EULA.md",
             "data": data,
         }
         (draft / "EULA.md").write_text(_TERMS, encoding="utf-8")
-        (draft / FILE_NAME).write_text(
-            tomli_w.dumps(definition | {"tracks": tracks}), encoding="utf-8"
-        )
+        phase = _test_phase(corpus, deal)
+        definition |= {"tracks": tracks, "phases": [phase]}
+        (draft / FILE_NAME).write_text(tomli_w.dumps(definition), encoding="utf-8")
         load_challenge(draft).verify()
-        report = _summary(corpus, deal, tracks) + _warnings(corpus, deal, clips, sources)
+        report = [
+            *_summary(corpus, deal, tracks),
+            _PRIVATE if "private_share" in phase else _NOT_PRIVATE,
+            *_warnings(corpus, deal, clips, sources),
+        ]
         if out.exists():
             out.rmdir()
         draft.rename(out)
@@ -202,6 +210,16 @@ def _write_tables(
             {"slug": slug, "title": title, "labels": path, "targets": list(columns), **keys, **gaps}
         )
     return tracks
+
+
+def _test_phase(corpus: Corpus, deal: _Deal) -> dict[str, Any]:
+    """Scores on a private part are not shown, so repeated uploads cannot probe its labels."""
+    labelled = [np.array([cell is not None for cell in cells]) for cells in corpus.classes.values()]
+    if corpus.scores:
+        labelled.append(~np.isnan(list(corpus.scores.values())).all(axis=0))
+    in_test = deal.splits == _SPLITS.index("Test")
+    fewest = min(len(set(deal.speakers[in_test & known[deal.rows]])) for known in labelled)
+    return {"slug": TEST, "private_share": _PRIVATE_SHARE} if fewest > 1 else {"slug": TEST}
 
 
 def _slug(text: str, otherwise: str) -> str:
