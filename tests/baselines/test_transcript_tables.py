@@ -61,6 +61,11 @@ def test_what_a_csv_writer_saves_is_read_back(seed, read):
     assert read(file.getvalue()) == said
 
 
+def test_a_cell_may_hold_a_line_break(read):
+    text = 'who,start,end,text\nA,1,2,"Well,\nyes"\nB,3,4,no\nA,5,6,so\n'
+    assert [utterance.text for utterance in read(text)] == ["Well,\nyes", "no", "so"]
+
+
 def test_a_header_alone_is_silence_and_a_turn_may_be_empty(read):
     assert read("speaker,start,end,text\n") == []
     assert read("speaker,start,end,text\nA,1,2,\n") == [Utterance(1, 2, "")]

@@ -9,7 +9,7 @@ import numpy as np
 from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.files.cells import Cells, Fault, trimmed
 from affectboard_scoring.files.columns import find_columns, missing_columns
-from affectboard_scoring.files.layout import find_layout, is_blank
+from affectboard_scoring.files.layout import Layout, find_layout, is_blank
 from affectboard_scoring.files.names import fold
 from affectboard_scoring.files.sheet import Sheet
 from affectboard_scoring.files.sources import open_sheet
@@ -49,7 +49,7 @@ _BACKWARDS = Fault(
 )
 
 
-def separator_of_table(lines: list[str]) -> str | None:
+def layout_of_table(lines: list[str]) -> Layout | None:
     """None for AVEC's layout, which has no header, or one for its own three columns."""
     if all(map(is_blank, lines)):
         return None
@@ -61,11 +61,11 @@ def separator_of_table(lines: list[str]) -> str | None:
     times_lead = _is_one_of(first, _START) and _is_one_of(second, _END)
     if times_lead and len(names) == 3 and others[0] and not _is_one_of(others[0], _SPEAKER):
         return None
-    return layout.separator
+    return layout
 
 
-def read_table(lines: list[str], separator: str) -> list[Utterance]:
-    data = "\n".join(_without_open_quote(line, separator) for line in lines).encode()
+def read_table(lines: list[str], layout: Layout) -> list[Utterance]:
+    data = "\n".join(_with_rows_kept_apart(lines, layout)).encode()
     sheet = open_sheet(data, _NAMES, 2)
     start, end, text = _columns(sheet)
     if not sheet.first_row:
@@ -96,11 +96,19 @@ def _columns(sheet: Sheet) -> list[int]:
     return [next(iter(positions.values())) for positions in found.values()]
 
 
-def _without_open_quote(line: str, separator: str) -> str:
-    """An utterance takes one line, so marks that do not enclose a cell there are part of the text.
+def _with_rows_kept_apart(lines: list[str], layout: Layout) -> list[str]:
+    """Speech that is quoted over several turns would pass for one cell with line breaks."""
+    kept, row_follows = [], True
+    for line in reversed(lines):
+        is_row = line.count(layout.separator) >= len(layout.header) - 1
+        kept.append(_without_open_quote(line, layout.separator) if is_row and row_follows else line)
+        if not is_blank(line):
+            row_follows = is_row
+    return kept[::-1]
 
-    Speech that is quoted over several turns would otherwise pass for one cell.
-    """
+
+def _without_open_quote(line: str, separator: str) -> str:
+    """Marks that do not enclose a cell within the line become part of the text."""
     try:
         next(csv.reader([line], delimiter=separator, strict=True))
     except csv.Error:

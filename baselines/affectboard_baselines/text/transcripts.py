@@ -8,7 +8,7 @@ from affectboard_scoring.files.layout import is_blank
 from affectboard_scoring.files.text import decode
 from affectboard_scoring.problems import EXAMPLES, counted, quoted
 
-from .transcript_table import read_table, separator_of_table
+from .transcript_table import layout_of_table, read_table
 from .utterance import LONGEST_SECONDS, Utterance
 
 _TIME = r"""\s*["']?\s*(\+?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?)\s*["']?[ \xa0]*"""
@@ -29,8 +29,8 @@ def read_transcript(file: Path) -> list[Utterance]:
         raise Refusal(
             Problem("unreadable", f"The file cannot be read: {error.strerror}", "Check the path.")
         ) from None
-    separator = separator_of_table(lines)
-    utterances = read_table(lines, separator) if separator else _read_avec(lines)
+    layout = layout_of_table(lines)
+    utterances = read_table(lines, layout) if layout else _read_avec(lines)
     return sorted(utterances, key=lambda utterance: utterance.start)
 
 
