@@ -10,6 +10,7 @@ from platformdirs import user_data_path
 DATABASE = "database.sqlite3"
 FILES = "files"
 SECRET_KEY = "secret-key"
+STAGED = "staged"  # where a backup builds its next database and key
 ADDRESS = "address"  # where `serve` last listened, for the links that other commands print
 
 
@@ -25,8 +26,15 @@ def open_home() -> Path:
     return home
 
 
+def key_file(home: Path) -> Path:
+    """A backup's staged key counts from the moment when its database has moved into place."""
+    staged = home / STAGED
+    moved = (staged / SECRET_KEY).exists() and not (staged / DATABASE).exists()
+    return (staged if moved else home) / SECRET_KEY
+
+
 def secret_key(home: Path) -> str:
-    path = home / SECRET_KEY
+    path = key_file(home)
     with FileLock(home / "scratch/secret.lock"):
         if not path.exists() or not path.stat().st_size:
             path.touch(mode=0o600)

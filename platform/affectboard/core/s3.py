@@ -1,11 +1,26 @@
 """Stored files in an S3 bucket. The endpoint and the keys come from boto3's own environment variables."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
+from urllib3.exceptions import HTTPError
+
+
+@contextmanager
+def _with_os_errors() -> Iterator[None]:
+    """Fail as a folder would, so that no caller needs to know of botocore."""
+    try:
+        yield
+    except ClientError as error:
+        missing = error.response.get("Error", {}).get("Code") == "NoSuchKey"
+        raise (FileNotFoundError if missing else OSError)(str(error)) from error
+    except (BotoCoreError, HTTPError) as error:
+        raise OSError(str(error)) from error
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
@@ -13,17 +28,16 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         connect_timeout=3, read_timeout=30, retries={"mode": "standard", "total_max_attempts": 3}
     )
 
+    # `storage.put` and `storage.discard` handle any error of saving and deleting.
+    exists = _with_os_errors()(S3Storage.exists)
+    listdir = _with_os_errors()(S3Storage.listdir)
+    size = _with_os_errors()(S3Storage.size)
+
+    @_with_os_errors()
     def stream(self, name: str, start: int = 0) -> IO[bytes]:
         """S3Storage.open would first copy the whole object to this machine."""
-        try:
-            reply = self.bucket.Object(self._normalize_name(name)).get(
-                **({"Range": f"bytes={start}-"} if start else {})
-            )
-        except ClientError as error:
-            missing = error.response["Error"]["Code"] == "NoSuchKey"
-            raise (FileNotFoundError(name) if missing else OSError(str(error))) from error
-        except BotoCoreError as error:
-            raise OSError(str(error)) from error
+        part = {"Range": f"bytes={start}-"} if start else {}
+        reply = self.bucket.Object(self._normalize_name(name)).get(**part)
         return io.BufferedReader(_Body(reply["Body"]), 1 << 18)
 
 
@@ -37,10 +51,8 @@ class _Body(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        try:
+        with _with_os_errors():
             piece = self._body.read(len(buffer))
-        except BotoCoreError as error:
-            raise OSError(str(error)) from error
         buffer[: len(piece)] = piece
         return len(piece)
 

@@ -10,15 +10,22 @@ from pathlib import Path
 from typing import IO, Any, TypedDict, cast
 
 from django.core.files.base import ContentFile, File
-from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.files.storage import FileSystemStorage, Storage, default_storage
 
 from .errors import Unavailable
 
 logger = logging.getLogger(__name__)
-CACHE, WAITING = PASSING = (
-    "cache/",
-    "waiting/",
-)  # what can be made or sent again, and is not backed up
+# What can be made or sent again, and is not backed up.
+CACHE, WAITING = PASSING = ("cache/", "waiting/")
+
+
+def sync_folder(path: Path) -> None:
+    """A file's name must survive a power cut too."""
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 class FolderStorage(FileSystemStorage):
@@ -41,11 +48,7 @@ class FolderStorage(FileSystemStorage):
             Path(partial).replace(path)
         finally:
             Path(partial).unlink(missing_ok=True)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)  # the name must survive a power cut too
-        finally:
-            os.close(folder)
+        sync_folder(path.parent)
         return name
 
     def stream(self, name: str, start: int = 0) -> IO[bytes]:
@@ -92,11 +95,12 @@ def discard(name: str) -> None:
         logger.warning("Could not delete %s: %r", name, error)
 
 
-def names(folder: str = "") -> Iterator[str]:
-    folders, files = default_storage.listdir(folder)
+def lasting_names(store: Storage, folder: str = "") -> Iterator[str]:
+    folders, files = store.listdir(folder)
     yield from (f"{folder}{name}" for name in files if not name.startswith("."))
     for inner in folders:
-        yield from names(f"{folder}{inner}/")
+        if f"{folder}{inner}/" not in PASSING:
+            yield from lasting_names(store, f"{folder}{inner}/")
 
 
 class StoredFile(TypedDict):
