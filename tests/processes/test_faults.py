@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import psutil
 import pytest
+from redis import Redis as RedisClient
 
 from tests.support.corpora import predictions, redefine
 from tests.support.forms import zipped
@@ -33,6 +34,22 @@ print(json.dumps([
     sorted(Attempt.objects.filter(returned_at=None).values_list("submission", flat=True)),
     sorted(Score.objects.values_list("evaluation__submission", flat=True)),
 ]))
+"""
+BULK_WORK = """
+from affectboard.challenges.models import LabelVersion
+from affectboard.submissions.models import Evaluation, Submission
+one, labels = Submission.objects.values().get(), LabelVersion.objects.get()
+labels.pk, labels.number, labels.state = None, 2, "replaced"
+labels.save()
+copies = [Submission(**one | {"id": None, "proof": number}) for number in range(5_000)]
+Evaluation.objects.bulk_create(
+    Evaluation(submission=copy, labels=labels, rung_at=None)
+    for copy in Submission.objects.bulk_create(copies)
+)
+"""
+STILL_QUEUED = """
+from affectboard.submissions.models import Evaluation
+print(Evaluation.objects.exclude(due_at=None).count())
 """
 
 
@@ -225,19 +242,39 @@ def test_a_file_that_breaks_the_scorer_fails_alone_and_alerts_the_organizer(tmp_
         assert site.mailed_link("chair@example.org", "/console/submissions/")
 
 
-def test_a_worker_that_hears_nothing_while_work_waits_restarts_itself(tmp_path, source):
+def test_a_worker_that_hears_nothing_scores_all_the_same_and_restarts_itself(tmp_path, source):
     with Site(tmp_path / "home") as site:
-        site.admin("load_challenge", source.folder)
-        (token,) = site.enrol(SLUG, 1)
+        site.admin(
+            "load_challenge", redefine(source.folder, lambda d: d["phases"][1].update(cap=100))
+        )
+        (token,), seeds = site.enrol(SLUG, 1), iter(range(100))
         site.spawn("worker", "scoring")
         site.environment["CELERY_BROKER_URL"] = "memory://localhost"  # its messages reach nobody
         site.spawn("web", "--bind", f"127.0.0.1:{site.port}")
         site.wait_until_up()
-        submission = site.submit(token, SLUG, "two", predictions(source.track("two"))).json()["id"]
-        wait_for(lambda: "The worker restarts" in site.log, 60)
-        del site.environment["CELERY_BROKER_URL"]
-        site.spawn("sweep")
-        assert site.outcome(token, submission)["status"] == "scored"
+
+        def restarted_after_an_upload():
+            data = predictions(source.track("two"), next(seeds))
+            submission = site.submit(token, SLUG, "two", data).json()["id"]
+            assert site.outcome(token, submission)["status"] == "scored"
+            return "The worker restarts" in site.log
+
+        wait_for(restarted_after_an_upload, 90)
+        wait_for(lambda: site.entries(SLUG, "two"))
+
+
+def test_an_upload_and_its_rank_pass_a_rescoring_that_sends_no_messages(tmp_path, source, redis):
+    with Site(tmp_path / "home", CELERY_BROKER_URL=redis.url) as site:
+        site.admin("load_challenge", source.folder)
+        token, track = site.enrol(SLUG, 1)[0], source.track("two")
+        site.serve().submit(token, SLUG, "two", predictions(track))
+        wait_for(lambda: site.entries(SLUG, "two"))
+        site.python(BULK_WORK)
+        site.submit(token, SLUG, "two", predictions(track, noise=0))
+        wait_for(lambda: site.entries(SLUG, "two")[0]["score"] == 1)
+        assert 0 < int(site.python(STILL_QUEUED)) < 5_000
+    commands = RedisClient.from_url(redis.url).info("commandstats")
+    assert commands["cmdstat_lpush"]["calls"] <= 6  # two uploads: score, rank and mail
 
 
 def cap_memory(site):

@@ -2,17 +2,16 @@
 
 import logging
 from collections.abc import Iterable
-from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
 from django.core.mail import send_mail
 from django.utils import timezone
 
-from .jobs import ring
+from .jobs import carry_out, ring
 from .models import OutgoingMail
 
 logger = logging.getLogger(__name__)
-MOST_TRIES = 30
 _MOST_RUNG_AT_ONCE = 10
 
 
@@ -22,9 +21,8 @@ def absolute(path: str) -> str:
 
 def queue_mail(addresses: Iterable[str], subject: str, body: str) -> None:
     recipients = sorted(set(filter(None, addresses)))
-    rung_at = (
-        timezone.now() if len(recipients) <= _MOST_RUNG_AT_ONCE else None
-    )  # a long list is left to the sweep
+    # A long list is bulk work, so that nobody's sign-in link waits behind it.
+    rung_at = timezone.now() if len(recipients) <= _MOST_RUNG_AT_ONCE else None
     subject = " ".join(subject.split())
     mails = [OutgoingMail(to=to, subject=subject, body=body, rung_at=rung_at) for to in recipients]
     for mail in OutgoingMail.objects.bulk_create(mails):
@@ -33,17 +31,19 @@ def queue_mail(addresses: Iterable[str], subject: str, body: str) -> None:
 
 
 def deliver(mail_id: int) -> None:
-    mail = OutgoingMail.claim(mail_id)
-    if mail is None:
-        return
+    if mail := OutgoingMail.claim(mail_id):
+        carry_out(mail, partial(_send, mail), partial(_give_up, mail))
+
+
+def _send(mail: OutgoingMail) -> None:
     try:
         send_mail(mail.subject, mail.body, None, [mail.to])
-    except Exception as error:
-        logger.warning("Mail %s was not sent at try %s: %r", mail.pk, mail.tries, error)
-        pause = timedelta(seconds=min(5 * 2**mail.tries, 3600))
-        if mail.tries < MOST_TRIES:
-            mail.held().update(due_at=timezone.now() + pause, error=repr(error))
-        else:
-            mail.held().update(due_at=None, body="", error=repr(error))
-    else:
-        mail.held().delete()  # it may hold a link that signs someone in
+    except Exception as fault:
+        mail.held().update(error=repr(fault))  # the console counts these
+        raise
+    mail.held().delete()  # it may hold a link that signs someone in
+
+
+def _give_up(mail: OutgoingMail, fault: Exception) -> None:
+    logger.error("Mail %s could not be sent: %r", mail.pk, fault)
+    mail.held().update(due_at=None, body="", error=repr(fault))

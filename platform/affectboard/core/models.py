@@ -1,25 +1,38 @@
 from datetime import timedelta
 from typing import ClassVar, Self
 
-from django.db import models
+from django.db import InterfaceError, OperationalError, models
 from django.utils import timezone
 
 from ..celery import MAIL, SCORING
+from .errors import Unavailable
+
+# The machine that made a job may be a little ahead of the worker.
+CLOCK_SLACK = timedelta(seconds=5)
 
 
 class Job(models.Model):
-    """Work that a Celery task does once. A lease keeps others off it, and lapses if its holder dies."""
+    """Work that is done once. A lease keeps others off it, and lapses if its holder dies."""
 
     queue: ClassVar[str] = SCORING
     task: ClassVar[str]
     lease: ClassVar[timedelta] = timedelta(seconds=15)
-    ring_again_after: ClassVar[timedelta] = timedelta(seconds=10)
+    most_deaths: ClassVar[int] = 4
+    # A fault that may pass postpones the job, each time for twice as long.
+    passing_faults: ClassVar[tuple[type[Exception], ...]] = (
+        OSError,
+        Unavailable,
+        OperationalError,
+        InterfaceError,
+    )
+    most_postponements: ClassVar[int] = 20
+    longest_pause: ClassVar[timedelta] = timedelta(minutes=1)
 
-    due_at = models.DateTimeField(
-        null=True, default=timezone.now, db_index=True
-    )  # None when nothing is left to do
+    # None when nothing is left to do.
+    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    # None for bulk work, which gets no message and waits for an idle worker.
     rung_at = models.DateTimeField(null=True, default=timezone.now)
-    tries = models.PositiveIntegerField(default=0)
+    tries = models.PositiveIntegerField(default=0)  # without those that were postponed
 
     class Meta:
         abstract = True
@@ -42,15 +55,13 @@ class Job(models.Model):
         )
 
 
-CLOCK_SLACK = timedelta(
-    seconds=5
-)  # the machine that made a job may be a little ahead of the worker
-
-
 class OutgoingMail(Job):
     queue = MAIL
     task = "affectboard.send_mail"
     lease = timedelta(minutes=2)
+    passing_faults = (Exception,)
+    most_postponements = 32
+    longest_pause = timedelta(hours=1)
 
     to = models.EmailField()
     subject = models.TextField()
@@ -63,6 +74,7 @@ class Heartbeat(models.Model):
     """When a worker last said that it serves a queue."""
 
     FRESH = timedelta(seconds=30)
+    backed_up = False
 
     queue = models.CharField(max_length=20, primary_key=True)
     seen_at = models.DateTimeField()
@@ -77,6 +89,10 @@ class Heartbeat(models.Model):
 
 
 class RateWindow(models.Model):
+    """How often something has happened lately."""
+
+    backed_up = False
+
     key = models.CharField(max_length=200, primary_key=True)
     count = models.PositiveIntegerField(default=0)
     ends_at = models.DateTimeField(db_index=True)

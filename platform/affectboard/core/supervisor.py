@@ -17,7 +17,7 @@ from .. import home
 from ..celery import MAIL, SCORING, TRAINING
 from .children import Child
 from .memory import preload
-from .sweeps import INTERVAL, Sweeper, job_models
+from .sweeps import INTERVAL, Tidier, job_models
 
 
 class StopSignal:
@@ -79,7 +79,7 @@ def _answers(port: int) -> bool:
 
 def supervise(port: int, on_ready: Callable[[], list[Child]], share_memory: bool) -> None:
     """Run until told to stop. `on_ready` is called once the site answers, and may name more children."""
-    stopping, sweeper = StopSignal(), Sweeper()
+    stopping, tidier = StopSignal(), Tidier()
     # A slow mail server must not delay scores; printing takes no time.
     workers = [[SCORING, MAIL]] if settings.MAIL_IS_PRINTED else [[SCORING], [MAIL]]
     lasting = [["web", "--bind", f"127.0.0.1:{port}"], *(["worker", *queues] for queues in workers)]
@@ -93,7 +93,7 @@ def supervise(port: int, on_ready: Callable[[], list[Child]], share_memory: bool
             for child in children:
                 child.tend()
             if ready:
-                sweeper.tick()
+                tidier.tick()
             elif ready := _answers(port):
                 children += on_ready()
             stopping.pause(INTERVAL if ready else 0.1)

@@ -1,47 +1,64 @@
-"""Find work that was lost with a message or a worker, and clear away what has expired."""
+"""Find the work that no message announces, and clear away what has expired."""
 
 import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
+from typing import Any
 
 from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.db import close_old_connections
-from django.db.models import F, Q
+from django.db.models import F
 from django.dispatch import Signal
 from django.utils import timezone
 
-from .jobs import ring
-from .models import Heartbeat, Job, OutgoingMail, RateWindow
+from ..celery import app
+from .models import Job, OutgoingMail, RateWindow
 
 logger = logging.getLogger(__name__)
 INTERVAL = 1.0
 _BATCH = 200
+_TIME_FOR_A_MESSAGE = timedelta(seconds=2)
 
-sweeping = Signal()  # for work that is not a Job; sent with `queues`, those that a worker serves
+# For work that is not a Job. It is sent with a worker's `queues`, and answered with Chores.
+sweeping = Signal()
 tidying = Signal()
+
+
+@dataclass(frozen=True)
+class Chore:
+    do: Callable[[], object]
+    urgent: bool = True  # else it is bulk work
+    place: int = 0  # among its own kind; the kinds take turns
+    unheard: bool = False  # its message should have come by now
 
 
 def job_models() -> list[type[Job]]:
     return [model for model in apps.get_models() if issubclass(model, Job)]
 
 
-def sweep() -> None:
-    # Ringing a queue that nobody serves would only pile up messages.
-    now, queues = timezone.now(), Heartbeat.served_queues()
+def sweep(queues: list[str]) -> list[Chore]:
+    """What an idle worker can do, the most urgent first. No message is ever sent twice."""
+    answers: list[tuple[Any, Any]] = sweeping.send(None, queues=queues)
+    chores: list[Chore] = [chore for _, found in answers for chore in found]
     for model in job_models():
-        if model.queue not in queues:
-            continue
-        jobs = model._default_manager
-        unanswered = (
-            Q(rung_at=None)
-            | Q(rung_at__lt=now - model.ring_again_after)
-            | Q(tries__gt=0, rung_at__lt=F("due_at"))
-        )
-        if due := list(jobs.filter(unanswered, due_at__lte=now).only("pk").order_by("pk")[:_BATCH]):
-            jobs.filter(pk__in=[job.pk for job in due]).update(rung_at=now)
-            for job in due:
-                ring(job)
-    sweeping.send(None, queues=queues)
+        if model.queue in queues:
+            chores += _due(model)
+    return sorted(chores, key=lambda chore: (not chore.urgent, chore.place))
+
+
+def _due(model: type[Job]) -> Iterator[Chore]:
+    now = timezone.now()
+    jobs = model._default_manager.filter(due_at__lte=now)
+    jobs = jobs.exclude(rung_at__gt=now - _TIME_FOR_A_MESSAGE)
+    jobs = jobs.order_by(F("rung_at").asc(nulls_last=True), "due_at")
+    rows = jobs.values_list("pk", "rung_at", "due_at")[:_BATCH]
+    for place, (pk, rung_at, due_at) in enumerate(rows):
+        # A job that was tried before is due later than it was rung, and has had its message.
+        unheard = bool(rung_at and due_at and due_at < rung_at + timedelta(seconds=1))
+        yield Chore(partial(app.tasks[model.task].run, pk), bool(rung_at), place, unheard)
 
 
 def tidy() -> None:
@@ -52,18 +69,18 @@ def tidy() -> None:
     tidying.send(None)
 
 
-class Sweeper:
+class Tidier:
     """Call `tick` every INTERVAL. It outlives a database that is down."""
 
     def __init__(self) -> None:
         self._tidied_at = timezone.now() - timedelta(days=1)
 
     def tick(self) -> None:
+        if timezone.now() - self._tidied_at < timedelta(minutes=10):
+            return
+        self._tidied_at = timezone.now()
         try:
             close_old_connections()
-            sweep()
-            if timezone.now() - self._tidied_at > timedelta(minutes=10):
-                self._tidied_at = timezone.now()
-                tidy()
+            tidy()
         except Exception as error:
-            logger.warning("The sweep failed and will run again: %r", error)
+            logger.warning("Tidying failed and will run again: %r", error)

@@ -1,4 +1,4 @@
-"""Run a Celery worker that reports to the database, and notices when it has gone deaf."""
+"""Run a Celery worker that, between messages, looks for work in the database."""
 
 import gc
 import logging
@@ -7,7 +7,6 @@ import signal
 import threading
 import time
 import warnings
-from datetime import datetime
 from typing import Any
 
 from celery import signals
@@ -18,72 +17,107 @@ from django.utils import timezone
 from ..celery import TRAINING, app
 from .children import become
 from .models import Heartbeat
-from .sweeps import job_models
+from .sweeps import INTERVAL, Chore, sweep
 
 logger = logging.getLogger(__name__)
 _BEAT_SECONDS = 5
+_QUIET_SECONDS = 0.05  # without a message, after which the queue counts as empty
+_DEAF_SECONDS = 20
+_STOP_SECONDS = 5
 
 
-class _Watch:
+class _Worker:
+    """Celery's thread answers messages, and a second one does chores. They take turns."""
+
     def __init__(self, queues: list[str]) -> None:
         self.queues = queues
-        self.idle_since: datetime | None = timezone.now()
-        self.turn = (
-            threading.Lock()
-        )  # a restart must not fall between a task's start and its being noticed
+        self.turn = threading.Lock()
+        self.idle_since: float | None = time.monotonic()
+        self.unheard_since: float | None = None
+
+    def start(self, **_: Any) -> None:
+        for loop in (self._beat, self._keep_sweeping):
+            threading.Thread(target=loop, daemon=True).start()
+
+    def ready(self, **_: Any) -> None:
+        gc.freeze()  # ranking makes many objects, and each collection would walk Django's too
+        if self.queues == [TRAINING]:
+            # A run resumes from its checkpoint, so nobody need wait hours for a stop.
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     def task_starts(self, **_: Any) -> None:
-        with self.turn:
-            self.idle_since = None
+        self.idle_since = self.unheard_since = None
+        self.turn.acquire()
         close_old_connections()
 
     def task_ended(self, **_: Any) -> None:
-        self.idle_since = timezone.now()
+        self.idle_since = time.monotonic()
+        self.turn.release()
 
-    def worker_ready(self, **_: Any) -> None:
-        gc.freeze()  # ranking makes many objects, and each collection would walk all of Django's too
-        threading.Thread(target=self._keep_watch, daemon=True).start()
-        if self.queues == [
-            TRAINING
-        ]:  # a run resumes from its checkpoint, so nobody need wait hours for a stop
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    def stop(self, **_: Any) -> None:
+        """Let the chore in hand end, and begin no other."""
+        self.idle_since = None
+        self.turn.acquire(timeout=_STOP_SECONDS)
 
-    def _keep_watch(self) -> None:
+    def _beat(self) -> None:
         while True:
             try:
                 beats = [Heartbeat(queue, timezone.now()) for queue in self.queues]
                 Heartbeat.objects.bulk_create(
                     beats, update_conflicts=True, update_fields=["seen_at"], unique_fields=["queue"]
                 )
-                self._restart_if_deaf()
             except Error as error:
                 logger.warning("Could not report to the database: %r", error)
             finally:
                 connection.close()
             time.sleep(_BEAT_SECONDS)
 
-    def _restart_if_deaf(self) -> None:
-        """Celery can stop consuming without a word, as when Redis restarts during an acknowledgement."""
-        for model in (model for model in job_models() if model.queue in self.queues):
-            long_ago, idle_since = timezone.now() - 2 * model.ring_again_after, self.idle_since
-            if (
-                idle_since
-                and idle_since < long_ago
-                and model._default_manager.filter(due_at__lt=long_ago).exists()
-            ):
-                with self.turn:
-                    if self.idle_since == idle_since:
-                        logger.warning(
-                            "Work is waiting, but no message arrives. The worker restarts."
-                        )
-                        become("worker", *self.queues)
+    def _keep_sweeping(self) -> None:
+        busy = False
+        while True:
+            time.sleep(0 if busy else INTERVAL)
+            try:
+                busy = self._do_chores()
+            except Exception as error:
+                busy = False
+                logger.warning("The sweep failed and will run again: %r", error)
+
+    def _do_chores(self) -> bool:
+        """Returns whether there were any. It ends soon, as more urgent ones may have come."""
+        self._wait_until_idle()
+        close_old_connections()
+        chores = sweep(self.queues)
+        until = time.monotonic() + INTERVAL
+        for chore in chores:
+            self._wait_until_idle()
+            with self.turn:
+                self._restart_if_deaf(chore)
+                chore.do()
+            if time.monotonic() > until:
+                break
+        return bool(chores)
+
+    def _wait_until_idle(self) -> None:
+        while time.monotonic() - (self.idle_since or time.monotonic()) < _QUIET_SECONDS:
+            time.sleep(_QUIET_SECONDS)
+
+    def _restart_if_deaf(self, chore: Chore) -> None:
+        """Celery can stop consuming without a word, as when Redis restarts at a bad moment."""
+        if not chore.unheard:
+            return
+        since = self.unheard_since = self.unheard_since or time.monotonic()
+        if time.monotonic() - since > _DEAF_SECONDS:
+            logger.warning("Work keeps coming, but no message arrives. The worker restarts.")
+            become("worker", *self.queues)
 
 
 def run_worker(queues: list[str]) -> None:
-    watch = _Watch(queues)
-    signals.task_prerun.connect(watch.task_starts, weak=False)
-    signals.task_postrun.connect(watch.task_ended, weak=False)
-    signals.worker_ready.connect(watch.worker_ready, weak=False)
+    worker = _Worker(queues)
+    signals.worker_init.connect(worker.start, weak=False)  # even if the broker is down
+    signals.worker_ready.connect(worker.ready, weak=False)
+    signals.task_prerun.connect(worker.task_starts, weak=False)
+    signals.task_postrun.connect(worker.task_ended, weak=False)
+    signals.worker_shutdown.connect(worker.stop, weak=False)
     warnings.simplefilter("ignore", SecurityWarning)  # about root; messages are JSON, never pickles
     os.environ.update(C_FORCE_ROOT="1", CELERY_SKIP_CHECKS="1")
     app.conf.CELERY_DB_REUSE_MAX = 10_000  # else Celery would reconnect for every task

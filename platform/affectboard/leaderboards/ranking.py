@@ -1,10 +1,11 @@
 """Keep the stored boards up to date. A burst of changes is ranked once."""
 
 import json
+import logging
 import time
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.dispatch import receiver
 
 from ..celery import SCORING
@@ -12,13 +13,14 @@ from ..challenges.changes import expire_pages, locked, standings_changed
 from ..challenges.models import Challenge, LabelVersion
 from ..challenges.visibility import boards_of
 from ..core.jobs import ring_task
-from ..core.sweeps import sweeping
+from ..core.sweeps import Chore, sweeping
 from .models import Board
 from .standings import Ranker, Standings, team_fields
 
+logger = logging.getLogger(__name__)
 TASK = "affectboard.rank"
-_RING_AGAIN_AFTER = 5.0
-_rung_at = 0.0
+_SWEEP_SECONDS = 5.0
+_swept_at = 0.0
 
 
 @receiver(standings_changed)
@@ -29,20 +31,28 @@ def _mark_stale(
     if phase_id:
         boards = Board.objects.filter(phase=phase_id, track=track_id)
     boards.update(wanted=F("wanted") + 1)
-    _ring(boards)
+    for pk, wanted in boards.values_list("pk", "wanted"):
+        ring_task(TASK, SCORING, pk, wanted)
 
 
 @receiver(sweeping)
-def _ring_stale(queues: set[str], **_: Any) -> None:
-    global _rung_at
-    if SCORING in queues and time.monotonic() - _rung_at > _RING_AGAIN_AFTER:
-        _rung_at = time.monotonic()
-        _ring(Board.objects.filter(built__lt=F("wanted")))
+def _stale_boards(queues: list[str], **_: Any) -> list[Chore]:
+    """Only now and then, since another worker may be ranking them."""
+    global _swept_at
+    if SCORING not in queues or time.monotonic() - _swept_at < _SWEEP_SECONDS:
+        return []
+    _swept_at = time.monotonic()
+    return [Chore(_rank_all_stale)]
 
 
-def _ring(boards: QuerySet[Board]) -> None:
-    for pk, wanted in boards.values_list("pk", "wanted"):
-        ring_task(TASK, SCORING, pk, wanted)
+def _rank_all_stale() -> None:
+    global _swept_at
+    for pk, wanted in Board.objects.filter(built__lt=F("wanted")).values_list("pk", "wanted"):
+        try:
+            rank(pk, wanted)
+        except Exception:
+            logger.exception("Board %s could not be ranked", pk)
+    _swept_at = time.monotonic()
 
 
 def rank(board_id: int, wanted: int) -> None:

@@ -1,10 +1,8 @@
 """Score a submission, in a worker. Doing it twice changes nothing."""
 
 import logging
-from datetime import timedelta
+from functools import partial
 
-from django.db import InterfaceError, OperationalError
-from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,13 +12,12 @@ from ..challenges.changes import locked, log, notify, standings_changed
 from ..challenges.models import LabelVersion
 from ..challenges.stored import answer_keys, manifest_for
 from ..core import storage
-from ..core.jobs import ring
+from ..core.jobs import carry_out, ring
 from ..participation.ledger import give_back
 from .models import Evaluation, Score, Status, Submission
 from .scores import announce, stored_result
 
 logger = logging.getLogger(__name__)
-MOST_TRIES = 4
 
 
 def queue_evaluations(submission: Submission) -> list[Evaluation]:
@@ -58,37 +55,32 @@ def evaluate(evaluation_id: int) -> None:
     submission = Submission.objects.select_related("track", "phase__challenge", "user").get(
         pk=evaluation.submission_id
     )
-    results: dict[str, Result] = {}
-    error = ""
+    carry_out(
+        evaluation,
+        partial(_score, evaluation, submission),
+        partial(_give_up, evaluation, submission),
+    )
+
+
+def _score(evaluation: Evaluation, submission: Submission) -> None:
+    labels = evaluation.labels
     try:
-        if evaluation.tries > MOST_TRIES:
-            error = f"The worker died {MOST_TRIES} times while scoring this file."
-        else:
-            values = predictions_of(submission, evaluation.labels).values
-            keys = answer_keys(evaluation.labels, submission.track, submission.phase)
-            results = {part: key.score(values) for part, key in keys.items()}
-    except Refusal as refusal:
-        error = str(refusal)
-    except Exception as fault:
-        if _will_pass(fault, evaluation.labels):
-            logger.warning(
-                "Submission %s waits for storage or the database: %r", submission.pk, fault
-            )
-            evaluation.held().update(
-                due_at=timezone.now() + timedelta(seconds=3), tries=F("tries") - 1
-            )
-            return
-        logger.exception("Submission %s could not be scored", submission.pk)
-        error = repr(fault)
-    _finish(evaluation, submission, results, error)
+        values = predictions_of(submission, labels).values
+        keys = answer_keys(labels, submission.track, submission.phase)
+    except FileNotFoundError as fault:
+        if not storage.exists(labels.files.all()[0].stored):
+            raise  # not one lost file, but a whole volume that may come back
+        _give_up(evaluation, submission, fault)
+    else:
+        _finish(evaluation, submission, {part: key.score(values) for part, key in keys.items()})
 
 
-def _will_pass(fault: Exception, labels: LabelVersion) -> bool:
-    if isinstance(
-        fault, FileNotFoundError
-    ):  # one lost file, or a whole volume that is not mounted?
-        return not storage.exists(labels.files.all()[0].stored)
-    return isinstance(fault, OSError | OperationalError | InterfaceError)
+def _give_up(evaluation: Evaluation, submission: Submission, fault: Exception) -> None:
+    if isinstance(fault, Refusal):
+        _finish(evaluation, submission, {}, str(fault))
+    else:
+        logger.error("Submission %s could not be scored", submission.pk, exc_info=fault)
+        _finish(evaluation, submission, {}, repr(fault))
 
 
 def score_row(evaluation: Evaluation, part: str, result: Result) -> Score:
@@ -103,7 +95,7 @@ def score_row(evaluation: Evaluation, part: str, result: Result) -> Score:
 
 
 def _finish(
-    evaluation: Evaluation, submission: Submission, results: dict[str, Result], error: str
+    evaluation: Evaluation, submission: Submission, results: dict[str, Result], error: str = ""
 ) -> None:
     challenge, status = submission.phase.challenge, Status.FAILED if error else Status.SCORED
     with locked(challenge, shared=True):

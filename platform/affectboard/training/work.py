@@ -4,12 +4,14 @@ import logging
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from affectboard_baselines import runner
@@ -19,16 +21,13 @@ from affectboard_scoring import Refusal, Track
 
 from ..challenges.changes import locked
 from ..core import storage
-from ..core.errors import Unavailable
-from ..core.jobs import renewing_lease, ring
+from ..core.jobs import carry_out, ring
 from .copies import SharedStore, participants_copy
 from .models import BaselineRun, Shard
 from .runs import register
 
 logger = logging.getLogger(__name__)
-MOST_TRIES = 10
 Status = BaselineRun.Status
-_PASSING_FAULTS = (OperationalError, InterfaceError, Unavailable)
 
 
 class Stopped(Exception):
@@ -77,23 +76,20 @@ def perform(
     on_report: Callable[[list[str]], None] = lambda lines: None,
 ) -> None:
     """Work on a claimed run. With `share_out`, its features become jobs of their own and it waits for them."""
-    try:
-        if run.tries > MOST_TRIES:
-            raise RuntimeError(
-                f"The worker died {MOST_TRIES} times during this run; it may be short of memory."
-            )
-        with renewing_lease(run):
-            waiting = _advance(run, share_out, _Reporter(run, on_progress), on_report)
-        if waiting:
-            run.held().update(due_at=timezone.now() + timedelta(seconds=2), rung_at=None, tries=0)
-    except Stopped:
-        pass
-    except _PASSING_FAULTS as fault:
-        logger.warning("Run %s will resume when its lease lapses: %r", run.pk, fault)
-    except Exception as fault:
-        if not isinstance(fault, Refusal):
-            logger.exception("Run %s failed", run.pk)
-        _end(run, Status.FAILED, error=str(fault) or repr(fault))
+
+    def work() -> None:
+        with suppress(Stopped):
+            if _advance(run, share_out, _Reporter(run, on_progress), on_report):
+                soon = timezone.now() + timedelta(seconds=2)
+                run.held().update(due_at=soon, rung_at=None, tries=0)
+
+    carry_out(run, work, partial(_give_up, run))
+
+
+def _give_up(run: BaselineRun, fault: Exception) -> None:
+    if not isinstance(fault, Refusal):
+        logger.error("Run %s failed", run.pk, exc_info=fault)
+    _end(run, Status.FAILED, error=str(fault) or repr(fault))
 
 
 def _advance(
@@ -137,13 +133,21 @@ def _share_out(run: BaselineRun, names: list[str]) -> None:
 def extract(shard: Shard) -> None:
     """If this fails, the runs that waited extract the shard themselves and report the cause."""
     runs = list(shard.runs.filter(due_at__isnull=False))
-    try:
-        if runs and shard.tries <= MOST_TRIES:
-            with renewing_lease(shard):
-                runner.extract_shard(*_arguments(runs[0], lambda progress: None), shard.name)
+
+    def work() -> None:
+        if runs:
+            runner.extract_shard(*_arguments(runs[0], lambda progress: None), shard.name)
             logger.info("Extracted %s", shard.name)
-    except Exception:
-        logger.exception("Could not extract %s", shard.name)
+        _release(shard, runs)
+
+    def give_up(fault: Exception) -> None:
+        logger.error("Could not extract %s", shard.name, exc_info=fault)
+        _release(shard, runs)
+
+    carry_out(shard, work, give_up)
+
+
+def _release(shard: Shard, runs: list[BaselineRun]) -> None:
     with transaction.atomic():
         for finished in Shard.objects.select_for_update().filter(pk=shard.pk):
             finished.delete()

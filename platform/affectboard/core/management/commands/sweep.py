@@ -2,14 +2,14 @@ from typing import Any
 
 from ...commands import SiteCommand
 from ...supervisor import StopSignal
-from ...sweeps import INTERVAL, Sweeper
+from ...sweeps import INTERVAL, Tidier
 
 
 class Command(SiteCommand):
-    help = "Run the sweeps alone: queue again whatever is unscored, unranked or unmailed."
+    help = "Keep clearing away what has expired: sessions, unconfirmed uploads and old mail."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        stopping, sweeper = StopSignal(), Sweeper()
+        stopping, tidier = StopSignal(), Tidier()
         while not stopping.received:
-            sweeper.tick()
+            tidier.tick()
             stopping.pause(INTERVAL)
