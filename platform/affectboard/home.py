@@ -54,6 +54,8 @@ def sqlite_settings(path: Path) -> dict[str, object]:
             # Writers queue at BEGIN, so whatever a transaction has read stays true until it ends.
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-256",
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-256"
+            ),
         },
     }

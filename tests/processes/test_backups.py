@@ -1,4 +1,4 @@
-"""`backup` and `restore`, on the home of the first release and on a site with every kind of file."""
+"""`backup` and `restore`, on the first release's home and with every kind of stored file."""
 
 import contextlib
 import hashlib

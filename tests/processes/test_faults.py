@@ -54,7 +54,7 @@ print(Evaluation.objects.exclude(due_at=None).count())
 
 
 class Rush:
-    """Every team sends more files than its cap, each one again and again until it gets a verdict."""
+    """Every team sends more files than its cap, each one again until it gets a verdict."""
 
     def __init__(self, site, source):
         self.site, self.track = site, source.track("two")
@@ -63,7 +63,7 @@ class Rush:
         )
         *self.tokens, self.spare = site.enrol(SLUG, TEAMS + 1)
         self.acknowledged, self.statuses, self.allowed = {}, [], threading.Semaphore(0)
-        # Submissions are stored behind a link, which can be turned to something unwritable in one step.
+        # Submissions are stored behind a link, which one step can turn to something unwritable.
         self.store, self.link = site.home / "files/real", site.home / "files/submissions"
         self.store.mkdir()
         self.link.symlink_to(self.store)

@@ -1,4 +1,4 @@
-"""Stored files in an S3 bucket. The endpoint and the keys come from boto3's own environment variables."""
+"""Stored files in an S3 bucket. The endpoint and keys come from boto3's environment variables."""
 
 import io
 from collections.abc import Iterator

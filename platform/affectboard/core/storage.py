@@ -1,4 +1,4 @@
-"""Stored files. Saving overwrites, and a reader sees the old file or the new one, never half of it."""
+"""Stored files. Saving overwrites, and a reader sees the old file or the new, never half."""
 
 import hashlib
 import logging
@@ -74,7 +74,7 @@ def put(name: str, content: bytes | IO[bytes] | Path) -> str:
 
 
 def stream(name: str, start: int = 0) -> IO[bytes]:
-    """Raises FileNotFoundError for a file that is gone, and another OSError if storage is out of reach."""
+    """Raises FileNotFoundError if the file is gone, and another OSError in an outage."""
     return cast(Any, default_storage).stream(name, start)
 
 

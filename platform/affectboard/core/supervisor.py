@@ -1,4 +1,4 @@
-"""Run a whole site on one machine: start its processes, restart one that dies, and stop them all."""
+"""Run a whole site on one machine: start its processes, restart one that dies, stop them all."""
 
 import contextlib
 import http.client
@@ -21,7 +21,7 @@ from .sweeps import INTERVAL, Tidier, job_models
 
 
 class StopSignal:
-    """A plain flag, since a second signal can interrupt the handler of the first, and would wait for its lock."""
+    """A plain flag: a second signal can interrupt the first's handler, and would await its lock."""
 
     def __init__(self) -> None:
         self.received = False
@@ -52,7 +52,7 @@ class _TrainingDemand:
 
 
 def claim_port(port: int) -> int:
-    """Check that the port is free (0 picks one), and make it the site's address unless one is configured."""
+    """Check that the port is free (0 picks one). It becomes the site's address if none is set."""
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
@@ -78,7 +78,7 @@ def _answers(port: int) -> bool:
 
 
 def supervise(port: int, on_ready: Callable[[], list[Child]], share_memory: bool) -> None:
-    """Run until told to stop. `on_ready` is called once the site answers, and may name more children."""
+    """Run until told to stop. `on_ready`, called once the site answers, may add children."""
     stopping, tidier = StopSignal(), Tidier()
     # A slow mail server must not delay scores; printing takes no time.
     workers = [[SCORING, MAIL]] if settings.MAIL_IS_PRINTED else [[SCORING], [MAIL]]

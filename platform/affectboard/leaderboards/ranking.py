@@ -78,7 +78,7 @@ def rank(board_id: int, wanted: int) -> None:
 
 
 def rank_now(challenge: Challenge) -> None:
-    """For a change of rules or labels, under the challenge's lock: no reader sees new rules with an old board."""
+    """For new rules or labels, under the challenge's lock: nobody sees them with an old board."""
     wanted = [
         Board(phase=phase, track=track)
         for phase in challenge.phases.all()

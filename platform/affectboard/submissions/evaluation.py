@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def queue_evaluations(submission: Submission) -> list[Evaluation]:
-    """By the labels in force, and by corrected ones that wait. Call it under the challenge's lock."""
+    """By the labels in force and by any that wait. Call it under the challenge's lock."""
     versions = submission.phase.challenge.label_versions.filter(
         state__in=LabelVersion.LIVE
     ).order_by("number")
@@ -142,5 +142,8 @@ def fail(submission: Submission) -> None:
         console,
     )
     if submission.user:
-        text = "The fault is ours, and the attempt was given back. The file keeps its time and can be scored later."
+        text = (
+            "The fault is ours, and the attempt was given back. "
+            "The file keeps its time and can be scored later."
+        )
         notify(challenge, [submission.user], subject, text, page)

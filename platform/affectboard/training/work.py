@@ -75,7 +75,7 @@ def perform(
     on_progress: Callable[[Progress], None] = lambda progress: None,
     on_report: Callable[[list[str]], None] = lambda lines: None,
 ) -> None:
-    """Work on a claimed run. With `share_out`, its features become jobs of their own and it waits for them."""
+    """Work on a claimed run. With `share_out`, it waits while other jobs extract its features."""
 
     def work() -> None:
         with suppress(Stopped):
