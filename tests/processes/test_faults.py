@@ -242,14 +242,15 @@ def test_a_file_that_breaks_the_scorer_fails_alone_and_alerts_the_organizer(tmp_
         assert site.mailed_link("chair@example.org", "/console/submissions/")
 
 
-def test_a_worker_that_hears_nothing_scores_all_the_same_and_restarts_itself(tmp_path, source):
+def test_workers_that_hear_nothing_work_all_the_same_and_restart_themselves(tmp_path, source):
     with Site(tmp_path / "home") as site:
         site.admin(
             "load_challenge", redefine(source.folder, lambda d: d["phases"][1].update(cap=100))
         )
         (token,), seeds = site.enrol(SLUG, 1), iter(range(100))
+        site.spawn("worker", "mail")
+        site.environment["CELERY_BROKER_URL"] = "memory://localhost"  # reaches no other process
         site.spawn("worker", "scoring")
-        site.environment["CELERY_BROKER_URL"] = "memory://localhost"  # its messages reach nobody
         site.spawn("web", "--bind", f"127.0.0.1:{site.port}")
         site.wait_until_up()
 
@@ -260,7 +261,8 @@ def test_a_worker_that_hears_nothing_scores_all_the_same_and_restarts_itself(tmp
             return "The worker restarts" in site.log
 
         wait_for(restarted_after_an_upload, 90)
-        wait_for(lambda: site.entries(SLUG, "two"))
+        assert site.entries(SLUG, "two")
+        assert site.mailed_link("p0@example.org", "/submissions/")
 
 
 def test_an_upload_and_its_rank_pass_a_rescoring_that_sends_no_messages(tmp_path, source, redis):
