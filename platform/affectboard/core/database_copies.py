@@ -7,7 +7,7 @@ from pathlib import Path
 from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, router, transaction
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
@@ -34,11 +34,24 @@ def opened(path: Path) -> Iterator[None]:
         del connections[COPY]
 
 
+class _ToCopy:
+    """A router, without which a data migration's queries would go to the site's own database."""
+
+    def db_for_read(self, model: type[Model], **hints: object) -> str:
+        return COPY
+
+    db_for_write = db_for_read
+
+
 def migrate_copy() -> None:
     loader = MigrationLoader(connections[COPY])
     if any(name not in loader.disk_migrations for name in loader.applied_migrations):
         raise Conflict("That backup comes from a newer Affectboard. Upgrade first.")
-    call_command("migrate", database=COPY, verbosity=0, skip_checks=True)
+    router.routers.insert(0, _ToCopy())
+    try:
+        call_command("migrate", database=COPY, verbosity=0, skip_checks=True)
+    finally:
+        router.routers.pop(0)
 
 
 @contextmanager
