@@ -15,7 +15,9 @@ from ..core.models import Job
 class TrainingJob(Job):
     queue = TRAINING
     lease = timedelta(seconds=20)
-    ring_again_after = timedelta(minutes=1)
+    # Over hours of training, restarts and short outages add up.
+    most_deaths = 10
+    most_postponements = 60
 
     class Meta:
         abstract = True
