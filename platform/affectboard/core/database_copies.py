@@ -94,6 +94,12 @@ def named_files(alias: str) -> Sizes:
     return named
 
 
+def _insert(row: Model, alias: str) -> None:
+    """Just as it is: `save` would send signals, and `bulk_create` would renew timestamps."""
+    rows: Any = type(row)._base_manager
+    rows._insert([row], fields=row._meta.concrete_fields, raw=True, using=alias)
+
+
 def copy_rows(source: str, target: str, on_progress: OnProgress) -> None:
     """Replace the target's rows, all at once."""
     models, connection = _models(), connections[target]
@@ -103,7 +109,7 @@ def copy_rows(source: str, target: str, on_progress: OnProgress) -> None:
             # Even a site without accounts has rows, such as its visitors' sessions.
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
             for row in _lasting_rows(model, source):
-                row.save_base(raw=True, force_insert=True, using=target)
+                _insert(row, target)
             on_progress("copying the database", done, len(models))
         for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
