@@ -216,7 +216,7 @@ def _test_phase(corpus: Corpus, deal: _Deal) -> dict[str, Any]:
     """Scores on a private part are not shown, so repeated uploads cannot probe its labels."""
     labelled = [np.array([cell is not None for cell in cells]) for cells in corpus.classes.values()]
     if corpus.scores:
-        labelled.append(~np.isnan(list(corpus.scores.values())).all(axis=0))
+        labelled.append(np.isfinite(list(corpus.scores.values())).sum(axis=0) > 0)
     in_test = deal.splits == _SPLITS.index("Test")
     fewest = min(len(set(deal.speakers[in_test & known[deal.rows]])) for known in labelled)
     return {"slug": TEST, "private_share": _PRIVATE_SHARE} if fewest > 1 else {"slug": TEST}
