@@ -18,7 +18,7 @@ from ..core.errors import Conflict, Denied
 from ..core.text import clean_line
 from .identity import remember, same_person
 from .licences import current_licence, other_account, record_signature, standing, turned_away
-from .models import Membership, Signature, Team
+from .models import LicenceVersion, Membership, Signature, Team
 from .roster_file import Row
 from .teams import add_member, name_key, new_team, team_of
 
@@ -53,13 +53,20 @@ def enrol(
     """One result for each row. For a preview, call it in a transaction that is rolled back."""
     enrolled, problems = [], []
     with locked(challenge):
-        teams = _Teams(challenge)
+        teams, licence = _Teams(challenge), current_licence(challenge)
+        signatures = Signature.objects.filter(licence__challenge=challenge)
         for done, row in enumerate(rows, 1):
             try:
                 with transaction.atomic():
                     user = account_for(row.email, clean_line(row.name, "name"), challenge.slug)
-                    state = _admit(organizer, challenge, user, row, mail)
-                    team, placement = teams.place(user, row.team)
+                    if not is_verified(user):  # a sign-up that was begun, and never confirmed
+                        remember(user, user.email, only_in=challenge.slug)
+                    # Most rows name a stranger, about whom there is nothing more to look up.
+                    known = signatures.filter(same_person(challenge, user)).exists()
+                    state = _admissible(user, challenge) if known else "unsigned"
+                    if state in ("unsigned", "pending"):
+                        _admit(organizer, licence, user, row, mail)
+                    team, placement = teams.place(user, row.team, known)
             except Denied as denied:
                 problems.append(Problem("bad_row", f"{row.place}: {str(denied).rstrip('.')}"))
             else:
@@ -80,13 +87,11 @@ _ADMISSIONS = {
 }
 
 
-def _admit(organizer: User | None, challenge: Challenge, user: User, row: Row, mail: bool) -> str:
-    """Returns where the person stood before."""
+def _admissible(user: User, challenge: Challenge) -> str:
+    """Where the person stands, if a roster may name them."""
     state = standing(user, challenge).state
     if state in ("admitted", "outdated"):
         return state
-    if not is_verified(user):  # a sign-up that was begun, and never confirmed
-        remember(user, user.email, only_in=challenge.slug)
     if state == "unsigned" and (other := other_account(user, challenge)):
         raise Conflict(
             f"{user.email} shares a mailbox with {other.email}, and one mailbox is one person. "
@@ -97,6 +102,13 @@ def _admit(organizer: User | None, challenge: Challenge, user: User, row: Row, m
             f"The signature of {user.email} was {decision}. "
             "Only an approval in the console undoes that, so drop the row."
         )
+    return state
+
+
+def _admit(
+    organizer: User | None, licence: LicenceVersion, user: User, row: Row, mail: bool
+) -> None:
+    challenge = licence.challenge
     signature = Signature(
         name=clean_line(row.name, "name"),
         affiliation=clean_line(row.affiliation, "affiliation", required=False),
@@ -104,12 +116,11 @@ def _admit(organizer: User | None, challenge: Challenge, user: User, row: Row, m
         status=Signature.Status.APPROVED,
         decided_at=timezone.now(),
     )
-    record_signature(signature, user, current_licence(challenge))
+    record_signature(signature, user, licence)
     log(challenge, organizer, "enrolled someone", "signed on paper", user)
     if mail:
         text = f"An organizer has admitted you.{how_to_sign_in(user)}"
         notify(challenge, [user], "You are enrolled", text)
-    return state
 
 
 class _Teams:
@@ -122,18 +133,17 @@ class _Teams:
             for key in {name_key(team.name), *team.roster_keys}:
                 self.called[key].append(team)
 
-    def place(self, user: User, name: str) -> tuple[Team | None, str]:
+    def place(self, user: User, name: str, known: bool) -> tuple[Team | None, str]:
         """The person's team after this row, and what the row does."""
-        current, key = team_of(user, self.challenge), name_key(name)
+        current, key = team_of(user, self.challenge) if known else None, name_key(name)
         if current and current in self.called[key]:
             self._remember(current, key)
             return current, f"Already in “{current}”"
         if not key:
             return current, f"Stays in “{current}”" if current else "No team"
-        past = Membership.objects.filter(same_person(self.challenge, user)).exclude(left_at=None)
-        if self.called[key] and past.filter(team__in=self.called[key]).exists():
+        if known and self._has_left(user, key):
             return current, f"No longer in “{name}”, and not put back"
-        if team := self._existing(name, key):
+        if self.called[key] and (team := self._existing(name, key)):
             placement = f"Add to “{team}”, led by {team.captain and team.captain.email}"
         else:
             team, placement = new_team(self.challenge, name), f"Found “{name}” as its captain"
@@ -142,6 +152,10 @@ class _Teams:
         if team not in self.called[key]:
             self.called[key].append(team)
         return team, placement
+
+    def _has_left(self, user: User, key: str) -> bool:
+        theirs = Membership.objects.filter(same_person(self.challenge, user))
+        return theirs.filter(team__in=self.called[key]).exclude(left_at=None).exists()
 
     def _existing(self, name: str, key: str) -> Team | None:
         known = [team.pk for team in self.called[key]]
