@@ -135,6 +135,7 @@ class _Teams:
 
     def place(self, user: User, name: str, known: bool) -> tuple[Team | None, str]:
         """The person's team after this row, and what the row does."""
+        name = clean_line(name, "team's name", required=False)
         current, key = team_of(user, self.challenge) if known else None, name_key(name)
         if current and current in self.called[key]:
             self._remember(current, key)
