@@ -69,7 +69,7 @@ def test_a_template_never_overwrites_a_file(run):
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, affectboard.client.cli; print({'numpy', 'django', 'httpx', 'torch'} & set(sys.modules))"
+    code = "import sys, affectboard_client.cli; print({'numpy', 'django', 'httpx', 'torch'} & set(sys.modules))"
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
         == "set()\n"

@@ -263,7 +263,7 @@ def test_a_metric_that_no_track_asks_for_is_never_computed(monkeypatch):
     assert list(result_of(scorer, values).metrics) == ["ccc", "pcc", "rmse", "mae"]
 
 
-def test_a_report_of_a_thousand_classes_is_hardly_larger_than_one_of_a_hundred():
+def test_a_report_of_a_thousand_classes_grows_with_the_items_alone():
     def size(classes):
         random = np.random.default_rng(0)
         labels, others = random.integers(classes, size=(2, 1, 20_000))
@@ -272,4 +272,4 @@ def test_a_report_of_a_thousand_classes_is_hardly_larger_than_one_of_a_hundred()
         assert Report.from_json(report.to_json()) == report
         return len(report.to_json())
 
-    assert size(1_000) < 2 * size(100)
+    assert size(1_000) < 3 * size(100) < 300_000

@@ -1,7 +1,5 @@
 """Metrics at the edges: tiny and huge values, and few labels."""
 
-from dataclasses import replace
-
 import audmetric
 import numpy as np
 import pytest
@@ -73,11 +71,10 @@ def test_tiny_errors_can_still_be_compared():
 
 def test_only_labelled_items_and_groups_are_counted():
     (labels, values), groups = numbers(0, targets=2), np.arange(60) // 6
-    whole = scorer_for(labels, groups)
     labels[:, 15:] = labels[0, :3] = np.nan
-    few = replace(whole, values=labels)
+    few = scorer_for(labels, groups)
     assert (result_of(few, values).items, result_of(few, values).groups) == (15, 3)
     assert result_of(few.breakdown("Half")["a"], values).items == 7
-    assert few._bootstrap.groups == 10  # the weights stay paired with those of earlier scores
+    assert few.draws.groups == 10  # the weights stay paired with those of earlier scores
     labels[:, 6:] = np.nan
-    assert result_of(replace(whole, values=labels), values).interval is None
+    assert result_of(scorer_for(labels, groups), values).interval is None

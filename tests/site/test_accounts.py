@@ -62,7 +62,7 @@ def test_api_sign_ups_hide_who_has_an_account_and_are_rate_limited(db):
         post_json(
             Client(), "accounts", name="A", email="x@example.org", password="short"
         ).status_code
-        for _ in range(41)
+        for _ in range(401)
     ]
     assert (statuses[0], 429 in statuses) == (422, True)
 

@@ -133,6 +133,14 @@ def test_loading_states_the_bound(db, folder, capsys):
     assert "One team's attempts could reveal" in capsys.readouterr().out
 
 
+def test_the_console_states_the_bound_and_the_cost_of_details(one_hot):
+    world, _ = one_hot
+    console, organizer = f"{world.page}/console/", browser(world.organizer)
+    assert "could reveal at most 47 of the 100 test labels" in organizer.get(console).text
+    form = organizer.get(f"{console}phases/{world.phase().pk}/")
+    assert "up to 100 of the 100 test labels, against 47 with one number" in form.text
+
+
 def details(world, submission):
     """The numbers that one number leaves out, as they would be printed."""
     result = world.source.track("two").score(storage.read(submission.stored), "test")

@@ -13,18 +13,17 @@ from ninja import Router, Status
 
 from ..accounts import personal_data
 from ..accounts.addresses import is_verified
+from ..accounts.limits import SIGN_INS, SIGN_UPS
 from ..accounts.signed_in import SignedInRequest
 from ..accounts.tokens import issue_token
 from ..challenges.models import Challenge
 from ..core.errors import Denied, Invalid, TooFast
-from ..core.rates import Rate, client_address
+from ..core.rates import client_address
 from ..core.text import clean_email, clean_line
 from . import schemas
 from .schemas import ERRORS
 
 router = Router(tags=["Account"])
-SIGN_UPS = Rate("sign-ups", 20, "minute")
-SIGN_INS = Rate("sign-ins", 30, "minute")
 
 
 class CodeNeeded(Denied):

@@ -88,6 +88,7 @@ class Phase(Schema):
     feedback: str
     counts: str
     private_share: float | None
+    detailed_scores: bool
     post_challenge: bool
 
 

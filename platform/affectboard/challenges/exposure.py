@@ -117,12 +117,16 @@ def exposure(challenge: Challenge, read: Read = storage.read) -> str:
 
 def cost_of_details(challenge: Challenge, phase: Phase) -> str:
     """What it would cost to show this phase's scores by target."""
+    if not phase.withholds_labels:
+        return "Participants have the validation labels, so there they see everything anyway."
     others = list(challenge.phases.exclude(pk=phase.pk))
     revealed = {}
     for detailed in (False, True):
         trial = copy(phase)
         trial.detailed_scores = detailed
         revealed[detailed], count = most_revealed(challenge, [*others, trial])
+    if revealed[False] == revealed[True]:
+        return f"Each further number can be decoded into labels. {exposure(challenge)}"
     return (
         f"Each further number can be decoded: a team could learn up to {revealed[True]:,} of the "
         f"{count:,} test labels, against {revealed[False]:,} with one number."

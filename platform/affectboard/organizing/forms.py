@@ -112,6 +112,9 @@ class PhaseForm(EditForm):
         help_text="The share of speakers, such as 0.5, whose score stays hidden and decides the final ranking. "
         "It is fixed once a team has submitted.",
     )
+    detailed_scores = forms.BooleanField(
+        required=False, label="Show participants every metric and the score of each target"
+    )
     freezes = InstantField(
         required=False,
         label="The leaderboard freezes",

@@ -5,6 +5,7 @@ from django.views.decorators.http import require_safe
 
 from ...accounts.signed_in import SignedInRequest
 from ...celery import QUEUES
+from ...challenges.exposure import exposure
 from ...challenges.models import Challenge
 from ...challenges.pages import challenge_page
 from ...core.models import Heartbeat, OutgoingMail
@@ -44,6 +45,7 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         challenge,
         "console/overview.html",
         counts=counts,
+        exposure=exposure(challenge),
         admitted=signatures.filter(status="approved").count(),
         pending_count=longest_waiting.count(),
         reviewed=review(challenge, longest_waiting[:PAGE_SIZE]),

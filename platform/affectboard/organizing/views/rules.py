@@ -6,8 +6,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
+from affectboard_scoring.challenge.definition import DEFAULT_TEST_CAP
+
 from ...accounts.signed_in import SignedInRequest
 from ...challenges.changes import locked
+from ...challenges.exposure import cost_of_details, exposure
 from ...challenges.models import Challenge, Phase
 from ...challenges.pages import challenge_page
 from ...core.edits import edited
@@ -42,8 +45,12 @@ def phase(request: SignedInRequest, challenge: Challenge, pk: int | None = None)
     save = partial(editing.edit_phase, request.user, challenge, pk)
     form = posted(request, PhaseForm, initial=read())
     form.fields["slug"].disabled = found is not None
+    planned = found or Phase(challenge=challenge, cap=DEFAULT_TEST_CAP)
+    form.fields["detailed_scores"].help_text = cost_of_details(challenge, planned)
     if edited(request, form, locked(challenge), read, save):
-        return done(request, "The phase is saved.", "console_settings", challenge)
+        return done(
+            request, f"The phase is saved. {exposure(challenge)}", "console_settings", challenge
+        )
     return challenge_page(request, challenge, "console/phase.html", form=form, phase=found)
 
 
