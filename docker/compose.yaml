@@ -13,11 +13,11 @@ x-site: &site
     postgres: {condition: service_healthy}
     redis: {condition: service_started}
   env_file: [{path: .env, required: false}]
-  environment:
-    AFFECTBOARD_URL: https://${DOMAIN:?Set DOMAIN to the site's domain name}
-    AFFECTBOARD_PROXIES: "1"
-    DATABASE_URL: postgres://postgres@postgres/postgres
-    CELERY_BROKER_URL: redis://redis/0
+  environment: # these outrank env_file, so each must ask for the value in .env first
+    AFFECTBOARD_URL: ${AFFECTBOARD_URL:-https://${DOMAIN}}
+    AFFECTBOARD_PROXIES: ${AFFECTBOARD_PROXIES:-1}
+    DATABASE_URL: ${DATABASE_URL:-postgres://postgres@postgres/postgres}
+    CELERY_BROKER_URL: ${CELERY_BROKER_URL:-redis://redis/0}
     EMAIL_URL: ${EMAIL_URL:?Set EMAIL_URL, as smtp+tls://USER:PASSWORD@HOST:587}
 
 services:
@@ -47,7 +47,7 @@ services:
     restart: unless-stopped
     ports: ["80:80", "443:443"]
     environment:
-      DOMAIN: ${DOMAIN}
+      DOMAIN: ${DOMAIN:?Set DOMAIN to the site's domain name}
     volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
 
   # These two have no password, and no port: only the site's own containers are on their network.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import ssl
 import subprocess
@@ -13,15 +14,16 @@ import httpx
 import pytest
 
 from tests.support.corpora import predictions, redefine
+from tests.support.proxy import DOCKER, start_caddy
 from tests.support.running import Site, bearer
-from tests.support.services import Bucket, Mailbox, free_port, listening, wait_for
+from tests.support.services import Bucket, Mailbox, free_port, wait_for
 
 pytestmark = pytest.mark.slow
-DOCKER, SLUG = Path(__file__).parents[2] / "docker", "demo-bursts"
+SLUG = "demo-bursts"
 
 
 @pytest.fixture
-def compose(require):
+def compose(require, tmp_path):
     plugin = (
         shutil.which("docker")
         and subprocess.run(["docker", "compose", "version"], capture_output=True).returncode == 0
@@ -32,30 +34,37 @@ def compose(require):
         else [require(shutil.which("docker-compose"), "Docker Compose")]
     )
 
-    def config(**environment):
-        arguments = [
-            *command,
-            "-f",
-            DOCKER / "compose.yaml",
-            "--profile",
-            "training",
-            "config",
-            "--format",
-            "json",
-        ]
-        printed = subprocess.run(
-            arguments, env=os.environ | environment, capture_output=True, check=True
-        ).stdout
-        return json.loads(printed)["services"]
+    def config(**settings):
+        """What each service gets, with these settings written into .env as the docs say."""
+        folder = tmp_path / "docker"
+        folder.mkdir(exist_ok=True)
+        shutil.copy(DOCKER / "compose.yaml", folder)
+        lines = [f"{name}='{value}'\n" for name, value in settings.items()]
+        (folder / ".env").write_text("".join(lines))
+        arguments = [*command, "--profile", "training", "config", "--format", "json"]
+        bare = {name: os.environ[name] for name in ("PATH", "HOME")}
+        printed = subprocess.check_output(arguments, cwd=folder, env=bare, text=True)
+        return json.loads(printed.replace("$$", "$"))["services"]  # it prints each $ twice
 
     return config
+
+
+def test_every_documented_setting_gets_from_the_env_file_to_every_process(compose):
+    manual = (DOCKER.parent / "docs/deployment.md").read_text()
+    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", manual, re.MULTILINE))
+    names = [*re.findall(r"`([A-Z_]+)`", first_cells), "AWS_SECRET_ACCESS_KEY"]
+    assert {"DATABASE_URL", "SECRET_KEY", "AFFECTBOARD_DEBUG"} < set(names)
+    settings = {name: f"${name} ${{b}} $$c #d" for name in names}
+    services = compose(DOMAIN="example.org", **settings)
+    for service in ("web", "scoring", "mail", "sweeps", "training"):
+        assert services[service]["environment"] == settings | {"DOMAIN": "example.org"}
 
 
 def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
     tmp_path, source, postgres, redis, compose, require
 ):
     require(shutil.which("caddy"), "Caddy")
-    domain, smtp_port = f"localhost:{(tls_port := free_port())}", free_port()
+    domain, smtp_port = f"localhost:{free_port()}", free_port()
     services = compose(DOMAIN=domain, EMAIL_URL=f"smtp://127.0.0.1:{smtp_port}")
     assert [name for name, service in services.items() if service.get("ports")] == ["proxy"]
     environment = services["web"]["environment"] | {
@@ -72,25 +81,8 @@ def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
             )
         site.wait_until_up()
         assert "no issues" in site.admin("check", "--deploy", "--fail-level", "WARNING")
-        local = {
-            "DOMAIN": domain,
-            "UPSTREAM": f"127.0.0.1:{site.port}",
-            "BIND": "127.0.0.1",
-            "AUTO_HTTPS": "disable_redirects",
-        }
-        folders = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(tmp_path))
-        proxy = [
-            shutil.which("caddy"),
-            "run",
-            "--adapter",
-            "caddyfile",
-            "--config",
-            DOCKER / "Caddyfile",
-        ]
-        site.started.append(subprocess.Popen(proxy, env=local | folders, stderr=subprocess.DEVNULL))
-        wait_for(
-            lambda: listening(tls_port) and list(tmp_path.glob("caddy/certificates/*/*/*.crt"))
-        )
+        start_caddy(site, domain)
+        wait_for(lambda: list(tmp_path.glob("caddy/certificates/*/*/*.crt")))
         trusted = ssl.create_default_context(
             cafile=tmp_path / "caddy/pki/authorities/local/root.crt"
         )
