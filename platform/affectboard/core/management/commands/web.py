@@ -10,6 +10,8 @@ from gunicorn.app.base import BaseApplication
 from ...children import stop_with_supervisor
 from ...commands import SiteCommand
 from ...memory import preload, stay_lean
+from ...turns import InTurns
+from ...web_worker import WebWorker, make_room_for_connections
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -22,7 +24,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        application = get_wsgi_application()
+        application = InTurns(get_wsgi_application(), settings.WEB_THREADS)
         preload()
         return application
 
@@ -46,7 +48,8 @@ class Command(SiteCommand):
                 "bind": bind,
                 "proc_name": "affectboard",
                 "workers": workers,
-                "worker_class": "gthread",
+                "worker_class": WebWorker,
+                "worker_connections": make_room_for_connections(settings.WEB_THREADS),
                 "threads": settings.WEB_THREADS,
                 "preload_app": True,
                 "graceful_timeout": 8,
