@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import sys
+import time
 
 import httpx
 import psutil
@@ -28,7 +29,7 @@ WITH_1024_FILES = ["sh", "-c", 'ulimit -n 1024 && exec "$@"', "sh", *ADMIN]
 IMPATIENT = """
 from affectboard.admin_cli import main
 from affectboard.core import clients
-clients.HEADERS_SECONDS = clients.SENDER_SECONDS = clients.READER_SECONDS = 0.5
+clients.HEADERS_SECONDS = clients.SENDER_SECONDS = clients.READER_SECONDS = 2
 main()
 """
 
@@ -70,6 +71,8 @@ def test_also_behind_the_proxy_and_with_few_database_connections(
         token, path = serve_with_a_large_file(site)
         start_caddy(site, f"http://127.0.0.1:{(port := free_port())}")
         serves_everyone_else(site, port, token, path, source)
+        with stalled(port, [form_head("/accounts/login/", 3_000_000)], 1) as (too_large,):
+            assert too_large.recv(12) == b"HTTP/1.1 413"
         with psycopg.connect(postgres.url) as database:
             query = "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'"
             (connections,) = database.execute(query).fetchone()
@@ -88,6 +91,7 @@ def start_one_web_process(site):
     return worker
 
 
+@pytest.mark.slow
 def test_stalled_clients_use_up_neither_the_open_files_nor_the_disk(site):
     site.command = WITH_1024_FILES
     worker = start_one_web_process(site)
@@ -103,7 +107,14 @@ def test_stalled_clients_use_up_neither_the_open_files_nor_the_disk(site):
     assert "Traceback" not in site.log
 
 
-def test_every_stall_ends_and_half_a_request_does_nothing(site):
+def trickle(data):
+    for byte in data:
+        time.sleep(0.04)
+        yield bytes([byte])
+
+
+@pytest.mark.slow
+def test_every_stall_ends_and_does_nothing_while_a_slow_request_succeeds(site):
     token, path = serve_with_a_large_file(site)
     site.stop()
     site.command = [sys.executable, "-c", IMPATIENT]
@@ -112,9 +123,16 @@ def test_every_stall_ends_and_half_a_request_does_nothing(site):
     account = b'{"name": "Half", "email": "half@example.org", "password": "a long password"}'
     requests.append(head("POST", "/api/v1/accounts", "Content-Length: 99") + account)
     with stalled(site.port, requests, len(requests)) as links:
+        slow = site.http.post(
+            "/accounts",
+            content=trickle(account.replace(b"half", b"slow")),
+            headers={"Content-Length": str(len(account))},
+        )
+        assert slow.is_success
         assert links[-1].recv(12) == b"HTTP/1.1 408"
         ours = {link.getsockname() for link in links}
         wait_for(lambda: not ours & {one.raddr for one in worker.net_connections()})
-    count = "from affectboard.accounts.models import User; print(User.objects.count())"
-    assert site.python(count) == "1"
+    listing = "print(*sorted(User.objects.values_list('email', flat=True)))"
+    accounts = site.python(f"from affectboard.accounts.models import User; {listing}")
+    assert accounts == "p0@example.org slow@example.org"
     assert "Traceback" not in site.log

@@ -4,17 +4,14 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from datetime import datetime
 from typing import IO, Any
 
 from django.conf import settings
-from django.http import HttpRequest
 from django.utils import timezone
 
 from .clients import PIECE, Client, drop_longest_waiting
 from .middleware import CHALLENGE_ZIP_MB, DOCUMENT_MB
 
-_ENDED = "affectboard.upload_ended"
 _IN_MEMORY = 64_000
 
 
@@ -80,7 +77,8 @@ class Body:
             self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=folder)  # noqa: SIM115
             with self._meanwhile():
                 self._receive(self._file)
-                self._environ[_ENDED] = timezone.now()
+                # For `pages.received_at`: the wait for a turn must cost no deadline.
+                self._environ["affectboard.received_at"] = timezone.now()
         return self._file
 
     def _receive(self, file: IO[bytes]) -> None:
@@ -94,8 +92,3 @@ class Body:
             self._room.take(self._client, file.tell() + len(piece))
             file.write(piece)
         file.seek(0)
-
-
-def upload_ended(request: HttpRequest) -> datetime:
-    """When the last byte of a body that has been read arrived, however busy the site was then."""
-    return request.META.get(_ENDED) or timezone.now()

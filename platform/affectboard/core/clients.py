@@ -29,7 +29,7 @@ class Client(socket.socket):
         self._timeout: float | None = None
         self._dropped = False
         with contextlib.suppress(OSError):  # the kernel would hold megabytes for a paused reader
-            self.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 2 * PIECE)
+            self.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 4 * PIECE)
 
     def setblocking(self, flag: bool) -> None:
         """The real socket never blocks, so that all waiting happens in `_wait`."""

@@ -1,7 +1,7 @@
 """Gunicorn's threaded worker, changed so that no client can make another wait.
 
 Each request has a thread of its own, which costs little while it waits for its client.
-What is scarce is shared out in `turns`. Only this module knows gunicorn's worker from inside.
+What is scarce is shared out in `turns`. No other module knows gunicorn's worker from inside.
 """
 
 import resource
