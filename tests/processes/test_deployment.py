@@ -1,4 +1,4 @@
-"""What docker/ describes, run without Docker; several machines; backups; and the API under schemathesis."""
+"""What docker/ describes, run without Docker; several machines; backups; and schemathesis."""
 
 import json
 import os
