@@ -129,7 +129,8 @@ def test_every_stall_ends_and_does_nothing_while_a_slow_request_succeeds(site):
             headers={"Content-Length": str(len(account))},
         )
         assert slow.is_success
-        assert links[-1].recv(12) == b"HTTP/1.1 408"
+        refusal = links[-1].makefile("rb").read()
+        assert refusal.startswith(b"HTTP/1.1 408") and b'{"code": "unfinished"' in refusal
         ours = {link.getsockname() for link in links}
         wait_for(lambda: not ours & {one.raddr for one in worker.net_connections()})
     listing = "print(*sorted(User.objects.values_list('email', flat=True)))"

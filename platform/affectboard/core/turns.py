@@ -6,6 +6,7 @@ So a streamed reply must not use the database.
 """
 
 import contextlib
+import json
 import queue
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -16,7 +17,15 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from .bodies import Body, Unfinished
 
-_UNFINISHED = b"The upload stopped before its end, so nothing was done. Send it again.\n"
+_UNFINISHED = "The upload stopped before its end, so nothing was done. Send it again."
+
+
+def _refuse_unfinished(path: str, start_response: Callable[..., Any]) -> list[bytes]:
+    kind, text = "text/plain", _UNFINISHED
+    if path.startswith("/api/"):
+        kind, text = "application/json", json.dumps({"code": "unfinished", "detail": text})
+    start_response("408 Request Timeout", [("Content-Type", kind)])
+    return [text.encode()]
 
 
 class InTurns:
@@ -43,8 +52,7 @@ class InTurns:
         try:
             return self._application(environ, start_response)
         except Unfinished:
-            start_response("408 Request Timeout", [("Content-Type", "text/plain")])
-            return [_UNFINISHED]
+            return _refuse_unfinished(environ["PATH_INFO"], start_response)
         finally:
             self._give_back()
             if body is not None:
