@@ -15,6 +15,7 @@ from affectboard.core.models import OutgoingMail
 from affectboard.organizing import labels, uploads
 from affectboard.participation import invitations, licences, teams
 from affectboard.submissions.models import CheckedFile, Score
+from affectboard_scoring import Report
 from tests.support.corpora import edit_table, small_bursts
 from tests.support.forms import zipped
 from tests.support.world import PASSWORD, World, api, browser, hours, person, work
@@ -335,11 +336,11 @@ def test_hidden_scores_appear_nowhere(db, tmp_path, phase, hidden_from):
     planted = {score.pk: round(0.9107 + 0.003 * number, 4) for number, score in enumerate(scores)}
     for score in scores:
         value = score.value = planted[score.pk]
-        score.result |= {
-            "score": value,
-            "interval": [value, value],
-            **{key: dict.fromkeys(score.result[key], value) for key in ("metrics", "targets")},
-        }
+        report = Report.from_json(score.report)
+        report.interval = (value, value)
+        for metric in report.metrics:
+            metric.value, metric.by_target = value, [value] * len(report.targets)
+        score.report = report.to_json()
         score.save()
     scene.world.phase(cap=6)  # ranks again
 
