@@ -142,6 +142,7 @@ STORAGES = {
     ),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+DATA_UPLOAD_MAX_NUMBER_FILES = 5  # each takes an open file
 FILE_UPLOAD_TEMP_DIR = HOME / "scratch"
 FILE_UPLOAD_MAX_MEMORY_SIZE = 256_000  # a rush of uploads waits on disk, not in memory
 

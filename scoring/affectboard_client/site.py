@@ -12,7 +12,7 @@ import httpx
 from platformdirs import user_config_path
 
 _PAUSES = (0.5, 1, 2, 4, 8, 8, 8)
-_PASSING = (502, 503, 504)
+_PASSING = (408, 502, 503, 504)
 
 
 class SiteError(Exception):

@@ -3,7 +3,6 @@ from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
-from django.utils import timezone
 from ninja import File, Form, Query, Router, Status, UploadedFile
 from ninja.decorators import decorate_view
 
@@ -11,6 +10,7 @@ from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import current_phase, find_challenge, find_track, is_organizer, named_phase
 from ..core.downloads import send_stored
 from ..core.mail import absolute
+from ..core.pages import received_at
 from ..leaderboards.caching import cached
 from ..leaderboards.reading import board_for
 from ..participation.ledger import Ledger
@@ -94,11 +94,11 @@ def _upload(
     phase: str,
     description: str = "",
 ) -> intake.Upload:
-    received_at = timezone.now()
+    ended_at = received_at(request)
     found = find_track(find_challenge(request.user, slug), track)
     phase = phase or request.GET.get("phase", "")
     return intake.Upload(
-        request.user, found, file, file.name or "", file.size or 0, received_at, phase, description
+        request.user, found, file, file.name or "", file.size or 0, ended_at, phase, description
     )
 
 
