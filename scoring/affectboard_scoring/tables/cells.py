@@ -6,10 +6,10 @@ from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..contract.arrays import Column, Floats, Ints, Mask
 from ..contract.problems import EXAMPLES, Problem, counted, listed, quoted
+from .arrow import compute, from_texts, in_one_piece, to_numpy
 from .layout import THOUSANDS
 from .names import QUOTES, match_names
 from .sheet import Table
@@ -63,19 +63,15 @@ UNCLEAR_COMMA = Fault(
 
 def trimmed(column: Column) -> Column:
     """Text without the spaces around it; null where nothing else is there."""
-    text = pc.utf8_trim_whitespace(column)
-    return pc.if_else(pc.equal(text, ""), None, text)
+    text = compute.utf8_trim_whitespace(column)
+    return compute.if_else(compute.equal(text, ""), None, text)
 
 
 def holds_numbers(column: Column) -> bool:
     """Whether any cell is a number, or an attempt at one."""
     if column.type == pa.float64():
-        return bool(_flags(pc.invert(pc.is_nan(column))).any())
-    return bool(_flags(pc.match_substring_regex(column, _LIKE_A_NUMBER)).any())
-
-
-def _flags(test: Column) -> Mask:
-    return np.asarray(test.fill_null(False))
+        return bool(to_numpy(compute.invert(compute.is_nan(column))).any())
+    return bool(to_numpy(compute.match_substring_regex(column, _LIKE_A_NUMBER)).any())
 
 
 class Cells:
@@ -98,9 +94,9 @@ class Cells:
         unreadable: Mask | bool = False
         if column.type != pa.float64():
             column, unreadable = self._parse_numbers(name, position, required)
-        values: Floats = column.to_numpy()
+        values: Floats = to_numpy(column)
         if len(values) and not (-largest <= values.min() and values.max() <= largest):
-            empty, finite = _flags(column.is_null()), np.isfinite(values)
+            empty, finite = to_numpy(compute.is_null(column)), np.isfinite(values)
             if self.allow_empty and not required:
                 self.note(NOT_FINITE, name, position, np.isinf(values))
             else:
@@ -127,25 +123,29 @@ class Cells:
         self.note(fault, name, position, (values < low - noise) | (values > high + noise))
 
     def _parse_numbers(self, name: str, position: int, required: bool) -> tuple[Column, Mask]:
-        text = trimmed(pc.utf8_trim(pc.utf8_trim_whitespace(self.table.columns[position]), QUOTES))
-        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
-            text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
+        text = trimmed(
+            compute.utf8_trim(compute.utf8_trim_whitespace(self.table.columns[position]), QUOTES)
+        )
+        if not compute.all(compute.string_is_ascii(text), min_count=0).as_py():
+            text = compute.replace_substring(compute.utf8_normalize(text, "NFKC"), "\u2212", "-")
         if self.allow_empty and not required:
-            text = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(_NO_LABEL)), None, text)
-        dotted = pc.replace_substring(text, ",", ".")
-        unreadable = _flags(pc.invert(pc.match_substring_regex(dotted, _NUMBER)))
+            text = compute.if_else(
+                compute.is_in(compute.ascii_lower(text), from_texts(_NO_LABEL)), None, text
+            )
+        dotted = compute.replace_substring(text, ",", ".")
+        unreadable = to_numpy(compute.invert(compute.match_substring_regex(dotted, _NUMBER)))
         self.note(NOT_NUMBER, name, position, unreadable)
-        commas = _flags(pc.match_substring(text, ",")) & ~unreadable
+        commas = to_numpy(compute.match_substring(text, ",")) & ~unreadable
         if commas.any():
-            mixed = (_flags(pc.match_substring(text, ".")) & ~unreadable).any()
-            like_thousands = _flags(pc.match_substring_regex(text, THOUSANDS))[commas].all()
+            mixed = (to_numpy(compute.match_substring(text, ".")) & ~unreadable).any()
+            like_thousands = to_numpy(compute.match_substring_regex(text, THOUSANDS))[commas].all()
             if mixed or (like_thousands and self.table.separator != ";"):
                 self.note(UNCLEAR_COMMA, name, position, commas)
-        return pc.if_else(pa.array(unreadable), None, dotted).cast(pa.float64()), unreadable
+        return compute.cast(compute.if_else(unreadable, None, dotted), pa.float64()), unreadable
 
     def codes(self, name: str, position: int, known: Sequence[str], unknown: Fault) -> Floats:
         """Each cell's place among the known names, NaN where faulty."""
-        encoded = trimmed(self.table.columns[position]).combine_chunks().dictionary_encode()
+        encoded = compute.dictionary_encode(in_one_piece(trimmed(self.table.columns[position])))
         spellings = encoded.dictionary[:_MOST_DISTINCT_NAMES].to_pylist()
         places = np.full(len(encoded.dictionary) + 1, np.nan)
         places[: len(spellings)] = np.array(match_names(spellings, known), dtype=float)
@@ -154,7 +154,7 @@ class Cells:
             self.allow_empty and is_no_label(spelling) for spelling in spellings
         ]
         absent[-1] = True
-        cells = encoded.indices.fill_null(len(places) - 1).to_numpy()
+        cells = to_numpy(encoded.indices, null=len(places) - 1)
         self.note(unknown, name, position, (np.isnan(places) & ~absent)[cells])
         if not self.allow_empty:
             self.note(EMPTY, name, position, absent[cells])

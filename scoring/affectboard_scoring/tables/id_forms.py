@@ -2,10 +2,8 @@
 
 from decimal import Decimal
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from ..contract.arrays import Column
+from .arrow import compute, from_texts
 from .names import QUOTES
 
 _WRAPPING = " \t\xa0[]\uff3b\uff3d" + QUOTES
@@ -18,50 +16,52 @@ _PRINTED_NUMBER = (
 
 def tidy(ids: Column) -> Column:
     """Without brackets, quotes and spaces around it, and with plain slashes. Null if blank."""
-    ids = pc.utf8_trim(ids, _WRAPPING)
+    ids = compute.utf8_trim(ids, _WRAPPING)
     if _anywhere(ids, "/\\"):
-        ids = pc.replace_substring_regex(ids, r"[/\\](\.?[/\\])*\[?", "/")
-        ids = pc.replace_substring_regex(ids, r"^\.?/", "")
-    return pc.if_else(pc.equal(ids, ""), None, ids)
+        ids = compute.replace_substring_regex(ids, r"[/\\](\.?[/\\])*\[?", "/")
+        ids = compute.replace_substring_regex(ids, r"^\.?/", "")
+    return compute.if_else(compute.equal(ids, ""), None, ids)
 
 
 def last_parts(paths: Column, count: int) -> Column:
     """The name and the `count` - 1 folders before it."""
     if not _anywhere(paths, "/"):
         return paths
-    return pc.replace_substring_regex(paths, rf"^.*/((?:[^/]*/){{{count - 1}}}[^/]*)$", r"\1")
+    return compute.replace_substring_regex(paths, rf"^.*/((?:[^/]*/){{{count - 1}}}[^/]*)$", r"\1")
 
 
 def without_ending(ids: Column) -> Column:
     for ending in _ENDINGS.split():
         if not _anywhere(ids, "."):
             break
-        ends = pc.ends_with(pc.ascii_lower(ids), f".{ending}")
-        if pc.any(ends).as_py():
-            bare = pc.utf8_rtrim(pc.utf8_slice_codeunits(ids, 0, -1 - len(ending)), "]")
-            ids = pc.if_else(ends, bare, ids)
+        ends = compute.ends_with(compute.ascii_lower(ids), f".{ending}")
+        if compute.any(ends).as_py():
+            bare = compute.utf8_rtrim(compute.utf8_slice_codeunits(ids, 0, -1 - len(ending)), "]")
+            ids = compute.if_else(ends, bare, ids)
     return ids
 
 
 def loosest(ids: Column) -> Column:
     """In lower case, without ending or leading zeros, and with one spelling for each number."""
-    keys = without_ending(pc.ascii_lower(ids))
+    keys = without_ending(compute.ascii_lower(ids))
     if _anywhere(keys, ".,+e"):
-        printed = pc.match_substring_regex(keys, _PRINTED_NUMBER).fill_null(False)
-        plain = pa.array(map(_plain_number, keys.filter(printed).to_pylist()), keys.type)
-        keys = pc.replace_with_mask(keys, printed, plain)
-    keys = pc.if_else(pc.equal(keys, ""), None, keys)  # id 0 becomes empty next; this one is blank
+        printed = compute.fill_null(compute.match_substring_regex(keys, _PRINTED_NUMBER), False)
+        plain = from_texts(map(_plain_number, compute.filter(keys, printed).to_pylist()))
+        keys = compute.replace_with_mask(keys, printed, plain)
+    keys = compute.if_else(
+        compute.equal(keys, ""), None, keys
+    )  # id 0 becomes empty next; this one is blank
     if _anywhere(keys, "/"):
-        return pc.replace_substring_regex(keys, r"(^|/)0+([^/]*)$", r"\1\2")
-    return pc.ascii_ltrim(keys, "0")
+        return compute.replace_substring_regex(keys, r"(^|/)0+([^/]*)$", r"\1\2")
+    return compute.ascii_ltrim(keys, "0")
 
 
 # For ids whose loosest form fits several, from the most specific form on.
 STRICTER = (
     lambda ids: ids,
     without_ending,
-    pc.ascii_lower,
-    lambda ids: without_ending(pc.ascii_lower(ids)),
+    compute.ascii_lower,
+    lambda ids: without_ending(compute.ascii_lower(ids)),
 )
 
 

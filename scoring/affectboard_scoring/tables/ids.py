@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..contract.arrays import Column, Ints, Mask
+from .arrow import compute, in_one_piece, to_numpy
 from .id_forms import STRICTER, last_parts, loosest, tidy
 
 UNKNOWN = -1
@@ -23,19 +22,19 @@ class IdIndex:
     """
 
     def __init__(self, ids: Column, expected: int, any_folder: bool = False) -> None:
-        self.ids = _in_one_piece(ids)
+        self.ids = in_one_piece(ids)
         self.expected = expected
         self.any_folder = any_folder
         self._candidates: dict[tuple[int, bool], _Candidates] = {}
 
     def locate(self, given: Column) -> Ints:
         """Each id's place, or UNKNOWN."""
-        given = _in_one_piece(given)
+        given = in_one_piece(given)
         places = _places(given, self.ids[: self.expected])
         if len(rows := np.flatnonzero(places == UNKNOWN)):
-            places[rows] = self._locate_loosely(_Paths.of(given.take(rows)))
+            places[rows] = self._locate_loosely(_Paths.of(compute.take(given, rows)))
         if len(rows := np.flatnonzero(places < 0)):
-            places[rows] = _places(given.take(rows), self.ids)
+            places[rows] = _places(compute.take(given, rows), self.ids)
         return places
 
     def _locate_loosely(self, given: "_Paths") -> Ints:
@@ -75,10 +74,10 @@ class _Paths:
     @classmethod
     def of(cls, ids: Column) -> "_Paths":
         texts = tidy(ids)
-        return cls(texts, pc.count_substring(texts, "/").fill_null(-1).to_numpy() + 1)
+        return cls(texts, to_numpy(compute.count_substring(texts, "/"), null=-1) + 1)
 
     def ends(self, chosen: Mask, parts: int) -> Column:
-        return last_parts(self.texts.filter(chosen), parts)
+        return last_parts(compute.filter(self.texts, chosen), parts)
 
 
 class _Candidates:
@@ -91,15 +90,15 @@ class _Candidates:
         places = self._loosest.find(loosest(given))
         for form in STRICTER:
             if len(rows := np.flatnonzero(places == _SEVERAL)):
-                found = _Keys(form(self._texts), self._places).find(form(given.take(rows)))
+                found = _Keys(form(self._texts), self._places).find(form(compute.take(given, rows)))
                 places[rows] = np.where(found == UNKNOWN, _SEVERAL, found)
         return places
 
 
 class _Keys:
     def __init__(self, keys: Column, places: Ints) -> None:
-        encoded = keys.dictionary_encode(null_encoding="encode")
-        codes = encoded.indices.to_numpy()
+        encoded = compute.dictionary_encode(keys, null_encoding="encode")
+        codes = to_numpy(encoded.indices)
         self._distinct = encoded.dictionary
         self._places = np.full(len(self._distinct) + 1, UNKNOWN)  # the last is for no match
         self._places[codes] = np.where(np.bincount(codes)[codes] == 1, places, _SEVERAL)
@@ -108,11 +107,7 @@ class _Keys:
         return self._places[_places(keys, self._distinct)]
 
 
-def _in_one_piece(cells: Column) -> Column:
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-
-
 def _places(cells: Column, known: Column) -> Ints:
     if not known.null_count and cells.equals(known):
         return np.arange(len(known), dtype=np.int32)
-    return np.array(pc.index_in(cells, known, skip_nulls=True).fill_null(UNKNOWN))
+    return to_numpy(compute.index_in(cells, known, skip_nulls=True), null=UNKNOWN).copy()

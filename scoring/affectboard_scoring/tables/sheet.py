@@ -10,11 +10,11 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from ..contract.arrays import Column
 from ..contract.problems import EXAMPLES, Problem, Refusal, counted, quoted
+from .arrow import compute, to_numpy
 from .formats import refuse_other_text
 from .layout import Layout, RowTest, find_layout, is_blank
 from .quotes import settle_quotes
@@ -137,8 +137,8 @@ class CsvSheet(Sheet):
                 ) from None
         kept = None
         if all(column.null_count for column in parsed.columns):
-            filled = reduce(pc.or_, map(pc.is_valid, parsed.columns))
-            parsed, kept = parsed.filter(filled), np.flatnonzero(filled.to_numpy())
+            filled = reduce(compute.or_, map(compute.is_valid, parsed.columns))
+            parsed, kept = compute.filter(parsed, filled), np.flatnonzero(to_numpy(filled))
 
         def places(rows: Sequence[int]) -> list[str]:
             return self._places([int(row if kept is None else kept[row]) for row in rows])
