@@ -1,94 +1,92 @@
-"""A challenge's files: where they lie, which items there are, and each item's media."""
+"""A challenge's files: where they lie, and which of them are each item's media."""
 
 import os
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from ..contract.problems import ChallengeError, Problem, in_challenge_file
-from ..data.items import Items, add_details, read_items
-from ..tables.ids import UNKNOWN
+from ..data.definition import DataDefinition
+from ..data.items import ItemList, ListedItems
+from ..data.own_tables import OwnTables
+from ..data.paths import Paths
+from ..data.splits import Splits
+from ..layouts.layout import Layout
+from ..tables.arrow import from_texts
 from ..tables.unpack import is_litter
 from .definition_file import FILE_NAME, read_definition, read_text
 
 
 class Corpus:
-    """It reads each file when it is first needed, and keeps it."""
+    """It reads each file when it is first needed, and keeps it for all tracks."""
 
     def __init__(self, folder: Path, data: Path | None = None) -> None:
         self.folder = folder.parent if folder.name == FILE_NAME else folder
         self.roots = [self.folder, data] if data else [self.folder]
+        self.paths = Paths(self.roots)
         self.definition = read_definition(self.folder)
-        self._media: dict[str, list[Path | None]] = {}
-
-    def has(self, path: str) -> bool:
-        """False only for an optional path that is absent."""
-        return path not in self.definition.data.optional or any(
-            (root / path).exists() for root in self.roots
-        )
-
-    def locate(self, path: str) -> Path:
-        """Where a path of the definition lies: in the folder, or else in the corpus's."""
-        for root in self.roots:
-            if (root / path).exists():
-                return root / path
-        mend = f"Correct the path in {FILE_NAME}, or name the corpus's folder with --data."
-        raise ChallengeError(Problem("missing_file", f"{path} does not exist", mend))
+        self.splits = Splits(self.definition.data)
+        self._tables: dict[str, OwnTables] = {}
+        self._items: dict[tuple[str, str], ItemList] = {}
+        self._media: dict[tuple[ItemList, str, str], list[Path | None]] = {}
 
     def text(self, path: str | None) -> str:
         """A text file of the folder; empty for None."""
         if path is None:
             return ""
         with in_challenge_file(path):
-            return read_text(self.locate(path))
+            return read_text(self.paths.locate(path))
 
-    @cached_property
-    def items(self) -> Items:
-        """All items, with their splits, groups and attributes."""
-        data = self.definition.data
-        with in_challenge_file(data.items):
-            items = read_items(
-                self.locate(data.items), data.id, data.described_by, bool(data.details)
-            )
-        if data.details and self.has(data.details):
-            with in_challenge_file(data.details):
-                add_details(items, self.locate(data.details))
-        return items
+    def has(self, path: str, data: DataDefinition) -> bool:
+        """False only for an optional path that is absent."""
+        return path not in data.optional or self.paths.exists(path, Splits(data))
 
-    @property
-    def media(self) -> dict[str, str]:
-        """The folders of audio, transcripts and features that are present, by name."""
-        return {name: path for name, path in self.definition.data.media.items() if self.has(path)}
+    def item_list(self, data: DataDefinition, labels: str, layout: Layout) -> ItemList:
+        """Tracks with the same [data] share their tables, and where they can their items."""
+        key = (repr(data), data.items or labels)
+        if key not in self._items:
+            tables = self._tables.setdefault(key[0], OwnTables(self.paths, data))
+            details = data.details if data.details and self.has(data.details, data) else None
+            if data.items:
+                self._items[key] = ListedItems(tables, data.items, details)
+            else:
+                self._items[key] = layout.items_of(tables, labels, details)
+        return self._items[key]
 
-    def media_files(self, name: str) -> list[Path | None]:
-        """Each item's file in one of `media`, in the items' order. Other files there are ignored."""
-        if name not in self._media:
-            self._media[name] = self._match_media(self.media[name])
-        return self._media[name]
+    def media_files(self, items: ItemList, path: str, split: str) -> list[Path | None]:
+        """Each item's file in a folder of media. Other files there are ignored."""
+        if (items, path, split) not in self._media:
+            self._media[items, path, split] = self._match_media(items, path, split)
+        return self._media[items, path, split]
 
-    def _match_media(self, path: str) -> list[Path | None]:
-        folder = self.locate(path)
-        if not folder.is_dir():
+    def _match_media(self, items: ItemList, path: str, split: str) -> list[Path | None]:
+        ids = items.of(split).ids
+        files: list[Path | None] = [None] * len(ids)
+        found = self.paths.by_split(path, items.splits)
+        for name in (found.get(None) or found.get(split, [])) if files else []:
+            there = self._files_in(name)
+            index = items.index(ids, split)
+            by_name = index.locate(from_texts(file.name for file in there))
+            by_stem = index.locate(from_texts(file.stem for file in there))
+            places = np.where(by_stem < 0, by_name, by_stem).tolist()
+            for file, place in zip(there, places, strict=True):
+                if not 0 <= place < len(files):
+                    continue
+                if earlier := files[place]:
+                    cause = f"{name} has two files for one item: {earlier.name} and {file.name}"
+                    raise ChallengeError(Problem("several_files", cause, "Keep one."))
+                files[place] = file
+        return files
+
+    def _files_in(self, path: str) -> list[Path]:
+        """Under every root, since the test media come in a download of their own."""
+        folders = [root / path for root in self.roots if (root / path).exists()]
+        if not all(folder.is_dir() for folder in folders):
             raise ChallengeError(Problem("missing_file", f"{path} is not a folder"))
-        names = sorted(
-            entry.name
+        files = {
+            entry.name: folder / entry.name
+            for folder in reversed(folders)
             for entry in os.scandir(folder)
             if entry.is_file() and not is_litter(entry.name)
-        )
-        places = self.items.index.locate(pa.array(names, pa.string()))
-        by_stem = self.items.index.locate(
-            pa.array([name.rpartition(".")[0] for name in names], pa.string())
-        )
-        files: list[Path | None] = [None] * len(self.items.ids)
-        for name, place in zip(
-            names, np.where(by_stem == UNKNOWN, places, by_stem).tolist(), strict=True
-        ):
-            if place == UNKNOWN:
-                continue
-            if earlier := files[place]:
-                cause = f"{path} has two files for one item: {earlier.name} and {name}"
-                raise ChallengeError(Problem("several_files", cause, "Keep one."))
-            files[place] = folder / name
-        return files
+        }
+        return [files[name] for name in sorted(files)]

@@ -1,129 +1,43 @@
 """The keys of challenge.toml. A kind of track adds its own."""
 
+from fnmatch import fnmatch
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
+from ..contract.formula import Formula, variable
 from ..contract.problems import Refusal, listed
-from ..contract.sections import Section, read_section, unknown_key
-from ..contract.splits import SPELLINGS, TEST
+from ..contract.sections import Section
+from ..contract.splits import TEST, TRAIN, UNLABELLED
 from ..contract.values import (
     Count,
     FolderPath,
+    FormulaText,
     Instant,
-    Names,
-    Number,
     Share,
     Slug,
+    SomeNames,
     Text,
-    Word,
     lowered,
     require_distinct,
 )
-from ..kinds import KINDS
-from ..kinds.kind import Kind
-from ..metrics import METRICS
-from ..tables.names import fold
+from ..data.definition import DataDefinition
+from ..data.splits import Splits
+from .track_definition import TrackDefinition
 
 DEFAULT_TEST_CAP = 5
 _NOT_GIVEN = -1
 
 Cap = Annotated[Count | None, lambda value: None if lowered(value) == "unlimited" else value]
-Split = Annotated[
-    Literal["validation", "test"], lambda value: SPELLINGS.get(str(lowered(value)), value)
-]
-
-
-class DataDefinition(Section, kw_only=True):
-    """The section [data]."""
-
-    items: FolderPath
-    id: Text = "File_ID"
-    group: Text | None = None
-    attributes: list[Text] = []
-    details: FolderPath | None = None
-    audio: FolderPath | None = None
-    transcripts: FolderPath | None = None
-    features: dict[Annotated[str, Meta(pattern=r"^[\w-]{1,50}$")], FolderPath] = {}
-    optional: list[FolderPath] = []
-    public_labels: bool = False
-
-    @property
-    def described_by(self) -> list[str]:
-        """The columns that describe an item: its group, and its attributes."""
-        return list(dict.fromkeys(filter(None, [self.group, *self.attributes])))
-
-    @property
-    def media(self) -> dict[str, str]:
-        """The folders that hold one file per item."""
-        folders = {"audio": self.audio, "transcripts": self.transcripts}
-        folders |= {f"features-{name}": path for name, path in self.features.items()}
-        return {name: path for name, path in folders.items() if path}
-
-
-class PublishedScore(Section, kw_only=True):
-    """A figure from a paper."""
-
-    system: Text
-    source: Text
-    validation: Number | None = None
-    test: Number | None = None
-
-
-class TrackDefinition(Section, kw_only=True):
-    """One of [[tracks]]. `options` holds the keys that belong to its kind."""
-
-    other_keys = "options"
-
-    slug: Slug
-    title: Text = ""
-    kind: Word
-    labels: FolderPath
-    metrics: list[Word] = []
-    targets: Names | None = None
-    options: dict[str, Any] = {}
-    missing_labels: bool = False
-    published: list[PublishedScore] = []
-
-    def __post_init__(self) -> None:
-        if self.kind not in KINDS:
-            raise ValueError(f"kind {self.kind!r} is none of {listed(KINDS)}")
-        kind = KINDS[self.kind]
-        self.options = self._read_options(kind).as_table()
-        self.metrics = list(dict.fromkeys(_metric_named(name, kind) for name in self.metrics))
-        self.metrics = self.metrics or [kind.default_metric]
-        self.title = self.title or self.slug
-
-    def _read_options(self, kind: type[Kind[Any]]) -> Section:
-        own = kind.Options.__struct_fields__
-        others = {
-            name for other in KINDS.built_in.values() for name in other.Options.__struct_fields__
-        }
-        given = {name: value for name, value in self.options.items() if value or name not in others}
-        if foreign := sorted(set(given) & others - set(own)):
-            raise ValueError(f"a {self.kind} track takes no {listed(foreign)}")
-        if unknown := [name for name in given if name not in own]:
-            raise Refusal(*(unknown_key(name, own) for name in unknown))
-        given |= {name: self.options[name] for name in own if name in self.options}
-        return read_section(kind.Options, given)
-
-
-def _metric_named(name: str, kind: type[Kind[Any]]) -> str:
-    """Ours may be written in any case or spacing, or by their titles."""
-    spellings = {fold(metric.title): metric.name for metric in METRICS.built_in.values()}
-    found = spellings.get(fold(name), name)
-    if found not in METRICS or METRICS[found].takes not in kind.offers:
-        offered = listed(metric.name for metric in METRICS.usable() if metric.takes in kind.offers)
-        raise ValueError(f"metrics: a {kind.name} track offers {offered}, not {name}")
-    return found
 
 
 class PhaseDefinition(Section, kw_only=True):
-    """One of [[phases]]."""
+    """One of [[phases]]. With no `tracks`, it has them all."""
 
     slug: Slug
     title: Text = ""
-    split: Split = "test"
+    split: Text = TEST
+    tracks: SomeNames = []
     opens: Instant | None = None
     closes: Instant | None = None
     cap: Cap = _NOT_GIVEN
@@ -139,14 +53,48 @@ class PhaseDefinition(Section, kw_only=True):
     def __post_init__(self) -> None:
         if self.opens and self.closes and self.opens >= self.closes:
             raise ValueError("the phase closes before it opens")
-        if self.private_share and self.split != TEST:
+        self.title = self.title or self.slug.replace("_", " ").capitalize()
+
+    def settle(self, withheld: bool) -> None:
+        """Apply what depends on whether participants have the labels of its split."""
+        if self.private_share and not withheld:
             raise ValueError(
-                "only the test split has a private part; "
-                "validation labels are given to participants"
+                "only a split whose labels are withheld has a private part; "
+                f"{self.split} labels are given to participants"
             )
         if self.cap == _NOT_GIVEN:
-            self.cap = DEFAULT_TEST_CAP if self.split == TEST else None
-        self.title = self.title or self.slug.replace("_", " ").capitalize()
+            self.cap = DEFAULT_TEST_CAP if withheld else None
+
+
+class BoardDefinition(Section, kw_only=True):
+    """One of [[boards]]: a ranking over several tracks."""
+
+    slug: Slug
+    title: Text = ""
+    tracks: SomeNames = []  # by default those in the formula, or else all
+    combine: Annotated[Literal["mean", "mean_rank", "formula"], lowered] = "mean"
+    formula: FormulaText | None = None
+    higher_is_better: bool = True  # of a formula
+
+    def __post_init__(self) -> None:
+        if self.formula and self.combine == "mean":
+            self.combine = "formula"
+        if (self.combine == "formula") != bool(self.formula):
+            raise ValueError("give either combine or a formula")
+        self.title = self.title or self.slug
+
+
+class DownloadDefinition(Section, kw_only=True):
+    """One of [[downloads]]: a file or folder of the organizer's, or the name of one of ours."""
+
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w-]{0,59}$")]
+    path: FolderPath | None = None
+    phase: Slug | None = None  # it waits until that one opens
+    waits: bool = True  # False hands out test inputs at once
+
+    def __post_init__(self) -> None:
+        if self.phase and not self.waits:
+            raise ValueError("give either phase or waits = false")
 
 
 class ChallengeDefinition(Section, kw_only=True):
@@ -160,12 +108,64 @@ class ChallengeDefinition(Section, kw_only=True):
     team_size: Count = 10
     # Left out, a new challenge needs approval, and a stored one keeps its mode.
     licence_mode: Annotated[Literal["online", "approval", "countersigned"] | None, lowered] = None
-    data: DataDefinition
+    data: DataDefinition = field(default_factory=DataDefinition)
     tracks: list[TrackDefinition]
     phases: list[PhaseDefinition] = field(default_factory=lambda: [PhaseDefinition(slug=TEST)])
+    boards: list[BoardDefinition] = []
+    downloads: list[DownloadDefinition] = []
 
     def __post_init__(self) -> None:
         if not self.tracks or not self.phases:
             raise ValueError("a challenge needs at least one track and one phase")
-        require_distinct(f"the track {track.slug}" for track in self.tracks)
+        require_distinct(f"the track or board {one.slug}" for one in [*self.tracks, *self.boards])
         require_distinct(f"the phase {phase.slug}" for phase in self.phases)
+        require_distinct(f"the download {download.name}" for download in self.downloads)
+        for track in self.tracks:
+            track.inherit(self.data)
+        self._settle_phases()
+        for board in self.boards:
+            self._settle_board(board)
+        for download in self.downloads:
+            if download.phase not in (None, *(phase.slug for phase in self.phases)):
+                raise ValueError(f"the download {download.name} names no phase of this challenge")
+
+    def _settle_phases(self) -> None:
+        splits = Splits(self.data)
+        if unknown := [name for name in self.data.withheld if name not in splits.names[1:-1]]:
+            raise ValueError(f"data.withheld: {listed(unknown)} is no split that can be withheld")
+        for phase in self.phases:
+            try:
+                phase.split = splits.named(phase.split)
+            except Refusal:
+                phase.split = TRAIN
+            if phase.split in (TRAIN, UNLABELLED):
+                scored = listed(splits.names[1:-1])
+                raise ValueError(f"the phase {phase.slug}: its split must be one of {scored}")
+            phase.settle(splits.withholds(phase.split))
+            phase.tracks = self._tracks_named(phase.tracks, f"the phase {phase.slug}")
+
+    def _settle_board(self, board: BoardDefinition) -> None:
+        by_variable = {variable(track.slug): track.slug for track in self.tracks}
+        owner = f"the board {board.slug}"
+        if board.formula:
+            names = Formula(board.formula).names
+            if unknown := [name for name in names if name not in by_variable]:
+                known = f"The tracks are written {listed(by_variable)}"
+                raise ValueError(f"{owner}: {listed(unknown)} is no track. {known}")
+            board.tracks = [by_variable[name] for name in names]
+        board.tracks = self._tracks_named(board.tracks or ["*"], owner)
+        if len(board.tracks) < 2:
+            raise ValueError(f"{owner} needs at least two tracks")
+        directions = {one.ranking.higher_is_better for one in self.tracks if one.slug in board.tracks}
+        if board.combine == "mean" and len(directions) > 1:
+            raise ValueError(f"{owner} would average scores with errors; use a formula or mean_rank")
+        if board.combine != "formula":
+            board.higher_is_better = board.combine == "mean" and directions.pop()
+
+    def _tracks_named(self, patterns: list[str], owner: str) -> list[str]:
+        """A * in a name stands for anything."""
+        slugs = [track.slug for track in self.tracks]
+        for pattern in patterns:
+            if not any(fnmatch(slug, pattern) for slug in slugs):
+                raise ValueError(f"{owner}: {pattern} is none of the tracks {listed(slugs)}")
+        return [slug for slug in slugs if any(fnmatch(slug, pattern) for pattern in patterns)]

@@ -1,5 +1,8 @@
 """Read challenge.toml, and say in its own terms what is wrong with it."""
 
+from collections.abc import Collection
+from typing import Any
+from ..contract.problems import quoted
 import tomllib
 from pathlib import Path
 
@@ -10,9 +13,11 @@ from .definition import ChallengeDefinition
 
 FILE_NAME = "challenge.toml"
 LONGEST_TEXT = 1_000_000
+MOST_REPEATS = 200
 
 
 def read_text(path: Path) -> str:
+    """A small text file of the folder, with plain line ends."""
     if not path.is_file():
         raise Refusal(
             Problem("missing_file", f"There is no such file in {path.parent}", "Check the path.")
@@ -23,6 +28,7 @@ def read_text(path: Path) -> str:
 
 
 def read_definition(folder: Path) -> ChallengeDefinition:
+    """Raises `ChallengeError` with all that is wrong with the file."""
     with in_challenge_file(FILE_NAME):
         text = read_text(folder / FILE_NAME).replace("\xa0", " ")  # pasted from a page or a mail
         try:
@@ -30,4 +36,33 @@ def read_definition(folder: Path) -> ChallengeDefinition:
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             mend = "Put text in straight quotes, and use / in paths."
             raise Refusal(Problem("not_toml", f"This is not valid TOML: {error}", mend)) from None
+        if isinstance(table.get("tracks"), list):
+            table["tracks"] = [one for track in table["tracks"] for one in _repeated(track)]
         return read_section(ChallengeDefinition, table)
+
+
+def _repeated(track: Any) -> list[Any]:
+    """A track with `for_each` stands for one track for each of its entries."""
+    if not isinstance(track, dict) or "for_each" not in track:
+        return [track]
+    each = track.pop("for_each")
+    titles = {name: name for name in each} if _all_text(each, list) else each
+    if not _all_text(titles, dict) or not _all_text([*titles.values()], list):
+        fix = 'Write for_each = ["deu", "esp"], or { deu = "German", esp = "Spanish" }.'
+        raise Refusal(Problem("wrong_value", f"for_each = {quoted(each)} is no list of names", fix))
+    return [_filled_in(track, name, title) for name, title in titles.items()]
+
+
+def _all_text(values: Any, form: type[Collection[Any]]) -> bool:
+    fitting = isinstance(values, form) and 0 < len(values) <= MOST_REPEATS
+    return fitting and all(isinstance(value, str) for value in values)
+
+
+def _filled_in(value: Any, name: str, title: str) -> Any:
+    if isinstance(value, str):
+        return value.replace("{each}", name).replace("{each_title}", title)
+    if isinstance(value, list):
+        return [_filled_in(one, name, title) for one in value]
+    if isinstance(value, dict):
+        return {key: _filled_in(one, name, title) for key, one in value.items()}
+    return value

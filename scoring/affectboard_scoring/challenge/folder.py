@@ -5,22 +5,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..contract.problems import (
-    EXAMPLES,
-    ChallengeError,
-    Problem,
-    counted,
-    listed,
-    quoted,
-)
+import numpy as np
+
+from ..contract.problems import EXAMPLES, ChallengeError, Problem, counted, listed, quoted
+from ..data.paths import EACH_SPLIT
+from ..tables.arrow import compute, to_numpy
 from .corpus import Corpus
+from .definition import PhaseDefinition
 from .track import Track
 
 
 def load_challenge(
     folder: str | os.PathLike[str], data: str | os.PathLike[str] | None = None
 ) -> "Challenge":
-    """Open a challenge folder. Files that it lacks are looked for in `data`, the folder of a corpus."""
+    """Open a challenge folder. Files that it lacks are looked for in `data`, a corpus's folder."""
     return Challenge(Path(folder), None if data is None else Path(data))
 
 
@@ -36,20 +34,23 @@ class Challenge(Corpus):
         for track in self.tracks:
             if track.slug == slug.casefold():
                 return track
-        mend = f"The tracks are: {listed(track.slug for track in self.tracks)}."
-        raise ChallengeError(Problem("unknown_track", f"There is no track {quoted(slug)}", mend))
+        fix = f"The tracks are: {listed(track.slug for track in self.tracks)}."
+        raise ChallengeError(Problem("unknown_track", f"There is no track {quoted(slug)}", fix))
+
+    def tracks_of(self, phase: PhaseDefinition) -> list[Track]:
+        """Those that take entries in a phase."""
+        return [track for track in self.tracks if not phase.tracks or track.slug in phase.tracks]
 
     def verify(self) -> None:
         """Raise `ChallengeError` with all that stands in the way of running this challenge."""
         definition = self.definition
-        checks: list[Callable[[], object]] = [partial(self.text, definition.description)]
-        checks += [partial(self.text, definition.eula), self._verify_separation]
-        checks += [partial(self._verify_media, name) for name in self.media]
+        texts = (definition.description, definition.eula)
+        checks: list[Callable[[], object]] = [partial(self.text, path) for path in texts]
+        checks.append(self._verify_separation)
         for track in self.tracks:
-            checks += [
-                partial(track.verify, phase.split, phase.private_share)
-                for phase in definition.phases
-            ]
+            checks += [partial(_verify_items, track), partial(_verify_media, track)]
+        for phase in definition.phases:
+            checks += [partial(_verify_phase, track, phase) for track in self.tracks_of(phase)]
         problems: dict[str, Problem] = {}
         for check in checks:
             try:
@@ -59,22 +60,62 @@ class Challenge(Corpus):
         if problems:
             raise ChallengeError(*problems.values())
 
-    def _verify_media(self, name: str) -> None:
-        if lacking := [place for place, file in enumerate(self.media_files(name)) if file is None]:
-            cause = f"{self.media[name]} has no file for {counted(len(lacking), 'item', 'items')}"
-            examples = self.items.ids.take(lacking[:EXAMPLES]).to_pylist()
-            raise ChallengeError(
-                Problem("missing_file", cause, "Name each after its item.", examples, len(lacking))
-            )
-
     def _verify_separation(self) -> None:
-        """Participants get the media and the texts as they are, so labels must not lie among them."""
-        data = self.definition.data
-        secret = [track.definition.labels for track in self.tracks] + [data.items, data.details]
-        given = [*self.media.values(), self.definition.description, self.definition.eula]
-        for path in filter(None, given):
-            if any(Path(path).is_relative_to(other) for other in filter(None, secret)):
-                cause = (
-                    f"{path} is given to participants, but is or lies in a place that holds labels"
-                )
+        """Participants get media, texts and downloads as they are, so no labels may be among them."""
+        definition = self.definition
+        secret, media = set(), set()
+        for track in self.tracks:
+            paths = (track.definition.labels, track.data.items, track.data.details)
+            secret |= self._resolved(track, *paths)
+            media |= self._resolved(track, *track.media.values())
+        texts = self._resolved(self.tracks[0], definition.description, definition.eula)
+        whole = {self.paths.locate(one.path).resolve() for one in definition.downloads if one.path}
+        for path in sorted(media | texts | whole):
+            inside = [file.resolve() for file in path.rglob("*")] if path in whole else []
+            if any(one.is_relative_to(other) for one in (path, *inside) for other in secret):
+                cause = f"{path.name} is given to participants, but is, holds or lies among labels"
                 raise ChallengeError(Problem("exposed_labels", cause, "Keep the labels apart."))
+
+    def _resolved(self, track: Track, *paths: str | None) -> set[Path]:
+        splits = track.item_list.splits
+        there = [path for path in paths if path and self.paths.exists(path, splits)]
+        found = (names for path in there for names in self.paths.by_split(path, splits).values())
+        return {self.paths.locate(name).resolve() for names in found for name in names}
+
+
+def _verify_items(track: Track) -> None:
+    """Every split reads; and only files for each split may use an id again, with their own media."""
+    for split in track.splits:
+        track.labels_of(split)
+    paths = [track.data.items or track.definition.labels, *track.media.values()]
+    numbered = track.data.by_position and not track.media
+    if numbered or all(EACH_SPLIT in path for path in paths):
+        return
+    uses = compute.value_counts(track.items.ids)
+    repeated = compute.filter(uses.field("values"), to_numpy(uses.field("counts")) > 1)
+    if len(repeated):
+        cause = f"{paths[0]}: {counted(len(repeated), 'id is', 'ids are')} in more than one split"
+        examples = repeated[:EXAMPLES].to_pylist()
+        fix = "Keep one row for each id."
+        raise ChallengeError(Problem("repeated_id", cause, fix, examples, len(repeated)))
+
+
+def _verify_media(track: Track) -> None:
+    for name, path in track.media.items():
+        lacking = np.flatnonzero([file is None for file in track.media_files(name)])
+        if len(lacking):
+            cause = f"{path} has no file for {counted(len(lacking), 'item', 'items')}"
+            examples = compute.take(track.items.ids, lacking[:EXAMPLES]).to_pylist()
+            fix = "Name each after its item."
+            raise ChallengeError(Problem("missing_file", cause, fix, examples, len(lacking)))
+
+
+def _verify_phase(track: Track, phase: PhaseDefinition) -> None:
+    key = track.answer_key(phase.split)
+    constant = np.nanmin(key.values, axis=1) == np.nanmax(key.values, axis=1)
+    if key.values.shape[1] >= 10 and constant.all():
+        cause = f"the {key.split} labels are all the same, like placeholders"
+        fix = "Load the copy with the real labels."
+        raise ChallengeError(Problem("no_labels", f"{track.definition.labels}: {cause}", fix))
+    if phase.private_share:
+        key.divide(phase.private_share, "")

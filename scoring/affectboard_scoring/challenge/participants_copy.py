@@ -1,14 +1,21 @@
-"""Derive what participants may have. It is written afresh from parsed values, so nothing else can slip in."""
+"""What participants may have. Tables are written afresh, so that nothing else can slip in."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import tomli_w
 from msgspec import structs
 
-from ..contract.splits import TEST
+from ..contract.splits import IGNORED, UNLABELLED
+from ..data.definition import DEFAULT_ID
+from ..data.keys import taken_apart
+from ..data.labels import Labels
+from ..data.paths import EACH_SPLIT
+from ..layouts.layout import TableCells
 from ..tables.writing import csv_text
 from .definition_file import FILE_NAME
 from .folder import Challenge
@@ -16,86 +23,152 @@ from .track import Track
 
 _LEGAL_FILES = ("LICENSE", "LICENSE.txt", "LICENSE.md", "LICENCE", "NOTICE")
 
-
-@dataclass
-class ParticipantsCopy:
-    """Together, a challenge folder without test labels. Keys are paths in that folder."""
-
-    texts: dict[str, str]
-    media: dict[str, dict[str, Path]]  # by the name of the media folder
+# By the withheld split whose texts they hold, or None; then by path in the challenge folder.
+Tables = dict[str | None, dict[str, str]]
 
 
-def participants_copy(challenge: Challenge) -> ParticipantsCopy:
-    """Every item and all media, but no label, group or attribute of the test split."""
-    items, data = challenge.items, challenge.definition.data
-    test = items.slices[TEST]
+def participants_tables(challenge: Challenge) -> Tables:
+    """A folder's definition and tables, without any withheld label, group or attribute."""
+    data = challenge.definition.data
+    paths = [path for track in challenge.tracks for path in (data.items, track.definition.labels)]
+    one_list = all(path and EACH_SPLIT not in path for path in paths) and not data.text
+    if one_list and all(track.data == challenge.tracks[0].data for track in challenge.tracks):
+        tables, definition = _with_one_list(challenge)
+    else:
+        tables, definition = _split_by_split(challenge)
+    slug = challenge.definition.slug
+    tables[None][FILE_NAME] = tomli_w.dumps({"slug": slug, "title": slug} | definition)
+    for name in _LEGAL_FILES:
+        if (challenge.folder / name).is_file():
+            tables[None][name] = challenge.text(name)
+    return tables
+
+
+def _with_one_list(challenge: Challenge) -> tuple[Tables, dict[str, Any]]:
+    """The organizer's own layout: one table of items, and one of labels for each track."""
     texts: dict[str, str] = {}
     tracks = []
-    label_paths = [track.definition.labels for track in challenge.tracks]
+    uses = Counter(track.definition.labels for track in challenge.tracks)
     for track in challenge.tracks:
-        blinded = replace(track.labels, values=track.labels.values.copy())
-        blinded.of(test)[:] = np.nan
         path = track.definition.labels
-        if label_paths.count(path) > 1:
+        if uses[path] > 1:
             path = f"labels/{track.slug}{Path(path).suffix}"
-        texts |= track.kind.label_files(blinded, path, items)
+        path = _as_csv(path)
+        leading = _identity(track, track.splits) | _split_cells(track)
+        texts |= _label_files(track, path, track.splits, leading)
         tracks.append(_track_table(track, path))
+    first = challenge.tracks[0]
+    candidates = (first.data.details, first.data.items, "items.csv")
+    items_path = next(_as_csv(one) for one in candidates if one and _as_csv(one) not in texts)
+    columns = _identity(first, first.splits) | _split_cells(first) | _described(first, first.splits)
+    texts[items_path] = csv_text(list(columns), columns.values())
+    return {None: texts}, {"data": _data_table(first, items_path), "tracks": tracks}
 
-    items_path = next(
-        path for path in (data.details, data.items, "items.csv") if path and path not in texts
-    )
-    described = [
-        column[: test.start].to_pylist() + [None] * (test.stop - test.start)
-        for column in items.columns.values()
-    ]
-    texts[items_path] = csv_text(
-        [items.id_column, "Split", *items.columns],
-        [items.ids.to_pylist(), items.split_cells(), *described],
-    )
 
-    present = {name: path for name, path in data.features.items() if challenge.has(path)}
+def _split_by_split(challenge: Challenge) -> tuple[Tables, dict[str, Any]]:
+    """One file for each track and split, so that a split's texts can wait for its phase."""
+    tables: Tables = {None: {}}
+    tracks = []
+    uses = Counter(track.definition.labels for track in challenge.tracks)
+    for track in challenge.tracks:
+        own, lists_items = track.definition.labels, track.kind.layout.lists_items
+        pattern = f"{track.slug}/{EACH_SPLIT}{'.csv' if lists_items else ''}"
+        if lists_items and EACH_SPLIT in own and uses[own] == 1:
+            pattern = _as_csv(own)
+        items_pattern = None if lists_items else f"{track.slug}/items-{EACH_SPLIT}.csv"
+        for split in track.splits:
+            waits = track.data.text and challenge.splits.withholds(split)
+            texts = tables.setdefault(split if waits else None, {})
+            leading = _identity(track, [split]) | _described(track, [split])
+            texts |= _label_files(track, pattern.replace(EACH_SPLIT, split), [split], leading)
+            if items_pattern:
+                texts[items_pattern.replace(EACH_SPLIT, split)] = csv_text(
+                    list(leading), leading.values()
+                )
+        data = _data_table(track, items_pattern)
+        data = {key: data[key] for key in data if key not in ("withheld", "public_labels")}
+        tracks.append(_track_table(track, pattern) | {"data": data})
+    shared = challenge.definition.data
+    splits = {name: [name] for name in shared.splits if name != IGNORED}
+    return tables, {"data": {"splits": splits, "withheld": shared.withheld}, "tracks": tracks}
+
+
+def _as_csv(path: str) -> str:
+    suffix = Path(path).suffix
+    rewritten = suffix.casefold() in (".tsv", ".txt", ".gz", ".zip", ".xlsx", ".parquet")
+    return f"{path.removesuffix(suffix).removesuffix('.csv')}.csv" if rewritten else path
+
+
+def _identity(track: Track, splits: list[str]) -> TableCells:
+    names = track.item_list.id_columns
+    ids = pa.concat_arrays([track.item_list.of(split).ids for split in splits])
+    cells = [column.to_pylist() for column in taken_apart(ids, len(names))]
+    return dict(zip(names, cells, strict=True))
+
+
+def _split_cells(track: Track) -> TableCells:
+    items = map(track.item_list.of, track.splits)
+    return {"Split": [one.spelling for one in items for _ in range(len(one.ids))]}
+
+
+def _described(track: Track, splits: list[str]) -> TableCells:
+    """Of a withheld split only the texts, and the rate that a file's times depend on."""
+    inputs = [*track.data.text, track.kind.options.rate]
+    columns: dict[str, list[object]] = {}
+    for split in splits:
+        items, withheld = track.item_list.of(split), track.item_list.splits.withholds(split)
+        for name, cells in items.columns.items():
+            if name not in track.item_list.id_columns:
+                hidden = withheld and name not in inputs
+                columns.setdefault(name, []).extend([None] * len(cells) if hidden else cells.to_pylist())
+    return dict(columns)
+
+
+def _label_files(track: Track, path: str, splits: list[str], leading: TableCells) -> dict[str, str]:
+    parts = []
+    for split in splits:
+        labels = track.labels_of(split)
+        if track.item_list.splits.withholds(split) or split == UNLABELLED:
+            labels = replace(labels, values=np.full_like(labels.values, np.nan))
+        parts.append(labels)
+    ids = pa.concat_arrays([track.item_list.of(split).ids for split in splits])
+    return track.kind.layout.label_files(path, ids, leading, Labels.joined(parts))
+
+
+def _data_table(track: Track, items_path: str | None) -> dict[str, Any]:
+    data, media = track.data, track.media
+    present = track.item_list.of(track.splits[0]).columns
     given = structs.replace(
         data,
         items=items_path,
+        id=track.item_list.id_columns,
         details=None,
-        group=data.group if data.group in items.columns else None,
-        attributes=[name for name in data.attributes if name in items.columns],
-        audio=challenge.media.get("audio"),
-        transcripts=challenge.media.get("transcripts"),
-        features=present,
+        group=data.group if data.group in present else None,
+        attributes=[name for name in data.attributes if name in present],
+        audio=media.get("audio"),
+        video=media.get("video"),
+        transcripts=media.get("transcripts"),
+        features={name: path for name, path in data.features.items() if path in media.values()},
         optional=[],
+        split_column=None,
+        header=None,
     )
-    slug = challenge.definition.slug
-    texts[FILE_NAME] = tomli_w.dumps(
-        {
-            "slug": slug,
-            "title": slug,
-            "data": given.as_table(),
-            "tracks": tracks,
-        }
-    )
-    texts |= {
-        name: challenge.text(name) for name in _LEGAL_FILES if (challenge.folder / name).is_file()
-    }
-    media = {
-        name: {
-            (Path(folder) / file.name).as_posix(): file
-            for file in challenge.media_files(name)
-            if file
-        }
-        for name, folder in challenge.media.items()
-    }
-    return ParticipantsCopy(texts, media)
+    table = given.as_table()
+    if len(given.id) == 1:
+        table["id"] = given.id[0]
+    if table["id"] == DEFAULT_ID:
+        del table["id"]
+    return table
 
 
 def _track_table(track: Track, labels_path: str) -> dict[str, Any]:
-    definition = track.definition
-    table = {
-        "slug": track.slug,
-        "kind": definition.kind,
-        "labels": labels_path,
-        "metrics": definition.metrics,
-        "targets": track.labels.targets,
-        **track.kind.options_for_copy(track.labels),
-    }
-    return table | {"missing_labels": True} if definition.missing_labels else table
+    definition, kind = track.definition, track.kind
+    given = definition.as_table()
+    table: dict[str, Any] = {"slug": track.slug, "kind": definition.kind, "labels": labels_path}
+    if definition.metrics:
+        table |= {"metrics": given["metrics"], "targets": list(kind.columns(labels=True))}
+    table |= kind.options_for_copy()
+    if definition.missing_labels or kind.may_lack_labels:
+        table["missing_labels"] = True
+    scoring = ("formula", "formula_title", "higher_is_better", "file")
+    return table | {key: given[key] for key in scoring if key in given}

@@ -24,6 +24,10 @@ class Registry(Mapping[str, Member], Generic[Member]):
         self._base = base
         self.built_in: dict[str, Member] = {member.name: member for member in built_in}
 
+    def add(self, *members: Any) -> None:
+        """More of our own."""
+        self.built_in |= {member.name: member for member in members}
+
     def __getitem__(self, name: str) -> Member:
         if name in self.built_in:
             return self.built_in[name]

@@ -74,7 +74,23 @@ class Matrix(Figure, kw_only=True):
         return len(self.names) <= 30
 
 
-AnyFigure = Table | Matrix
+class Line(Struct):
+    """One curve, with both axes from 0 to 1."""
+
+    name: str
+    x: list[float]
+    y: list[float]
+
+
+class Curves(Figure, kw_only=True):
+    """Lines on shared axes, such as an ROC curve for each target."""
+
+    x_title: str
+    y_title: str
+    lines: list[Line]
+
+
+AnyFigure = Table | Matrix | Curves
 
 
 class Basis(Struct, kw_only=True):

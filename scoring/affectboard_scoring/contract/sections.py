@@ -1,6 +1,5 @@
 """Typed sections of challenge.toml, and a reader that names all that is wrong with one."""
 
-import difflib
 from collections.abc import Iterable
 from types import UnionType
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
@@ -68,13 +67,19 @@ def read_section(section: type[Kept], table: object, key: str = "") -> Kept:
 
 def unknown_key(key: str, known: Iterable[str]) -> Problem:
     """Suggests a key of this section that is spelled alike, or says that it is another's."""
+    import difflib  # only for this message
+
     name = key.rpartition(".")[2]
-    elsewhere = {name for section in Section.__subclasses__() for name in section.__struct_fields__}
+    elsewhere = _keys_under(Section)
     close = difflib.get_close_matches(name.casefold(), [*known, *elsewhere], n=1)
     fix = f"Did you mean {close[0]}?" if close else "Remove it."
     if name in elsewhere:
         fix = "It belongs in another section."
     return Problem("unknown_key", f"The key {key} is unknown", fix)
+
+
+def _keys_under(section: type[Section]) -> set[str]:
+    return set(section.__struct_fields__).union(*map(_keys_under, section.__subclasses__()))
 
 
 def _inside(key: str, name: str) -> str:
@@ -117,7 +122,7 @@ def _convert(wanted: Any, value: Any, key: str) -> Any:
             raise ValueError(f"give {len(types)} values")
         places = [f"{key}[{number}]" for number in range(1, len(value) + 1)]
         return form(_read_each(zip(types, value, places, strict=True)))
-    if form is dict and isinstance(value, dict):
+    if form is dict and isinstance(value, dict) and parts[1] is not Any:
         names = _read_each((parts[0], name, _inside(key, name)) for name in value)
         values = _read_each((parts[1], value[name], _inside(key, name)) for name in value)
         return dict(zip(names, values, strict=True))

@@ -5,13 +5,22 @@ from typing import Any
 from msgspec import Struct
 
 
-class MetricSpec(Struct, kw_only=True):
-    """A metric, described well enough to rank by it and to show it."""
+class MetricSpec(Struct, kw_only=True, omit_defaults=True):
+    """A metric, described well enough to rank by it, to show it and to compute it."""
 
     name: str
     title: str
     higher_is_better: bool = True
-    span: float | None = None  # from its lowest value to its highest; None if the labels set that
+    span: float | None = None  # from its lowest value to its highest, if it has such ends
+    in_label_units: bool = False  # the labels can move it by no more than their own range
+    per_target: bool = True  # whether it is the mean of one value for each target
+    # For the scorer alone:
+    function: str = ""  # the registered metric, if that has another name
+    part: str = ""  # the part of the track that it scores
+    mean_by: str = ""  # the item column by which rows are averaged first
+    over: str = ""  # the item column over whose values it is averaged
+    formula: str = ""  # it is this formula of other metrics
+    uses: dict[str, str] = {}  # the formula's names, and the metrics that they stand for
 
     @property
     def sign(self) -> int:

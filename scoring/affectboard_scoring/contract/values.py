@@ -1,5 +1,6 @@
 """The types of the values in challenge.toml."""
 
+from .formula import Formula
 import math
 import re
 from collections import Counter
@@ -78,6 +79,12 @@ def _range(value: Any) -> Any:
     return value
 
 
+def _formula(value: Any) -> Any:
+    if isinstance(value, str):
+        Formula(value)
+    return value
+
+
 def lowered(value: Any) -> Any:
     """For a key whose value is one of a few words, in any case."""
     return value.strip().casefold() if isinstance(value, str) else value
@@ -100,3 +107,5 @@ Range = Annotated[tuple[Number, Number], _range]
 Count = Annotated[int, Meta(ge=1, le=1_000_000), _number]
 Share = Annotated[float, Meta(gt=0, lt=1), _number]
 Seconds = Annotated[float, Meta(ge=1e-4, le=3600), _number]
+SomeNames = Annotated[Names, lambda value: value if isinstance(value, list) else [value]]
+FormulaText = Annotated[str, _formula]

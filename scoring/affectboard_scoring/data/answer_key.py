@@ -1,5 +1,6 @@
 """The labels of one track and split, with the groups that they are resampled by."""
 
+from ..tables.arrow import from_texts
 import hashlib
 import io
 import json
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..contract.arrays import Floats, Ints, Mask
+from ..contract.arrays import Column, Floats, Ints, Mask
 from ..contract.problems import ChallengeError, Problem, listed, quoted
 
 _ARRAYS = ("values", "frames", "groups", "chosen")
@@ -23,8 +24,8 @@ class AnswerKey:
     targets: list[str]
     classes: list[str]
     resampled: str  # the group column's name, "items" or "recordings"
-    group_names: list[str]
-    attributes: dict[str, list[str]]  # by item
+    group_names: Column
+    attributes: dict[str, Column]  # by item
     values: Floats  # targets by rows, in the manifest's order; NaN where there is no label
     frames: Ints  # rows per item
     groups: Ints  # each item's place in `group_names`
@@ -37,7 +38,7 @@ class AnswerKey:
             fix = known if self.attributes else "List it in data.attributes."
             cause = f"There is no attribute {quoted(attribute)}"
             raise ChallengeError(Problem("unknown_attribute", cause, fix))
-        values = np.array(self.attributes[attribute])
+        values = np.array(self.attributes[attribute].to_pylist())
         return {
             str(value): replace(self, chosen=self.chosen & (values == value))
             for value in np.unique(values[self.chosen])
@@ -48,9 +49,8 @@ class AnswerKey:
         if len(self.group_names) < 2:
             cause = f"The {self.split} split has too few groups to be divided"
             raise ChallengeError(Problem("indivisible", cause))
-        lots = [
-            hashlib.sha256(f"{secret}/{name}".encode()).hexdigest() for name in self.group_names
-        ]
+        names = self.group_names.to_pylist()
+        lots = [hashlib.sha256(f"{secret}/{name}".encode()).hexdigest() for name in names]
         count = min(max(round(private_share * len(lots)), 1), len(lots) - 1)
         private = np.isin(self.groups, np.argsort(lots)[:count])
         public_part = replace(self, chosen=self.chosen & ~private)
@@ -66,7 +66,7 @@ class AnswerKey:
         plain = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
         arrays = [plain.pop(name) for name in _ARRAYS]
         stream = io.BytesIO()
-        stream.write(json.dumps(plain).encode() + b"\n")
+        stream.write(json.dumps(plain, default=lambda column: column.to_pylist()).encode() + b"\n")
         for array in arrays:
             np.save(stream, np.ascontiguousarray(array), allow_pickle=False)
         return stream.getvalue()
@@ -79,5 +79,7 @@ class AnswerKey:
         if "draws" not in plain:
             # 0.1.0 drew for each track. Its running boards go on with those draws, and stay paired.
             plain["draws"] = f"{plain['track']}/{plain['split']}"
+        plain["group_names"] = from_texts(plain["group_names"])
+        plain["attributes"] = {name: from_texts(cells) for name, cells in plain["attributes"].items()}
         plain |= {name: np.load(stream, allow_pickle=False) for name in _ARRAYS}
         return cls(**{attribute.name: plain[attribute.name] for attribute in fields(cls)})

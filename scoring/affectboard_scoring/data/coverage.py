@@ -1,5 +1,6 @@
 """Does a file hold the right items? Shared by tables of items and of recordings."""
 
+from ..tables.arrow import compute
 import numpy as np
 
 from ..contract.arrays import Column, Ints
@@ -15,7 +16,7 @@ def rows_problem(
 ) -> Problem:
     """A problem whose examples are the first of these rows, each with its cell at `position`."""
     shown = rows[:EXAMPLES].tolist()
-    cells = table.columns[position].take(shown).to_pylist()
+    cells = compute.take(table.columns[position], rows[:EXAMPLES]).to_pylist()
     examples = [
         f"{place}, {quoted(cell)}" for place, cell in zip(table.places(shown), cells, strict=True)
     ]
@@ -56,7 +57,7 @@ def foreign_ids(places: Ints, table: Table, position: int, manifest: Manifest) -
         places, table, position, f"Use the ids of the template, such as {manifest.ids[0]}."
     )
     first = len(manifest.ids)
-    for split, ids in manifest.other_splits.items():
+    for split, ids in manifest.other_splits().items():
         if len(rows := np.flatnonzero((places >= first) & (places < first + len(ids)))):
             whose = (
                 "The file is"
@@ -75,7 +76,7 @@ def missing_ids(absent: Ints, ids: Column, word: str, mend: str) -> list[Problem
         return []
     cause = f"{counted(len(absent), f'{word} is', f'{word}s are')} missing"
     return [
-        Problem("missing_id", cause, mend, ids.take(absent[:EXAMPLES]).to_pylist(), len(absent))
+        Problem("missing_id", cause, mend, compute.take(ids, absent[:EXAMPLES]).to_pylist(), len(absent))
     ]
 
 

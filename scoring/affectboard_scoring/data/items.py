@@ -1,126 +1,233 @@
-"""The list of a challenge's items, with their splits, groups and attributes."""
+"""A track's items, split by split. Scoring one split neither sorts nor checks the others."""
 
+from ..contract.splits import IGNORED
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 
 from ..contract.arrays import Column, Ints
-from ..contract.problems import Problem, Refusal, counted, refuse_if_any
-from ..contract.splits import SPELLINGS, SPLITS
-from ..tables.cells import Cells, Fault, trimmed
-from ..tables.columns import find_columns, missing_columns
+from ..contract.problems import Problem, Refusal, counted, in_challenge_file, refuse_if_any
+from ..tables.arrow import compute, from_texts, in_one_piece, to_numpy
+from ..tables.cells import trimmed
+from ..tables.columns import missing_columns
 from ..tables.ids import UNKNOWN, IdIndex
-from ..tables.sheet import Table
-from ..tables.sources import open_sheet
 from .coverage import repeated_ids, rows_problem, unknown_ids
+from .definition import DEFAULT_ID
+from .keys import index_of
+from .own_tables import OwnTable, OwnTables, require_columns
 
-_UNKNOWN_SPLIT = Fault(
-    "unknown_split", "split is unknown", "splits are unknown", "Write Train, Val, Devel or Test."
-)
-_SPLIT_OF_SPELLING = np.array([SPLITS.index(split) for split in SPELLINGS.values()])
+_ROW = "row"  # the id column of items that have none
 
 
 @dataclass
 class Items:
-    """Ordered by split and then by id, so that the order of the organizer's rows gives nothing away."""
+    """One split's, sorted by id, so that the order of the organizer's rows gives nothing away."""
 
-    id_column: str
     ids: Column
-    splits: Ints  # places in SPLITS
-    split_spellings: list[str]  # as the corpus writes each of SPLITS
-    columns: dict[str, Column]  # the group and the attributes; null where unknown
-    described_by: list[str]  # their names, even if the optional file that holds them is absent
+    columns: dict[str, Column]  # the group, attributes and texts; null where unknown
+    spelling: str  # as the corpus writes the split
+    rows: Ints | None = None  # where each stands in the table that lists them
 
-    @cached_property
-    def slices(self) -> dict[str, slice]:
-        ends = np.searchsorted(self.splits, range(len(SPLITS) + 1)).tolist()
-        return {split: slice(ends[place], ends[place + 1]) for place, split in enumerate(SPLITS)}
+
+@dataclass
+class AllItems:
+    """The items of all splits, one split after another."""
+
+    id_columns: list[str]
+    ids: Column
+    slices: dict[str, slice]
+
+    @property
+    def id_column(self) -> str:
+        """The key's first column."""
+        return self.id_columns[0]
 
     @cached_property
     def index(self) -> IdIndex:
-        return IdIndex(self.ids, len(self.ids))
-
-    def split_cells(self) -> list[str]:
-        return [self.split_spellings[place] for place in self.splits.tolist()]
-
-    def place_rows(
-        self, table: Table, id_position: int, split_position: int | None, problems: list[Problem]
-    ) -> Ints:
-        """Each row's place among the items, for another of the organizer's tables."""
-        places = self.index.locate(table.columns[id_position])
-        problems += unknown_ids(
-            places, table, id_position, "List it among the items, or remove the row."
-        )
-        problems += repeated_ids(places, table, id_position)
-        if split_position is not None:
-            splits = _read_splits(table, split_position, problems)
-            if len(
-                rows := np.flatnonzero(
-                    (splits != self.splits[places]) & (places != UNKNOWN) & (splits != UNKNOWN)
-                )
-            ):
-                cause = f"{counted(len(rows), 'row has', 'rows have')} another split than in the list of items"
-                problems.append(
-                    rows_problem("other_split", cause, "Make them agree.", rows, table, id_position)
-                )
-        return places
+        """Finds an id in any split."""
+        return index_of(self.ids, len(self.ids), len(self.id_columns))
 
 
-def _read_splits(table: Table, position: int, problems: list[Problem]) -> Ints:
-    cells = Cells(table)
-    spellings = cells.codes("Split", position, list(SPELLINGS), _UNKNOWN_SPLIT)
-    problems += cells.problems()
-    return np.where(
-        np.isnan(spellings), UNKNOWN, _SPLIT_OF_SPELLING[np.nan_to_num(spellings).astype(int)]
-    )
+class ItemList(ABC):
+    """Where a track's items come from."""
+
+    def __init__(self, tables: OwnTables, details: str | None) -> None:
+        self.tables, self.data, self.splits = tables, tables.data, tables.splits
+        self._details = details
+        self._items: dict[str, Items] = {}
+
+    @property
+    @abstractmethod
+    def id_columns(self) -> list[str]:
+        """The names of the key's columns."""
+
+    @abstractmethod
+    def unsorted_ids(self, split: str) -> Column:
+        """A split's ids, unchecked; this is quick."""
+
+    @abstractmethod
+    def _read(self, split: str) -> Items:
+        """A split's items, without the details."""
+
+    def of(self, split: str) -> Items:
+        """A split's items; none for a split that the corpus lacks."""
+        if split not in self._items:
+            items = self._read(split)
+            if self._details and len(items.ids):
+                items.columns |= self._details_of(items, split, self._details)
+            self._items[split] = items
+        return self._items[split]
+
+    @cached_property
+    def all(self) -> AllItems:
+        """Every split's."""
+        ids = [self.of(split).ids for split in self.splits.names]
+        ends = np.cumsum([0, *map(len, ids)]).tolist()
+        slices = dict(zip(self.splits.names, map(slice, ends, ends[1:]), strict=True))
+        return AllItems(self.id_columns, pa.concat_arrays(ids), slices)
+
+    def other_ids(self, split: str) -> dict[str, Column]:
+        """The ids of the other splits. Where files name the splits, an id may recur."""
+        own, others = self.unsorted_ids(split), {}
+        for name in self.splits.names:
+            if name != split and len(ids := self.unsorted_ids(name)):
+                ids = compute.take(ids, compute.sort_indices(ids))
+                others[name] = compute.filter(ids, compute.invert(compute.is_in(ids, own)))
+        return others
+
+    def index(self, ids: Column, split: str) -> IdIndex:
+        """Finds these ids of a split, and after them the other splits'."""
+        everything = pa.concat_arrays([ids, *self.other_ids(split).values()])
+        return index_of(everything, len(ids), len(self.id_columns))
+
+    def rows_in(self, table: OwnTable, split: str) -> Ints:
+        """Each item's row in another of the organizer's tables, or UNKNOWN."""
+        return self._rows_in(table, self.of(split), split)
+
+    def _rows_in(self, table: OwnTable, items: Items, split: str, any_split: bool = False) -> Ints:
+        if not table.key and self.data.by_position:
+            return _one_for_each(table.rows_of(split), items)
+        if len(table.key) < len(self.id_columns):
+            raise Refusal(missing_columns(table.sheet, self.id_columns))
+        trusted = table.knows_splits and not any_split
+        rows = table.rows_of(split) if trusted else np.arange(len(table.ids))
+        places = self.index(items.ids, split).locate(compute.take(table.ids, rows))
+        parsed, position = table.read(), min(table.key.values())
+        problems = _id_problems(table, rows, places, "List it among the items, or remove the row.")
+        if IGNORED in self.data.splits and not trusted:  # an unknown id may be an ignored item's
+            problems = [problem for problem in problems if problem.code != "unknown_id"]
+        if trusted and len(astray := rows[places >= len(items.ids)]):
+            cause = f"{counted(len(astray), 'row has', 'rows have')} another split than the item"
+            problems.append(
+                rows_problem("other_split", cause, "Make them agree.", astray, parsed, position)
+            )
+        refuse_if_any(problems)
+        found, ours = np.full(len(items.ids), UNKNOWN), (places >= 0) & (places < len(items.ids))
+        found[places[ours]] = rows[ours]
+        return found
+
+    def _details_of(self, items: Items, split: str, path: str) -> dict[str, Column]:
+        wanted = [name for name in self.data.described_by if name not in items.columns]
+        table = self.tables.open(path, split)
+        if table is None:
+            return {name: pa.nulls(len(items.ids), pa.string()) for name in wanted}
+        with in_challenge_file(table.name):
+            require_columns(table, wanted)
+            return columns_at(table, self._rows_in(table, items, split, any_split=True))
 
 
-def _read_texts(
-    path: Path, names: list[str], problems: list[Problem]
-) -> tuple[Table, dict[str, int]]:
-    sheet = open_sheet(path, names, len(names))
-    positions = find_columns(sheet, names, problems)
-    if missing := [name for name in names if name not in positions]:
-        raise Refusal(*problems, missing_columns(sheet, missing))
-    table = sheet.read(positions.values(), [])
-    problems += table.problems
-    return table, positions
-
-
-def read_items(path: Path, id_column: str, described_by: list[str], has_details: bool) -> Items:
-    """With `has_details`, the columns in `described_by` stand in another table."""
-    problems: list[Problem] = []
-    described = [] if has_details else described_by
-    table, positions = _read_texts(path, [id_column, "Split", *described], problems)
-    ids = trimmed(table.columns[positions[id_column]]).combine_chunks()
-    places = ids.dictionary_encode().indices.fill_null(UNKNOWN).to_numpy()
-    problems += unknown_ids(places, table, positions[id_column], "Give each item an id.")
-    problems += repeated_ids(places, table, positions[id_column])
-    splits = _read_splits(table, positions["Split"], problems)
-    refuse_if_any(problems)
-
-    by_id = pc.sort_indices(ids).to_numpy()
-    order = by_id[np.argsort(splits[by_id], kind="stable")]
-    written = table.columns[positions["Split"]]
-    spellings = [
-        str(written[int(np.argmax(splits == place))]).strip() for place in range(len(SPLITS))
-    ]
-    columns = {
-        name: trimmed(table.columns[positions[name]]).combine_chunks().take(order)
-        for name in described
+def columns_at(table: OwnTable, rows: Ints) -> dict[str, Column]:
+    """The table's describing columns at these rows; null for UNKNOWN."""
+    parsed, places = table.read_all_if_bare(), compute.if_else(rows != UNKNOWN, rows, None)
+    return {
+        name: in_one_piece(trimmed(compute.take(parsed.columns[position], places)))
+        for name, position in table.described.items()
     }
-    return Items(id_column, ids.take(order), splits[order], spellings, columns, described_by)
 
 
-def add_details(items: Items, path: Path) -> None:
-    """Take the group and the attributes from a table of their own."""
-    problems: list[Problem] = []
-    table, positions = _read_texts(path, [items.id_column, *items.described_by], problems)
-    places = items.place_rows(table, positions[items.id_column], None, problems)
-    refuse_if_any(problems)
-    rows = pc.index_in(np.arange(len(items.ids), dtype=places.dtype), pc.cast(places, "int32"))
-    for name in items.described_by:
-        items.columns[name] = trimmed(table.columns[positions[name]]).combine_chunks().take(rows)
+def _one_for_each(rows: Ints, items: Items) -> Ints:
+    if len(rows) != len(items.ids):
+        cause = f"There are {len(rows):,} rows without ids for {len(items.ids):,} items"
+        raise Refusal(Problem("missing_id", cause, "Give one row for each item, in their order."))
+    return rows
+
+
+class ListedItems(ItemList):
+    """Items that a table lists, one a row."""
+
+    def __init__(self, tables: OwnTables, path: str, details: str | None) -> None:
+        super().__init__(tables, details)
+        self._path = path
+
+    @cached_property
+    def id_columns(self) -> list[str]:
+        table = self.tables.first(self._path)
+        if not table.key and self.data.by_position:
+            return [_ROW]
+        with in_challenge_file(table.name):
+            require_columns(table, self.data.id or [DEFAULT_ID])
+        return self.data.id or [table.sheet.header[table.key[DEFAULT_ID]].strip() or DEFAULT_ID]
+
+    def unsorted_ids(self, split: str) -> Column:
+        table = self._table(split)
+        if table is None:
+            return from_texts([])
+        with in_challenge_file(table.name):
+            rows = table.rows_of(split)
+            if not table.key:
+                return from_texts(map(str, range(1, len(rows) + 1)))
+            return in_one_piece(trimmed(compute.take(table.ids, rows)))
+
+    def _read(self, split: str) -> Items:
+        table, ids = self._table(split), self.unsorted_ids(split)
+        if table is None:
+            return Items(ids, {}, split)
+        with in_challenge_file(table.name):
+            described = [] if self.data.details else self.data.described_by
+            require_columns(table, [*described, *self.data.text])
+            rows = table.rows_of(split)
+            if table.key and not _rising(ids):
+                order = to_numpy(compute.sort_indices(ids)).astype(np.intp)
+                in_order = compute.take(ids, order)
+                if not _rising(in_order):
+                    places = to_numpy(compute.dictionary_encode(ids).indices, null=UNKNOWN)
+                    raise Refusal(*_id_problems(table, rows, places, "Give each item an id."))
+                if not self.data.by_position:
+                    ids, rows = in_order, rows[order]
+            return Items(ids, columns_at(table, rows), table.spelling(split) or split, rows)
+
+    def _table(self, split: str) -> OwnTable | None:
+        table = self.tables.open(self._path, split)
+        if table and self.id_columns:
+            with in_challenge_file(table.name):
+                if not table.knows_splits:
+                    fix = "Add it, name it in data.split_column, or write {split} in the path."
+                    column = self.data.split_column or "Split"
+                    raise Refusal(missing_columns(table.sheet, [column], fix))
+                if self.id_columns != [_ROW]:
+                    require_columns(table, self.data.id or [DEFAULT_ID])
+        return table
+
+    def _rows_in(self, table: OwnTable, items: Items, split: str, any_split: bool = False) -> Ints:
+        listing = self._table(split)
+        if listing and items.rows is not None and table.has_same_rows(listing):
+            return items.rows
+        return super()._rows_in(table, items, split, any_split)
+
+
+def _rising(ids: Column) -> bool:
+    """Whether each id is there, and greater than the one before."""
+    if ids.null_count:
+        return False
+    return len(ids) < 2 or bool(compute.all(compute.less(ids[:-1], ids[1:])).as_py())
+
+
+def _id_problems(table: OwnTable, rows: Ints, places: Ints, fix: str) -> list[Problem]:
+    """Unknown and repeated ids among some rows, given each one's place."""
+    parsed, position = table.read(), min(table.key.values())
+    by_row = np.arange(len(table.ids)) + places.max(initial=0) + 1  # the other rows are all fine
+    by_row[rows] = places
+    return unknown_ids(by_row, parsed, position, fix) + repeated_ids(by_row, parsed, position)

@@ -1,5 +1,9 @@
 """All that a file is checked against. A manifest holds nothing from the test labels."""
 
+from dataclasses import field
+from ..tables.arrow import compute, from_texts, in_one_piece, to_numpy
+from ..tables.ids import UNKNOWN
+from .keys import index_of
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
@@ -27,16 +31,20 @@ class Manifest:
     split: str
     kind: str
     options: dict[str, Any]  # the kind's
-    id_column: str
+    id_columns: list[str]
     targets: list[str]
     classes: list[str]
     ranges: list[tuple[float, float]]  # by target, as listed or seen in training; may be empty
-    step: float | None
     ids: Column
     frames: Ints  # rows per item: 1, or a recording's length
-    starts: Floats  # the time of each recording's first frame
-    other_splits: dict[str, Column]
-    other_tracks: Callable[[], dict[str, list[str]]]  # their columns, to explain a refusal
+    starts: Floats  # the time or number of each recording's first frame
+    steps: Floats  # from one of its frames to the next
+    # These two are read only to explain a refusal, or to take an archive apart.
+    other_splits: Callable[[], dict[str, Column]]  # their ids
+    other_tracks: Callable[[], dict[str, list[str]]]  # their columns
+    other_names: dict[str, list[str]] = field(default_factory=dict)  # of columns
+    by_position: bool = False  # whether a file without ids is matched by its order
+    file: str | None = None  # the name of the track's file in an archive
     accepted_before: bool = False
 
     @cached_property
@@ -44,11 +52,21 @@ class Manifest:
         """How many a file must have."""
         return int(self.frames.sum())
 
+    def locate(self, ids: Column) -> Ints:
+        """Each id's place among this split's and then the other splits'; or UNKNOWN."""
+        ids = in_one_piece(ids)
+        if len(ids) == len(self.ids) and ids.equals(self.ids):
+            return np.arange(len(ids))
+        if "_index" not in vars(self):  # the index takes a while to build, and is seldom needed
+            places = to_numpy(compute.index_in(ids, self.ids), null=UNKNOWN)
+            if (places != UNKNOWN).all():
+                return places
+        return self._index.locate(ids)
+
     @cached_property
-    def index(self) -> IdIndex:
-        """Finds this split's ids first, and then the others'."""
-        ids = pa.concat_arrays([self.ids, *self.other_splits.values()])
-        return IdIndex(ids, len(self.ids), any_folder=self.accepted_before)
+    def _index(self) -> IdIndex:
+        ids = pa.concat_arrays([self.ids, *self.other_splits().values()])
+        return index_of(ids, len(self.ids), len(self.id_columns), self.accepted_before)
 
     @property
     def limits(self) -> Limits:
@@ -77,23 +95,26 @@ class Manifest:
         """As JSON. The same manifest gives the same bytes."""
         plain = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
         del plain["accepted_before"]
-        plain["other_tracks"] = self.other_tracks()
+        plain |= {"other_splits": self.other_splits(), "other_tracks": self.other_tracks()}
         return json.dumps(plain, default=lambda array: array.tolist()).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Manifest":
         """What `to_bytes` wrote, in this release or an earlier one."""
         plain = json.loads(data)
-        if "options" not in plain:  # stored by 0.1.0
-            plain["options"] = {"step": plain["step"]} if plain["step"] else {}
+        if "id_column" in plain:  # stored by 0.1.0
+            step = plain.pop("step")
+            plain["options"] = {"step": step} if step else {}
+            plain["steps"] = [step or 0] * len(plain["ids"])
+            plain["id_columns"] = [plain.pop("id_column")]
+        others = {split: from_texts(ids) for split, ids in plain["other_splits"].items()}
         typed = {
             "ranges": [tuple(ends) for ends in plain["ranges"]],
-            "ids": pa.array(plain["ids"], pa.string()),
+            "ids": from_texts(plain["ids"]),
             "frames": np.array(plain["frames"], dtype=np.int64),
             "starts": np.array(plain["starts"], dtype=np.float64),
-            "other_splits": {
-                split: pa.array(ids, pa.string()) for split, ids in plain["other_splits"].items()
-            },
+            "steps": np.array(plain["steps"], dtype=np.float64),
+            "other_splits": others.copy,
             "other_tracks": plain["other_tracks"].copy,
         }
         return cls(**(plain | typed))

@@ -1,24 +1,21 @@
 """The kinds of track. Another package adds one through the entry points `affectboard.kinds`."""
 
-from typing import Any
-
-from ..contract.problems import ChallengeError, Problem
-from ..contract.registry import Registry
-from ..contract.sections import read_section
+from ..data.manifest import Manifest
 from .classification import Classification
 from .continuous import Continuous
-from .kind import Kind
+from .detection import Detection
+from .kind import AnyKind
+from .multilabel import Multilabel
+from .parts import Parts
+from .registry import KINDS, make_kind
 from .regression import Regression
 
-KINDS: Registry[type[Kind[Any]]] = Registry(
-    "affectboard.kinds", Kind, [Regression, Classification, Continuous]
-)
+KINDS.add(Regression, Classification, Multilabel, Detection, Continuous, Parts)
 
 
-def make_kind(name: str, options: dict[str, Any]) -> Kind[Any]:
-    """The kind of this name, with a track's options."""
-    if name not in KINDS:
-        cause = f"The kind {name} is not installed"
-        raise ChallengeError(Problem("unknown_kind", cause, "Install the package that has it."))
-    kind = KINDS[name]
-    return kind(read_section(kind.Options, options))
+def kind_of(manifest: Manifest) -> AnyKind:
+    """The kind that reads and writes the files for a manifest."""
+    return make_kind(manifest.kind, manifest.options, manifest.targets, manifest.classes)
+
+
+__all__ = ["KINDS", "kind_of", "make_kind"]

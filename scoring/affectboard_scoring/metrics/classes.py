@@ -1,5 +1,8 @@
 """How often the predicted class is right. A class is its place in the track's list."""
 
+from functools import partial
+from ..contract.arrays import Ints
+from .yes_or_no import MACRO_F1, MICRO_F1, WEIGHTED_F1, weighted_mean_f1
 import numpy as np
 
 from ..contract.arrays import Floats
@@ -36,12 +39,24 @@ def macro_f1(labels: Floats, predictions: Floats, weights: Floats) -> float:
     return float(_mean_f1(*_counts(labels, predictions, weights)))
 
 
+def weighted_f1(labels: Floats, predictions: Floats, weights: Floats) -> float:
+    """The mean of the classes' F1, each weighted by its support.
+
+    >>> round(weighted_f1(np.array([0.0, 0, 0, 1]), np.array([0.0, 0, 1, 1]), np.ones(4)), 4)
+    0.7667
+    """
+    return float(weighted_mean_f1(*_counts(labels, predictions, weights)))
+
+
 def _counts(labels: Floats, predictions: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """For each class: the hits, the support and how often it was predicted."""
     truth, guess = labels.astype(np.intp), predictions.astype(np.intp)
     size = max(truth.max(), guess.max()) + 1
-    hits = np.bincount(truth, weights * (truth == guess), size)
-    return hits, np.bincount(truth, weights, size), np.bincount(guess, weights, size)  # type: ignore[return-value]
+
+    def count(classes: Ints, weights: Floats) -> Floats:
+        return np.bincount(classes, weights, size).astype(np.float64)
+
+    return count(truth, weights * (truth == guess)), count(truth, weights), count(guess, weights)
 
 
 def _mean_over_present_classes(shares: Floats, of: Floats, support: Floats) -> Floats:
@@ -59,15 +74,16 @@ def _mean_f1(hits: Floats, support: Floats, predicted: Floats) -> Floats:
 
 
 def _hits(pairs: Pairs) -> ClassCount:
-    return ClassCount(pairs.truth, pairs.labels, np.flatnonzero(pairs.labels == pairs.predictions))
+    rows = np.flatnonzero(pairs.labels == pairs.predictions)
+    return ClassCount(pairs.truth, rows, pairs.labels[rows])
 
 
 def _support(pairs: Pairs) -> ClassCount:
-    return ClassCount(pairs.truth, pairs.labels)
+    return ClassCount(pairs.truth, slice(None), pairs.labels)
 
 
 def _predicted(pairs: Pairs) -> ClassCount:
-    return ClassCount(pairs.truth, pairs.predictions)
+    return ClassCount(pairs.truth, slice(None), pairs.predictions)
 
 
 def _is_hit(pairs: Pairs) -> Floats:
@@ -78,8 +94,14 @@ _FAST_UAR = ClassCounts(_mean_recall, (_hits, _support))
 _FAST_ACCURACY = Sums(lambda n, hits: hits / n, (one, _is_hit))
 _FAST_MACRO_F1 = ClassCounts(_mean_f1, (_hits, _support, _predicted))
 
+_FAST_WEIGHTED_F1 = ClassCounts(weighted_mean_f1, (_hits, _support, _predicted))
+_share = partial(Metric, takes=CLASSES, span=1)
+
 METRICS = (
-    Metric("uar", "UAR", uar, CLASSES, span=1, fast=_FAST_UAR, free=True),
-    Metric("accuracy", "Accuracy", accuracy, CLASSES, span=1, fast=_FAST_ACCURACY, free=True),
-    Metric("macro_f1", "Macro-F1", macro_f1, CLASSES, span=1, fast=_FAST_MACRO_F1, free=True),
+    _share("uar", "UAR", uar, fast=_FAST_UAR, free=True),
+    _share("accuracy", "Accuracy", accuracy, fast=_FAST_ACCURACY, free=True),
+    _share("macro_f1", "Macro-F1", macro_f1, fast=_FAST_MACRO_F1, free=True, variants=[MACRO_F1]),
+    _share("weighted_f1", "Weighted F1", weighted_f1, fast=_FAST_WEIGHTED_F1, variants=[WEIGHTED_F1]),
+    # With one class per item, every miss is also a false alarm, so this is the accuracy.
+    _share("micro_f1", "Micro-F1", accuracy, fast=_FAST_ACCURACY, variants=[MICRO_F1]),
 )

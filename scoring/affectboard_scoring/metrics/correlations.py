@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..contract.arrays import Floats
-from .metric import Metric
-from .moments import Centred, Moments, centred, weighted_moments
+from .metric import ORDERED_CLASSES, Metric
+from .moments import Centred, Moments, centred, centred_label, centred_labels, weighted_moments
 from .pairs import Pairs, Truth
 from .sums import Sums, one
 
@@ -30,6 +30,15 @@ def pcc(labels: Floats, predictions: Floats, weights: Floats) -> float:
     return float(_correlation(weighted_moments(x.values, y.values, weights)))
 
 
+def kappa(labels: Floats, predictions: Floats, weights: Floats) -> float:
+    """Cohen's kappa with quadratic weights, which is the concordance of the classes' places.
+
+    >>> round(kappa(np.array([0.0, 1, 2]), np.array([0.0, 2, 2]), np.ones(3)), 4)
+    0.8
+    """
+    return ccc(labels, predictions, weights)
+
+
 def _concordance(
     moments: Moments, x_unit: Floats | float, y_unit: Floats | float, offset: Floats | float
 ) -> Floats:
@@ -49,10 +58,6 @@ def _correlation(moments: Moments) -> Floats:
 # The fast path: x is the prediction and y the label, each less its mean.
 
 
-def _centred_labels(truth: Truth) -> Centred:
-    return centred(truth.labels)
-
-
 def _centred_predictions(pairs: Pairs) -> Centred:
     return centred(pairs.predictions)
 
@@ -61,22 +66,18 @@ def _x(pairs: Pairs) -> Floats:
     return pairs.once(_centred_predictions).values
 
 
-def _y(pairs: Pairs) -> Floats:
-    return pairs.truth.once(_centred_labels).values
-
-
 _MOMENT_TERMS = (
     one,
     _x,
-    _y,
+    centred_label,
     lambda pairs: _x(pairs) ** 2,
-    lambda pairs: _y(pairs) ** 2,
-    lambda pairs: _x(pairs) * _y(pairs),
+    lambda pairs: centred_label(pairs) ** 2,
+    lambda pairs: _x(pairs) * centred_label(pairs),
 )
 _UNITS_AND_OFFSET = (
     lambda pairs: pairs.once(_centred_predictions).unit,
-    lambda pairs: pairs.truth.once(_centred_labels).unit,
-    lambda pairs: pairs.once(_centred_predictions).mean - pairs.truth.once(_centred_labels).mean,
+    lambda pairs: pairs.truth.once(centred_labels).unit,
+    lambda pairs: pairs.once(_centred_predictions).mean - pairs.truth.once(centred_labels).mean,
 )
 _FAST_CCC = Sums(
     lambda *given: _concordance(Moments.from_sums(*given[:6]), *given[6:]),
@@ -88,4 +89,5 @@ _FAST_PCC = Sums(lambda *sums: _correlation(Moments.from_sums(*sums)), _MOMENT_T
 METRICS = (
     Metric("ccc", "CCC", ccc, span=2, fast=_FAST_CCC, free=True),
     Metric("pcc", "PCC", pcc, span=2, fast=_FAST_PCC, free=True),
+    Metric("kappa", "Kappa", kappa, ORDERED_CLASSES, span=2, fast=_FAST_CCC),
 )

@@ -15,6 +15,11 @@ from .pairs import Pairs
 # What a metric takes, and a kind of track offers.
 NUMBERS = "numbers"
 CLASSES = "classes"  # each as its place in the track's list of classes
+ORDERED_CLASSES = "ordered classes"  # likewise, from the lowest to the highest
+YES_OR_NO = "yes or no"  # 1 or 0
+SCORES = "scores"  # labels are 1 or 0, and a higher prediction speaks for 1
+PROBABILITIES = "probabilities"  # likewise, and predictions lie from 0 to 1
+CLASS_PROBABILITIES = "class probabilities"  # likewise, with one target for each class
 
 Function = Callable[[Floats, Floats, Floats], float]
 
@@ -72,9 +77,17 @@ class Metric:
     function: Function
     takes: str = NUMBERS
     higher_is_better: bool = True
-    span: float | None = None  # from its lowest value to its highest; None if the labels set that
+    span: float | None = None  # from its lowest value to its highest, if it has such ends
+    in_label_units: bool = False  # the labels can move it by no more than their own range
+    joint: bool = False  # it gets all targets at once, as rows by targets; a missing label is NaN
     fast: Method | None = None
     free: bool = False  # so cheap beside the others that the library adds it unasked
+    variants: Sequence["Metric"] = ()  # the same idea for other things that a kind may offer
+
+    def taking(self, offers: Sequence[str]) -> "Metric | None":
+        """The variant for the first of `offers` that has one."""
+        by_what_it_takes = {metric.takes: metric for metric in (*self.variants, self)}
+        return next((by_what_it_takes[one] for one in offers if one in by_what_it_takes), None)
 
     @property
     def method(self) -> Method:
@@ -85,5 +98,10 @@ class Metric:
     def spec(self) -> MetricSpec:
         """All that a site needs to know of it."""
         return MetricSpec(
-            name=self.name, title=self.title, higher_is_better=self.higher_is_better, span=self.span
+            name=self.name,
+            title=self.title,
+            higher_is_better=self.higher_is_better,
+            span=self.span,
+            in_label_units=self.in_label_units,
+            per_target=not self.joint,
         )

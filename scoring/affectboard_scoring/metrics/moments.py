@@ -1,5 +1,6 @@
 """Means, variances and covariances that keep their digits at any offset and scale."""
 
+from .pairs import Pairs, Truth
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Moments(NamedTuple):
         cls, n: Floats, x: Floats, y: Floats, xx: Floats, yy: Floats, xy: Floats
     ) -> "Moments":
         x_mean, y_mean = x / n, y / n
-        variances = _variance(xx / n, x_mean), _variance(yy / n, y_mean)
+        variances = variance(n, x, xx), variance(n, y, yy)
         return cls(xy / n - x_mean * y_mean, *variances, x_mean, y_mean)
 
     @property
@@ -60,7 +61,19 @@ def weighted_moments(x: Floats, y: Floats, weights: Floats) -> Moments:
     return Moments.from_sums(weights.sum(), *(weights @ term for term in terms))
 
 
-def _variance(mean_square: Floats, mean: Floats) -> Floats:
+def variance(n: Floats, total: Floats, squares: Floats) -> Floats:
+    """From the sums of values that were centred."""
+    mean_square = squares / n
+    left = mean_square - (total / n) ** 2
     # What is left of a constant after the subtraction is rounding error.
-    variance = mean_square - mean * mean
-    return np.where(variance <= 1e-13 * mean_square + _SMALLEST_VARIANCE, 0.0, variance)
+    return np.where(left <= 1e-13 * mean_square + _SMALLEST_VARIANCE, 0.0, left)
+
+
+def centred_labels(truth: Truth) -> Centred:
+    """For `Truth.once`."""
+    return centred(truth.labels)
+
+
+def centred_label(pairs: Pairs) -> Floats:
+    """A term: each label less their mean."""
+    return pairs.truth.once(centred_labels).values

@@ -1,6 +1,6 @@
 """One target's labels and predictions, arranged group by group."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -18,21 +18,37 @@ class _Remembering:
     def _derived(self) -> dict[object, Any]:
         return {}
 
-    def once(self, derive: Callable[[Any], Derived]) -> Derived:
-        """`derive(self)`, which is worked out the first time only."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        return self._derived[derive]
+    def once(self, derive: Callable[..., Derived], *arguments: Hashable) -> Derived:
+        """`derive(self, *arguments)`, which is worked out the first time only."""
+        key = (derive, arguments)
+        if key not in self._derived:
+            self._derived[key] = derive(self, *arguments)
+        return self._derived[key]
 
 
 class Truth(_Remembering):
     """The labelled rows of one target. It is prepared once, for many prediction files."""
 
-    def __init__(self, labels: Floats, groups: Ints, group_count: int, class_count: int) -> None:
+    def __init__(
+        self,
+        labels: Floats,
+        groups: Ints,
+        group_count: int,
+        class_count: int,
+        columns: dict[str, Ints] | None = None,
+    ) -> None:
         self.labels = labels
         self.groups = groups  # each row's, in rising order
         self.group_count = group_count  # some may have no row here
         self.class_count = class_count  # 0 for numbers
+        self.columns = columns or {}  # each row's value in some item columns, as a number
+
+    def only(self, rows: Ints) -> "Truth":
+        """Some of these rows, given in rising order."""
+        columns = {name: codes[rows] for name, codes in self.columns.items()}
+        return Truth(
+            self.labels[rows], self.groups[rows], self.group_count, self.class_count, columns
+        )
 
     @cached_property
     def _starts(self) -> Ints:
@@ -40,7 +56,7 @@ class Truth(_Remembering):
 
     def sum_by_group(self, values: Floats) -> Floats:
         """From one value for each row to one sum for each group."""
-        sums = np.zeros(self.group_count)
+        sums = np.zeros((self.group_count, *values.shape[1:]))
         if len(values):
             sums[self.groups[self._starts]] = np.add.reduceat(values, self._starts)
         return sums

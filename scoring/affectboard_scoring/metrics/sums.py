@@ -26,7 +26,8 @@ class Sums(Method):
     """`formula` gets the sum of each term, in their order, and then each constant.
 
     A term gives one number for each row, and a constant one for the whole target. The formula
-    must work on arrays, since it gets all resamples and targets at once.
+    must work on arrays, since it gets all resamples and targets at once. A joint metric's terms
+    may all be rows by targets instead; their sums then keep the targets as their last axis.
     """
 
     formula: Callable[..., Floats]
@@ -34,28 +35,31 @@ class Sums(Method):
     constants: Sequence[Callable[[Pairs], float]] = ()
 
     def score(self, pairs: Pairs) -> float:
-        totals = [pairs.once(term).sum() for term in self.terms]
+        totals = [pairs.once(_total, term) for term in self.terms]
         return float(self.formula(*totals, *map(pairs.once, self.constants)))
 
-    def summarise(self, pairs: Pairs) -> tuple[list[Floats], list[float]]:
+    def summarise(self, pairs: Pairs) -> tuple[Floats, list[float]]:
         by_group = [pairs.truth.sum_by_group(pairs.once(term)) for term in self.terms]
-        return by_group, [pairs.once(constant) for constant in self.constants]
+        return np.stack(by_group, axis=1), [pairs.once(constant) for constant in self.constants]
 
-    def resample(
-        self, summaries: Sequence[tuple[list[Floats], list[float]]], draws: Draws
-    ) -> Floats:
-        by_group = np.array([sums for sums, _ in summaries]).reshape(-1, draws.groups)
-        sums = draws.add_up(by_group.T).reshape(-1, len(summaries), len(self.terms))
+    def resample(self, summaries: Sequence[tuple[Floats, list[float]]], draws: Draws) -> Floats:
+        by_group = np.stack([sums for sums, _ in summaries], axis=2)  # groups, terms, targets
+        sums = draws.add_up(by_group.reshape(draws.groups, -1)).reshape(-1, *by_group.shape[1:])
         constants = np.array([constants for _, constants in summaries])
-        return self.formula(*np.moveaxis(sums, -1, 0), *constants.T)
+        return self.formula(*sums.swapaxes(0, 1), *constants.T)
+
+
+def _total(pairs: Pairs, term: Callable[[Pairs], Floats]) -> Floats:
+    return pairs.once(term).sum(axis=0)
 
 
 class ClassCount:
     """How many of some rows fall to each group and class."""
 
-    def __init__(self, truth: Truth, classes: Floats, rows: Ints | slice = slice(None)) -> None:
+    def __init__(self, truth: Truth, rows: Ints | slice, classes: Floats | Ints) -> None:
+        """`classes` has one class for each of `rows`."""
         self._shape = (truth.group_count, truth.class_count)
-        self._groups, self._classes = truth.groups[rows], classes[rows].astype(np.intp)
+        self._groups, self._classes = truth.groups[rows], classes.astype(np.intp)
         self.total = np.bincount(self._classes, minlength=truth.class_count).astype(np.float64)
 
     def resampler(self) -> Callable[[Ints], Floats]:

@@ -3,24 +3,23 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ..contract.arrays import Floats
 from ..contract.problems import Problem, Refusal
 from ..data.manifest import Manifest
-from ..kinds import make_kind
-from ..kinds.kind import Kind
+from ..kinds import kind_of
+from ..tables.arrow import compute, to_numpy
 from ..tables.sources import Source
+from .archives import own_files
 
 
 def check_file(manifest: Manifest, source: Source) -> "Predictions":
     """Read a prediction file, or raise `Refusal` with all that is wrong with it."""
-    kind = _kind_of(manifest)
-    values = kind.read_predictions(source, manifest)
-    return Predictions(manifest, values, kind.warnings(values, manifest))
+    kind = kind_of(manifest)
+    values = kind.layout.read_predictions(own_files(manifest, source), manifest)
+    return Predictions(manifest, values, kind.warnings(values, manifest.ranges))
 
 
 def read_accepted(manifest: Manifest, source: Source) -> "Predictions":
@@ -33,13 +32,9 @@ def template(manifest: Manifest) -> str:
     return Predictions(manifest, np.full((len(manifest.targets), manifest.rows), np.nan)).to_csv()
 
 
-def _kind_of(manifest: Manifest) -> Kind[Any]:
-    return make_kind(manifest.kind, manifest.options)
-
-
 @dataclass(eq=False)
 class Predictions:
-    """A file's values as targets by rows, in the manifest's order. A class is its place in the list."""
+    """A file's values as targets by rows, in the manifest's order. A class is its place."""
 
     manifest: Manifest = field(repr=False)
     values: Floats
@@ -55,36 +50,39 @@ class Predictions:
 
     def to_csv(self) -> str:
         """In the clean form. NaN becomes an empty cell."""
-        return _kind_of(self.manifest).prediction_text(self.values, self.manifest)
+        return kind_of(self.manifest).layout.prediction_text(self.values, self.manifest)
 
     def moved_to(self, new: Manifest) -> "Predictions":
-        """These predictions for a corrected edition of the track, which may have dropped items or targets."""
+        """For a corrected edition of the track, which may have dropped items or targets."""
         old = self.manifest
-        items = pc.index_in(new.ids, old.ids).fill_null(-1).to_numpy()
+        items = to_numpy(compute.index_in(new.ids, old.ids), null=-1)
         if not (
-            (old.kind, old.step) == (new.kind, new.step)
+            old.kind == new.kind
             and set(new.targets) <= set(old.targets)
             and (items >= 0).all()
             and (new.frames <= old.frames[items]).all()
             and np.array_equal(new.starts, old.starts[items])
+            and np.array_equal(new.steps, old.steps[items])
         ):
-            raise Refusal(
-                Problem(
-                    "outdated", "The file lacks items or columns that the corrected track needs"
-                )
-            )
+            cause = "The file lacks items or columns that the corrected track needs"
+            raise Refusal(Problem("outdated", cause))
         shift = (old.frames.cumsum() - old.frames)[items] - (new.frames.cumsum() - new.frames)
         rows = np.arange(new.rows) + np.repeat(shift, new.frames)
         values = self.values[np.ix_([old.targets.index(target) for target in new.targets], rows)]
-        if old.classes:
-            places = np.array(
-                [new.classes.index(name) if name in new.classes else -1 for name in old.classes]
-            )
-            values = places[values.astype(int)].astype(np.float64)
-            if (values < 0).any():
-                raise Refusal(
-                    Problem(
-                        "outdated", "The file uses a class that the corrected track has dropped"
-                    )
-                )
+        old_kind, new_kind = kind_of(old), kind_of(new)
+        for place, target in enumerate(new.targets):
+            classes = old_kind.classes_of(target), new_kind.classes_of(target)
+            values[place] = _renumbered(values[place], *classes)
         return Predictions(new, values)
+
+
+def _renumbered(values: Floats, old: list[str], new: list[str]) -> Floats:
+    if old == new:
+        return values
+    places = {name: place for place, name in enumerate(new)}
+    if old:
+        values = np.array([places.get(name, -1.0) for name in old])[values.astype(np.intp)]
+    if not old or (values < 0).any():
+        cause = "The file uses a class that the corrected track has dropped"
+        raise Refusal(Problem("outdated", cause))
+    return values

@@ -1,13 +1,17 @@
 """A report as the library hands it out. A value is None where its metric is undefined."""
 
+import msgspec
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..contract.arrays import Floats
 from ..contract.problems import Problem
 from ..contract.report import Report, Value
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PLAIN = (
     *("track", "split", "metric", "score", "interval", "targets", "metrics", "per_target"),
@@ -91,8 +95,18 @@ class Result:
         """By label, then by prediction. Beyond 30 classes, zeros are left out."""
         return self.report.confusion
 
+    @property
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        """As pandas DataFrames: "metrics", "targets", any "breakdown", and each figure by name."""
+        from .data_frames import data_frames  # pandas is slow to import
+
+        parts = {value: part.report for value, part in (self.breakdown or {}).items()}
+        return data_frames(self.report, parts)
+
     def as_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
         plain = {name: getattr(self, name) for name in _PLAIN}
         parts = {value: part.as_dict() for value, part in (self.breakdown or {}).items()} or None
+        figures = [one for one in self.report.figures if one.name not in ("recall", "confusion")]
+        plain["figures"] = msgspec.to_builtins(figures)
         return plain | {"breakdown": parts, "warnings": [one.as_dict() for one in self.warnings]}

@@ -1,24 +1,30 @@
 """Score checked predictions against an answer key."""
 
+from ..tables.arrow import compute, to_numpy
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import asdict
 
 from ..contract.arrays import Floats, Ints
-from ..contract.problems import ChallengeError, Problem
-from ..contract.report import Basis, Measurement, Report, Value
-from ..contract.spec import TrackSpec
+from ..contract.formula import Formula
+from ..contract.report import AnyFigure, Basis, Detail, Measurement, Report, Table, Value
+from ..contract.spec import MetricSpec, TrackSpec
 from ..data.answer_key import AnswerKey
 from ..kinds import make_kind
-from ..metrics import METRICS, Metric
 from ..metrics.pairs import Pairs, Truth
 from ..resampling.draws import RESAMPLES, Draws
 from ..resampling.statistics import percentile_interval
+from .measures import EACH_ITEM, Measure, View, free_metrics, measure_for
 
-Scores = dict[str, list[float]]  # by metric, then in the order of the targets
+
+class _Outcome(NamedTuple):
+    value: float  # NaN where it is undefined
+    by_target: list[float]
+    resamples: Floats | None
 
 
 class Scorer:
@@ -26,34 +32,40 @@ class Scorer:
 
     def __init__(self, spec: TrackSpec, key: AnswerKey) -> None:
         self.spec, self.key = spec, key
-        self.kind = make_kind(spec.kind, spec.options)
+        self.kind = make_kind(spec.kind, spec.options, key.targets, key.classes)
         items = np.flatnonzero(key.chosen)
         self._items = items[np.argsort(key.groups[items], kind="stable")]
         # The groups of the chosen items, numbered from 0. Those without a label are drawn too.
         self._groups = np.cumsum(np.diff(key.groups[self._items], prepend=-1) != 0) - 1
         self.draws = Draws(key.draws, int(self._groups[-1]) + 1)
+        self._truths: dict[View, list[tuple[Ints, Truth]]] = {}
 
     def report(self, predictions: Floats, with_free: bool = False) -> Report:
         """Score by the track's metrics; `with_free` adds those that cost nothing beside them."""
-        metrics = self._metrics(with_free)
-        evaluate = self._items_apart if self.kind.scores_items_apart else self._pooled
-        with np.errstate(all="ignore"):
-            scores, resamples = evaluate(predictions, metrics)
-        measurements = [_measurement(metric, scores[metric.name]) for metric in metrics]
-        resamples = np.where(np.isfinite(resamples), resamples, np.nan)
-        if self.basis.groups < 2 or measurements[0].value is None:
+        metrics, ranking = self.spec.metrics, self.spec.ranking
+        if with_free:
+            metrics = [*metrics, *free_metrics(self.kind, metrics)]
+        resampled = {ranking.name, *ranking.uses.values()} if self.basis.groups > 1 else set()
+        outcomes = self._outcomes(predictions, metrics, resampled)
+        value, _, resamples = outcomes[ranking.name]
+        if resamples is None or not math.isfinite(value):
             resamples = np.full(RESAMPLES, np.nan)
-        rows = slice(None) if self.key.chosen.all() else self._rows
+        resamples = np.where(np.isfinite(resamples), resamples, np.nan)
+        measurements = [self._measurement(metric, outcomes[metric.name]) for metric in metrics]
         return Report(
             metrics=measurements,
             targets=self.key.targets,
             interval=percentile_interval(resamples),
             basis=self.basis,
-            resamples=np.where(np.isnan(resamples), None, resamples).tolist(),  # type: ignore[call-overload]
-            figures=self.kind.figures(
-                self.key.values[:, rows], predictions[:, rows], self.key.classes
-            ),
+            resamples=[None if math.isnan(one) else one for one in resamples.tolist()],
+            figures=[*self._by_part(metrics, outcomes), *self._figures(predictions)],
         )
+
+    def score(self, predictions: Floats) -> Value:
+        """The ranking score alone, which is quicker than a report."""
+        ranking = self.spec.ranking
+        needed = [one for one in self.spec.metrics if one is ranking or ranking.formula]
+        return _defined(self._outcomes(predictions, needed, set())[ranking.name].value)
 
     def fuse(self, entries: Sequence[Floats]) -> Floats:
         """Late fusion of several entries' predictions, given best first."""
@@ -64,44 +76,80 @@ class Scorer:
         keys = self.key.breakdown(attribute)
         return {value: Scorer(self.spec, key) for value, key in keys.items()}
 
-    def _metrics(self, with_free: bool) -> list[Metric]:
-        names = [metric.name for metric in self.spec.metrics]
-        if lacking := [name for name in names if name not in METRICS]:
-            cause = f"The metric {lacking[0]} is not installed"
-            raise ChallengeError(
-                Problem("unknown_metric", cause, "Install the package that has it.")
-            )
-        if with_free:
-            ours = METRICS.built_in.values()
-            names += [one.name for one in ours if one.free and one.takes in self.kind.offers]
-        return [METRICS[name] for name in dict.fromkeys(names)]
+    @cached_property
+    def basis(self) -> Basis:
+        """How many items and groups have a label."""
+        key = self.key
+        labelled = ~np.isnan(key.values).all(axis=0)
+        if len(labelled) > len(key.frames):
+            labelled = np.logical_or.reduceat(labelled, key.frames.cumsum() - key.frames)
+        labelled &= key.chosen
+        groups = int(np.count_nonzero(np.bincount(key.groups[labelled])))
+        return Basis(items=int(labelled.sum()), groups=groups, resampled=key.resampled)
 
-    def _pooled(self, predictions: Floats, metrics: list[Metric]) -> tuple[Scores, Floats]:
-        ranking = metrics[0].method
-        scores: Scores = {metric.name: [] for metric in metrics}
-        summaries = []
+    def _outcomes(
+        self, predictions: Floats, metrics: list[MetricSpec], resampled: Collection[str]
+    ) -> dict[str, _Outcome]:
+        by_view: dict[View, list[Measure]] = {}
+        for metric in metrics:
+            if not metric.formula:
+                measure = measure_for(metric, self.kind)
+                by_view.setdefault(measure.view, []).append(measure)
+        outcomes = {}
+        with np.errstate(all="ignore"):
+            for view, measures in by_view.items():
+                outcomes |= self._measure(view, measures, predictions, resampled)
+        for metric in metrics:
+            if metric.formula:
+                outcomes[metric.name] = _by_formula(metric, outcomes)
+        return outcomes
+
+    def _measure(
+        self, view: View, measures: list[Measure], predictions: Floats, resampled: Collection[str]
+    ) -> dict[str, _Outcome]:
+        """Metrics that see the values in the same way share what is derived from them."""
+        if view not in self._truths:
+            self._truths[view] = self._prepare(view)
+        scores: dict[str, list[float]] = {measure.name: [] for measure in measures}
+        summaries: dict[str, list[Any]] = {name: [] for name in scores if name in resampled}
+        columns = view.columns(self.kind, predictions, labels=False)
         # One target at a time keeps what is derived from it within the processor's cache.
-        for (rows, truth), column in zip(self._truths, predictions, strict=True):
-            pairs = Pairs(truth, column.take(rows))
-            for metric in metrics:
-                scores[metric.name].append(metric.method.score(pairs) if len(rows) else math.nan)
-            summaries.append(ranking.summarise(pairs))
-        return scores, ranking.resample(summaries, self.draws).mean(axis=1)
+        for (rows, truth), column in zip(self._truths[view], columns, strict=True):
+            pairs = Pairs(truth, column.take(rows, axis=0))
+            for name, method, _ in measures:
+                scores[name].append(method.score(pairs) if len(rows) else math.nan)
+                if name in summaries and len(rows):
+                    summaries[name].append(method.summarise(pairs))
+        outcomes = {}
+        for name, method, _ in measures:
+            value, resamples = float(np.mean(scores[name])), None
+            if name in summaries and math.isfinite(value):
+                resamples = method.resample(summaries[name], self.draws).mean(axis=1)
+            outcomes[name] = _Outcome(value, scores[name], resamples)
+        return outcomes
 
-    def _items_apart(self, predictions: Floats, metrics: list[Metric]) -> tuple[Scores, Floats]:
-        """Each item is scored on its own rows; a resample averages the items that it draws."""
-        scores: Scores = {metric.name: [] for metric in metrics}
-        item_of_row = np.repeat(np.arange(len(self.key.frames)), self.key.frames)
-        totals, counts = [], []
-        for (rows, truth), column in zip(self._truths, predictions, strict=True):
-            starts = np.flatnonzero(np.diff(item_of_row[rows], prepend=-1))
-            by_item = _score_runs(metrics, truth.labels, column.take(rows), starts)
-            for metric, values in zip(metrics, by_item, strict=True):
-                scores[metric.name].append(float(values.sum() / len(values)))
-            totals.append(np.bincount(truth.groups[starts], by_item[0], truth.group_count))
-            counts.append(np.bincount(truth.groups[starts], minlength=truth.group_count))
-        total, count = np.split(self.draws.add_up(np.array(totals + counts, float).T), 2, axis=1)
-        return scores, (total / count).mean(axis=1)
+    def _prepare(self, view: View) -> list[tuple[Ints, Truth]]:
+        """For each target, the rows that have a label."""
+        lengths = self.key.frames[self._items]
+        groups = np.repeat(self._groups, lengths)
+        wanted = {name for one in self.spec.metrics for name in (one.over, one.mean_by) if name}
+        if self.kind.scores_items_apart:
+            wanted.add(EACH_ITEM)
+        codes = {name: np.repeat(self._item_codes(name), lengths) for name in wanted}
+        classes, truths = view.class_count(self.kind), []
+        for column in view.columns(self.kind, self.key.values, labels=True):
+            truth = Truth(column.take(self._rows, axis=0), groups, self.draws.groups, classes, codes)
+            missing = np.isnan(truth.labels).reshape(len(groups), -1).all(axis=1)
+            if missing.any():
+                truths.append((self._rows[~missing], truth.only(np.flatnonzero(~missing))))
+            else:
+                truths.append((self._rows, truth))
+        return truths
+
+    def _item_codes(self, column: str) -> Ints:
+        if column == EACH_ITEM:
+            return self._items
+        return to_numpy(compute.dictionary_encode(self.key.attributes[column]).indices)[self._items]
 
     @cached_property
     def _rows(self) -> Ints:
@@ -111,38 +159,42 @@ class Scorer:
         shift = (frames.cumsum() - frames)[self._items] - (lengths.cumsum() - lengths)
         return np.arange(lengths.sum()) + np.repeat(shift, lengths)
 
-    @cached_property
-    def _truths(self) -> list[tuple[Ints, Truth]]:
-        """For each target, the rows that have a label."""
-        all_groups = np.repeat(self._groups, self.key.frames[self._items])
-        truths = []
-        for column in self.key.values:
-            rows, groups, labels = self._rows, all_groups, column.take(self._rows)
-            if not (labelled := ~np.isnan(labels)).all():
-                rows, groups, labels = rows[labelled], groups[labelled], labels[labelled]
-            truths.append((rows, Truth(labels, groups, self.draws.groups, len(self.key.classes))))
-        return truths
+    def _measurement(self, metric: MetricSpec, outcome: _Outcome) -> Measurement:
+        by_target = list(map(_defined, outcome.by_target)) if metric.per_target else []
+        return Measurement(**asdict(metric), value=_defined(outcome.value), by_target=by_target)
 
-    @cached_property
-    def basis(self) -> Basis:
-        """How many items and groups have a label."""
-        key = self.key
-        rows = ~np.isnan(key.values).all(axis=0)
-        labelled = np.logical_or.reduceat(rows, key.frames.cumsum() - key.frames) & key.chosen
-        groups = int(np.count_nonzero(np.bincount(key.groups[labelled])))
-        return Basis(items=int(labelled.sum()), groups=groups, resampled=key.resampled)
+    def _by_part(self, metrics: list[MetricSpec], outcomes: dict[str, _Outcome]) -> list[Table]:
+        """Parts have metrics of their own, so their targets cannot stand in one column."""
+        tables = []
+        for slug in dict.fromkeys(metric.part for metric in metrics if metric.part):
+            targets = self.kind.part(slug)[0].targets
+            own = [one for one in metrics if one.part == slug]
+            own = [one for one in own if len(outcomes[one.name].by_target) == len(targets) > 1]
+            if own:
+                values = zip(*(outcomes[one.name].by_target for one in own), strict=True)
+                table = Table(
+                    name=f"{slug}.targets",
+                    title=f"{slug}: by target",
+                    needs=Detail.BY_TARGET,
+                    columns=["Target", *(one.title for one in own)],
+                    names=targets,
+                    rows=[list(map(_defined, row)) for row in values],
+                )
+                tables.append(table)
+        return tables
+
+    def _figures(self, predictions: Floats) -> list[AnyFigure]:
+        rows = slice(None) if self.key.chosen.all() else self._rows
+        return self.kind.figures(self.key.values[:, rows], predictions[:, rows])
 
 
-def _score_runs(metrics: list[Metric], labels: Floats, predictions: Floats, starts: Ints) -> Floats:
-    """Metrics by runs of rows."""
-    runs = list(zip(np.split(labels, starts)[1:], np.split(predictions, starts)[1:], strict=True))
-    return np.array([[one.function(y, x, np.ones(len(y))) for y, x in runs] for one in metrics])
+def _by_formula(metric: MetricSpec, outcomes: dict[str, _Outcome]) -> _Outcome:
+    formula = Formula(metric.formula)
+    used = {variable: outcomes[name] for variable, name in metric.uses.items()}
+    value = float(formula({variable: one.value for variable, one in used.items()}))
+    resamples = {name: one.resamples for name, one in used.items() if one.resamples is not None}
+    return _Outcome(value, [], formula(resamples) if len(resamples) == len(used) else None)
 
 
 def _defined(value: float) -> Value:
     return float(value) if math.isfinite(value) else None
-
-
-def _measurement(metric: Metric, by_target: list[float]) -> Measurement:
-    mean = _defined(float(np.mean(by_target)))
-    return Measurement(**asdict(metric.spec), value=mean, by_target=list(map(_defined, by_target)))

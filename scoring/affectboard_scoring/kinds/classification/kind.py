@@ -1,100 +1,91 @@
-"""Read, write and fuse a column of class names."""
+"""Read, write and fuse a column of classes, which may have an order."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
-from ...contract.arrays import Column, Floats
-from ...contract.problems import Problem, Refusal, listed, quoted
+from ...contract.arrays import Floats
+from ...contract.problems import Problem, quoted
 from ...contract.report import AnyFigure
-from ...contract.sections import Section
-from ...contract.values import Names
-from ...data.labels import Labels
-from ...data.manifest import Manifest
-from ...metrics import CLASSES
-from ...tables.cells import Cells, Fault, is_no_label, trimmed
-from ...tables.names import fold
-from ..item_table import ItemTableKind
+from ...contract.values import Names, Text
+from ...data.labels import LabelSource
+from ...metrics import CLASSES, NUMBERS, ORDERED_CLASSES, YES_OR_NO
+from ...tables.cells import Cells
+from .. import fusion
+from ..class_names import classes_in, read_classes, require_classes, write_classes
+from ..kind import Kind, Options, Ranges
+from ..not_rated import without_codes
 from .figures import confusion_and_recall
 
-MOST_CLASSES = 1_000
 
-
-class ClassOptions(Section, kw_only=True):
+class ClassOptions(Options, kw_only=True):
     classes: Names | None = None  # by default, those in the training rows
+    ordered: bool = False
+    first_class_number: int | None = None
+    positive: Text | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.ordered or self.first_class_number is not None or self.positive) and not self.classes:
+            raise ValueError("ordered, first_class_number and positive need the list of classes")
+        if self.positive and self.positive not in (self.classes or []):
+            raise ValueError(f"positive is {self.positive}, which is none of the classes")
+        if self.first_class_number is not None and any(map(str.isdigit, self.classes or [])):
+            raise ValueError("first_class_number is for classes whose names are not numbers")
 
 
-class Classification(ItemTableKind[ClassOptions]):
+class Classification(Kind[ClassOptions]):
     name = "classification"
     Options = ClassOptions
-    offers = (CLASSES,)
     default_metric = "uar"
     numeric = False
-    fusion = "a majority vote, with ties going to the better-ranked entry"
 
-    def classes(self, targets: list[str], training: Column) -> list[str]:
-        if len(targets) != 1:
-            cause = f"A classification track has one column of labels, but there are several: {listed(targets)}"
-            raise Refusal(
-                Problem("several_targets", cause, "Name the right one in the track's `targets`.")
-            )
-        classes = self.options.classes or _commonest_spellings(
-            trimmed(training).drop_null().to_pylist()
-        )
-        if not 2 <= len(classes) <= MOST_CLASSES:
-            cause = f"A track needs 2 to {MOST_CLASSES:,} classes, and the training rows hold {len(classes):,}"
-            raise Refusal(Problem("class_count", cause, "List them in the track's `classes`."))
-        return classes
+    def __init__(self, options: ClassOptions) -> None:
+        super().__init__(options)
+        self.classes = options.classes or []
+        self.offers = (CLASSES,)
+        self.fusion = fusion.VOTE
+        if options.ordered:
+            self.offers += (ORDERED_CLASSES, NUMBERS)
+            self.fusion = "the median class, and the lower of two middle ones"
+        if options.positive:
+            self.offers += (YES_OR_NO,)
 
-    def read_column(
-        self, cells: Cells, name: str, position: int, classes: list[str], largest: float
-    ) -> Floats:
-        first_cells = cells.table.columns[position][:100]
-        numbered = pc.all(pc.match_substring_regex(first_cells, r"^\s*[-\d.]+\s*$")).as_py()
-        if numbered and not any(known.lstrip("-")[:1].isdigit() for known in classes):
-            one, many = "value is a number, not a class name", "values are numbers, not class names"
-            fault = Fault("class_numbers", one, many, f"Write the names: {listed(classes)}.")
-        else:
-            one, many = "value is an unknown class", "values are unknown classes"
-            fault = Fault("unknown_class", one, many, f"The classes are: {listed(classes)}.")
-        return cells.codes(name, position, classes, fault)
+    def settle(self, source: LabelSource) -> None:
+        super().settle(source)
+        require_classes(self.targets, None)
+        if not self.classes:
+            cells = self.layout.training_cells(source, self.targets[0])
+            self.classes = classes_in(without_codes(cells, self.options.not_rated))
+        require_classes(self.targets, self.classes)
 
-    def write_column(self, values: Floats, classes: list[str]) -> list[object]:
-        names = [*classes, None]
-        return [
-            names[code] for code in np.nan_to_num(values, nan=len(classes)).astype(int).tolist()
-        ]
+    def settled_options(self) -> dict[str, Any]:
+        return {"classes": self.classes} | self.options.as_table()
 
-    def warnings(self, values: Floats, manifest: Manifest) -> list[Problem]:
+    def read_column(self, cells: Cells, name: str, position: int, largest: float) -> Floats:
+        return read_classes(cells, name, position, self.classes, self.options.first_class_number)
+
+    def write_column(self, values: Floats) -> Sequence[object]:
+        return write_classes(values, self.classes)
+
+    def as_taken(self, takes: str, values: Floats, labels: bool) -> Floats:
+        if takes != YES_OR_NO:
+            return values
+        is_positive = values == self.classes.index(self.options.positive or "")
+        return np.where(np.isnan(values), np.nan, is_positive)
+
+    def warnings(self, values: Floats, ranges: Ranges) -> list[Problem]:
         if values.min() != values.max():
             return []
-        cause = f"Every row has the same class, {quoted(manifest.classes[int(values[0, 0])])}"
-        return [
-            Problem(
-                "one_class",
-                cause,
-                "That scores at chance. Check that these are your model's outputs.",
-            )
-        ]
+        cause = f"Every row has the same class, {quoted(self.classes[int(values[0, 0])])}"
+        fix = "That scores at chance. Check that these are your model's outputs."
+        return [Problem("one_class", cause, fix)]
 
     def fuse(self, entries: Sequence[Floats]) -> Floats:
-        guesses = np.concatenate(entries)
-        votes = np.stack([(guesses == guess).sum(axis=0) for guess in guesses])
-        return np.take_along_axis(guesses, votes.argmax(axis=0)[None], axis=0)
+        if self.options.ordered:
+            return np.quantile(entries, 0.5, axis=0, method="lower")
+        return fusion.vote(entries)
 
-    def figures(self, labels: Floats, predictions: Floats, classes: list[str]) -> list[AnyFigure]:
-        return confusion_and_recall(labels[0], predictions[0], classes)
-
-    def options_for_copy(self, labels: Labels) -> dict[str, Any]:
-        return {"classes": labels.classes} | self.options.as_table()
-
-
-def _commonest_spellings(cells: list[str]) -> list[str]:
-    spellings: dict[str, str] = {}
-    for spelling, _ in Counter(cells).most_common():
-        if not is_no_label(spelling):
-            spellings.setdefault(fold(spelling), spelling)
-    return sorted(spellings.values())
+    def figures(self, labels: Floats, predictions: Floats) -> list[AnyFigure]:
+        return confusion_and_recall(labels[0], predictions[0], self.classes)

@@ -7,10 +7,10 @@ from ..data.manifest import Manifest
 from ..tables.names import fold
 from ..tables.sheet import Sheet
 
-_PREDICTED = ("pred", "preds", "predict", "predicted", "prediction", "predictions")
+PREDICTED = ("pred", "preds", "predict", "predicted", "prediction", "predictions")
 # These mark a prediction only on their own or beside a target's name, as in y_hat.
 _OTHER_MARKS = ("hat", "output", "outputs", "est", "estimate", "estimated", "guess", "hypothesis")
-_PREDICTED_AS_A_WORD = re.compile(rf"(?:(?<![a-zA-Z])|(?=P))(?i:{'|'.join(_PREDICTED)})(?![a-z])")
+_PREDICTED_AS_A_WORD = re.compile(rf"(?:(?<![a-zA-Z])|(?=P))(?i:{'|'.join(PREDICTED)})(?![a-z])")
 _ABOUT_A_PREDICTION = re.compile("prob|conf|logit|std|variance|uncertain|error|time|date|file|path")
 _ANY_TARGET = {"", "y", "model", "label", "labels", "class", "emotion", "value", "score", "rating"}
 
@@ -34,7 +34,7 @@ def predicted_columns(
     meanings |= {_letters(target): target for target in manifest.targets}
     marked: dict[int, str | None] = {}  # None where the name does not tell the target
     for position, name in enumerate(sheet.header):
-        if position in named.values() or fold(name) == fold(manifest.id_column):
+        if position in named.values() or fold(name) in map(fold, manifest.id_columns):
             continue
         subjects = _subjects(name)
         if known := [subject for subject in subjects if subject in meanings]:
@@ -65,7 +65,7 @@ def _subjects(name: str) -> list[str]:
     >>> _subjects("Valence (predicted)")
     ['valence']
     """
-    letters, marks = _letters(name), (*_PREDICTED, *_OTHER_MARKS)
+    letters, marks = _letters(name), (*PREDICTED, *_OTHER_MARKS)
     after = [letters.removeprefix(mark) for mark in marks if letters.startswith(mark)]
     return after + [letters.removesuffix(mark) for mark in marks if letters.endswith(mark)]
 

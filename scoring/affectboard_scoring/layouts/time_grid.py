@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...contract.arrays import Column, Floats, Ints
-from ...contract.problems import EXAMPLES, Problem, counted
-from ...data.coverage import missing_ids, rows_problem
+from ..contract.arrays import Column, Floats, Ints
+from ..contract.problems import EXAMPLES, Problem, counted
+from ..data.coverage import missing_ids, rows_problem
+from .clock import Clock
 from .traces import Trace
 
 _TOLERANCE = 0.02  # of a step: far above float noise, far below a shifted grid
@@ -18,7 +19,8 @@ class TimeGrid:
     ids: Column
     frames: Ints
     starts: Floats
-    step: float
+    steps: Floats
+    clock: Clock
 
     @cached_property
     def offsets(self) -> Ints:
@@ -26,7 +28,7 @@ class TimeGrid:
 
     def times(self) -> Floats:
         frame = np.arange(self.frames.sum()) - np.repeat(self.offsets, self.frames)
-        return np.round(np.repeat(self.starts, self.frames) + frame * self.step, 6)
+        return np.round(np.repeat(self.starts, self.frames) + frame * np.repeat(self.steps, self.frames), 6)
 
     def fill(self, traces: list[Trace], targets: list[str], problems: list[Problem]) -> Floats:
         """Targets by frames. Rows of other recordings, or without a time, are the caller's to report."""
@@ -46,7 +48,7 @@ class TimeGrid:
                 [np.empty(0, dtype=np.intp), *(cells_by_trace[number] for number in numbers)]
             )
             problems += self._gaps_and_repeats(
-                np.bincount(cells, minlength=size), f" of {target}" * (len(sources) > 1)
+                np.bincount(cells, minlength=size), f" of {target}" if len(sources) > 1 else ""
             )
         return values
 
@@ -57,7 +59,7 @@ class TimeGrid:
         if not ours.all():
             recordings = np.where(ours, recordings, 0)
         exact = trace.times - self.starts[recordings]
-        exact /= self.step
+        exact /= self.steps[recordings]
         frame = np.rint(exact)
         exact -= frame
         off_grid = ours & (np.abs(exact, out=exact) > _TOLERANCE)
@@ -68,7 +70,7 @@ class TimeGrid:
                 "off_grid",
                 off_grid,
                 "off the time grid",
-                f"Give one row every {self.step:g} s, with times in seconds.",
+                self.clock.advice(self.steps),
             ),
             ("extra_frames", outside, "outside the recording", "Use the times of the template."),
         ):
@@ -96,7 +98,7 @@ class TimeGrid:
         if len(short := np.flatnonzero((lacking > 0) & (lacking < self.frames))):
             examples = [
                 f"{self.ids[recording]} lacks {lacking[recording]:,} of {self.frames[recording]:,}, "
-                f"the first at {times[(recording_of == recording) & (uses == 0)][0]:g} s"
+                f"the first at {self.clock.said(times[(recording_of == recording) & (uses == 0)][0])}"
                 for recording in short[:EXAMPLES].tolist()
             ]
             cause = f"{counted(len(short), 'recording is', 'recordings are')} short of frames{of_target}"
@@ -104,7 +106,7 @@ class TimeGrid:
             problems.append(Problem("short_recording", cause, mend, examples, len(short)))
         if len(repeats := np.flatnonzero(uses > 1)):
             examples = [
-                f"{self.ids[int(recording_of[cell])]} at {times[cell]:g} s"
+                f"{self.ids[int(recording_of[cell])]} at {self.clock.said(times[cell])}"
                 for cell in repeats[:EXAMPLES]
             ]
             cause = f"{counted(len(repeats), 'frame', 'frames')}{of_target} came more than once"

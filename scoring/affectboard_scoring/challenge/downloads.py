@@ -1,0 +1,80 @@
+"""The participants' copy, divided into downloads. Test inputs are apart, so that they can wait."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..contract.problems import ChallengeError, Problem, listed
+from ..tables.unpack import is_litter
+from .definition import DownloadDefinition
+from .folder import Challenge
+from .participants_copy import participants_tables
+
+LABELS = "labels"
+
+
+@dataclass
+class Download:
+    """Unpacked into one place, all downloads make a challenge folder without withheld labels."""
+
+    name: str
+    files: dict[str, str | Path] = field(default_factory=dict)  # a text or a file, by its path
+    split: str | None = None  # it waits until a phase on this split opens
+    phase: str | None = None  # it waits until this phase opens
+    extra: bool = False  # the organizer's own files, which no track reads
+
+
+def downloads(challenge: Challenge) -> list[Download]:
+    """The first holds the definition and the labels."""
+    found: dict[str, Download] = {}
+
+    def download(name: str, split: str | None) -> Download:
+        name = f"{name}-{split}" if split else name
+        return found.setdefault(name, Download(name, split=split))
+
+    for split, tables in participants_tables(challenge).items():
+        download("texts" if split else LABELS, split).files.update(tables)
+    for name, split, path, file in _media(challenge):
+        download(name, split).files[path] = file
+    for definition in challenge.definition.downloads:
+        _apply(definition, challenge, found)
+    return list(found.values())
+
+
+def _media(challenge: Challenge) -> list[tuple[str, str | None, str, Path]]:
+    """Each file once. One that any track gives out for training is no secret in another."""
+    media: dict[str, tuple[str, str | None, str, Path]] = {}
+    for track in challenge.tracks:
+        for name in track.media:
+            for split in track.splits:
+                waits_for = split if challenge.splits.withholds(split) else None
+                for file in filter(None, track.media_files(name, split)):
+                    path = _path_in_folder(challenge, file)
+                    if path not in media or waits_for is None:
+                        media[path] = (name, waits_for, path, file)
+    return sorted(media.values(), key=lambda one: one[1] is not None)
+
+
+def _path_in_folder(challenge: Challenge, file: Path) -> str:
+    root = max((root for root in challenge.roots if file.is_relative_to(root)), key=lambda r: len(r.parts))
+    return file.relative_to(root).as_posix()
+
+
+def _apply(definition: DownloadDefinition, challenge: Challenge, found: dict[str, Download]) -> None:
+    name = definition.name
+    if (definition.path is None) != (name in found):
+        cause = f"The download {name} " + ("is one of ours" if name in found else "has no path")
+        fix = f"Give a path and a new name, or no path and one of: {listed(found)}."
+        raise ChallengeError(Problem("wrong_value", f"challenge.toml: {cause}", fix))
+    if definition.path:
+        found[name] = Download(name, _files_at(challenge, definition.path), extra=True)
+    if definition.phase or not definition.waits:
+        found[name].split, found[name].phase = None, definition.phase
+
+
+def _files_at(challenge: Challenge, path: str) -> dict[str, str | Path]:
+    place = challenge.paths.locate(path)
+    if place.is_file():
+        return {path: place}
+    inside = {file.relative_to(place).as_posix(): file for file in sorted(place.rglob("*"))}
+    kept = {name: file for name, file in inside.items() if file.is_file() and not is_litter(name)}
+    return {f"{path}/{name}": file for name, file in kept.items()}

@@ -1,0 +1,38 @@
+"""How well predicted probabilities fit the labels."""
+
+from functools import partial
+
+import numpy as np
+
+from ..contract.arrays import Floats
+from .metric import CLASS_PROBABILITIES, PROBABILITIES, Metric
+from .sums import Sums, one
+
+_SMALLEST = float(np.finfo(np.float64).eps)  # so that one certain error costs 36, not infinity
+
+
+def log_loss(labels: Floats, predictions: Floats, weights: Floats) -> float:
+    """The mean of -ln p, where p is the probability given to the true answer.
+
+    >>> round(log_loss(np.array([1.0, 0]), np.array([0.5, 0.5]), np.ones(2)), 4)
+    0.6931
+    """
+    return float(np.average(_surprise(labels, predictions), weights=weights))
+
+
+def _surprise(labels: Floats, predictions: Floats) -> Floats:
+    if labels.ndim == 2:  # one column for each class
+        of_truth = (labels * predictions).sum(axis=1)
+    else:
+        of_truth = np.where(labels == 1, predictions, 1 - predictions)
+    return -np.log(np.clip(of_truth, _SMALLEST, 1 - _SMALLEST))
+
+
+_FAST = Sums(
+    lambda n, total: total / n, (one, lambda pairs: _surprise(pairs.labels, pairs.predictions))
+)
+_log_loss = partial(
+    Metric, "log_loss", "Log loss", log_loss, higher_is_better=False, span=37, fast=_FAST
+)
+
+METRICS = (_log_loss(PROBABILITIES, variants=[_log_loss(CLASS_PROBABILITIES, joint=True)]),)

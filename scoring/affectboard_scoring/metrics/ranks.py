@@ -1,0 +1,126 @@
+"""The machinery of metrics that depend on order.
+
+Rows are sorted once. A rank is then a running total of weights, which is taken for many resamples
+at a time: the weights are groups by resamples, so that NumPy always moves whole runs of them.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..contract.arrays import Floats, Ints
+from ..resampling.draws import Draws
+from .metric import Method
+from .pairs import Pairs
+
+Weights = NDArray[np.floating[Any]]  # groups by resamples
+Evaluate = Callable[[Weights], Floats]  # one value for each resample
+Prepare = Callable[[Floats, Floats, Ints], Evaluate]  # from labels, predictions and rows' groups
+
+_CELLS_AT_ONCE = 1 << 19  # small enough for the processor's cache
+_FEWEST_AT_ONCE = 32
+_EXACT_IN_FLOAT32 = 1 << 22  # rows; a resample may weigh more, and a doubled rank must stay whole
+
+
+class RunningTotal:
+    """The total weight of the first n rows, for each n from 0."""
+
+    def __init__(self, groups: Ints) -> None:
+        self._rows = len(groups)
+        # NumPy's cumsum is slow down a column, so add within stretches and then across them.
+        self._stretch = math.isqrt(self._rows // 16) + 1
+        padding = -(self._rows + 1) % self._stretch
+        padded = np.concatenate([[0], groups, np.zeros(padding, dtype=np.intp)])
+        self._groups = padded.astype(np.intp).reshape(-1, self._stretch).T.copy()
+
+    def __call__(self, weights: Weights) -> Weights:
+        """Read it at `places`."""
+        totals = weights.take(self._groups, axis=0)  # place in a stretch, stretch, resample
+        totals[0, 0] = 0
+        for place in range(1, self._stretch):
+            totals[place] += totals[place - 1]
+        totals[:, 1:] += totals[-1, :-1].cumsum(axis=0)
+        return totals.reshape(-1, weights.shape[1])
+
+    def places(self, counts: Ints | int) -> Ints:
+        """Where the totals of the first `counts` rows stand."""
+        stretch, place = np.divmod(counts, self._stretch)
+        return np.asarray(place * self._groups.shape[1] + stretch)
+
+
+class Order:
+    """Rows sorted by value. It says what weight lies below, and at, each of some other values."""
+
+    def __init__(self, values: Floats, groups: Ints, asked: Floats) -> None:
+        order = np.argsort(values)
+        ordered, self.totals = values[order], RunningTotal(groups[order])
+        # Searching for values in their own order is several times as fast.
+        asking = order if asked is values else np.argsort(asked)
+        below, up_to = np.empty((2, len(asked)), dtype=np.intp)
+        below[asking] = np.searchsorted(ordered, asked[asking], "left")
+        up_to[asking] = np.searchsorted(ordered, asked[asking], "right")
+        self.below, self.up_to = self.totals.places(below), self.totals.places(up_to)
+        self.everything = self.totals.places(len(values))
+
+    def doubled_ranks(self, weights: Weights) -> tuple[Weights, Weights]:
+        """Twice the weight below each asked value plus the weight at it; and the whole weight."""
+        totals = self.totals(weights)
+        ranks = totals.take(self.below, axis=0)
+        ranks += totals.take(self.up_to, axis=0)
+        return ranks, totals[self.everything]
+
+    def ties(self, weights: Weights) -> Weights:
+        """The weight at each asked value."""
+        totals = self.totals(weights)
+        return totals.take(self.up_to, axis=0) - totals.take(self.below, axis=0)
+
+
+def dot(first: Weights, second: Weights) -> Floats:
+    """The sum of products down each column, in short stretches, so that float32 loses little."""
+    whole = len(first) - len(first) % 64
+    stretches = (one[:whole].reshape(-1, 64, one.shape[1]) for one in (first, second))
+    total = np.einsum("snr,snr->sr", *stretches).sum(axis=0, dtype=np.float64)
+    return total + (first[whole:] * second[whole:]).sum(axis=0, dtype=np.float64)
+
+
+def once_with(prepare: Prepare, labels: Floats, predictions: Floats, weights: Floats) -> float:
+    """The metric for one set of weights: each row is its own group, in a single resample."""
+    with np.errstate(all="ignore"):
+        evaluate = prepare(labels, predictions, np.arange(len(labels)))
+        return float(evaluate(np.asarray(weights, dtype=np.float64)[:, None])[0])
+
+
+@dataclass(frozen=True)
+class Sorted(Method):
+    """A fast path that sorts once for the score and all resamples."""
+
+    prepare: Prepare
+
+    def score(self, pairs: Pairs) -> float:
+        evaluate, _ = self.summarise(pairs)
+        return float(evaluate(np.ones((pairs.truth.group_count, 1)))[0])
+
+    def summarise(self, pairs: Pairs) -> tuple[Evaluate, int]:
+        return pairs.once(self._prepared), len(pairs.labels)
+
+    def _prepared(self, pairs: Pairs) -> Evaluate:
+        return self.prepare(pairs.labels, pairs.predictions, pairs.truth.groups)
+
+    def resample(self, summaries: Sequence[tuple[Evaluate, int]], draws: Draws) -> Floats:
+        rows = max(count for _, count in summaries)
+        pieces = [
+            [evaluate(weights) for evaluate, _ in summaries] for weights in _pieces(draws, rows)
+        ]
+        return np.concatenate(pieces, axis=1).T
+
+
+def _pieces(draws: Draws, rows: int) -> Iterator[Weights]:
+    most = max(_CELLS_AT_ONCE // max(rows, 1), _FEWEST_AT_ONCE)
+    precision = np.float32 if rows < _EXACT_IN_FLOAT32 else np.float64
+    for block in draws.blocks():
+        for some in np.array_split(block, math.ceil(len(block) / most)):
+            yield np.ascontiguousarray(some.T, dtype=precision)
