@@ -44,7 +44,7 @@ app.conf.update(
     worker_cancel_long_running_tasks_on_connection_loss=False,
 )
 if settings.BROKER_URL.startswith("filesystem"):
-    app.conf.broker_transport = "affectboard.core.folder_transport:Transport"
+    app.conf.broker_transport = "affectboard.runtime.folder_transport:Transport"
 app.autodiscover_tasks(
     lambda: [name for name in settings.INSTALLED_APPS if name.startswith("affectboard.")]
 )

@@ -40,15 +40,17 @@ if _site.scheme == "https":
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
-    "affectboard.core",
-    "affectboard.repeats",
+    "affectboard.runtime",
     "affectboard.accounts",
     "affectboard.challenges",
     "affectboard.participation",
     "affectboard.submissions",
-    "affectboard.leaderboards",
     "affectboard.training",
-    "affectboard.organizing",
+    "affectboard.leaderboards",
+    "affectboard.loading",
+    "affectboard.web",
+    "affectboard.repeats",
+    "affectboard.cli",
     "affectboard.demo",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -66,7 +68,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "affectboard.core.middleware.GuardMiddleware",
+    "affectboard.web.middleware.GuardMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "affectboard.repeats.middleware.RepeatMiddleware",  # outside all that sets a cookie
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -76,12 +78,12 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "affectboard.core.returning.ReturnMiddleware",
-    "affectboard.accounts.limits.EntranceMiddleware",
+    "affectboard.web.returning.ReturnMiddleware",
+    "affectboard.web.sign_in_limits.SignInLimitMiddleware",
 ]
 ROOT_URLCONF = "affectboard.urls"
-FORM_RENDERER = "affectboard.core.forms.Renderer"
-CSRF_FAILURE_VIEW = "affectboard.core.views.stale_form"
+FORM_RENDERER = "affectboard.web.forms.Renderer"
+CSRF_FAILURE_VIEW = "affectboard.pages.errors.stale_form"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -94,7 +96,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": [
-                "affectboard.core.templatetags.display",
+                "affectboard.web.template_tags",
                 "django.contrib.humanize.templatetags.humanize",
             ],
         },
@@ -131,12 +133,12 @@ _bucket = urlsplit(_given("AFFECTBOARD_STORAGE_URL"))
 STORAGES = {
     "default": (
         {
-            "BACKEND": "affectboard.core.s3.BucketStorage",
+            "BACKEND": "affectboard.runtime.s3.BucketStorage",
             "OPTIONS": {"bucket_name": _bucket.netloc, "location": _bucket.path.strip("/")},
         }
         if _bucket.netloc
         else {
-            "BACKEND": "affectboard.core.storage.FolderStorage",
+            "BACKEND": "affectboard.runtime.storage.FolderStorage",
             "OPTIONS": {"location": HOME / home.FILES},
         }
     ),
@@ -161,10 +163,10 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "affectboard.accounts.adapter.AccountAdapter"
+ACCOUNT_ADAPTER = "affectboard.web.account_adapter.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
-ACCOUNT_SIGNUP_FORM_CLASS = "affectboard.accounts.forms.SignupNameForm"
+ACCOUNT_SIGNUP_FORM_CLASS = "affectboard.pages.forms.SignupNameForm"
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "mandatory"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Affectboard] "
@@ -174,7 +176,7 @@ ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = _site.scheme
 # allauth turns away requests that meet at one counter, as a classroom's do. So it keeps only
-# the counters of single accounts, and accounts/limits.py has those of network addresses.
+# the counters of single accounts, and web/sign_in_limits.py has those of network addresses.
 ACCOUNT_RATE_LIMITS = {
     "login": None,
     "signup": None,
@@ -194,7 +196,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "()": "affectboard.core.logs.Formatter",
+            "()": "affectboard.runtime.logs.Formatter",
             "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },

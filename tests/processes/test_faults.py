@@ -43,7 +43,7 @@ labels.pk, labels.number, labels.state = None, 2, "replaced"
 labels.save()
 copies = [Submission(**one | {"id": None, "proof": number}) for number in range(5_000)]
 Evaluation.objects.bulk_create(
-    Evaluation(submission=copy, labels=labels, rung_at=None)
+    Evaluation(submission=copy, labels=labels, message_at=None)
     for copy in Submission.objects.bulk_create(copies)
 )
 """

@@ -1,6 +1,6 @@
 import pytest
 
-from affectboard.core.models import OutgoingMail
+from affectboard.runtime.models import OutgoingMail
 from tests.support.corpora import small_bursts
 from tests.support.world import World
 

@@ -11,9 +11,9 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 
 from affectboard.challenges.models import Challenge
-from affectboard.core.models import OutgoingMail
-from affectboard.organizing import labels, uploads
+from affectboard.loading import labels, uploads
 from affectboard.participation import invitations, licences, teams
+from affectboard.runtime.models import OutgoingMail
 from affectboard.submissions.models import CheckedFile, Score
 from affectboard_scoring import Report
 from tests.support.corpora import edit_table, small_bursts

@@ -54,7 +54,7 @@ class Site:
 
     def python(self, code):
         """Run code with the site's own settings, and return what it prints."""
-        prepare = "from affectboard.core.commands import prepare_database; prepare_database()"
+        prepare = "from affectboard.cli.base import prepare_database; prepare_database()"
         return self.admin("shell", "--verbosity=0", "--command", f"{prepare}\n{code}").strip()
 
     def spawn(self, *arguments):

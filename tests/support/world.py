@@ -14,15 +14,15 @@ from django.utils import timezone
 from affectboard.accounts.addresses import account_for
 from affectboard.accounts.tokens import issue_token
 from affectboard.celery import SCORING, app
-from affectboard.core.sweeps import job_models
 from affectboard.leaderboards.models import Board
 from affectboard.leaderboards.ranking import rank
-from affectboard.organizing import editing
-from affectboard.organizing.bundle import make_bundle
-from affectboard.organizing.loading import load
-from affectboard.organizing.people import add_organizer
+from affectboard.loading import editing
+from affectboard.loading.bundle import make_bundle
+from affectboard.loading.load import load
 from affectboard.participation import invitations, licences, teams
 from affectboard.participation.ledger import Ledger
+from affectboard.participation.organizers import add_organizer
+from affectboard.runtime.sweeps import job_models
 from affectboard.submissions import intake
 from affectboard_baselines.catalogue import SYSTEMS, Options
 from affectboard_scoring import load_challenge
@@ -171,7 +171,7 @@ class World:
     def baseline(self, system="egemaps", track="two", noise=0.5, short=False, **files):
         """A finished run, as training would leave it."""
         from affectboard.challenges.changes import locked
-        from affectboard.core import storage
+        from affectboard.runtime import storage
         from affectboard.training.runs import described, register
 
         contents = {

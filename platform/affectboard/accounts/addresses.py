@@ -12,9 +12,9 @@ from django.contrib.auth.hashers import make_password
 from django.dispatch import receiver
 from django.urls import reverse
 
-from ..core.errors import Conflict
-from ..core.mail import absolute
-from ..core.text import clean_email, clean_line
+from ..runtime.errors import Conflict
+from ..runtime.mail import absolute_url
+from ..runtime.text import clean_email, clean_line
 from .models import User
 
 
@@ -57,7 +57,7 @@ def account_for(email: str, name: str = "", challenge_slug: str | None = None) -
 
 def set_password_link(user: User) -> str:
     keys = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
-    return absolute(reverse("account_reset_password_from_key", kwargs=keys))
+    return absolute_url(reverse("account_reset_password_from_key", kwargs=keys))
 
 
 def needs_password(user: User) -> bool:

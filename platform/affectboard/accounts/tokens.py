@@ -11,8 +11,8 @@ from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils import timezone
 
-from ..core.errors import Conflict
-from ..core.text import clean_line
+from ..runtime.errors import Conflict
+from ..runtime.text import clean_line
 from .models import ApiToken, User
 
 MOST_TOKENS = 50

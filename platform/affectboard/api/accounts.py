@@ -11,15 +11,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Router, Status
 
-from ..accounts import personal_data
+from .. import personal_data
 from ..accounts.addresses import is_verified
-from ..accounts.limits import SIGN_INS, SIGN_UPS
-from ..accounts.signed_in import SignedInRequest
 from ..accounts.tokens import issue_token
 from ..challenges.models import Challenge
-from ..core.errors import Denied, Invalid, TooFast
-from ..core.rates import client_address
-from ..core.text import clean_email, clean_line
+from ..runtime.errors import Denied, Invalid, TooFast
+from ..runtime.text import clean_email, clean_line
+from ..web.exports import send_account
+from ..web.sign_in_limits import SIGN_INS, SIGN_UPS, client_address
+from ..web.signed_in import SignedInRequest
 from . import schemas
 from .schemas import ERRORS
 
@@ -101,7 +101,7 @@ def me(request: SignedInRequest) -> Any:
 @router.get("/me/export", response={200: dict[str, Any], **ERRORS})
 def export_me(request: SignedInRequest) -> HttpResponse:
     """All that the site holds about you."""
-    return personal_data.export_account(request.user)
+    return send_account(request.user)
 
 
 @router.post("/me/delete", response={200: schemas.Done, **ERRORS})

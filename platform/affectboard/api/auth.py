@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from ninja.security import HttpBearer
 
 from ..accounts.tokens import presented_token
-from ..core.errors import Denied
+from ..runtime.errors import Denied
 from ..submissions.models import Submission
 
 

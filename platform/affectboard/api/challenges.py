@@ -5,7 +5,6 @@ from django.urls import reverse
 from msgspec import structs
 from ninja import File, Form, Router, UploadedFile
 
-from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import (
     Viewer,
     current_phase,
@@ -16,12 +15,14 @@ from ..challenges.access import (
 )
 from ..challenges.models import Challenge, DataFile, Track
 from ..challenges.specs import StoredTrack
-from ..core.downloads import attachment
-from ..organizing.exports import export
-from ..organizing.views.results import send_paper_pack
-from ..participation import data, licences
+from ..participation import licences
 from ..training.models import BaselineRun
-from ..training.views import find_run, send_baseline_file
+from ..training.runs import find_run
+from ..web import licensed_files
+from ..web.downloads import attachment
+from ..web.exports import send_paper_pack, send_table
+from ..web.licensed_files import send_baseline_file
+from ..web.signed_in import SignedInRequest
 from . import schemas
 from .auth import ANYONE
 from .schemas import ERRORS
@@ -57,13 +58,16 @@ def _track(track: Track, spec: StoredTrack) -> dict[str, Any]:
 
 
 def _licence(viewer: Viewer, challenge: Challenge) -> dict[str, Any]:
-    licence, standing = licences.current_licence(challenge), licences.standing(viewer, challenge)
-    reason = standing.signature.reason if standing.signature else ""
+    licence, admission = (
+        licences.current_licence(challenge),
+        licences.admission_of(viewer, challenge),
+    )
+    reason = admission.signature.reason if admission.signature else ""
     return {
         "version": licence.number,
         "text": licence.text,
         "mode": challenge.licence_mode,
-        "standing": standing.state,
+        "standing": admission.state,
         "reason": reason,
     }
 
@@ -95,7 +99,9 @@ def sign_licence(
 def get_signature(request: SignedInRequest, slug: str) -> HttpResponse:
     """A copy of what you signed, as text."""
     if (
-        signature := licences.standing(request.user, find_challenge(request.user, slug)).signature
+        signature := licences.admission_of(
+            request.user, find_challenge(request.user, slug)
+        ).signature
     ) is None:
         raise Http404
     return attachment(
@@ -111,7 +117,7 @@ def _url(request: HttpRequest, name: str, /, **path: object) -> str:
 def list_files(request: SignedInRequest, slug: str) -> Any:
     """The archives of the participants' copy. Unpacked into one place, they make one challenge folder."""
     challenge = find_challenge(request.user, slug)
-    data.require_data_access(request.user, challenge)
+    licences.require_data_access(request.user, challenge)
     files = DataFile.objects.filter(labels=challenge.labels_id or 0)
     return {
         "files": [
@@ -124,13 +130,15 @@ def list_files(request: SignedInRequest, slug: str) -> Any:
 @router.get("/challenges/{slug:slug}/files/{file:name}", response=FILE)
 def get_file(request: SignedInRequest, slug: str, name: str) -> HttpResponseBase:
     """Download an archive. `Range` resumes it; the ETag is its SHA-256."""
-    return data.send_data_file(request, request.user, find_challenge(request.user, slug), name)
+    return licensed_files.send_data_file(
+        request, request.user, find_challenge(request.user, slug), name
+    )
 
 
 @router.get("/challenges/{slug:slug}/tracks/{slug:track}/template", response={200: None, **ERRORS})
 def get_template(request: SignedInRequest, slug: str, track: str, phase: str = "") -> HttpResponse:
     """A CSV with every id, to fill in."""
-    return data.send_template(
+    return licensed_files.send_template(
         request.user, find_track(find_challenge(request.user, slug), track), phase
     )
 
@@ -139,7 +147,7 @@ def get_template(request: SignedInRequest, slug: str, track: str, phase: str = "
 def list_baselines(request: SignedInRequest, slug: str) -> Any:
     """The baselines, with their features, weights and validation predictions."""
     challenge = find_challenge(request.user, slug)
-    data.require_data_access(request.user, challenge)
+    licences.require_data_access(request.user, challenge)
     return [
         {
             "system": run.system,
@@ -173,7 +181,7 @@ def get_baseline_file(request: SignedInRequest, slug: str, id: int, name: str) -
 )
 def get_export(request: SignedInRequest, slug: str, name: str) -> HttpResponse:
     """A CSV: signatures, teams, submissions, leaderboards, attempts, rulings, downloads or log."""
-    return export(organized_challenge(request.user, slug), name)
+    return send_table(organized_challenge(request.user, slug), name)
 
 
 @router.get(

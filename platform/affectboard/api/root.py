@@ -77,12 +77,12 @@ def unreadable_request(request: HttpRequest, error: HttpError) -> HttpResponse:
     return _error(request, error.status_code, "bad_request", str(error))
 
 
-def _leave_to_the_site(request: HttpRequest, error: Any) -> HttpResponse:
+def _pass_to_middleware(request: HttpRequest, error: Any) -> HttpResponse:
     raise error  # the middleware and Django's handlers answer in JSON under /api/
 
 
-api.add_exception_handler(Http404, _leave_to_the_site)
-api.add_exception_handler(Exception, _leave_to_the_site)
+api.add_exception_handler(Http404, _pass_to_middleware)
+api.add_exception_handler(Exception, _pass_to_middleware)
 
 
 @require_safe

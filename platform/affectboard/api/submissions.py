@@ -6,18 +6,18 @@ from django.urls import reverse
 from ninja import File, Form, Query, Router, Status, UploadedFile
 from ninja.decorators import decorate_view
 
-from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import current_phase, find_challenge, find_track, is_organizer, named_phase
-from ..core.downloads import send_stored
-from ..core.mail import absolute
-from ..core.pages import received_at
-from ..leaderboards.caching import cached
 from ..leaderboards.reading import board_for
 from ..participation.ledger import Ledger
 from ..participation.teams import require_team, team_of
+from ..runtime.mail import absolute_url
 from ..submissions import choosing, intake
 from ..submissions.models import Submission
 from ..submissions.scores import ShownScore, find_submission, listing, scores_for
+from ..web.caching import cached
+from ..web.downloads import send_stored
+from ..web.forms import received_at
+from ..web.signed_in import SignedInRequest
 from . import schemas
 from .auth import ANYONE
 from .schemas import ERRORS
@@ -80,7 +80,7 @@ def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[
             "attempts_left": ledger.balance(submission.phase, submission.track).left
             if ledger
             else None,
-            "verify_url": absolute(reverse("verify", args=[submission.proof])),
+            "verify_url": absolute_url(reverse("verify", args=[submission.proof])),
         }
         for submission in submissions
     ]

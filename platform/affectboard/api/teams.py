@@ -3,11 +3,11 @@ from typing import Any
 from django.http import Http404
 from ninja import Router, Status
 
-from ..accounts.signed_in import SignedInRequest
 from ..challenges.access import find_challenge
 from ..participation import invitations, teams
 from ..participation.ledger import Ledger
 from ..participation.models import Invitation, Team
+from ..web.signed_in import SignedInRequest
 from . import schemas
 from .schemas import ERRORS
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from affectboard_scoring.contract.problems import listed, quoted
 
 from ..accounts.models import User
-from ..core.errors import Denied, Invalid, Missing
+from ..runtime.errors import Denied, Invalid, Missing
 from .models import Challenge, Phase, Track
 
 Viewer = User | AnonymousUser

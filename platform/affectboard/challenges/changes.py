@@ -8,11 +8,11 @@ from django.db.models import F
 from django.dispatch import Signal
 
 from ..accounts.models import User
-from ..core.mail import absolute, queue_mail
+from ..runtime.mail import absolute_url, queue_mail
 from .models import Challenge, LogEntry
 
 # Sent with `challenge`, and with `phase_id` and `track_id` if only one board is touched.
-standings_changed = Signal()
+boards_changed = Signal()
 
 
 @contextmanager
@@ -52,5 +52,5 @@ def log(
 def notify(
     challenge: Challenge, people: Iterable[User], subject: str, text: str, path: str = ""
 ) -> None:
-    body = f"{text}\n\n{absolute(path or challenge.get_absolute_url())}\n"
+    body = f"{text}\n\n{absolute_url(path or challenge.get_absolute_url())}\n"
     queue_mail((person.mailbox for person in people), f"[{challenge.title}] {subject}", body)

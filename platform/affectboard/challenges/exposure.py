@@ -18,17 +18,17 @@ from affectboard_scoring.contract.report import Detail
 from affectboard_scoring.contract.rounding import COARSE_PLACES, PLACES
 from affectboard_scoring.data.answer_key import AnswerKey
 
-from ..core import storage
+from ..runtime import storage
 from .models import Challenge, Phase
 from .specs import StoredTrack
-from .visibility import sight
+from .visibility import visibility_of
 
 Read = Callable[[str], bytes]  # a stored file by its name; a preview has stored none yet
 _BEATS_BASELINE_BITS = 1
 
 
 @dataclass(frozen=True)
-class _Secret:
+class _WithheldLabels:
     """The test labels of one track."""
 
     count: int
@@ -54,7 +54,7 @@ def _entropy(shares: Floats) -> float:
 
 
 @cached(LRUCache(maxsize=256), key=lambda spec, read: repr(spec), lock=threading.Lock())
-def _secret(spec: StoredTrack, read: Read) -> _Secret:
+def _withheld_labels(spec: StoredTrack, read: Read) -> _WithheldLabels:
     key = AnswerKey.from_bytes(read(spec.splits["test"].key))
     values = key.values[:, ~np.isnan(key.values).all(axis=0)]
     # A rating counts as known once it is known to be high or low.
@@ -66,11 +66,11 @@ def _secret(spec: StoredTrack, read: Read) -> _Secret:
     bits = min(bits, _entropy(np.array([changing, 1 - changing])) + changing * bits)
     width = float(np.nanmax(values) - np.nanmin(values))
     spans = [metric.span or width for metric in spec.metrics]
-    return _Secret(values.shape[1], bits, spans, len(key.targets))
+    return _WithheldLabels(values.shape[1], bits, spans, len(key.targets))
 
 
-def _phase_bits(phase: Phase, secrets: list[_Secret]) -> float:
-    seen = sight(phase, organizer=False)
+def _phase_bits(phase: Phase, secrets: list[_WithheldLabels]) -> float:
+    seen = visibility_of(phase, organizer=False)
     parts = len(seen.own_parts)
     if not parts:
         return 0
@@ -89,7 +89,7 @@ def most_revealed(
 ) -> tuple[int, int]:
     """At most how many labels, and of how many. One track's scores may tell another's labels."""
     secrets = [
-        _secret(spec, read)
+        _withheld_labels(spec, read)
         for spec in (challenge.labels.specs.values() if challenge.labels else [])
         if "test" in spec.splits
     ]
@@ -109,7 +109,7 @@ def exposure(challenge: Challenge, read: Read = storage.read) -> str:
     revealed, count = most_revealed(challenge, phases, read)
     amount = f"all {count:,}" if revealed == count else f"at most {revealed:,} of the {count:,}"
     sentence = f"One team's attempts could reveal {amount} test labels"
-    shown = [phase for phase in phases if sight(phase, organizer=False).own_parts]
+    shown = [phase for phase in phases if visibility_of(phase, organizer=False).own_parts]
     if revealed and all(phase.private_share and not phase.published_at for phase in shown):
         return f"{sentence}, and none of those in the private part."
     return f"{sentence}."

@@ -11,7 +11,7 @@ from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.data.manifest import Manifest
 from affectboard_scoring.scorer.scorer import Scorer
 
-from ..core import storage
+from ..runtime import storage
 from .models import LabelVersion, Phase, Track
 from .specs import StoredTrack
 

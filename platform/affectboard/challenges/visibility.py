@@ -1,4 +1,4 @@
-"""Who may see which score. Every page, reply, export, mail, sort order and cache asks `sight`."""
+"""Who may see which score. Every page, reply, export, mail, sort order and cache asks `visibility_of`."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ LIVE, FROZEN, FINAL = "live", "frozen", "final"
 
 
 @dataclass(frozen=True)
-class Sight:
+class Visibility:
     boards: tuple[str, ...]  # the first is shown by default
     own_parts: tuple[str, ...]  # of the scores of the viewer's own team; the first is the headline
     detail: Detail  # of any entry
@@ -29,16 +29,18 @@ def boards_of(phase: Phase) -> tuple[str, ...]:
     return tuple(boards)
 
 
-def deciding(phase: Phase) -> str:
+def deciding_board_name(phase: Phase) -> str:
     """The board whose ranking is, or will be, final."""
     return FINAL if phase.private_share else LIVE
 
 
-def sight(phase: Phase, organizer: bool) -> Sight:
+def visibility_of(phase: Phase, organizer: bool) -> Visibility:
     detail = counting_detail = _detail(phase, organizer)
     if phase.published_at and not phase.post_challenge:
         counting_detail = max(detail, Detail.BY_TARGET)
-    return Sight(_boards(phase, organizer), _own_parts(phase, organizer), detail, counting_detail)
+    return Visibility(
+        _boards(phase, organizer), _own_parts(phase, organizer), detail, counting_detail
+    )
 
 
 def _detail(phase: Phase, organizer: bool) -> Detail:

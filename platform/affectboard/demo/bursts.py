@@ -8,7 +8,7 @@ import numpy as np
 from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.tables.writing import csv_text
 
-from .definitions import shipped_definition, write_stand_in
+from .definitions import included_definition, write_stand_in
 
 A_VB_CLIPS = (19_990, 19_396, 19_815)
 A_VB_SPEAKERS = (571, 568, 563)
@@ -39,7 +39,7 @@ def write_bursts(
 ) -> Path:
     """Write a whole challenge folder. Clips last `seconds` on average; with None, there is no audio."""
     random = np.random.default_rng(seed)
-    tracks = {track["slug"]: track for track in shipped_definition("a-vb-2022")["tracks"]}
+    tracks = {track["slug"]: track for track in included_definition("a-vb-2022")["tracks"]}
     count = sum(clips)
     shuffled = random.permutation(count)
     split = np.repeat(range(3), clips)[shuffled]

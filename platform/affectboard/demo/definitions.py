@@ -10,12 +10,12 @@ import tomli_w
 from affectboard_scoring.challenge.included import FIXTURES
 
 
-def shipped_definition(name: str) -> dict[str, Any]:
+def included_definition(name: str) -> dict[str, Any]:
     return tomllib.loads((FIXTURES / name / "challenge.toml").read_text())
 
 
-def write_stand_in(folder: Path, shipped: str, slug: str, title: str, description: str) -> None:
-    definition = shipped_definition(shipped)
+def write_stand_in(folder: Path, included: str, slug: str, title: str, description: str) -> None:
+    definition = included_definition(included)
     definition.update(slug=slug, title=title, licence_mode="online")
     for track in definition["tracks"]:
         del track["published"]  # those figures belong to the real corpus

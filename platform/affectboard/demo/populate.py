@@ -19,10 +19,10 @@ from ..accounts.addresses import account_for
 from ..accounts.models import User
 from ..challenges.models import Challenge
 from ..leaderboards.ranking import rank_stale
-from ..organizing.bundle import make_bundle
-from ..organizing.loading import load
-from ..organizing.people import add_organizer
+from ..loading.bundle import make_bundle
+from ..loading.load import load
 from ..participation.licences import sign
+from ..participation.organizers import add_organizer
 from ..participation.teams import describe_team, found_team
 from ..submissions.evaluation import evaluate
 from ..submissions.intake import Upload, submit

@@ -8,14 +8,14 @@ from affectboard_scoring.scorer.scorer import Scorer
 
 from ..challenges.models import LabelVersion, Phase, Track
 from ..challenges.stored import PRIVATE, PUBLIC, scorers
-from ..challenges.visibility import FINAL, LIVE, deciding
+from ..challenges.visibility import FINAL, LIVE, deciding_board_name
 from ..submissions.evaluation import predictions_of
 from ..submissions.models import Submission
 from .reading import VisibleBoard, board_for
 
 
 def deciding_board(phase: Phase, track: Track) -> VisibleBoard | None:
-    return board_for(phase, track, organizer=True, name=deciding(phase))
+    return board_for(phase, track, organizer=True, name=deciding_board_name(phase))
 
 
 def _deciding_scorer(phase: Phase, track: Track) -> Scorer:

@@ -10,7 +10,7 @@ class Board(models.Model):
     track = models.ForeignKey(Track, models.CASCADE, related_name="boards")
     wanted = models.PositiveBigIntegerField(default=1)
     built = models.PositiveBigIntegerField(default=0)
-    standings = models.TextField(
+    rankings = models.TextField(
         default="{}"
     )  # JSON, by the names in `visibility`; read it through `reading`
 

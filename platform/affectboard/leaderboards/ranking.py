@@ -9,14 +9,14 @@ from django.db.models import F
 from django.dispatch import receiver
 
 from ..celery import SCORING
-from ..challenges.changes import expire_pages, locked, standings_changed
+from ..challenges.changes import boards_changed, expire_pages, locked
 from ..challenges.models import Challenge, LabelVersion
 from ..challenges.visibility import boards_of
-from ..core.jobs import ring_task
-from ..core.sweeps import Chore, sweeping
+from ..runtime.jobs import send_task
+from ..runtime.sweeps import Chore, sweeping
 from .entries import Rankings
 from .models import Board
-from .standings import Ranker, describe
+from .ranker import Ranker, describe
 
 logger = logging.getLogger(__name__)
 TASK = "affectboard.rank"
@@ -24,7 +24,7 @@ _SWEEP_SECONDS = 5.0
 _swept_at = 0.0
 
 
-@receiver(standings_changed)
+@receiver(boards_changed)
 def _mark_stale(
     challenge: Challenge, phase_id: int | None = None, track_id: int | None = None, **_: Any
 ) -> None:
@@ -33,7 +33,7 @@ def _mark_stale(
         boards = Board.objects.filter(phase=phase_id, track=track_id)
     boards.update(wanted=F("wanted") + 1)
     for pk, wanted in boards.values_list("pk", "wanted"):
-        ring_task(TASK, SCORING, pk, wanted)
+        send_task(TASK, SCORING, pk, wanted)
 
 
 @receiver(sweeping)
@@ -61,19 +61,19 @@ def rank(board_id: int, wanted: int) -> None:
     found = Board.objects.filter(pk=board_id, built__lt=wanted).select_related(
         "phase__challenge", "track"
     )
-    if (board := found.defer("standings").first()) is None:
+    if (board := found.defer("rankings").first()) is None:
         return
     phase = board.phase
     if phase.published_at:
-        standings = _with_current_descriptions(board)
+        rankings = _with_current_descriptions(board)
     else:
         ranker = Ranker(phase, board.track, LabelVersion.objects.get(pk=phase.labels_id))
-        standings = {name: ranker.ranking(name) for name in boards_of(phase)}
-    text = msgspec.json.encode(standings).decode()
+        rankings = {name: ranker.ranking(name) for name in boards_of(phase)}
+    text = msgspec.json.encode(rankings).decode()
     with locked(phase.challenge, shared=True):
         # A build that began later knows more, so this one must not replace it.
         if Board.objects.filter(pk=board.pk, built__lt=board.wanted).update(
-            built=board.wanted, standings=text
+            built=board.wanted, rankings=text
         ):
             expire_pages(phase.challenge_id)
 
@@ -97,7 +97,7 @@ def rank_stale(challenge: Challenge) -> None:
 
 def _with_current_descriptions(board: Board) -> Rankings:
     """Published ranks, names and scores stay. A team may still add its method, paper and code."""
-    rankings = msgspec.json.decode(board.standings, type=Rankings)
+    rankings = msgspec.json.decode(board.rankings, type=Rankings)
     teams = board.phase.challenge.teams.exclude(name_key=None).in_bulk()
     for ranking in rankings.values():
         for entry in ranking.entries:

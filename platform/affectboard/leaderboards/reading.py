@@ -12,9 +12,9 @@ from affectboard_scoring.contract.report import Detail, Value
 from affectboard_scoring.contract.spec import MetricSpec
 
 from ..challenges.models import Phase, Track
-from ..challenges.visibility import sight
-from ..core.errors import Invalid
+from ..challenges.visibility import visibility_of
 from ..participation.teams import name_key
+from ..runtime.errors import Invalid
 from .entries import Entry, Ranking, Rankings
 from .models import Board
 
@@ -104,7 +104,7 @@ class VisibleBoard:
 
 def board_for(phase: Phase, track: Track, organizer: bool, name: str = "") -> VisibleBoard | None:
     """None if the phase shows this viewer no board."""
-    seen = sight(phase, organizer)
+    seen = visibility_of(phase, organizer)
     if not seen.boards:
         return None
     if name and name not in seen.boards:
@@ -121,7 +121,7 @@ def _rankings(phase: Phase, track: Track, detailed: bool) -> Rankings:
     key = (phase.challenge.secret, found[0], detailed)
     with _lock:
         if key not in _parsed or _parsed[key][0] != found[1]:
-            built, text = boards.values_list("built", "standings").get()
+            built, text = boards.values_list("built", "rankings").get()
             rankings = msgspec.json.decode(text, type=Rankings)
             if not detailed:
                 rankings = {name: one.with_one_number() for name, one in rankings.items()}

@@ -5,18 +5,18 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from ..accounts.models import User
-from ..challenges.changes import locked, log, notify, standings_changed
+from ..challenges.changes import boards_changed, locked, log, notify
 from ..challenges.models import Challenge
-from ..core.errors import Conflict, Invalid
-from ..core.mail import absolute, queue_mail
-from ..core.rates import Rate
-from ..core.text import clean_email, clean_line
+from ..runtime.errors import Conflict, Invalid
+from ..runtime.mail import absolute_url, queue_mail
+from ..runtime.rates import Rate
+from ..runtime.text import clean_email, clean_line
 from .ledger import Ledger
 from .licences import require_admitted
 from .models import Invitation, MergeOffer, Team
 from .teams import (
-    absorb,
     add_member,
+    move_entries,
     name_key,
     remove_member,
     require_captain,
@@ -58,7 +58,7 @@ def invite(
             [email],
             f"[{challenge.title}] An invitation to the team {team.name}",
             f"{captain.name} invites you to the team “{team.name}”. Sign in or sign up with this address, sign "
-            f"the licence, and accept on the team page:\n\n{absolute(reverse('team', args=[challenge.slug]))}\n",
+            f"the licence, and accept on the team page:\n\n{absolute_url(reverse('team', args=[challenge.slug]))}\n",
         )
     return invitation
 
@@ -130,7 +130,7 @@ def accept_merge(captain: User, challenge: Challenge, offer_id: int) -> Team:
                 f"Together the teams have {size} members, and the limit is {challenge.team_size}."
             )
         require_merging_time(challenge)
-        absorb(host, guest)
+        move_entries(host, guest)
         ledger = Ledger(host)
         ledger.require_within_caps(ledger.take_on(guest.attempts.order_by("pk")), "The merge")
         for member in members:
@@ -144,7 +144,7 @@ def accept_merge(captain: User, challenge: Challenge, offer_id: int) -> Team:
             "Your teams have merged",
             f"“{guest.name}” is now part of “{host.name}”.",
         )
-        standings_changed.send(None, challenge=challenge)
+        boards_changed.send(None, challenge=challenge)
     return host
 
 

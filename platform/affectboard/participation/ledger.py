@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from ..accounts.models import User
 from ..challenges.models import Challenge, Phase, Track
-from ..core.errors import CapReached, Denied
-from ..core.text import utc_text
+from ..runtime.errors import CapReached, Denied
+from ..runtime.text import utc_text
 from .identity import same_person
 from .models import Attempt, Membership, Ruling, Team
 

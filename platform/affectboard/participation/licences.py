@@ -11,13 +11,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..challenges.access import Viewer
+from ..challenges.access import Viewer, is_organizer
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge
-from ..core import storage
-from ..core.errors import Conflict, Denied, Invalid
-from ..core.rates import Rate
-from ..core.text import clean_line, utc_text
+from ..runtime import storage
+from ..runtime.errors import Conflict, Denied, Invalid
+from ..runtime.rates import Rate
+from ..runtime.text import clean_line, utc_text
 from .identity import same_person
 from .mailboxes import mailbox_of
 from .models import LicenceVersion, Signature
@@ -38,7 +38,7 @@ _NO_ORGANIZER = (
 
 
 @dataclass(frozen=True)
-class Standing:
+class Admission:
     state: str  # "admitted", or a key of _NOT_ADMITTED
     signature: Signature | None = None
 
@@ -94,23 +94,23 @@ def turned_away(user: User, challenge: Challenge) -> str:
     return last.status if last and last.status in Signature.TURNED_AWAY else ""
 
 
-def standing(viewer: Viewer, challenge: Challenge) -> Standing:
+def admission_of(viewer: Viewer, challenge: Challenge) -> Admission:
     if not isinstance(viewer, User):
-        return Standing("unsigned")
+        return Admission("unsigned")
     signature = newest_signatures(challenge).filter(user=viewer).select_related("licence").first()
     if signature is None:
-        return Standing("unsigned")
+        return Admission("unsigned")
     if signature.status in Signature.TURNED_AWAY:
-        return Standing(signature.status, signature)
+        return Admission(signature.status, signature)
     if signature.licence.number < oldest_valid_number(challenge):
-        return Standing("outdated", signature)
-    return Standing(
+        return Admission("outdated", signature)
+    return Admission(
         "admitted" if signature.status == Signature.Status.APPROVED else "pending", signature
     )
 
 
 def require_admitted(viewer: Viewer, challenge: Challenge) -> None:
-    if not (found := standing(viewer, challenge)).admitted:
+    if not (found := admission_of(viewer, challenge)).admitted:
         raise Denied(found.obstacle)
 
 
@@ -129,7 +129,7 @@ def sign(
         )
     SIGNATURES.spend(user.pk)
     with locked(challenge):
-        licence, before = current_licence(challenge), standing(user, challenge)
+        licence, before = current_licence(challenge), admission_of(user, challenge)
         if version != licence.number:
             raise Conflict(
                 f"The licence is now at version {licence.number}. Read that one, then sign."
@@ -267,10 +267,10 @@ def publish_licence(
 
 def signers(challenge: Challenge) -> QuerySet[User]:
     """Everyone who is admitted or waits to be."""
-    standing_ones = newest_signatures(challenge).filter(
+    valid = newest_signatures(challenge).filter(
         status__in=[Signature.Status.APPROVED, Signature.Status.PENDING]
     )
-    return User.objects.filter(signatures__in=standing_ones, is_active=True)
+    return User.objects.filter(signatures__in=valid, is_active=True)
 
 
 def signed_copy(signature: Signature) -> str:
@@ -281,3 +281,8 @@ def signed_copy(signature: Signature) -> str:
         f"Signed: {utc_text(signature.signed_at)} ({signature.get_method_display()})\n"
         f"Status: {signature.status}\n\n{'-' * 72}\n\n{licence.text}"
     )
+
+
+def require_data_access(viewer: Viewer, challenge: Challenge) -> None:
+    if not is_organizer(viewer, challenge):
+        require_admitted(viewer, challenge)

@@ -14,10 +14,10 @@ from ..accounts.addresses import account_for, how_to_sign_in, is_verified
 from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge
-from ..core.errors import Conflict, Denied
-from ..core.text import clean_line
+from ..runtime.errors import Conflict, Denied
+from ..runtime.text import clean_line
 from .identity import remember, same_person
-from .licences import current_licence, other_account, record_signature, standing, turned_away
+from .licences import admission_of, current_licence, other_account, record_signature, turned_away
 from .models import LicenceVersion, Membership, Signature, Team
 from .roster_file import Row
 from .teams import add_member, name_key, new_team, team_of
@@ -89,7 +89,7 @@ _ADMISSIONS = {
 
 def _admissible(user: User, challenge: Challenge) -> str:
     """Where the person stands, if a roster may name them."""
-    state = standing(user, challenge).state
+    state = admission_of(user, challenge).state
     if state in ("admitted", "outdated"):
         return state
     if state == "unsigned" and (other := other_account(user, challenge)):

@@ -6,10 +6,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..challenges.changes import locked, log, notify, standings_changed
+from ..challenges.changes import boards_changed, locked, log, notify
 from ..challenges.models import Phase, Track
-from ..core.errors import Conflict, Invalid
-from ..core.text import clean_line
+from ..runtime.errors import Conflict, Invalid
+from ..runtime.text import clean_line
 from .ledger import describe
 from .models import Ruling, Team
 
@@ -45,7 +45,7 @@ def set_disqualified(organizer: User, team: Team, disqualified: bool, reason: st
         team.save(update_fields=["disqualified_at"])
         kind = Ruling.Kind.DISQUALIFIED if disqualified else Ruling.Kind.REINSTATED
         _rule(organizer, Ruling(team=team, kind=kind), reason)
-        standings_changed.send(None, challenge=team.challenge)
+        boards_changed.send(None, challenge=team.challenge)
 
 
 def _rule(organizer: User, ruling: Ruling, reason: str) -> None:

@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from ..accounts.models import User
 from ..challenges.access import Viewer
-from ..challenges.changes import locked, log, notify, standings_changed
+from ..challenges.changes import boards_changed, locked, log, notify
 from ..challenges.models import Challenge, Phase
-from ..core.errors import Conflict, Denied, Invalid
-from ..core.rates import Rate
-from ..core.text import clean_line, clean_link
+from ..runtime.errors import Conflict, Denied, Invalid
+from ..runtime.rates import Rate
+from ..runtime.text import clean_line, clean_link
 from .identity import same_person
 from .ledger import Ledger, carried_by
 from .licences import require_admitted
@@ -100,7 +100,7 @@ def require_merging_time(challenge: Challenge) -> None:
             )
 
 
-def absorb(target: Team, source: Team) -> None:
+def move_entries(target: Team, source: Team) -> None:
     """Move entries and rulings. A choice, method or link comes along unless `target` has one."""
     rival_choice = target.submissions.filter(
         chosen=True, phase=OuterRef("phase"), track=OuterRef("track")
@@ -140,7 +140,7 @@ def add_member(team: Team, user: User) -> list[Attempt]:
         team.save(update_fields=["captain"])
     team.memberships.create(challenge=challenge, user=user)
     Invitation.objects.filter(team__challenge=challenge, email=user.email).delete()
-    _restate(team)
+    _mark_boards_changed(team)
     return brought
 
 
@@ -150,11 +150,11 @@ def _bring_past(team: Team, user: User, latest: Membership, alone: bool) -> list
     for abandoned in abandoned_by(user, team.challenge):
         if not alone or team.submissions.exists():
             require_merging_time(team.challenge)
-        absorb(team, abandoned)
+        move_entries(team, abandoned)
         Team.objects.filter(pk=abandoned.pk).update(name_key=None)
     # Someone who founds their team again keeps its method and links, even before a first entry.
     if alone and (former := _emptied_by(user, team.challenge).filter(pk=latest.team_id).first()):
-        absorb(team, former)
+        move_entries(team, former)
     ledger = Ledger(team)
     brought = ledger.take_on(carried_by(user, team.challenge))
     if not alone:  # someone who starts alone may be over the cap, and then simply has nothing left
@@ -175,12 +175,12 @@ def remove_member(team: Team, user: User) -> None:
         if not team.submissions.exists():
             team.name_key = None
     team.save(update_fields=["captain", "name_key"])
-    _restate(team)
+    _mark_boards_changed(team)
 
 
-def _restate(team: Team) -> None:
+def _mark_boards_changed(team: Team) -> None:
     if team.submissions.exists():
-        standings_changed.send(None, challenge=team.challenge)
+        boards_changed.send(None, challenge=team.challenge)
 
 
 def leave_team(user: User, challenge: Challenge) -> None:
@@ -251,5 +251,5 @@ def describe_team(
         if code_url is not None:
             team.code_url = clean_link(code_url, "link to the code")
         team.save()
-        _restate(team)
+        _mark_boards_changed(team)
     return team

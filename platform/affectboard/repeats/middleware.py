@@ -11,9 +11,10 @@ from django.contrib.messages.storage.cookie import CookieStorage
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, UnreadablePostError
 
-from ..core.errors import Unavailable
-from ..core.middleware import database_down, refusal
-from ..core.pages import has_acted, is_api, received_at
+from ..runtime.errors import Unavailable
+from ..web.forms import received_at
+from ..web.middleware import database_down, refusal
+from ..web.replies import has_acted, is_api
 from .sending import KeptReply, Sending, session_of
 
 logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from django.db import models
 from django.dispatch import receiver
 from django.utils import timezone
 
-from ..core.sweeps import tidying
+from ..runtime.sweeps import tidying
 
 
 class SentForm(models.Model):

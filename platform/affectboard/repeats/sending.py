@@ -18,7 +18,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from ..core.errors import Unavailable
+from ..runtime.errors import Unavailable
 from .models import SentForm
 
 KEPT_FOR = timedelta(minutes=10)

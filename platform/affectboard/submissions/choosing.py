@@ -3,11 +3,11 @@
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..challenges.changes import locked, log, standings_changed
+from ..challenges.changes import boards_changed, locked, log
 from ..challenges.models import Phase
-from ..core.errors import Conflict, Denied
 from ..participation.ledger import Ledger
 from ..participation.teams import TEAM_CHANGES, require_team
+from ..runtime.errors import Conflict, Denied
 from .models import Status, Submission
 
 
@@ -28,6 +28,6 @@ def choose(user: User, submission: Submission) -> None:
         submission.chosen = True
         submission.save(update_fields=["chosen"])
         log(challenge, user, "chose an entry", f"{team.name}: submission {submission.pk}")
-        standings_changed.send(
+        boards_changed.send(
             None, challenge=challenge, phase_id=phase.pk, track_id=submission.track_id
         )

@@ -9,12 +9,12 @@ from django.utils import timezone
 from affectboard_scoring import Predictions, Refusal, Report
 from affectboard_scoring.scorer.predictions import read_accepted
 
-from ..challenges.changes import locked, log, notify, standings_changed
+from ..challenges.changes import boards_changed, locked, log, notify
 from ..challenges.models import LabelVersion
 from ..challenges.stored import manifest_for, scorers
-from ..core import storage
-from ..core.jobs import carry_out, ring
 from ..participation.ledger import give_back
+from ..runtime import storage
+from ..runtime.jobs import carry_out, wake_worker
 from .models import Evaluation, Score, Status, Submission
 from .scores import announce, score_row
 
@@ -31,7 +31,7 @@ def queue_evaluations(submission: Submission) -> list[Evaluation]:
         submission.evaluations.create(labels_id=pk) for pk in versions.values_list("pk", flat=True)
     ]
     for evaluation in evaluations:
-        ring(evaluation)
+        wake_worker(evaluation)
     return evaluations
 
 
@@ -108,7 +108,7 @@ def _finish(
         else:
             Submission.objects.filter(pk=submission.pk).update(status=status)
             announce(submission, reports)
-        standings_changed.send(
+        boards_changed.send(
             None, challenge=challenge, phase_id=submission.phase_id, track_id=submission.track_id
         )
     logger.info("Submission %s is %s", submission.pk, status)

@@ -18,14 +18,14 @@ from ..challenges.access import current_phase, is_organizer, named_phase
 from ..challenges.changes import locked, log
 from ..challenges.models import Challenge, LabelVersion, Phase, Track
 from ..challenges.stored import manifest_for
-from ..core import storage
-from ..core.errors import Conflict, Denied, Unavailable
-from ..core.rates import Rate
-from ..core.text import clean_line
 from ..participation.ledger import Ledger
 from ..participation.licences import require_admitted
 from ..participation.models import Team
 from ..participation.teams import require_qualified, require_team
+from ..runtime import storage
+from ..runtime.errors import Conflict, Denied, Unavailable
+from ..runtime.rates import Rate
+from ..runtime.text import clean_line
 from .evaluation import queue_evaluations
 from .models import Status, Submission
 

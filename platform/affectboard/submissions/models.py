@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from ..accounts.models import User
 from ..challenges.models import LabelVersion, Phase, Track, new_secret
-from ..core.models import Job
 from ..participation.models import Team
+from ..runtime.models import Job
 
 
 class Status(models.TextChoices):

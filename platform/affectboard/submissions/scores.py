@@ -1,4 +1,4 @@
-"""A submission's scores as a given viewer gets them: only what `sight` allows, and rounded."""
+"""A submission's scores as a given viewer gets them: only what `visibility_of` allows, and rounded."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from affectboard_scoring.contract.rounding import score_text
 from ..accounts.models import User
 from ..challenges.access import is_organizer, require_visible
 from ..challenges.changes import notify
-from ..challenges.visibility import sight
+from ..challenges.visibility import visibility_of
 from ..participation.teams import team_of
 from .models import Evaluation, Score, Submission
 
@@ -54,7 +54,7 @@ def score_row(evaluation: Evaluation, part: str, report: Report) -> Score:
 
 
 def detail_for(submission: Submission, organizer: bool) -> Detail:
-    allowed = sight(submission.phase, organizer)
+    allowed = visibility_of(submission.phase, organizer)
     return allowed.counting_detail if submission.counted else allowed.detail
 
 
@@ -80,7 +80,7 @@ def scores_for(
     return {
         pk: [
             ShownScore(part, _report(*texts).shown(detail_for(submission, organizer)))
-            for part in sight(submission.phase, organizer).own_parts
+            for part in visibility_of(submission.phase, organizer).own_parts
             if (texts := stored.get((pk, submission.phase.labels_id, part)))
         ]
         for pk, submission in by_id.items()
@@ -113,7 +113,7 @@ def announce(submission: Submission, reports: dict[str, Report]) -> None:
     if submission.user is None or not submission.user.mail_scores:
         return
     text = "Its score stays hidden until the results are published."
-    for part in sight(submission.phase, organizer=False).own_parts[:1]:
+    for part in visibility_of(submission.phase, organizer=False).own_parts[:1]:
         text = f"{reports[part].ranking.title}: {score_text(reports[part].score)}"
     subject = f"Submission {submission.pk} to {submission.track.title} is scored"
     notify(

@@ -10,12 +10,12 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from ..challenges.models import Phase
-from ..core import storage
-from ..core.errors import Conflict, Unavailable
-from ..core.sweeps import tidying
-from ..core.text import clean_line
 from ..participation.ledger import Ledger
 from ..participation.teams import require_team
+from ..runtime import storage
+from ..runtime.errors import Conflict, Unavailable
+from ..runtime.sweeps import tidying
+from ..runtime.text import clean_line
 from .intake import Upload, file_name, submit
 from .models import CheckedFile, Submission
 

@@ -11,7 +11,7 @@ from filelock import FileLock
 from affectboard_scoring import Challenge, load_challenge
 
 from ..challenges.models import DataFile, LabelVersion
-from ..core import storage
+from ..runtime import storage
 
 
 class SharedStore:

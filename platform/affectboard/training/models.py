@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from ..celery import TRAINING
 from ..challenges.models import LabelVersion, Track
-from ..core.models import Job
+from ..runtime.models import Job
 
 
 class TrainingJob(Job):

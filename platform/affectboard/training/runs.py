@@ -1,22 +1,39 @@
 """Ask for baseline runs, and put finished ones on the boards. None of this loads the code that trains."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from affectboard_baselines.catalogue import SYSTEMS, Options, System
 from affectboard_scoring.contract.problems import listed
 
 from ..accounts.models import User
-from ..challenges.changes import locked, log, standings_changed
+from ..challenges.access import Viewer, find_challenge
+from ..challenges.changes import boards_changed, locked, log
 from ..challenges.models import Challenge, LabelVersion, Track
-from ..core.errors import Invalid
-from ..core.jobs import ring
+from ..runtime.errors import Invalid
+from ..runtime.jobs import wake_worker
 from ..submissions.evaluation import queue_evaluations
 from ..submissions.models import Evaluation
 from .models import BaselineRun
+
+
+def system_names() -> list[str]:
+    return list(SYSTEMS)
+
+
+def needs_of(system: str) -> str:
+    """In words, the tracks that a system suits."""
+    kinds, media = SYSTEMS[system].kinds, SYSTEMS[system].media
+    return f"a {' or '.join(kinds)} track with {' or '.join(media)}"
+
+
+def run_options(given: Mapping[str, Any]) -> Options:
+    """Those of a form's or a command's values that are options of a run."""
+    return Options(**{name: given[name] for name in Options.__dataclass_fields__ if name in given})
 
 
 def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
@@ -71,7 +88,7 @@ def request_run(
         )
         log(challenge, actor, "started a baseline", f"{run.title} on {track.title}")
         if queue:
-            ring(run)
+            wake_worker(run)
             return run
         return BaselineRun.claim(run.pk) or run
 
@@ -107,7 +124,7 @@ def _make_current(run: BaselineRun, chosen: bool) -> None:
     run.track.runs.filter(system=run.system).update(current=False, chosen=False)
     run.track.runs.filter(pk=run.pk).update(current=True, chosen=chosen)
     enter_baselines(run.track.challenge)
-    standings_changed.send(None, challenge=run.track.challenge)
+    boards_changed.send(None, challenge=run.track.challenge)
 
 
 def enter_baselines(challenge: Challenge) -> None:
@@ -134,3 +151,10 @@ def unscored_baselines(challenge: Challenge) -> list[int]:
         submission__run__track__challenge=challenge, due_at__isnull=False
     )
     return list(waiting.values_list("pk", flat=True))
+
+
+def find_run(viewer: Viewer, slug: str, pk: int) -> BaselineRun:
+    finished = BaselineRun.objects.filter(
+        track__challenge=find_challenge(viewer, slug), status=BaselineRun.Status.DONE
+    )
+    return get_object_or_404(finished.select_related("track__challenge"), pk=pk)

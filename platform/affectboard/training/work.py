@@ -20,8 +20,8 @@ from affectboard_baselines.workspace import Progress, Workspace
 from affectboard_scoring import Refusal, Track
 
 from ..challenges.changes import locked
-from ..core import storage
-from ..core.jobs import carry_out, ring
+from ..runtime import storage
+from ..runtime.jobs import carry_out, wake_worker
 from .copies import SharedStore, participants_copy
 from .models import BaselineRun, Shard
 from .runs import register
@@ -81,7 +81,7 @@ def perform(
         with suppress(Stopped):
             if _advance(run, share_out, _Reporter(run, on_progress), on_report):
                 soon = timezone.now() + timedelta(seconds=2)
-                run.held().update(due_at=soon, rung_at=None, tries=0)
+                run.held().update(due_at=soon, message_at=None, tries=0)
 
     carry_out(run, work, partial(_give_up, run))
 
@@ -127,7 +127,7 @@ def _share_out(run: BaselineRun, names: list[str]) -> None:
         shard, new = Shard.objects.select_for_update().get_or_create(name=name)
         shard.runs.add(run)
         if new:
-            ring(shard)
+            wake_worker(shard)
 
 
 def extract(shard: Shard) -> None:
@@ -153,7 +153,7 @@ def _release(shard: Shard, runs: list[BaselineRun]) -> None:
             finished.delete()
     for run in runs:
         if not run.shards.exists():
-            ring(run)
+            wake_worker(run)
 
 
 def _train(run: BaselineRun, arguments: tuple[str, Track, Options, Workspace]) -> None:

@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from affectboard_baselines import INSTALL_HINT
 
 from ....challenges.models import Challenge
-from ....core.children import Child
-from ....core.management.commands.serve import Command as Serve
+from ....cli.management.commands.serve import Command as Serve
+from ....server.children import Child
 from ....training.models import BaselineRun
 from ....training.runs import plan
 from ...populate import SAMPLE, SLUGS, demo_logins

@@ -1,9 +1,0 @@
-from django.http import HttpRequest
-
-from .models import User
-
-
-class SignedInRequest(HttpRequest):
-    """For annotating views that only a signed-in person reaches."""
-
-    user: User

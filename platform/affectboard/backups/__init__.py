@@ -1,0 +1,1 @@
+"""Back up a whole site into a folder, and restore it."""

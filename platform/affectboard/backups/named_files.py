@@ -1,0 +1,63 @@
+"""Which stored files the database names, and whether a storage holds them whole."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.files.storage import Storage
+from django.db.models import Model
+
+from ..runtime.errors import Conflict
+
+# Put a file's name in a column or under a JSON key called `stored`, with its length in `size`, and
+# backups will check it. The other three are as old as the first release.
+_KEYS_OF_NAMES = ("stored", "document", "key", "manifest")
+_NAME = re.compile(r"[a-z]+/(.+/)?([0-9a-f]{32}|[0-9a-f]{64})(\.\w+)?")
+_MOST_LISTED = 50
+
+Sizes = dict[str, int | None]  # by stored name; None where the row gives none
+
+
+def named_by(row: Model) -> Sizes:
+    return dict(_search(vars(row)))
+
+
+def _search(value: Any) -> Iterator[tuple[str, int | None]]:
+    if isinstance(value, list):
+        for inner in value:
+            yield from _search(inner)
+    elif isinstance(value, dict):
+        for place, inner in value.items():
+            if place in _KEYS_OF_NAMES and isinstance(inner, str) and _NAME.fullmatch(inner):
+                yield inner, value.get(f"{place}_size", value.get("size"))
+            else:
+                yield from _search(inner)
+
+
+def faults(store: Storage, named: Sizes) -> dict[str, str]:
+    """What is wrong, by the name of each file that is not whole."""
+    return {name: fault for name, size in named.items() if (fault := _fault(store, name, size))}
+
+
+def _fault(store: Any, name: str, size: int | None) -> str | None:
+    try:
+        found = store.size(name)
+    except FileNotFoundError:
+        return "is missing"
+    if size is not None:
+        return None if found == size else f"has {found:,} bytes instead of {size:,}"
+    stem = name.rpartition("/")[2]
+    if len(stem) == 64:  # it is named after its content
+        with store.stream(name) as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != stem:
+                return "is cut short or altered"
+    return None
+
+
+def require_whole(store: Storage, named: Sizes, headline: str) -> None:
+    if found := sorted(faults(store, named).items()):
+        lines = [f"- {name} {fault}" for name, fault in found[:_MOST_LISTED]]
+        if len(found) > _MOST_LISTED:
+            lines.append(f"- and {len(found) - _MOST_LISTED:,} more")
+        raise Conflict("\n".join([headline, *lines]))

@@ -1,0 +1,135 @@
+from django.db.models import Case, Count, Q, When
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from ..challenges.models import Challenge
+from ..participation import organizers, rulings
+from ..participation.licences import newest_signatures, oldest_valid_number
+from ..participation.models import Signature
+from ..participation.review import review
+from ..runtime.text import clean_line
+from ..web.challenge_pages import challenge_page, ledger_context
+from ..web.forms import accepted
+from ..web.paging import page_of
+from ..web.signed_in import SignedInRequest
+from .access import console, done
+from .forms import AttemptsForm, DeadlineForm, RosterForm
+
+
+def _search(request: SignedInRequest) -> str:
+    return clean_line(request.GET.get("q", ""), "search", required=False)
+
+
+@console
+def people(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    text = _search(request)
+    found = newest_signatures(challenge).filter(
+        Q(name__icontains=text) | Q(affiliation__icontains=text) | Q(user__email__icontains=text)
+    )
+    waiting_first = Case(When(status=Signature.Status.PENDING, then=0), default=1)
+    page = page_of(request, found.select_related("user", "licence").order_by(waiting_first, "-pk"))
+    return challenge_page(
+        request,
+        challenge,
+        "console/people.html",
+        form=RosterForm(),
+        page=page,
+        reviewed=review(challenge, page),
+        oldest_valid=oldest_valid_number(challenge),
+        unverified=organizers.unverified(challenge)[:20],
+    )
+
+
+@require_POST
+@console
+def help_verify(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    override = "override" in request.POST
+    organizers.help_verify(
+        request, request.user, challenge, request.POST.get("email", ""), override
+    )
+    message = (
+        "The person can now sign in and take part here."
+        if override
+        else "The mail is on its way again."
+    )
+    return done(request, message, "console_people", challenge)
+
+
+@require_POST
+@console
+def add_organizer(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    user = organizers.add_organizer(request.user, challenge, request.POST.get("email", ""))
+    return done(request, f"{user.email} is an organizer.", "console_people", challenge)
+
+
+@require_POST
+@console
+def remove_organizer(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
+    user = get_object_or_404(challenge.organizers, pk=pk)
+    organizers.remove_organizer(request.user, challenge, user)
+    if user == request.user:
+        return redirect("home")
+    return done(request, f"{user.email} is no longer an organizer.", "console_people", challenge)
+
+
+@require_safe
+@console
+def teams(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    found = (
+        challenge.teams.exclude(name_key=None)
+        .filter(name__icontains=_search(request))
+        .select_related("captain")
+    )
+    members = Count("memberships", filter=Q(memberships__left_at=None), distinct=True)
+    counted = found.annotate(
+        member_count=members, submission_count=Count("submissions", distinct=True)
+    )
+    return challenge_page(
+        request,
+        challenge,
+        "console/teams.html",
+        page=page_of(request, counted.order_by("name_key")),
+    )
+
+
+@console
+def team(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
+    found, ruling = get_object_or_404(challenge.teams, pk=pk), request.POST.get("ruling")
+    attempts = AttemptsForm(
+        request.POST if ruling == "attempts" else None, challenge=challenge, prefix="attempts"
+    )
+    deadline = DeadlineForm(
+        request.POST if ruling == "deadline" else None, challenge=challenge, prefix="deadline"
+    )
+    if admission := ruling in ("disqualify", "reinstate"):
+        rulings.set_disqualified(
+            request.user, found, ruling == "disqualify", request.POST.get("reason", "")
+        )
+    if (
+        admission
+        or accepted(
+            attempts, lambda **fields: rulings.grant_attempts(request.user, found, **fields)
+        )
+        or accepted(
+            deadline, lambda **fields: rulings.extend_deadline(request.user, found, **fields)
+        )
+    ):
+        return done(
+            request,
+            "The decision is in the team's ledger, and mailed to it.",
+            "console_team",
+            challenge,
+            pk,
+        )
+    former = found.memberships.values("user")
+    moved = (
+        challenge.teams.filter(memberships__user__in=former, memberships__left_at=None)
+        .exclude(pk=pk)
+        .distinct()
+    )
+    context = ledger_context(request, found)
+    context["moved"] = moved
+    return challenge_page(
+        request, challenge, "console/team.html", attempts=attempts, deadline=deadline, **context
+    )

@@ -1,0 +1,94 @@
+from django.db.models import Count, Q
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_POST, require_safe
+
+from ..challenges.access import find_track
+from ..challenges.models import Challenge
+from ..leaderboards import analysis
+from ..publishing.results import publish_results
+from ..submissions.models import Status, Submission
+from ..web.challenge_pages import challenge_page
+from ..web.exports import MOST_FUSED, send_paper_pack
+from ..web.paging import page_of
+from ..web.signed_in import SignedInRequest
+from .access import console, done
+
+
+@require_safe
+@console
+def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    failed = Count(
+        "submissions", filter=Q(submissions__status=Status.FAILED, submissions__team__isnull=False)
+    )
+    phases, tracks = (
+        challenge.phases.annotate(failed=failed).order_by("position", "pk"),
+        challenge.tracks.all(),
+    )
+    return challenge_page(
+        request,
+        challenge,
+        "console/results.html",
+        phases=phases,
+        tracks=tracks,
+        most_fused=MOST_FUSED,
+    )
+
+
+@require_POST
+@console
+def publish(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpResponse:
+    publish_results(request.user, get_object_or_404(challenge.phases, slug=phase))
+    return done(
+        request,
+        "The results are published, and the ranking is final.",
+        "console_results",
+        challenge,
+    )
+
+
+@require_safe
+@console
+def paper(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpResponse:
+    return send_paper_pack(challenge, phase, _number(request, "fused") or 10)
+
+
+def _number(request: SignedInRequest, name: str) -> int | None:
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 18 else None
+
+
+@require_safe
+@console
+def analyse(request: SignedInRequest, challenge: Challenge, phase: str, track: str) -> HttpResponse:
+    found, on_track = get_object_or_404(challenge.phases, slug=phase), find_track(challenge, track)
+    if (board := analysis.deciding_board(found, on_track)) is None:
+        raise Http404
+    scored = Submission.objects.filter(
+        phase=found, track=on_track, status=Status.SCORED
+    ).select_related("team", "run")
+    leading = [entry.submission for entry in board.entries[:2]]
+    ids = [
+        _number(request, name) or default
+        for name, default in zip(("first", "second"), leading * 2, strict=False)
+    ]
+    pair = [get_object_or_404(scored, pk=pk) for pk in ids]
+    comparison = analysis.compare(*pair) if pair else None
+    options = {entry.submission: entry.name for entry in board.entries}
+    names = [submission.owner for submission in pair]
+    targets = comparison.first.targets.items() if comparison else []
+    return challenge_page(
+        request,
+        challenge,
+        "console/analyse.html",
+        board=board,
+        options=options
+        | {pk: name for pk, name in zip(ids, names, strict=True) if pk not in options},
+        ids=ids,
+        names=names,
+        comparison=comparison,
+        targets=[
+            (name, value, comparison.second.targets[name]) for name, value in targets if comparison
+        ],
+        page=page_of(request, analysis.rank_shift(found, on_track)),
+    )

@@ -1,1 +1,0 @@
-"""What every app stands on: jobs, files, mail, limits and the processes."""

@@ -1,0 +1,129 @@
+"""Turn a challenge folder into all that the site stores of it, checking it whole on the way."""
+
+import hashlib
+import json
+import shutil
+import zipfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec import structs
+
+from affectboard_scoring import Challenge, ChallengeError, Problem, Track
+from affectboard_scoring.challenge.definition import ChallengeDefinition
+from affectboard_scoring.challenge.giveaways import refuse_giveaways
+from affectboard_scoring.challenge.participants_copy import participants_copy
+from affectboard_scoring.contract.splits import TEST, TRAIN, VALIDATION
+
+from ..challenges.specs import StoredSplit, StoredTrack
+from ..runtime import storage
+
+OnProgress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Bundle:
+    definition: ChallengeDefinition
+    description: str
+    eula: str
+    tracks: dict[str, StoredTrack] = field(default_factory=dict)
+    archives: dict[str, storage.StoredFile] = field(
+        default_factory=dict
+    )  # the participants' copy; labels first
+    unstored: dict[str, Path] = field(default_factory=dict)  # by the name that each gets in storage
+
+    def add(self, folder: str, path: Path) -> storage.StoredFile:
+        described = storage.describe(f"challenges/{self.definition.slug}/{folder}", path)
+        self.unstored[described["stored"]] = path
+        return described
+
+    def read(self, name: str) -> bytes:
+        """A file of this bundle, stored or not, or else one from storage."""
+        return self.unstored[name].read_bytes() if name in self.unstored else storage.read(name)
+
+    def store(self) -> None:
+        for name, path in self.unstored.items():
+            if not storage.exists(name):
+                storage.put(name, path)
+
+
+def make_bundle(
+    challenge: Challenge, scratch: Path, on_progress: OnProgress = lambda *_: None
+) -> Bundle:
+    """The bundle's files lie in `scratch` until it is stored."""
+    definition = challenge.definition
+    challenge.verify()
+    refuse_giveaways(challenge)
+    bundle = Bundle(
+        definition, challenge.text(definition.description), challenge.text(definition.eula)
+    )
+    if not bundle.eula.strip():
+        cause = "challenge.toml: the key eula is missing, or its file is empty"
+        raise ChallengeError(
+            Problem(
+                "missing_key", cause, "Name a Markdown file with the terms that participants sign."
+            )
+        )
+    for track in challenge.tracks:
+        splits = {name: _split(bundle, track, name, scratch) for name in (VALIDATION, TEST)}
+        bundle.tracks[track.slug] = StoredTrack(
+            **structs.asdict(track.spec),
+            media=list(challenge.media),
+            splits={name: split for name, split in splits.items() if split},
+            training_digest=_training_digest(track),
+        )
+    copy = participants_copy(challenge)
+    contents: dict[str, Mapping[str, str | Path]] = {"labels": copy.texts, **copy.media}
+    for name, files in contents.items():
+        path = scratch / f"{definition.slug}-{name}.zip"
+        _pack(path, definition.slug, files, on_progress)
+        bundle.archives[path.name] = bundle.add("downloads", path)
+    return bundle
+
+
+def _training_digest(track: Track) -> str:
+    training = track.items.slices[TRAIN]
+    digest = hashlib.sha256(json.dumps(track.items.ids[training].to_pylist()).encode())
+    digest.update(track.labels.of(training).tobytes())
+    return digest.hexdigest()
+
+
+def _split(bundle: Bundle, track: Track, split: str, scratch: Path) -> StoredSplit | None:
+    """None for a split that cannot be scored; `verify` has made sure that no phase uses it."""
+    try:
+        scorer, manifest = track.scorer(split), track.manifest(split)
+    except ChallengeError:
+        return None
+
+    def stored(folder: str, data: bytes) -> str:
+        path = scratch / f"{track.slug}.{split}.{folder}"
+        path.write_bytes(data)
+        return bundle.add(folder, path)["stored"]
+
+    return StoredSplit(
+        items=len(manifest.ids),
+        labelled=scorer.basis.items,
+        groups=scorer.basis.groups,
+        resampled=scorer.basis.resampled,
+        key=stored("keys", scorer.key.to_bytes()),
+        manifest=stored("manifests", manifest.to_bytes()),
+        digest=scorer.key.digest,
+    )
+
+
+def _pack(
+    path: Path, folder: str, files: Mapping[str, str | Path], on_progress: OnProgress
+) -> None:
+    """Entries carry no dates: those could betray the order of recording, and would change the digest."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for done, (name, content) in enumerate(files.items(), 1):
+            entry = zipfile.ZipInfo(f"{folder}/{name}")
+            entry.external_attr = 0o100644 << 16
+            if isinstance(content, str):
+                archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=1)
+            else:
+                entry.file_size = content.stat().st_size
+                with content.open("rb") as source, archive.open(entry, "w") as packed:
+                    shutil.copyfileobj(source, packed)
+            on_progress(f"packing {path.name}", done, len(files))

@@ -1,0 +1,178 @@
+"""Corrected labels: a new version waits while everything is rescored, and then takes over at once."""
+
+from typing import Any
+
+import msgspec
+from django.db.models import Max, QuerySet
+
+from ..accounts.models import User
+from ..challenges.changes import locked, log, notify
+from ..challenges.models import Challenge, DataFile, LabelVersion
+from ..challenges.visibility import deciding_board_name
+from ..leaderboards.analysis import deciding_board
+from ..leaderboards.ranker import Ranker
+from ..participation.licences import signers
+from ..runtime.errors import Conflict
+from ..submissions.evaluation import fail
+from ..submissions.models import Evaluation, Status, Submission
+from .bundle import Bundle
+from .differences import Edition, differences, only_metrics_differ
+from .phases import require_scoreable, rules_changed
+
+State = LabelVersion.State
+
+
+def waiting_labels(challenge: Challenge) -> LabelVersion | None:
+    return challenge.label_versions.filter(state=State.WAITING).first()
+
+
+def _rescored(challenge: Challenge) -> QuerySet[Submission]:
+    """Published phases keep the labels that they were published with."""
+    return Submission.objects.filter(phase__challenge=challenge, phase__published_at=None).exclude(
+        status=Status.FAILED
+    )
+
+
+def offer_labels(
+    actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bool
+) -> list[str]:
+    """Under the challenge's lock. Returns what changed, in words."""
+    waiting = waiting_labels(challenge)
+    digests = {name: file["sha256"] for name, file in bundle.archives.items()}
+    in_force, offered = Edition.of(challenge.labels), Edition(bundle.tracks, digests)
+    changes = []
+    if waiting:
+        if not differences(Edition.of(waiting), offered):
+            return []
+        discard_labels(actor, waiting)
+        changes.append(f"Labels {waiting.title}, which was waiting, is discarded.")
+    if not (found := differences(in_force, offered)):
+        return changes
+    same_labels = only_metrics_differ(in_force, offered)
+    highest = challenge.label_versions.aggregate(number=Max("number", default=0))["number"]
+    labels = challenge.label_versions.create(
+        number=challenge.labels.number if challenge.labels and same_labels else highest + 1,
+        same_labels=same_labels,
+        tracks=msgspec.to_builtins(bundle.tracks),
+    )
+    DataFile.objects.bulk_create(
+        DataFile(labels=labels, name=name, **file) for name, file in bundle.archives.items()
+    )
+    _require_usable(labels)
+    changes += found
+    to_score = (
+        _rescored(challenge)
+        .filter(track__slug__in=list(labels.tracks))
+        .values_list("pk", flat=True)
+    )
+    Evaluation.objects.bulk_create(
+        Evaluation(submission_id=pk, labels=labels, message_at=None) for pk in to_score
+    )
+    if at_once:
+        _put_in_force(labels)
+        news = "The new metrics are" if same_labels else f"Labels version {labels.number} is"
+        return [*changes, f"{news} in force."]
+    if same_labels:
+        return [*changes, "The new metrics wait: review the ranks and switch in the console."]
+    advice = "review it and switch in the console"
+    return [*changes, f"The changed data waits as labels version {labels.number}: {advice}."]
+
+
+def _require_usable(labels: LabelVersion) -> None:
+    challenge = labels.challenge
+    for phase in challenge.phases.all():
+        require_scoreable(phase, labels)
+    published = challenge.phases.exclude(published_at=None).exists()
+    for track in challenge.tracks.exclude(slug__in=list(labels.tracks)):
+        if published or track.submissions.exclude(team=None).exists():
+            raise Conflict(
+                f"The track {track.slug} has entries or results, so it cannot be removed."
+            )
+
+
+def _put_in_force(labels: LabelVersion) -> None:
+    challenge = labels.challenge
+    for track in challenge.tracks.exclude(slug__in=list(labels.tracks)):
+        track.runs.all().delete()
+        track.delete()
+    for slug in labels.tracks:
+        _add_track(challenge, slug)
+    for slug, described in challenge.loaded.get("tracks", {}).items():
+        challenge.tracks.filter(slug=slug).update(position=described["position"])
+    challenge.label_versions.filter(state=State.IN_FORCE).update(state=State.REPLACED)
+    challenge.label_versions.filter(pk=labels.pk).update(state=State.IN_FORCE)
+    challenge.labels = labels
+    challenge.save(update_fields=["labels"])
+    for status in (Status.QUEUED, Status.SCORED):
+        _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=status).update(
+            status=status
+        )
+    for submission in _rescored(challenge).filter(
+        evaluations__labels=labels, evaluations__status=Status.FAILED
+    ):
+        fail(submission)
+
+
+def _add_track(challenge: Challenge, slug: str) -> None:
+    described = challenge.loaded.get("tracks", {}).get(slug, {})
+    values = {"title": described.get("title", slug), "published": described.get("published", [])}
+    position = challenge.tracks.count()
+    challenge.tracks.get_or_create(
+        slug=slug, defaults=values | {"loaded": values, "position": position}
+    )
+
+
+def unfinished(labels: LabelVersion) -> int:
+    """Scored submissions that have no score by these labels yet."""
+    return labels.evaluations.filter(status=Status.QUEUED, submission__status=Status.SCORED).count()
+
+
+def switch_labels(organizer: User, labels: LabelVersion) -> None:
+    challenge = labels.challenge
+    with locked(challenge):
+        if labels != waiting_labels(challenge):
+            raise Conflict(f"Labels {labels.title} no longer waits.")
+        if left := unfinished(labels):
+            raise Conflict(f"{left} submissions are still being rescored. Switch in a moment.")
+        _require_usable(labels)
+        _put_in_force(labels)
+        rules_changed(challenge)
+        log(challenge, organizer, "switched the labels", f"to {labels.title}")
+        if labels.same_labels:
+            subject = "The metrics have changed"
+            text = "The organizers have changed the metrics, and all entries are rescored."
+        else:
+            subject = "The data was corrected"
+            text = (
+                "The organizers have corrected the data. Entries are rescored, "
+                "and the downloads may have changed."
+            )
+        notify(challenge, signers(challenge), subject, text)
+
+
+def discard_labels(actor: User | None, labels: LabelVersion) -> None:
+    with locked(labels.challenge):
+        if not LabelVersion.objects.filter(pk=labels.pk, state=State.WAITING).update(
+            state=State.DISCARDED
+        ):
+            raise Conflict(f"Labels {labels.title} no longer waits.")
+        labels.evaluations.filter(status=Status.QUEUED).delete()
+        log(labels.challenge, actor, "discarded labels", labels.title)
+
+
+def rank_moves(labels: LabelVersion) -> list[dict[str, Any]]:
+    """For each board, every entry as it stands now and as it would stand by these labels."""
+    boards = []
+    for phase in labels.challenge.phases.filter(published_at=None):
+        for track in labels.challenge.tracks.filter(slug__in=list(labels.tracks)):
+            now = deciding_board(phase, track)
+            before = {(entry.team, entry.run): entry for entry in (now.entries if now else [])}
+            after = Ranker(phase, track, labels).ranking(deciding_board_name(phase)).entries
+            pairs = [(before.get((entry.team, entry.run)), entry) for entry in after]
+            moved = [
+                (old, new)
+                for old, new in pairs
+                if not old or (old.rank, old.score) != (new.rank, new.score)
+            ]
+            boards.append({"phase": phase, "track": track, "moved": moved, "entries": len(pairs)})
+    return boards

@@ -1,0 +1,191 @@
+"""Create or update a challenge from a bundle. A reload keeps what was edited in the console."""
+
+from datetime import UTC, datetime
+from typing import Any, cast
+
+import msgspec
+from django.db import transaction
+from django.db.models import Field
+
+from ..accounts.models import User
+from ..challenges.changes import locked, log
+from ..challenges.exposure import exposure
+from ..challenges.models import Challenge, Phase, Track
+from ..participation.licences import draft_licence, publish_licence
+from ..participation.models import Signature
+from ..runtime.errors import Conflict
+from .bundle import Bundle
+from .labels import offer_labels
+from .phases import delete_phase, rules_changed, save_phase
+
+_CHALLENGE_FIELDS = ("title", "draft", "team_size", "licence_mode")
+
+
+def load(
+    bundle: Bundle,
+    actor: User | None,
+    overwrite: bool = False,
+    preview: bool = False,
+    must_be_new: bool = False,
+) -> tuple[Challenge, list[str]]:
+    """Returns the challenge, and in words what changed and what it exposes. A preview changes nothing."""
+    if not preview:
+        bundle.store()
+    with transaction.atomic():
+        challenge, new = Challenge.objects.get_or_create(slug=bundle.definition.slug)
+        if must_be_new and not new:
+            raise Conflict(f"The slug {challenge.slug} was taken a moment ago.")
+        with locked(challenge):
+            changes = _Load(challenge, bundle, actor, overwrite, new).run()
+        transaction.set_rollback(preview)
+    return challenge, changes
+
+
+def _plain(value: Any) -> Any:
+    return value.astimezone(UTC).isoformat() if isinstance(value, datetime) else value
+
+
+def _default(row: Challenge | Track | Phase, name: str) -> Any:
+    """What a key that the folder has never named stands at, unless it was edited."""
+    return cast("Field[Any, Any]", row._meta.get_field(name)).get_default()
+
+
+def _change(name: str, old: Any, new: Any) -> str:
+    if name in ("description", "published"):
+        return f"the {name.replace('published', 'published figures')} changed"
+    return f"{name} goes from {'none' if old is None else old} to {'none' if new is None else new}"
+
+
+class _Load:
+    def __init__(
+        self, challenge: Challenge, bundle: Bundle, actor: User | None, overwrite: bool, new: bool
+    ) -> None:
+        self.challenge, self.bundle, self.actor, self.overwrite, self.new = (
+            challenge,
+            bundle,
+            actor,
+            overwrite,
+            new,
+        )
+        self.definition = bundle.definition
+        self.changes: list[str] = []
+        self.kept: list[str] = []
+        self.in_use = Signature.objects.filter(licence__challenge=challenge).exists()
+
+    def run(self) -> list[str]:
+        challenge = self.challenge
+        values = self._challenge_values()
+        if self.new:
+            self.changes.append(f"New challenge: {self.definition.title}.")
+            if self.actor:  # made in the console, so it starts as a draft
+                challenge.organizers.add(self.actor)
+        self._merge(challenge, "Challenge", values, self.new)
+        challenge.draft |= self.new and self.actor is not None
+        earlier_eula, challenge.loaded["eula"] = challenge.loaded.get("eula"), self.bundle.eula
+        if self.overwrite:
+            challenge.loaded.pop("removed_phases", None)
+        self._describe_tracks()
+        challenge.save(update_fields=[*values, "loaded"])
+        self._licence(earlier_eula)
+        self._drop_phases()
+        self.changes += offer_labels(self.actor, challenge, self.bundle, at_once=not self.in_use)
+        self._tracks()
+        self._phases()
+        if not challenge.phases.exists():
+            raise Conflict(
+                "No phase would be left: the folder's were removed in the console. Overwrite, or add one."
+            )
+        rules_changed(challenge)
+        if self.changes:
+            log(challenge, self.actor, "loaded the folder", " ".join(self.changes))
+        said = (self.changes or ["Nothing changed."]) + self.kept
+        return [*said, *filter(None, [exposure(challenge, self.bundle.read)])]
+
+    def _challenge_values(self) -> dict[str, Any]:
+        """Who may see the challenge, and how they get in, changes only when the folder asks for it."""
+        values = {name: getattr(self.definition, name) for name in _CHALLENGE_FIELDS}
+        values["description"] = self.bundle.description
+        if values["licence_mode"] is None:
+            del values["licence_mode"]
+        if values["draft"] == self.challenge.loaded.get("draft"):
+            del values["draft"]
+        return values
+
+    def _merge(
+        self, row: Challenge | Track | Phase, label: str, values: dict[str, Any], new: bool
+    ) -> None:
+        for name, value in values.items():
+            now, incoming = _plain(getattr(row, name)), _plain(value)
+            edited = now != row.loaded.get(name, _default(row, name))
+            if now != incoming and edited and not (new or self.overwrite):
+                if name not in row.loaded or incoming != row.loaded[name]:
+                    self.kept.append(
+                        f"{label}: {name} stays as edited in the console, not as in the folder."
+                    )
+            elif now != incoming:
+                setattr(row, name, value)
+                self.changes += [] if new else [f"{label}: {_change(name, now, incoming)}."]
+            row.loaded[name] = incoming
+
+    def _licence(self, before: str | None) -> None:
+        challenge, text = self.challenge, self.bundle.eula
+        current = challenge.licences.exclude(published_at=None).first()
+        if current and current.text == text:
+            challenge.licences.filter(published_at=None).delete()
+        elif current is None or (not self.in_use and (self.overwrite or current.text == before)):
+            number = publish_licence(self.actor, challenge, text, sign_again=False).number
+            self.changes.append(f"Licence version {number} is in force.")
+        elif (text != before or self.overwrite) and not challenge.licences.filter(
+            published_at=None, text=text
+        ).exists():
+            number = draft_licence(challenge, text).number
+            self.changes.append(
+                f"The changed licence waits as version {number}: publish it in the console."
+            )
+
+    def _describe_tracks(self) -> None:
+        """A new track may have to wait for its labels, so what the folder says of it is kept."""
+        self.challenge.loaded["tracks"] = {
+            track.slug: {
+                "title": track.title,
+                "published": msgspec.to_builtins(track.published),
+                "position": position,
+            }
+            for position, track in enumerate(self.definition.tracks)
+        }
+
+    def _tracks(self) -> None:
+        described = self.challenge.loaded["tracks"]
+        for track in self.challenge.tracks.filter(slug__in=list(described)):
+            values = dict(described[track.slug])
+            track.position = values.pop("position")
+            self._merge(track, f"Track {track.slug}", values, new=not track.loaded)
+            track.save()
+
+    def _drop_phases(self) -> None:
+        """Those that came from the folder and have left it. Phases made in the console stay."""
+        for phase in self.challenge.phases.exclude(
+            slug__in=[phase.slug for phase in self.definition.phases]
+        ):
+            if phase.loaded:
+                delete_phase(phase)
+                self.changes.append(f"The phase {phase.slug} is removed.")
+
+    def _phases(self) -> None:
+        for position, definition in enumerate(self.definition.phases):
+            phase = self.challenge.phases.filter(slug=definition.slug).first()
+            if phase and phase.published_at:
+                continue
+            if phase is None and definition.slug in self.challenge.loaded.get("removed_phases", []):
+                continue
+            if phase is None:
+                phase = Phase(challenge=self.challenge, slug=definition.slug)
+                self.changes.append(f"New phase: {definition.slug}.")
+            values = msgspec.structs.asdict(definition)
+            del values["slug"]
+            self._merge(phase, f"Phase {phase.slug}", values, new=phase.pk is None)
+            phase.position = position
+            try:
+                save_phase(phase)
+            except Conflict as conflict:
+                raise Conflict(f"Phase {phase.slug}: {conflict} Nothing was changed.") from None

@@ -1,0 +1,53 @@
+"""Change and publish phases. All but `publish_results` run under the caller's lock on the challenge."""
+
+from affectboard_scoring.challenge.definition import PhaseDefinition
+
+from ..challenges.models import Challenge, LabelVersion, Phase
+from ..leaderboards.ranking import rank_now
+from ..runtime.errors import Conflict
+from ..training.runs import enter_baselines
+
+
+def require_scoreable(phase: Phase, labels: LabelVersion) -> None:
+    for slug, spec in labels.specs.items():
+        if phase.split not in spec.splits:
+            raise Conflict(
+                f"Labels version {labels.number} has no complete {phase.split} labels for the track {slug}."
+            )
+        if phase.private_share and spec.splits[phase.split].groups < 2:
+            raise Conflict(f"The {phase.split} split has too few groups to be divided.")
+
+
+def save_phase(phase: Phase) -> None:
+    try:
+        PhaseDefinition(
+            **{name: getattr(phase, name) for name in PhaseDefinition.__struct_fields__}
+        )
+    except ValueError as error:
+        raise Conflict(f"{str(error).capitalize()}.") from None
+    for labels in phase.challenge.label_versions.filter(state__in=LabelVersion.LIVE):
+        require_scoreable(phase, labels)
+    if before := Phase.objects.filter(pk=phase.pk).first():
+        if before.published_at:
+            raise Conflict("Its results are published, so its rules stay as they are.")
+        if (before.split, before.private_share) != (phase.split, phase.private_share):
+            if before.submissions.exclude(team=None).exists():
+                raise Conflict(
+                    "Teams have submitted, so its split and private share must stay as they are."
+                )
+            before.submissions.all().delete()
+    elif phase.challenge.phases.filter(slug=phase.slug).exists():
+        raise Conflict(f"There is already a phase {phase.slug}.")
+    phase.save()
+
+
+def delete_phase(phase: Phase) -> None:
+    if phase.published_at or phase.submissions.exclude(team=None).exists():
+        raise Conflict(f"The phase {phase.slug} has entries or results, so it cannot be removed.")
+    phase.submissions.all().delete()
+    phase.delete()
+
+
+def rules_changed(challenge: Challenge) -> None:
+    enter_baselines(challenge)
+    rank_now(challenge)

@@ -1,0 +1,90 @@
+"""A challenge folder sent from the browser: first a preview, then the load itself."""
+
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import IO, Any
+
+from django.conf import settings
+from django.dispatch import receiver
+from django.utils import timezone
+
+from affectboard_scoring import load_challenge
+
+from ..accounts.models import User
+from ..challenges.models import Challenge
+from ..runtime import storage
+from ..runtime.errors import Conflict
+from ..runtime.sweeps import tidying
+from .bundle import Bundle, make_bundle
+from .load import load
+from .models import FolderUpload
+from .unzip import unzip_challenge
+
+
+@contextmanager
+def _bundle_of(file: IO[bytes], challenge: Challenge | None) -> Iterator[Bundle]:
+    with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as name:
+        scratch = Path(name)
+        with (scratch / "upload").open("wb") as local:
+            shutil.copyfileobj(file, local)
+        folder = load_challenge(unzip_challenge(scratch / "upload", scratch / "folder"))
+        slug = folder.definition.slug
+        if challenge and slug != challenge.slug:
+            raise Conflict(
+                f"That folder's slug is {slug}, and this challenge's is {challenge.slug}."
+            )
+        if challenge is None and Challenge.objects.filter(slug=slug).exists():
+            raise Conflict(
+                f"The slug {slug} is taken. Choose another, or update that challenge from its own console."
+            )
+        yield make_bundle(folder, scratch)
+
+
+def preview_upload(
+    user: User, challenge: Challenge | None, file: IO[bytes], overwrite: bool
+) -> FolderUpload:
+    with _bundle_of(file, challenge) as bundle:
+        _, changes = load(bundle, user, overwrite, preview=True)
+    stored = storage.put(storage.WAITING + uuid.uuid4().hex, file)
+    return FolderUpload.objects.create(
+        user=user, challenge=challenge, stored=stored, overwrite=overwrite, changes=changes
+    )
+
+
+def apply_upload(upload: FolderUpload) -> Challenge:
+    with storage.stream(upload.stored) as file, _bundle_of(file, upload.challenge) as bundle:
+        if upload.overwrite:
+            _require_as_previewed(upload, bundle)
+        challenge, _ = load(
+            bundle, upload.user, upload.overwrite, must_be_new=upload.challenge is None
+        )
+    _discard(upload)
+    return challenge
+
+
+def _require_as_previewed(upload: FolderUpload, bundle: Bundle) -> None:
+    """Else the folder would replace edits that are newer than its preview."""
+    _, changes = load(bundle, upload.user, upload.overwrite, preview=True)
+    if changes != upload.changes:
+        upload.changes = changes
+        upload.save(update_fields=["changes"])
+        raise Conflict(
+            "The challenge has changed since that preview, so nothing was loaded. "
+            "This is what the folder would do now."
+        )
+
+
+def _discard(upload: FolderUpload) -> None:
+    upload.delete()
+    storage.discard(upload.stored)
+
+
+@receiver(tidying)
+def _discard_expired(**_: Any) -> None:
+    for upload in FolderUpload.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)):
+        _discard(upload)

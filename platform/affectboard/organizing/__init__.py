@@ -1,1 +1,0 @@
-"""What organizers do: load, configure, review, correct, publish and export."""

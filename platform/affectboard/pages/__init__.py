@@ -1,0 +1,1 @@
+"""The pages that visitors and participants see."""

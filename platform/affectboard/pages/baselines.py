@@ -1,0 +1,117 @@
+import json
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.views.decorators.http import require_safe
+
+from ..challenges.access import find_challenge, is_organizer
+from ..leaderboards.reading import board_for
+from ..participation.licences import admission_of, require_data_access
+from ..runtime import storage
+from ..training.models import BaselineRun
+from ..training.runs import find_run
+from ..web.challenge_pages import challenge_page
+from ..web.licensed_files import send_baseline_file
+from ..web.signed_in import SignedInRequest
+from .charts import line_chart
+
+
+@require_safe
+def baselines(request: HttpRequest, slug: str) -> HttpResponse:
+    challenge = find_challenge(request.user, slug)
+    runs = BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related(
+        "track__challenge"
+    )
+    in_order = runs.defer("record", "files").order_by("track__position", "pk")
+    systems: dict[str, list[BaselineRun]] = {}
+    for run in in_order:
+        systems.setdefault(run.system, []).append(run)
+    return challenge_page(request, challenge, "training/list.html", systems=systems.values())
+
+
+def _curves(seeds: list[dict[str, Any]], field: str) -> dict[str, Any] | None:
+    lines = [
+        (
+            [(point["epoch"], point[field]) for point in seed["curve"] if point[field] is not None],
+            seed["chosen"],
+        )
+        for seed in seeds
+    ]
+    return line_chart(lines, lambda epoch: f"epoch {epoch:g}")
+
+
+@require_safe
+def baseline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    run = find_run(request.user, slug, pk)
+    challenge = run.track.challenge
+    organizer = is_organizer(request.user, challenge)
+    boards = filter(
+        None, (board_for(phase, run.track, organizer) for phase in challenge.phases.all())
+    )
+    context: dict[str, Any] = {
+        "run": run,
+        "metric": run.labels.specs[run.track.slug].ranking.title,
+        "scores": [(board, entry) for board in boards if (entry := board.of_run(run.pk))],
+        "licensed": organizer or admission_of(request.user, challenge).admitted,
+        "seconds": sum(run.record["seconds"].values()),
+        "explained": "explanation.json" in run.files,
+        "validation_chart": _curves(run.record["seeds"], "validation"),
+        "loss_chart": _curves(run.record["seeds"], "loss"),
+        "settings": sorted(run.record["settings"].items()),
+        "command": run.record["command"].replace(" DIR ", f" {challenge.slug} "),
+    }
+    return challenge_page(request, challenge, "training/run.html", **context)
+
+
+@require_safe
+@login_required
+def baseline_file(request: SignedInRequest, slug: str, pk: int, name: str) -> HttpResponseBase:
+    return send_baseline_file(request, find_run(request.user, slug, pk), name)
+
+
+def _explanation_file(run: BaselineRun, name: str) -> Any:
+    if name not in run.files:
+        raise Http404
+    return json.loads(storage.read(run.files[name]["stored"]))
+
+
+@require_safe
+@login_required
+def explanation(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
+    run = find_run(request.user, slug, pk)
+    challenge = run.track.challenge
+    require_data_access(request.user, challenge)  # the page quotes the corpus
+    summary = _explanation_file(run, "explanation.json")
+    recordings, dimensions = summary["recordings"], list(summary["dimensions"])
+    name, dimension = (
+        request.GET.get("recording", recordings[0]),
+        request.GET.get("dimension", dimensions[0]),
+    )
+    if name not in recordings or dimension not in dimensions:
+        raise Http404
+    recording = _explanation_file(run, f"explanation/{recordings.index(name)}.json")
+    words = [
+        word | {"relevance": word["relevance"].get(dimension, 0)} for word in recording["words"]
+    ]
+    strongest = max((abs(word["relevance"]) for word in words), default=0) or 1
+    for word in words:
+        word["shade"] = (
+            f"{'up' if word['relevance'] > 0 else 'down'}-{round(4 * abs(word['relevance']) / strongest)}"
+        )
+    context: dict[str, Any] = {
+        "run": run,
+        "recordings": recordings,
+        "dimensions": dimensions,
+        "recording": name,
+        "dimension": dimension,
+        "leading": summary["dimensions"][dimension],
+        "words": words,
+        "delay": run.record["settings"].get("delay", 0),
+        "figure": {
+            "start": recording["start"],
+            "step": recording["step"],
+            **recording["dimensions"][dimension],
+        },
+    }
+    return challenge_page(request, challenge, "training/explanation.html", **context)

@@ -1,0 +1,156 @@
+import zlib
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_safe
+
+from ..challenges.access import board_phase, find_challenge, find_track, is_organizer
+from ..challenges.models import Challenge
+from ..challenges.visibility import FINAL, FROZEN, LIVE, visibility_of
+from ..leaderboards.entries import Entry
+from ..leaderboards.reading import VisibleBoard, board_for
+from ..participation.teams import team_of
+from ..web.caching import cached
+from ..web.paging import page_of
+from .charts import Scale, line_chart
+
+BOARD_TITLES = {LIVE: "Public part", FROZEN: "As frozen", FINAL: "Private part"}
+
+
+def _shared_context(request: HttpRequest, challenge: Challenge) -> dict[str, Any]:
+    phases = list(challenge.phases.all())
+    team = team_of(request.user, challenge)
+    return {
+        "challenge": challenge,
+        "phases": phases,
+        "phase": board_phase(phases, request.GET.get("phase", "")),
+        "tracks": list(challenge.tracks.all()),
+        "organizer": is_organizer(request.user, challenge),
+        "own_team": team.pk if team else 0,
+    }
+
+
+def _live(request: HttpRequest, page: str, part: str, context: dict[str, Any]) -> HttpResponse:
+    """A page whose `part` asks for itself every second, and is sent again only if it has changed."""
+    query = request.GET.copy()
+    seen = query.pop("seen", [None])[-1]
+    request.GET = query  # type: ignore[assignment]
+    html = render_to_string(part, context, request)
+    context |= {"part": html, "seen": str(zlib.crc32(html.encode()))}
+    if seen == context["seen"]:
+        return HttpResponse(status=204, content_type="text/html")
+    return render(request, "leaderboards/live.html" if seen else page, context)
+
+
+@require_safe
+@cached
+def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
+    challenge = find_challenge(request.user, slug)
+    context = _shared_context(request, challenge)
+    context["track"] = found = find_track(challenge, track)
+    phase, organizer = context["phase"], context["organizer"]
+    context["board"] = board = board_for(phase, found, organizer, request.GET.get("board", ""))
+    context["published"] = [
+        {**figure, "score": figure[phase.split]}
+        for figure in found.published
+        if figure[phase.split] is not None
+    ]
+    if board:
+        names = visibility_of(phase, organizer).boards
+        context["boards"] = [
+            (name, BOARD_TITLES[name] if phase.private_share or name != LIVE else "Live")
+            for name in names
+        ]
+        context["only_organizers"] = board.name not in visibility_of(phase, organizer=False).boards
+        context |= _table(request, board, context["own_team"]) | {"chart": _timeline(board)}
+    return _live(request, "leaderboards/board.html", "leaderboards/table.html", context)
+
+
+def _table(request: HttpRequest, board: VisibleBoard, own_team: int) -> dict[str, Any]:
+    sort = request.GET.get("sort", "")
+    sorted_by, columns = board.column(sort), board.metric_columns
+    if sorted_by.name not in [column.name for column in columns]:
+        columns = [columns[0], sorted_by]
+    page = page_of(request, board.listing(sort, request.GET.get("q", "")))
+    own, official = board.of_team(own_team), board.official
+    pinned = [own] if own and not any(entry is own for entry in page) else []
+    entries = [*pinned, *page]
+    ends = (end for entry in entries for end in [entry.score, *(entry.interval or [])])
+    scale = Scale.spanning([*ends, official.score if official else None])
+    rows = [
+        {
+            "entry": entry,
+            "pinned": bool(pinned) and entry is own,
+            "bar": entry.interval
+            and [scale(value) for value in (entry.score or 0, *entry.interval)],
+            "others": [(column, column.value(entry)) for column in columns[1:]],
+        }
+        for entry in entries
+    ]
+    targets = board.target_columns if len(board.ranking.targets) > 1 else []
+    return {
+        "page": page,
+        "rows": rows,
+        "columns": columns,
+        "sorted_by": sorted_by,
+        "sort_choices": [*board.metric_columns, *targets],
+        "baseline_at": scale(official.score) if official and official.score is not None else None,
+        "official": official,
+    }
+
+
+def _timeline(board: VisibleBoard) -> dict[str, Any] | None:
+    records = [(record.at.timestamp(), record.score) for record in board.ranking.timeline]
+    if len(records) < 2:
+        return None
+    steps = [
+        point
+        for (at, score), (until, _) in zip(records, [*records[1:], records[-1]], strict=True)
+        for point in ((at, score), (until, score))
+    ]
+
+    def day(at: float) -> str:
+        return datetime.fromtimestamp(at, UTC).strftime("%d %b %H:%M")
+
+    return line_chart(
+        [(steps, True)], day, board.official.score if board.official else None, records
+    )
+
+
+@require_safe
+@cached
+def overview(request: HttpRequest, slug: str) -> HttpResponse:
+    context = _shared_context(request, find_challenge(request.user, slug))
+    boards = [
+        board_for(context["phase"], track, context["organizer"]) for track in context["tracks"]
+    ]
+    context["boards"] = shown = [board for board in boards if board]
+    by_owner: dict[tuple[int | None, str | None], list[Entry | None]] = {}
+    for column, board in enumerate(shown):
+        for entry in board.entries:
+            by_owner.setdefault((entry.team, entry.system), [None] * len(shown))[column] = entry
+    rows: list[dict[str, Any]] = [
+        {"entry": next(filter(None, cells)), "cells": cells}
+        for cells in sorted(by_owner.values(), key=_breadth_then_rank)
+    ]
+    teams = [row for row in rows if row["entry"].team]
+    context["page"] = page = page_of(request, teams)
+    pinned = [
+        row
+        for row in teams
+        if row["entry"].team == context["own_team"] and row not in page.object_list
+    ]
+    context["rows"] = [*pinned, *page, *(row for row in rows if row["entry"].system)]
+    context["only_organizers"] = (
+        shown and shown[0].name not in visibility_of(context["phase"], organizer=False).boards
+    )
+    return _live(request, "leaderboards/overview.html", "leaderboards/overview_table.html", context)
+
+
+def _breadth_then_rank(cells: list[Entry | None]) -> tuple[int, float]:
+    ranks = [cell.rank for cell in cells if cell and cell.rank]
+    return -len(ranks), fmean(ranks) if ranks else 0

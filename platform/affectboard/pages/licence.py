@@ -1,0 +1,94 @@
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_safe
+
+from ..accounts.models import User
+from ..challenges.access import find_challenge, is_organizer
+from ..challenges.models import DataFile
+from ..participation.licences import admission_of, current_licence, sign, signed_copy
+from ..participation.models import Signature
+from ..web.challenge_pages import challenge_page
+from ..web.downloads import attachment, send_stored
+from ..web.forms import accepted, posted
+from ..web.licensed_files import send_data_file
+from ..web.signed_in import SignedInRequest
+from .forms import SignForm
+
+
+def licence(request: HttpRequest, slug: str) -> HttpResponse:
+    challenge, user = find_challenge(request.user, slug), request.user
+    current, found = current_licence(challenge), admission_of(user, challenge)
+    form = None
+    if isinstance(user, User) and found.may_sign:
+        initial = {
+            "version": current.number,
+            "name": user.name,
+            "affiliation": found.signature and found.signature.affiliation,
+        }
+        form = posted(
+            request,
+            SignForm,
+            initial=initial,
+            countersigned=challenge.licence_mode == "countersigned",
+        )
+        if accepted(form, lambda agree, **signed: sign(user, challenge, **signed)):
+            messages.success(request, "Thank you: the licence is signed.")
+            return redirect(challenge)
+        if form.is_bound:  # the page now shows the current text, so that is what a second try signs
+            form.data = form.data.copy()
+            form.data["version"] = current.number
+    return challenge_page(
+        request,
+        challenge,
+        "participation/licence.html",
+        licence=current,
+        admission=found,
+        form=form,
+    )
+
+
+def find_signature(user: User, slug: str, pk: int) -> Signature:
+    challenge = find_challenge(user, slug)
+    signature = get_object_or_404(Signature, pk=pk, licence__challenge=challenge)
+    if signature.user_id != user.pk and not is_organizer(user, challenge):
+        raise Http404
+    return signature
+
+
+@require_safe
+@login_required
+def signature_copy(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
+    text = signed_copy(find_signature(request.user, slug, pk))
+    return attachment(text, f"{slug}-signed-licence.txt", "text/plain; charset=utf-8")
+
+
+@require_safe
+@login_required
+def signature_document(request: SignedInRequest, slug: str, pk: int) -> HttpResponseBase:
+    signature = find_signature(request.user, slug, pk)
+    if not signature.document:
+        raise Http404
+    return send_stored(
+        request, signature.document, f"{slug}-signature-{pk}.pdf", signature.document_size
+    )
+
+
+@require_safe
+def data(request: HttpRequest, slug: str) -> HttpResponse:
+    challenge = find_challenge(request.user, slug)
+    files = DataFile.objects.filter(labels=challenge.labels_id or 0)
+    return challenge_page(
+        request,
+        challenge,
+        "participation/data.html",
+        files=files,
+        admission=admission_of(request.user, challenge),
+    )
+
+
+@require_safe
+@login_required
+def data_file(request: SignedInRequest, slug: str, name: str) -> HttpResponseBase:
+    return send_data_file(request, request.user, find_challenge(request.user, slug), name)

@@ -1,0 +1,97 @@
+"""One submission beside its board: its own page, and the link that lets a reviewer verify it."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from affectboard_scoring.contract.report import Detail, Report
+
+from ..challenges.access import require_visible
+from ..challenges.visibility import visibility_of
+from ..leaderboards.analysis import breakdowns
+from ..leaderboards.models import Board
+from ..leaderboards.reading import board_for
+from ..participation.ledger import Ledger
+from ..participation.teams import team_of
+from ..runtime.mail import absolute_url
+from ..submissions.models import Status, Submission
+from ..submissions.scores import detail_for, find_submission, listing, scores_for
+from ..web.challenge_pages import challenge_page
+from ..web.signed_in import SignedInRequest
+from .charts import Scale
+from .figures import draw
+
+
+def _scores_context(submission: Submission, organizer: bool) -> dict[str, Any]:
+    """The viewer's default board belongs to the same part of the split as the headline score."""
+    board = board_for(submission.phase, submission.track, organizer)
+    return {
+        "submission": submission,
+        "scores": scores_for([submission], organizer, with_figures=True)[submission.pk],
+        "board": board,
+        "entry": board and board.of_submission(submission.pk),
+        "balance": submission.team
+        and Ledger(submission.team).balance(submission.phase, submission.track),
+    }
+
+
+def _target_rows(report: Report, baseline: dict[str, float | None]) -> list[dict[str, Any]]:
+    scale = Scale.spanning([0, *report.by_target.values(), *baseline.values()], margin=0.02)
+    rows = []
+    for name, value in report.by_target.items():
+        other = baseline.get(name)
+        row: dict[str, Any] = {"name": name, "value": value, "baseline": other}
+        if value is not None:
+            row |= {
+                "left": min(scale(0), scale(value)),
+                "width": round(abs(scale(value) - scale(0)), 2),
+            }
+        if value is not None and other is not None:
+            row |= {"gain": value - other, "mark": scale(other)}
+        rows.append(row)
+    return rows
+
+
+@require_safe
+@login_required
+def submission(request: SignedInRequest, pk: int) -> HttpResponse:
+    found, organizer = find_submission(request.user, pk)
+    challenge, context = found.phase.challenge, _scores_context(found, organizer)
+    if context["scores"]:
+        report = context["scores"][0].report
+        context["official"] = official = context["board"] and context["board"].official
+        context["figures"] = [draw(figure) for figure in report.figures]
+        context["targets"] = _target_rows(report, official.targets if official else {})
+    if organizer:
+        context["history"] = (
+            found.evaluations.select_related("labels").prefetch_related("scores").order_by("-pk")
+        )
+        context["breakdowns"] = breakdowns(found) if found.status == Status.SCORED else {}
+    context |= {
+        "own": found.team is not None and found.team == team_of(request.user, challenge),
+        "ranking": Board.objects.filter(
+            phase=found.phase, track=found.track, built__lt=F("wanted")
+        ).exists(),
+        "team_detail": (team_detail := detail_for(found, organizer=False)),
+        "details_are_private": team_detail == Detail.ONE_NUMBER,
+        "hidden": not visibility_of(found.phase, organizer).own_parts,
+        "proof_url": absolute_url(reverse("verify", args=[found.proof])),
+    }
+    return challenge_page(request, challenge, "submissions/detail.html", **context)
+
+
+@require_safe
+def verify(request: HttpRequest, proof: str) -> HttpResponse:
+    """Whoever holds the link sees the scores that the team sees."""
+    found = get_object_or_404(listing(Submission.objects.exclude(team=None)), proof=proof)
+    challenge = require_visible(request.user, found.phase.challenge)
+    response = challenge_page(
+        request, challenge, "submissions/verify.html", **_scores_context(found, organizer=False)
+    )
+    response["X-Robots-Tag"] = "noindex"
+    return response

@@ -1,0 +1,159 @@
+from typing import Any, cast
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from affectboard_scoring import Refusal
+
+from ..challenges.access import current_phase, find_challenge, find_track, named_phase
+from ..challenges.models import Challenge, LabelVersion, Phase, Track
+from ..participation.ledger import Ledger
+from ..participation.licences import admission_of
+from ..participation.teams import team_of
+from ..runtime.errors import Denied
+from ..submissions import choosing, intake, staging
+from ..submissions.models import Status
+from ..submissions.scores import find_submission, listing, scores_for
+from ..web.challenge_pages import challenge_page
+from ..web.downloads import send_stored
+from ..web.forms import posted, received_at
+from ..web.licensed_files import send_template
+from ..web.paging import page_of
+from ..web.replies import mark_acted
+from ..web.signed_in import SignedInRequest
+from .forms import UploadForm
+
+
+def _shared_context(request: SignedInRequest, challenge: Challenge) -> dict[str, Any]:
+    team, phases, slug = (
+        team_of(request.user, challenge),
+        list(challenge.phases.all()),
+        request.GET.get("phase"),
+    )
+    ledger = Ledger(team) if team else None
+    phase = (
+        named_phase(phases, slug)
+        if slug
+        else current_phase(phases, extensions=ledger.extensions if ledger else None)
+    )
+    deadline = ledger.deadline(phase) if ledger else phase.closes
+    return {
+        "admission": admission_of(request.user, challenge),
+        "team": team,
+        "ledger": ledger,
+        "phases": phases,
+        "phase": phase,
+        "deadline": deadline,
+        "state": phase.state(extended_to=deadline),
+    }
+
+
+@require_safe
+@login_required
+def submissions(request: SignedInRequest, slug: str) -> HttpResponse:
+    challenge = find_challenge(request.user, slug)
+    context = _shared_context(request, challenge)
+    if ledger := context["ledger"]:
+        context["tracks"] = [
+            (track, ledger.balance(context["phase"], track)) for track in challenge.tracks.all()
+        ]
+        context["page"] = page = page_of(request, listing(ledger.team.submissions.all()))
+        scores = scores_for(page, organizer=False)
+        context["rows"] = [(submission, scores[submission.pk]) for submission in page]
+        context["waiting"] = any(submission.status == Status.QUEUED for submission in page)
+    return challenge_page(request, challenge, "submissions/list.html", **context)
+
+
+@login_required
+def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
+    form, arrived = posted(request, UploadForm), received_at(request)
+    challenge = find_challenge(request.user, slug)
+    context, found = _shared_context(request, challenge), find_track(challenge, track)
+    phase: Phase = context["phase"]
+    status = 200
+    if form.is_valid():
+        file, description = form.cleaned_data["file"], form.cleaned_data["description"]
+        upload = intake.Upload(
+            request.user, found, file, file.name, file.size, arrived, phase.slug, description
+        )
+        try:
+            context |= _checked(upload)
+        except Refusal as refusal:
+            context["problems"], status = refusal.problems, 422
+        except Denied as denied:
+            form.add_error(None, str(denied))
+            status = denied.status
+        context["file_name"] = intake.file_name(file.name)
+    context |= _about(found, phase) | {
+        "balance": context["ledger"] and context["ledger"].balance(phase, found)
+    }
+    page = challenge_page(
+        request, challenge, "submissions/submit.html", status, form=form, track=found, **context
+    )
+    return mark_acted(page, bool(context.get("staged")))
+
+
+def _about(track: Track, phase: Phase) -> dict[str, Any]:
+    spec = cast(LabelVersion, track.challenge.labels).specs[track.slug]
+    return {"spec": spec, "items": spec.splits[phase.split].items}
+
+
+def _checked(upload: intake.Upload) -> dict[str, Any]:
+    checked = intake.check(upload)
+    obstacle = intake.obstacle(checked, upload)
+    staged = None if obstacle or checked.repeat_of else staging.stage(upload, checked.phase)
+    return {"checked": checked, "obstacle": obstacle, "staged": staged}
+
+
+@require_POST
+@login_required
+def confirm(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
+    waiting = request.user.checked_files.filter(track__challenge=find_challenge(request.user, slug))
+    try:
+        submission, new = staging.confirm(get_object_or_404(waiting, pk=pk), received_at(request))
+    except Refusal as refusal:
+        raise Denied(
+            f"The track has changed since the check, and nothing was spent. {refusal}"
+        ) from None
+    if not new:
+        messages.info(
+            request, "These predictions were already sent, so no further attempt was spent."
+        )
+    return redirect(submission)
+
+
+@require_safe
+@login_required
+def template(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
+    return send_template(
+        request.user,
+        find_track(find_challenge(request.user, slug), track),
+        request.GET.get("phase", ""),
+    )
+
+
+@require_safe
+@login_required
+def submission_file(request: SignedInRequest, pk: int) -> HttpResponseBase:
+    submission, _ = find_submission(request.user, pk)
+    return send_stored(request, submission.stored, submission.file_name, submission.size)
+
+
+@require_POST
+@login_required
+def choose(request: SignedInRequest, pk: int) -> HttpResponse:
+    submission, _ = find_submission(request.user, pk)
+    choosing.choose(request.user, submission)
+    messages.success(request, "This is now the entry that counts.")
+    return redirect(submission)
+
+
+@require_POST
+@login_required
+def retry(request: SignedInRequest, pk: int) -> HttpResponse:
+    submission, _ = find_submission(request.user, pk)
+    intake.retry(request.user, submission)
+    return redirect(submission)

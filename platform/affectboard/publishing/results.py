@@ -1,0 +1,56 @@
+"""Publish a phase's results."""
+
+from django.urls import reverse
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..challenges.changes import locked, log, notify
+from ..challenges.models import LabelVersion, Phase
+from ..leaderboards.analysis import deciding_board
+from ..leaderboards.ranking import rank_now
+from ..participation.licences import signers
+from ..runtime.errors import Conflict
+from ..submissions.models import Status
+
+_IDS_AT_ONCE = 5_000
+
+
+def publish_results(organizer: User, phase: Phase) -> None:
+    """Close the phase if it is still open, and fix its ranking for good."""
+    challenge = phase.challenge
+    with locked(challenge):
+        phase, now = challenge.phases.get(pk=phase.pk), timezone.now()
+        if phase.state(now) in ("published", "upcoming"):
+            raise Conflict(f"The phase “{phase.title}” is {phase.state(now)}.")
+        if challenge.label_versions.filter(state=LabelVersion.State.WAITING).exists():
+            raise Conflict(
+                "Corrected labels are waiting. Switch to them or discard them first: the ranking will be final."
+            )
+        if waiting := phase.submissions.filter(status=Status.QUEUED).count():
+            raise Conflict(
+                f"{waiting} of its submissions are still being scored. Publish in a moment."
+            )
+        rank_now(challenge)
+        phase.published_at, phase.final_labels_id = now, challenge.labels_id
+        phase.closes = min(phase.closes or now, now)
+        phase.save()
+        rank_now(challenge)  # outdates any build that a worker began before this moment
+        _mark_counted(phase)
+        log(challenge, organizer, "published results", phase.title)
+        boards = f"{reverse('overview', args=[challenge.slug])}?phase={phase.slug}"
+        notify(
+            challenge,
+            signers(challenge),
+            f"The results of {phase.title} are out",
+            "The ranking is final.",
+            boards,
+        )
+
+
+def _mark_counted(phase: Phase) -> None:
+    for track in phase.challenge.tracks.all():
+        board = deciding_board(phase, track)
+        counting = [entry.submission for entry in board.entries] if board else []
+        for first in range(0, len(counting), _IDS_AT_ONCE):
+            some = counting[first : first + _IDS_AT_ONCE]
+            phase.submissions.filter(pk__in=some).update(counted=True)

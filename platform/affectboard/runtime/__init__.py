@@ -1,0 +1,1 @@
+"""What every other layer stands on: jobs, storage, mail, rate limits and refusals."""

@@ -1,0 +1,98 @@
+from datetime import timedelta
+from typing import ClassVar, Self
+
+from django.db import InterfaceError, OperationalError, models
+from django.utils import timezone
+
+from ..celery import MAIL, SCORING
+from .errors import Unavailable
+
+# The machine that made a job may be a little ahead of the worker.
+CLOCK_SLACK = timedelta(seconds=5)
+
+
+class Job(models.Model):
+    """Work that is done once. A lease keeps others off it, and lapses if its holder dies."""
+
+    queue: ClassVar[str] = SCORING
+    task: ClassVar[str]
+    lease: ClassVar[timedelta] = timedelta(seconds=15)
+    most_deaths: ClassVar[int] = 4
+    # A fault that may pass postpones the job, each time for twice as long.
+    passing_faults: ClassVar[tuple[type[Exception], ...]] = (
+        OSError,
+        Unavailable,
+        OperationalError,
+        InterfaceError,
+    )
+    most_postponements: ClassVar[int] = 20
+    longest_pause: ClassVar[timedelta] = timedelta(minutes=1)
+
+    # None when nothing is left to do.
+    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    # None for bulk work, which gets no message and waits for an idle worker.
+    message_at = models.DateTimeField(null=True, default=timezone.now)
+    tries = models.PositiveIntegerField(default=0)  # without those that were postponed
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def claim(cls, pk: int) -> Self | None:
+        now = timezone.now()
+        job = cls._default_manager.filter(pk=pk)
+        taken = job.filter(due_at__lte=now + CLOCK_SLACK, tries=0) | job.filter(due_at__lte=now)
+        return (
+            job.first()
+            if taken.update(due_at=now + cls.lease, tries=models.F("tries") + 1)
+            else None
+        )
+
+    def held(self) -> "models.QuerySet[Self]":
+        """This job, unless it was finished or claimed by another meanwhile."""
+        return type(self)._default_manager.filter(
+            pk=self.pk, tries=self.tries, due_at__isnull=False
+        )
+
+
+class OutgoingMail(Job):
+    queue = MAIL
+    task = "affectboard.send_mail"
+    lease = timedelta(minutes=2)
+    passing_faults = (Exception,)
+    most_postponements = 32
+    longest_pause = timedelta(hours=1)
+
+    to = models.EmailField()
+    subject = models.TextField()
+    body = models.TextField()
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Heartbeat(models.Model):
+    """When a worker last said that it serves a queue."""
+
+    FRESH = timedelta(seconds=30)
+    backed_up = False
+
+    queue = models.CharField(max_length=20, primary_key=True)
+    seen_at = models.DateTimeField()
+
+    @classmethod
+    def served_queues(cls) -> set[str]:
+        return set(
+            cls.objects.filter(seen_at__gte=timezone.now() - cls.FRESH).values_list(
+                "queue", flat=True
+            )
+        )
+
+
+class RateWindow(models.Model):
+    """How often something has happened lately."""
+
+    backed_up = False
+
+    key = models.CharField(max_length=200, primary_key=True)
+    count = models.PositiveIntegerField(default=0)
+    ends_at = models.DateTimeField(db_index=True)

@@ -1,0 +1,1 @@
+"""The processes of a running site: the web server, the workers and their supervisor."""

@@ -1,0 +1,94 @@
+"""A request's body, received whole when Django first reads it: after its size and token passed."""
+
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import IO, Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from ..runtime.sizes import CHALLENGE_ZIP_MB, DOCUMENT_MB, PIECE
+from .clients import Client, drop_longest_waiting
+
+_IN_MEMORY = 64_000
+
+
+class Unfinished(BaseException):
+    """The body stopped short. This passes Django's handlers, so that nothing acts on half of it."""
+
+
+class _DiskSpace:
+    """Disk space for bodies. When it runs out, whoever has stalled longest gives theirs up."""
+
+    def __init__(self, megabytes: int) -> None:
+        self._most = megabytes * 1_000_000
+        self._sizes: dict[Client, int] = {}
+        self._lock = threading.Lock()
+
+    def take(self, client: Client, size: int) -> None:
+        with self._lock:
+            self._sizes[client] = size
+            while sum(self._sizes.values()) > self._most:
+                stalled = drop_longest_waiting(among=self._sizes)
+                if stalled is None:
+                    del self._sizes[client]
+                    raise Unfinished
+                del self._sizes[stalled]
+
+    def free(self, client: Client) -> None:
+        with self._lock:
+            self._sizes.pop(client, None)
+
+
+# Anyone may send a small body. A large one takes an account, and has room of its own.
+_for_small = _DiskSpace(32 * DOCUMENT_MB)
+_for_large = _DiskSpace(8 * max(settings.MAX_UPLOAD_MB, CHALLENGE_ZIP_MB))
+
+
+class Body:
+    """Stands in for `wsgi.input`, and waits for the client inside `meanwhile`."""
+
+    def __init__(
+        self, environ: dict[str, Any], meanwhile: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        self._environ, self._meanwhile = environ, meanwhile
+        self._source, self._client = environ["wsgi.input"], environ["gunicorn.socket"]
+        self._length = int(environ["CONTENT_LENGTH"])
+        self._room = _for_small if self._length <= DOCUMENT_MB * 1_000_000 else _for_large
+        self._file: IO[bytes] | None = None
+
+    def read(self, size: int = -1) -> bytes:
+        return self._whole().read(size)
+
+    def readline(self, size: int = -1) -> bytes:
+        return self._whole().readline(size)
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+        self._room.free(self._client)
+        self._environ["wsgi.input"] = self._source
+
+    def _whole(self) -> IO[bytes]:
+        if self._file is None:
+            folder = str(settings.FILE_UPLOAD_TEMP_DIR)
+            self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=folder)  # noqa: SIM115
+            with self._meanwhile():
+                self._receive(self._file)
+                # For `web.forms.received_at`: the wait for a turn must cost no deadline.
+                self._environ["affectboard.received_at"] = timezone.now()
+        return self._file
+
+    def _receive(self, file: IO[bytes]) -> None:
+        while file.tell() < self._length:
+            try:
+                piece = self._source.read(PIECE)
+            except OSError as error:
+                raise Unfinished from error
+            if not piece:
+                raise Unfinished
+            self._room.take(self._client, file.tell() + len(piece))
+            file.write(piece)
+        file.seek(0)

@@ -1,0 +1,1 @@
+"""What the pages, the console and the API share: middleware, forms, downloads and caching."""

@@ -1,0 +1,70 @@
+"""Send a file: resumable, and in constant memory."""
+
+import re
+from typing import IO
+
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.http import content_disposition_header
+
+from ..runtime import storage
+from ..runtime.errors import Unavailable
+from ..runtime.sizes import PIECE
+
+
+def attachment(
+    content: str | bytes, name: str, content_type: str = "text/csv; charset=utf-8"
+) -> HttpResponse:
+    headers = {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Cache-Control": "private, no-store",
+    }
+    return HttpResponse(content, content_type=content_type, headers=headers)
+
+
+class _FilePart:
+    """The next bytes of a file. One on this machine is sent by the kernel, through `fileno`."""
+
+    def __init__(self, file: IO[bytes], length: int) -> None:
+        self._file, self._left = file, length
+        self.fileno, self.close = file.fileno, file.close
+
+    def read(self, size: int) -> bytes:
+        piece = self._file.read(min(self._left, size))
+        self._left -= len(piece)
+        return piece
+
+
+def requested_range(request: HttpRequest, size: int, etag: str) -> range | None:
+    """The one range of bytes asked for. Other forms of the header may be ignored, says RFC 9110."""
+    match = re.fullmatch(r"bytes=(\d{0,18})-(\d{0,18})", request.headers.get("Range", ""))
+    if not match or not any(match.groups()) or request.headers.get("If-Range", etag) != etag:
+        return None
+    first, last = match.groups()
+    if not first:
+        return range(max(size - int(last), 0), size)
+    return range(int(first), min(int(last) + 1, size) if last else size)
+
+
+def send_stored(
+    request: HttpRequest, stored: str, name: str, size: int, sha256: str = ""
+) -> HttpResponseBase:
+    etag = f'"{sha256 or size}"'
+    asked = requested_range(request, size, etag)
+    if asked is not None and not asked:
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+    part = asked or range(size)
+    try:
+        file = storage.stream(stored, part.start)
+    except OSError as error:
+        raise Unavailable("The file cannot be read just now. Try again in a minute.") from error
+    response = FileResponse(_FilePart(file, len(part)), content_type="application/octet-stream")
+    response.block_size = PIECE
+    response["Content-Disposition"] = content_disposition_header(True, name)
+    response["Content-Length"] = len(part)
+    response["Accept-Ranges"] = "bytes"
+    response["ETag"] = etag
+    response["Cache-Control"] = "private, no-cache"
+    if asked:
+        response.status_code = 206
+        response["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
+    return response

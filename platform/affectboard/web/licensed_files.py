@@ -1,0 +1,66 @@
+"""Hand out licensed files: the signature is checked on every request, and every request is logged."""
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from affectboard_scoring.scorer.predictions import template
+
+from ..accounts.models import User
+from ..challenges.access import current_phase, named_phase
+from ..challenges.models import Challenge, DataFile, LabelVersion, Track
+from ..challenges.stored import manifest_for
+from ..participation.licences import require_data_access
+from ..training.models import BaselineRun
+from .downloads import attachment, send_stored
+from .signed_in import SignedInRequest
+
+
+def send_licensed(
+    request: HttpRequest,
+    user: User,
+    challenge: Challenge,
+    stored: str,
+    name: str,
+    size: int,
+    sha256: str,
+) -> HttpResponseBase:
+    require_data_access(user, challenge)
+    challenge.downloads.create(
+        user=user, name=name, sha256=sha256, byte_range=request.headers.get("Range", "")[:50]
+    )
+    return send_stored(request, stored, name, size, sha256)
+
+
+def send_data_file(
+    request: HttpRequest, user: User, challenge: Challenge, name: str
+) -> HttpResponseBase:
+    file = get_object_or_404(DataFile, labels=challenge.labels_id, name=name)
+    return send_licensed(request, user, challenge, file.stored, file.name, file.size, file.sha256)
+
+
+def send_template(user: User, track: Track, phase_slug: str) -> HttpResponse:
+    """It lists the items, which are part of the licensed data."""
+    challenge = track.challenge
+    require_data_access(user, challenge)
+    phases = list(challenge.phases.all())
+    phase = named_phase(phases, phase_slug) if phase_slug else current_phase(phases)
+    manifest = manifest_for(LabelVersion.objects.get(pk=challenge.labels_id or 0), track, phase)
+    return attachment(template(manifest), f"{challenge.slug}-{track.slug}-{phase.split}.csv")
+
+
+def send_baseline_file(request: SignedInRequest, run: BaselineRun, name: str) -> HttpResponseBase:
+    if name not in run.downloads:
+        raise Http404
+    file, saved_as = (
+        run.files[name],
+        f"{run.system}-{run.track.slug}-{name.removeprefix(run.system + '-')}",
+    )
+    return send_licensed(
+        request,
+        request.user,
+        run.track.challenge,
+        file["stored"],
+        saved_as,
+        file["size"],
+        file["sha256"],
+    )

@@ -1,0 +1,84 @@
+"""What holds for every request: a bounded body, a strict content policy, and refusals in plain words."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
+
+from ..runtime.errors import Denied, TooLarge, Unavailable
+from ..runtime.sizes import CHALLENGE_ZIP_MB, DOCUMENT_MB
+from .replies import error_page, is_api
+from .returning import back_to_form
+
+logger = logging.getLogger(__name__)
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "form-action 'self' https://orcid.org; frame-ancestors 'none'; base-uri 'none'"
+)
+_ORDINARY_MB = 2
+_BODY_MB = {
+    "submit": settings.MAX_UPLOAD_MB,
+    "create_submission": settings.MAX_UPLOAD_MB,
+    "check_file": settings.MAX_UPLOAD_MB,
+    "licence": DOCUMENT_MB,
+    "sign_licence": DOCUMENT_MB,
+    "new_challenge": CHALLENGE_ZIP_MB,
+    "console_data": CHALLENGE_ZIP_MB,
+}
+
+
+class GuardMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        response = self.get_response(request)
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    def process_view(self, request: HttpRequest, *_: Any) -> HttpResponseBase | None:
+        """Runs before the CSRF check, which would read the whole body."""
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if not length.isdecimal() or not request.resolver_match:
+            return None
+        most = _BODY_MB.get(request.resolver_match.url_name or "", _ORDINARY_MB)
+        if (
+            not is_api(request) and not request.user.is_authenticated
+        ):  # the API reads no body before its token
+            most = min(most, DOCUMENT_MB)
+        if int(length) > most * 1_000_000:
+            return refusal(
+                request, TooLarge(f"The upload is larger than the limit of {most:,} MB.")
+            )
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
+        if isinstance(error, OperationalError | InterfaceError):
+            return refusal(request, database_down(error))
+        if isinstance(error, Http404):
+            return back_to_form(request, "That is no longer there, so nothing was done.")
+        if isinstance(error, Denied):
+            return back_to_form(request, str(error)) or refusal(request, error)
+        return None
+
+
+def database_down(error: Exception) -> Unavailable:
+    logger.error("The database did not answer: %r", error)
+    return Unavailable(
+        "The site's database is not answering. Send the same again in a moment; a repeat costs nothing."
+    )
+
+
+def refusal(request: HttpRequest, error: Denied) -> HttpResponseBase:
+    if is_api(request):
+        response: HttpResponseBase = JsonResponse(
+            {"code": error.code, "detail": str(error)}, status=error.status
+        )
+    else:
+        response = error_page(request, error.status, str(error))
+    if error.status in (429, 503):
+        response["Retry-After"] = "5"
+    return response

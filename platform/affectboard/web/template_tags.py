@@ -1,0 +1,70 @@
+"""Template tags and filters that every page may use."""
+
+from datetime import datetime
+from functools import lru_cache
+
+import nh3
+from django import template
+from django.template.context import Context
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from affectboard_scoring.contract.rounding import interval_text, score_text
+
+from ..runtime.text import ANYWHERE_ON_EARTH, utc_text
+
+register = template.Library()
+register.simple_tag(static)
+register.filter("score", score_text)
+register.filter("interval", interval_text)
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+)
+
+
+@register.filter
+@lru_cache(maxsize=64)
+def markdown(text: str) -> SafeString:
+    """Headings move down a level, below the page's own. Images become links: pages load nothing from elsewhere."""
+    tokens = _MARKDOWN.parse(text)
+    for token in tokens:
+        if token.tag == "h1":
+            token.tag = "h2"
+    return mark_safe(nh3.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})))
+
+
+@register.filter
+def when(moment: datetime | str) -> SafeString:
+    """In UTC; the page's script shows it in the viewer's zone."""
+    moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    return format_html(
+        '<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), utc_text(moment)
+    )
+
+
+@register.filter
+def deadline(moment: datetime) -> SafeString:
+    anywhere = moment.astimezone(ANYWHERE_ON_EARTH).strftime("%Y-%m-%d %H:%M:%S")
+    html = (
+        '{} <small class="nowrap">({} <abbr title="Anywhere on Earth, UTC-12">AoE</abbr>)</small>'
+    )
+    return format_html(html, when(moment), anywhere)
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: Context, title: str, view: str, *arguments: str, also: str = "") -> SafeString:
+    """A link in a row of tabs, marked if it leads here or to a view whose name starts with one of `also`."""
+    match = context["request"].resolver_match
+    here = match and (match.url_name == view or match.url_name.startswith(tuple(also.split())))
+    current = mark_safe(' aria-current="page"') if here else ""
+    return format_html('<a href="{}"{}>{}</a>', reverse(view, args=arguments), current, title)
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.{int(seconds < 10)}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
