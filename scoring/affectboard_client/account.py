@@ -1,25 +1,22 @@
 """Commands for getting in: an account, a token and the licence."""
 
-from __future__ import annotations
-
+import socket
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from .errors import SiteError
 from .output import say
-
-if TYPE_CHECKING:
-    from .site import Site
+from .site import Site, save_login
 
 Address = Annotated[str, typer.Argument(metavar="URL", help="The site's address.")]
 Slug = Annotated[str, typer.Argument(metavar="SLUG", help="The challenge's slug.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 
 
 def connect() -> Site:
-    from .site import Site
-
     return Site.logged_in()
 
 
@@ -33,8 +30,6 @@ def signup(
     email: Annotated[str, typer.Option(prompt="E-mail address")],
 ) -> None:
     """Create an account."""
-    from .site import Site
-
     account = {"name": name, "email": email, "password": _ask_password()}
     say(Site(address).send("POST", "/accounts", json=account).json()["detail"])
 
@@ -49,10 +44,6 @@ def login(
     ] = None,
 ) -> None:
     """Log in to a site, and keep its token for the other commands."""
-    import socket
-
-    from .site import Site, SiteError, save_login
-
     if token == "-":
         token = str(typer.prompt("Token", hide_input=sys.stdin.isatty()))
     if not token:
@@ -66,9 +57,8 @@ def login(
         except SiteError as error:
             if error.reply["code"] != "code_needed":
                 raise
-            reply = Site(address).send(
-                "POST", "/tokens", json=credentials | {"code": typer.prompt("Two-factor code")}
-            )
+            credentials["code"] = typer.prompt("Two-factor code")
+            reply = Site(address).send("POST", "/tokens", json=credentials)
         token = str(reply.json()["token"])
     site = Site(address, token.strip())
     person = site.send("GET", "/me").json()
@@ -114,11 +104,9 @@ def sign(
         typer.confirm(f"Do you agree to version {licence['version']} of this licence?", abort=True)
         files = {"document": (document.name, document.read_bytes())} if document else None
         signed = signer | {"version": licence["version"]}
-        licence = site.send(
-            "POST", f"/challenges/{slug}/signature", repeatable=True, data=signed, files=files
-        ).json()
-    say(
-        "You are admitted."
-        if licence["standing"] == "admitted"
-        else "Your signature waits for an organizer's approval."
-    )
+        path = f"/challenges/{slug}/signature"
+        licence = site.send("POST", path, repeatable=True, data=signed, files=files).json()
+    if licence["standing"] == "admitted":
+        say("You are admitted.")
+    else:
+        say("Your signature waits for an organizer's approval.")

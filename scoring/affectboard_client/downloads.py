@@ -9,7 +9,8 @@ from typing import Any
 
 import httpx
 
-from .site import Site, SiteError, refusal
+from .errors import SiteError
+from .site import Site, refusal
 
 _MOST_FRUITLESS_TRIES = 20
 
@@ -53,9 +54,8 @@ def _append(
 ) -> None:
     headers = {"Range": f"bytes={partial.stat().st_size}-", "If-Range": f'"{file["sha256"]}"'}
     # Only the path is taken from the reply, so that the token goes to no other host.
-    with site.http.stream(
-        "GET", site.url + httpx.URL(file["url"]).path, headers=headers
-    ) as response:
+    address = site.url + httpx.URL(file["url"]).path
+    with site.http.stream("GET", address, headers=headers) as response:
         if not response.is_success:
             raise refusal(response)
         with partial.open("ab" if response.status_code == 206 else "wb") as local:

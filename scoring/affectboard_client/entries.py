@@ -1,23 +1,24 @@
 """Commands for competing: fetch the data, submit, and read the results."""
 
-from __future__ import annotations
-
+import io
 import sys
 import time
+import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from affectboard_scoring.contract.rounding import score_text
+from affectboard_scoring.contract.rounding import interval_text, score_text
 
-from .account import Slug, connect
-from .offline import File, TrackSlug
-from .output import AsJson, interval, print_json, print_table, say, warn
+from .account import AsJson, Slug, connect
+from .downloads import fetch, unpack
+from .errors import SiteError
+from .output import print_json, print_table, say, warn
+from .site import Site
 
-if TYPE_CHECKING:
-    from .site import Site
-
+TrackSlug = Annotated[str, typer.Argument(metavar="TRACK", help="The track's slug.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The predictions.")]
 Phase = Annotated[str, typer.Option(help="By default, the one that is open.", show_default=False)]
 
 
@@ -37,8 +38,6 @@ def download(
     from rich import progress
     from rich.console import Console
     from rich.markup import escape
-
-    from .downloads import fetch, unpack
 
     site, folder = connect(), to / slug
     archives = site.get(f"/challenges/{slug}/files")["files"]
@@ -82,14 +81,14 @@ def submit(
     wait: Annotated[int, typer.Option(help="The most seconds to wait for the score.")] = 600,
     as_json: AsJson = False,
 ) -> None:
-    """Check a file for free, submit it, and wait for the score. Sending it again never costs a second attempt."""
-    from .site import SiteError
+    """Check a file for free, submit it, and wait for the score.
 
+    Sending it again never costs a second attempt.
+    """
     site = connect()
     try:
-        submission = _send(
-            site, f"/challenges/{slug}/tracks/{track}", file, phase, description, yes
-        )
+        path = f"/challenges/{slug}/tracks/{track}"
+        submission = _send(site, path, file, phase, description, yes)
     except SiteError as error:
         if as_json:
             print_json(error.reply)
@@ -101,14 +100,12 @@ def submit(
         _print_outcome(submission)
     if submission["status"] == "failed":
         raise SiteError(
-            "The site could not score the file. The attempt was given back, and the organizers are told."
+            "The site could not score the file. "
+            "The attempt was given back, and the organizers are told."
         )
 
 
 def _zipped(folder: Path) -> bytes:
-    import io
-    import zipfile
-
     from affectboard_scoring.tables.unpack import could_be_table
 
     with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -121,13 +118,8 @@ def _zipped(folder: Path) -> bytes:
 def _send(
     site: Site, path: str, file: Path, phase: str, description: str, yes: bool
 ) -> dict[str, Any]:
-    from .site import SiteError
-
-    files = {
-        "file": (f"{file.name}.zip", _zipped(file))
-        if file.is_dir()
-        else (file.name, file.read_bytes())
-    }
+    sent = (f"{file.name}.zip", _zipped(file)) if file.is_dir() else (file.name, file.read_bytes())
+    files = {"file": sent}
     checked = site.send(
         "POST", f"{path}/checks", repeatable=True, files=files, data={"phase": phase}
     ).json()
@@ -165,18 +157,15 @@ def _awaited(site: Site, submission: dict[str, Any], seconds: int) -> dict[str, 
 def _print_outcome(submission: dict[str, Any]) -> None:
     name = f"Submission {submission['id']} ({submission['track']}, {submission['phase']})"
     for one in submission["scores"]:
-        part = f" on the {one['part']} part" * (len(submission["scores"]) > 1)
+        part = f" on the {one['part']} part" if len(submission["scores"]) > 1 else ""
         value = f"{one['metric'].upper()} {score_text(one['score'])}"
-        say(f"{name}: {value}{part} (95% interval: {interval(one['interval'])})")
-    if not submission["scores"]:
-        say(
-            f"{name}: {submission['status']}"
-            + ". The score is hidden until the results are published."
-            * (submission["status"] == "scored")
-        )
-    say(
-        f"Attempts left: {'unlimited' if submission['attempts_left'] is None else submission['attempts_left']}"
-    )
+        say(f"{name}: {value}{part} (95% interval: {interval_text(one['interval'])})")
+    if not submission["scores"] and submission["status"] == "scored":
+        say(f"{name}: scored. The score is hidden until the results are published.")
+    elif not submission["scores"]:
+        say(f"{name}: {submission['status']}")
+    left = submission["attempts_left"]
+    say(f"Attempts left: {'unlimited' if left is None else left}")
 
 
 def submissions(slug: Slug, as_json: AsJson = False) -> None:
@@ -187,24 +176,20 @@ def submissions(slug: Slug, as_json: AsJson = False) -> None:
     elif not found:
         say("Your team has sent nothing yet.")
     else:
-        rows = [
-            [
-                f"{one['id']}{' chosen' * one['chosen']}",
-                one["track"],
-                one["phase"],
-                score_text(one["score"])
-                if one["scores"]
-                else one["status"].replace("scored", "hidden"),
-                one["received_at"][:19].replace("T", " "),
-                one["description"] or one["file_name"],
-            ]
-            for one in found
-        ]
-        print_table(
-            ["No.", "Track", "Phase", "Score", "Received (UTC)", "Description"],
-            rows,
-            left=(0, 1, 2, 4, 5),
-        )
+        header = ["No.", "Track", "Phase", "Score", "Received (UTC)", "Description"]
+        print_table(header, map(_submission_row, found), left=(0, 1, 2, 4, 5))
+
+
+def _submission_row(submission: dict[str, Any]) -> list[object]:
+    status = submission["status"].replace("scored", "hidden")
+    return [
+        f"{submission['id']} chosen" if submission["chosen"] else submission["id"],
+        submission["track"],
+        submission["phase"],
+        score_text(submission["score"]) if submission["scores"] else status,
+        submission["received_at"][:19].replace("T", " "),
+        submission["description"] or submission["file_name"],
+    ]
 
 
 def choose(
@@ -231,22 +216,16 @@ def leaderboard(
     elif not board["entries"]:
         say("No entry yet.")
     else:
-        entries = board["entries"] + [board["own"]] * bool(
-            board["own"] and board["own"] not in board["entries"]
-        )
-        rows = [
-            [
-                e["rank"],
-                e["name"],
-                score_text(e["score"]),
-                interval(e["interval"]),
-                _remarks(e, board["own"]),
-            ]
-            for e in entries
-        ]
-        print_table(
-            ["Rank", "Entry", board["metric"].upper(), "95% interval", ""], rows, left=(1, 4)
-        )
+        entries, own = board["entries"], board["own"]
+        if own and own not in entries:
+            entries.append(own)
+        header = ["Rank", "Entry", board["metric"].upper(), "95% interval", ""]
+        print_table(header, [_entry_row(entry, own) for entry in entries], left=(1, 4))
+
+
+def _entry_row(entry: dict[str, Any], own: dict[str, Any] | None) -> list[object]:
+    score, interval = score_text(entry["score"]), interval_text(entry["interval"])
+    return [entry["rank"], entry["name"], score, interval, _remarks(entry, own)]
 
 
 def _remarks(entry: dict[str, Any], own: dict[str, Any] | None) -> str:

@@ -1,33 +1,40 @@
 """Commands that work on a challenge folder, with no site."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from affectboard_scoring.contract.rounding import interval_text, score_text
 
-from affectboard_scoring.contract.rounding import score_text
-
-from .figures import print_figure
-from .output import AsJson, interval, print_json, print_table, say, warn
+from .arguments import Argument
+from .output import print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from affectboard_scoring import Problem, Result, Track
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The challenge folder.")]
-TrackSlug = Annotated[str, typer.Argument(metavar="TRACK", help="The track's slug.")]
-File = Annotated[Path, typer.Argument(metavar="FILE", help="The predictions.")]
-Split = Annotated[str, typer.Option(help="validation or test.")]
+Folder = Annotated[Path, Argument(metavar="DIR", type=Path, help="The challenge folder.")]
+TrackSlug = Annotated[str, Argument(metavar="TRACK", help="The track's slug.")]
+File = Annotated[Path, Argument(metavar="FILE", type=Path, help="The predictions.")]
+First = Annotated[Path, Argument(metavar="FIRST", type=Path, help="One run's predictions.")]
+Second = Annotated[Path, Argument(metavar="SECOND", type=Path, help="The other's.")]
+Split = Annotated[str, Argument("--split", help="By default, %(default)s.")]
+By = Annotated[
+    str | None,
+    Argument("--by", metavar="ATTRIBUTE", help="Also score each value of an item attribute."),
+]
 Data = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="The corpus, if it lies apart from challenge.toml."),
+    Argument("--data", metavar="DIR", type=Path, help="The corpus, if not beside challenge.toml."),
 ]
+Output = Annotated[
+    Path | None,
+    Argument("--output", "-o", type=Path, help="A new file to write, instead of printing."),
+]
+AsJson = Annotated[bool, Argument("--json", action="store_true", help="Print JSON instead.")]
 
 
-def _track(folder: Path, slug: str, data: Path | None) -> Track:
+def _track(folder: Path, slug: str, data: Path | None) -> "Track":
     from affectboard_scoring import load_challenge
     from affectboard_scoring.challenge.included import challenge_folder
 
@@ -43,13 +50,12 @@ def _refusals(as_json: bool) -> Iterator[None]:
         yield
     except Refusal as refusal:
         if as_json:
-            print_json(
-                {"valid": False, "problems": [problem.as_dict() for problem in refusal.problems]}
-            )
+            problems = [problem.as_dict() for problem in refusal.problems]
+            print_json({"valid": False, "problems": problems})
         raise
 
 
-def _warn_of(warnings: list[Problem]) -> None:
+def _warn_of(warnings: list["Problem"]) -> None:
     for warning in warnings:
         warn(f"Warning: {warning}")
 
@@ -59,10 +65,7 @@ def score(
     track: TrackSlug,
     file: File,
     split: Split = "validation",
-    by: Annotated[
-        str | None,
-        typer.Option(metavar="ATTRIBUTE", help="Also score each value of an item attribute."),
-    ] = None,
+    by: By = None,
     data: Data = None,
     as_json: AsJson = False,
 ) -> None:
@@ -76,11 +79,13 @@ def score(
         _warn_of(result.warnings)
 
 
-def _print_result(result: Result, attribute: str) -> None:
+def _print_result(result: "Result", attribute: str) -> None:
+    from .figures import print_figure
+
     report = result.report
     title = report.ranking.title
     headline = f"{title} {score_text(result.score)} on the {result.split} split"
-    say(f"{headline} (95% interval: {interval(result.interval)})")
+    say(f"{headline} (95% interval: {interval_text(result.interval)})")
     say(f"{result.items:,} items; the interval resamples {result.groups:,} ({result.resampled})\n")
     rows = [
         [target, *(score_text(metric.by_target[place]) for metric in report.metrics)]
@@ -94,7 +99,7 @@ def _print_result(result: Result, attribute: str) -> None:
     if result.breakdown:
         say()
         parts = [
-            [name, f"{part.items:,}", score_text(part.score), interval(part.interval)]
+            [name, f"{part.items:,}", score_text(part.score), interval_text(part.interval)]
             for name, part in result.breakdown.items()
         ]
         print_table([attribute, "Items", title, "95% interval"], parts)
@@ -113,17 +118,11 @@ def check(
         predictions = _track(folder, track, data).check(file, split)
     manifest = predictions.manifest
     if as_json:
-        print_json(
-            {
-                "valid": True,
-                "rows": manifest.rows,
-                "warnings": [one.as_dict() for one in predictions.warnings],
-            }
-        )
+        warnings = [warning.as_dict() for warning in predictions.warnings]
+        print_json({"valid": True, "rows": manifest.rows, "warnings": warnings})
     else:
-        say(
-            f"Valid: {manifest.rows:,} rows for the {manifest.split} split of the track {manifest.track}."
-        )
+        subject = f"the {manifest.split} split of the track {manifest.track}"
+        say(f"Valid: {manifest.rows:,} rows for {subject}.")
         _warn_of(predictions.warnings)
 
 
@@ -131,10 +130,7 @@ def template(
     folder: Folder,
     track: TrackSlug,
     split: Split = "test",
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="A new file to write, instead of printing."),
-    ] = None,
+    output: Output = None,
     data: Data = None,
 ) -> None:
     """Write a CSV with every id, to fill in."""
@@ -150,8 +146,8 @@ def template(
 def compare(
     folder: Folder,
     track: TrackSlug,
-    first: Annotated[Path, typer.Argument(metavar="FIRST", help="One run's predictions.")],
-    second: Annotated[Path, typer.Argument(metavar="SECOND", help="The other's.")],
+    first: First,
+    second: Second,
     split: Split = "validation",
     data: Data = None,
     as_json: AsJson = False,
@@ -163,12 +159,12 @@ def compare(
         print_json(vars(found) | {"first": found.first.as_dict(), "second": found.second.as_dict()})
         return
     rows = [
-        [path, score_text(one.score), interval(one.interval)]
+        [path, score_text(one.score), interval_text(one.interval)]
         for path, one in ((first, found.first), (second, found.second))
     ]
     print_table(
         ["Run", found.first.report.ranking.title, "95% interval"],
-        [*rows, ["Difference", score_text(found.difference), interval(found.interval)]],
+        [*rows, ["Difference", score_text(found.difference), interval_text(found.interval)]],
     )
     if found.p_value is None:
         say("\nNo test is possible: a score is undefined, or there is only one group to resample.")

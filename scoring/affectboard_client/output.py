@@ -1,20 +1,13 @@
 """Print for people, or as JSON. Text from files and sites is never taken as markup."""
 
-import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
 
-import typer
-
-from affectboard_scoring.contract.rounding import interval_text
-
-interval = interval_text
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
+_GAP = "   "
 
 
 def printable(text: object) -> str:
+    """The text without characters that could steer a terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in str(text))
 
 
@@ -26,7 +19,9 @@ def warn(text: object) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
+    import json
+
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
@@ -34,16 +29,27 @@ def print_table(
     header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)
 ) -> None:
     """Columns are right-aligned, but for those in `left`."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    table = [[_cell(value) for value in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for place, name in enumerate(header):
-        table.add_column(
-            Text(printable(name)), justify="left" if place in left else "right", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(printable("" if cell is None else cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    def padded(place: int, cell: str) -> str:
+        padding = " " * (widths[place] - _width(cell))
+        return cell + padding if place in left else padding + cell
+
+    lines = [_GAP.join(padded(*cell) for cell in enumerate(row)).rstrip() for row in table]
+    stroke = "─" if (sys.stdout.encoding or "").lower().startswith("utf") else "-"
+    lines.insert(1, stroke * (sum(widths) + len(_GAP) * (len(widths) - 1)))
+    print("\n".join(lines))
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else printable(value).replace("\n", " ")
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns, of which a Chinese character takes two and an accent none."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

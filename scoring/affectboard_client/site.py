@@ -11,22 +11,15 @@ from typing import Any
 import httpx
 from platformdirs import user_config_path
 
+from .errors import SiteError
+
 _PAUSES = (0.5, 1, 2, 4, 8, 8, 8)
 _PASSING = (408, 502, 503, 504)
 
 
-class SiteError(Exception):
-    """The site refused, or could not be reached."""
-
-    def __init__(self, message: str, status: int = 0, reply: dict[str, Any] | None = None) -> None:
-        super().__init__(message)
-        self.status, self.reply = status, reply or {"code": "not_sent", "detail": message}
-
-
 def login_file() -> Path:
-    return Path(
-        os.environ.get("AFFECTBOARD_CONFIG") or user_config_path("affectboard") / "login.json"
-    )
+    usual = user_config_path("affectboard") / "login.json"
+    return Path(os.environ.get("AFFECTBOARD_CONFIG") or usual)
 
 
 def save_login(url: str, token: str) -> None:
@@ -38,11 +31,9 @@ def save_login(url: str, token: str) -> None:
 
 def site_url(address: str) -> str:
     """The site's root, from any address on it."""
-    local = address.startswith(("127.", "localhost"))
+    scheme = "http" if address.startswith(("127.", "localhost")) else "https"
     try:
-        url = httpx.URL(
-            address if "://" in address else f"{'http' if local else 'https'}://{address}"
-        )
+        url = httpx.URL(address if "://" in address else f"{scheme}://{address}")
     except httpx.InvalidURL:
         raise SiteError(f"{address} is not a web address.") from None
     return f"{url.scheme}://{url.netloc.decode()}"
@@ -52,10 +43,8 @@ def refusal(response: httpx.Response) -> SiteError:
     response.read()
     if not response.headers.get("Content-Type", "").startswith("application/json"):
         moved = f" It points to {response.headers['Location']}." if response.is_redirect else ""
-        return SiteError(
-            f"{response.url} answered {response.status_code}, not as Affectboard's API does.{moved}",
-            response.status_code,
-        )
+        answer = f"{response.url} answered {response.status_code}, not as Affectboard's API does."
+        return SiteError(answer + moved, response.status_code)
     reply = response.json()
     detail = (
         "The site does not know your token. Run: affectboard login URL"
@@ -77,7 +66,10 @@ class Site:
 
     @classmethod
     def logged_in(cls) -> "Site":
-        """From AFFECTBOARD_URL and AFFECTBOARD_TOKEN, or else the saved login. A token goes only to its own site."""
+        """From AFFECTBOARD_URL and AFFECTBOARD_TOKEN, or else the saved login.
+
+        A token goes only to its own site.
+        """
         saved = {}
         with contextlib.suppress(FileNotFoundError, ValueError):
             saved = json.loads(login_file().read_text())
@@ -88,17 +80,13 @@ class Site:
         return cls(address, os.environ.get("AFFECTBOARD_TOKEN", "").strip() or saved_token)
 
     def get(self, path: str, **query: Any) -> Any:
-        return self.send(
-            "GET",
-            path,
-            repeatable=True,
-            params={name: value for name, value in query.items() if value},
-        ).json()
+        given = {name: value for name, value in query.items() if value}
+        return self.send("GET", path, repeatable=True, params=given).json()
 
     def send(
         self, method: str, path: str, repeatable: bool = False, **content: Any
     ) -> httpx.Response:
-        """A request that is safe to repeat is sent again after a dropped connection or a passing fault."""
+        """A `repeatable` request is sent again after a dropped connection or a passing fault."""
         for pause in (*(_PAUSES if repeatable else ()), None):
             try:
                 response = self.http.request(method, path, **content)

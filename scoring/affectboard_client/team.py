@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from .account import Slug, connect
-from .output import AsJson, print_json, print_table, say
+from .account import AsJson, Slug, connect
+from .errors import SiteError
+from .output import print_json, print_table, say
 
 team_app = typer.Typer(help="Found, join and manage your team.", no_args_is_help=True)
 Email = Annotated[str, typer.Argument(metavar="EMAIL")]
@@ -17,8 +18,6 @@ def _send(method: str, slug: str, path: str, /, **data: Any) -> Any:
 
 
 def _own_team(slug: str) -> dict[str, Any] | None:
-    from .site import SiteError
-
     try:
         return connect().get(f"/challenges/{slug}/team")
     except SiteError as error:
@@ -38,38 +37,28 @@ def show(slug: Slug, as_json: AsJson = False) -> None:
         say(f"{invitation['team']} invites you.")
     if team is None:
         say(
-            "You are in no team. Found one with `team create`, or accept an invitation with `team join`."
+            "You are in no team. "
+            "Found one with `team create`, or accept an invitation with `team join`."
         )
         return
-    say(team["name"] + " (disqualified)" * team["disqualified"])
+    say(f"{team['name']} (disqualified)" if team["disqualified"] else team["name"])
     for member in team["members"]:
-        say(
-            f"  {member['name']} <{member['email']}>"
-            + ", captain" * (member["email"] == team["captain"])
-        )
+        role = ", captain" if member["email"] == team["captain"] else ""
+        say(f"  {member['name']} <{member['email']}>{role}")
     for invitation in team["invitations"]:
         say(f"  {invitation['email']}, invited")
     for offer in team["merge_offers"]:
         say(f"  {offer['host']} offers to take in {offer['guest']}")
     say()
-    balances = [
-        [
-            b["phase"],
-            b["track"],
-            b["used"],
-            "unlimited" if b["left"] is None else b["left"],
-            b["deadline"],
-        ]
-        for b in team["attempts"]
-    ]
+    balances = []
+    for one in team["attempts"]:
+        left = "unlimited" if one["left"] is None else one["left"]
+        balances.append([one["phase"], one["track"], one["used"], left, one["deadline"]])
     print_table(["Phase", "Track", "Used", "Left", "Deadline"], balances, left=(0, 1, 4))
     if team["ledger"]:
         say()
-        print_table(
-            ["When", "What", "Track", "Reason"],
-            ([n["at"], n["what"], n["track"], n["reason"]] for n in team["ledger"]),
-            left=range(4),
-        )
+        lines = [[one["at"], one["what"], one["track"], one["reason"]] for one in team["ledger"]]
+        print_table(["When", "What", "Track", "Reason"], lines, left=range(4))
 
 
 @team_app.command()
@@ -103,16 +92,13 @@ def invite(
     ] = False,
 ) -> None:
     """Invite someone."""
-    say(
-        f"{_send('POST', slug, 'invitations', email=email, accepts_spent=accept_spent)['email']} is invited."
-    )
+    invitation = _send("POST", slug, "invitations", email=email, accepts_spent=accept_spent)
+    say(f"{invitation['email']} is invited.")
 
 
 @team_app.command()
 def join(slug: Slug, name: Name) -> None:
     """Accept a team's invitation."""
-    from .site import SiteError
-
     for invitation in connect().get(f"/challenges/{slug}/invitations"):
         if invitation["team"].casefold() == name.casefold():
             _send("POST", slug, f"invitations/{invitation['id']}/accept")

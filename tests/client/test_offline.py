@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from affectboard_client.cli import main
+from affectboard_client import cli
+from affectboard_client.output import print_table
 from affectboard_scoring import load_challenge
 from tests.support.corpora import predictions, small_bursts
 
@@ -21,12 +22,10 @@ def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(command, code=0):
-        monkeypatch.setattr(sys, "argv", ["affectboard", *command.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        printed, message = capsys.readouterr(), ended.value.code
-        assert (1 if isinstance(message, str) else message) == code, printed
-        return printed.out if "--json" in command else f"{printed.out}{printed.err}{message}"
+        ended = cli.run(command.split())
+        printed = capsys.readouterr()
+        assert ended == code, printed
+        return printed.out if "--json" in command else printed.out + printed.err
 
     return run
 
@@ -68,9 +67,41 @@ def test_a_template_never_overwrites_a_file(run):
     assert "File exists" in run("template c two -o good", 1)
 
 
-def test_help_loads_nothing_heavy():
-    code = "import sys, affectboard_client.cli; print({'numpy', 'django', 'httpx', 'torch'} & set(sys.modules))"
-    assert (
-        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-        == "set()\n"
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_every_command_is_listed_and_has_help(name, capsys):
+    assert cli.run(["--help"]) == 0
+    assert f"\n  {name} " in capsys.readouterr().out
+    assert cli.run([name, "--help"]) == 0
+    assert f"affectboard {name} " in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("line", ["", "scor", "score c", "score c two good --spl test", "team"])
+def test_wrong_usage_exits_with_two(line, capsys):
+    assert cli.run(line.split()) == 2
+    assert "usage: affectboard" in "".join(capsys.readouterr()).lower()
+
+
+def test_options_may_stand_anywhere(run):
+    assert "on the test split" in run("score --split=test c --data c two good")
+
+
+def loaded_by(*words):
+    script = (
+        "import atexit, sys; from affectboard_client.cli import main;"
+        "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
     )
+    done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return set(done.stderr.split())
+
+
+def test_help_and_scoring_load_only_what_they_need(run):
+    heavy = {"django", "httpx", "torch", "typer", "rich", "affectboard_baselines"}
+    assert not loaded_by("--help") & {"numpy", *heavy}
+    assert not loaded_by("score", "c", "two", "good", "--split", "test") & heavy
+
+
+def test_wide_and_accented_names_line_up(capsys):
+    print_table(["Name", "N"], [["喜び", 1], ["e\u0301\x1b\nx", 22], ["plain", None]])
+    lines = ["Name     N", "─" * 10, "喜び     1", "e\u0301  x    22", "plain"]
+    assert capsys.readouterr().out.splitlines() == lines

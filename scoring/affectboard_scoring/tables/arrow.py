@@ -47,14 +47,15 @@ class _Compute:
 compute = _Compute()
 
 
-def _call(name: str, *arguments: Any, **named_options: Any) -> Column:
+def _call(name: str, *arguments: Any, memory_pool: Any = None, **named_options: Any) -> Column:
     function = _compute.get_function(name)
     count = len(arguments) if function.arity is Ellipsis else function.arity
     options = None
     if arguments[count:] or named_options:
         options_class = getattr(_compute, function._doc.options_class)
         options = options_class(*arguments[count:], **named_options)
-    return function.call([_as_arrow(argument) for argument in arguments[:count]], options)
+    inputs = [_as_arrow(argument) for argument in arguments[:count]]
+    return function.call(inputs, options, memory_pool)
 
 
 def _as_arrow(value: Any) -> Any:

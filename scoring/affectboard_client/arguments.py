@@ -1,0 +1,33 @@
+"""Parse an offline command's arguments with argparse, which loads much sooner than Typer."""
+
+import argparse
+import inspect
+from collections.abc import Callable
+from typing import Any, get_args
+
+
+class Argument:
+    """Annotates a command's parameter with what `ArgumentParser.add_argument` takes.
+
+    Without flags, such as "--split", it is given by position.
+    """
+
+    def __init__(self, *flags: str, **settings: Any) -> None:
+        self.flags = flags
+        self.settings = settings
+
+
+def call(command: Callable[..., None], name: str, words: list[str]) -> None:
+    """Call `command` with the arguments in `words`. Its docstring is its help."""
+    parser = argparse.ArgumentParser(
+        f"affectboard {name}", description=command.__doc__, allow_abbrev=False
+    )
+    for parameter in inspect.signature(command).parameters.values():
+        _, argument = get_args(parameter.annotation)
+        if argument.flags:
+            parser.add_argument(
+                *argument.flags, dest=parameter.name, default=parameter.default, **argument.settings
+            )
+        else:
+            parser.add_argument(parameter.name, **argument.settings)
+    command(**vars(parser.parse_args(words)))
