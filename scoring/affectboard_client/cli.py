@@ -47,11 +47,14 @@ request was refused; 2 wrong usage, or a faulty challenge folder."""
 def main() -> None:
     """Run the process's command line, and exit."""
     words = sys.argv[1:]
-    if words and _is_offline(words[0]):
-        _prepare_short_process()
+    if not words or not _is_offline(words[0]):
+        sys.exit(run(words))
+    # An offline command is short, and would spend much of its time in starting and ending.
+    gc.disable()  # imports make many objects and no garbage, and arrays hold no cycles
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads spin, and take a core
     code = run(words)
-    gc.freeze()  # or else the interpreter searches every object for cycles as it exits
-    sys.exit(code)
+    sys.stdout.flush()
+    os._exit(code)  # the system frees everything sooner than the interpreter would
 
 
 def run(words: list[str]) -> int:
@@ -68,6 +71,7 @@ def run(words: list[str]) -> int:
             call(command, name, arguments)
         else:
             _call_with_typer(command, name, arguments)
+        sys.stdout.flush()
     except SystemExit as ended:
         return int(ended.code or 0)
     except KeyboardInterrupt:
@@ -79,12 +83,6 @@ def run(words: list[str]) -> int:
 
 def _is_offline(name: str) -> bool:
     return name in COMMANDS and COMMANDS[name][0].startswith(_OFFLINE)
-
-
-def _prepare_short_process() -> None:
-    """An offline command spends most of its time in starting."""
-    gc.disable()  # imports make many objects and no garbage, and arrays hold no cycles
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads spin, and take a core
 
 
 def _help(words: list[str]) -> int:

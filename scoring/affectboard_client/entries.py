@@ -106,7 +106,7 @@ def submit(
 
 
 def _zipped(folder: Path) -> bytes:
-    from affectboard_scoring.tables.unpack import could_be_table
+    from affectboard_scoring.tables.members import could_be_table
 
     with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for path in sorted(folder.rglob("*")):

@@ -86,17 +86,15 @@ def test_options_may_stand_anywhere(run):
 
 
 def loaded_by(*words):
-    script = (
-        "import atexit, sys; from affectboard_client.cli import main;"
-        "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
-    )
-    done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    script = "from affectboard_client.cli import main; main()"
+    command = [sys.executable, "-X", "importtime", "-c", script, *words]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
     return set(done.stderr.split())
 
 
 def test_help_and_scoring_load_only_what_they_need(run):
-    heavy = {"django", "httpx", "torch", "typer", "rich", "affectboard_baselines"}
+    heavy = {"django", "httpx", "torch", "typer", "rich", "charset_normalizer", "isal"}
     assert not loaded_by("--help") & {"numpy", *heavy}
     assert not loaded_by("score", "c", "two", "good", "--split", "test") & heavy
 

@@ -199,7 +199,7 @@ def test_unknown_classes_and_class_numbers_list_the_valid_ones(bursts):
         (lambda text: zipped({"a.csv": text, "b.csv": text}), "several_files"),
         (lambda text: zipped({"old.csv": text, "final.txt": text}), "several_files"),
         (lambda text: zipped({"model.pt": "x"}), "empty"),
-        (lambda text: zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "not_a_table"),
+        (lambda text: zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "not_a_table"),
         (lambda text: zipped({"a.csv": text})[:-40], "damaged"),
         (lambda text: gzip.compress(text.encode())[:-20], "damaged"),
         (lambda text: gzip.compress(gzip.compress(gzip.compress(text.encode()))), "too_nested"),

@@ -1,4 +1,4 @@
-"""The ways in which people save a table of predictions. Each takes the clean text and gives bytes."""
+"""The ways in which people save predictions. Each takes the clean text and gives bytes."""
 
 import csv
 import gzip

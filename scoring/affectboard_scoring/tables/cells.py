@@ -23,6 +23,8 @@ _MOST_DISTINCT_NAMES = 50_000
 
 @dataclass(frozen=True)
 class Fault:
+    """A way in which a cell can be wrong, worded for one and for many."""
+
     code: str
     one: str
     many: str
@@ -75,7 +77,7 @@ def holds_numbers(column: Column) -> bool:
 
 
 class Cells:
-    """Reads one table's columns. With `allow_empty`, as for labels, an empty or NA cell becomes NaN."""
+    """Reads one table's columns. With `allow_empty`, as for labels, an empty or NA cell is NaN."""
 
     def __init__(self, table: Table, allow_empty: bool = False) -> None:
         self.table = table
@@ -83,10 +85,10 @@ class Cells:
         self._faults: dict[Fault, list[tuple[str, int, int, Ints]]] = {}
 
     def note(self, fault: Fault, name: str, position: int, faulty: Mask) -> None:
+        """Remember that the `faulty` cells of this column have this fault."""
         if len(rows := np.flatnonzero(faulty)):
-            self._faults.setdefault(fault, []).append(
-                (name, position, len(rows), rows[:EXAMPLES].copy())
-            )
+            found = (name, position, len(rows), rows[:EXAMPLES].copy())
+            self._faults.setdefault(fault, []).append(found)
 
     def numbers(self, name: str, position: int, largest: float, required: bool = False) -> Floats:
         """The column as floats, NaN where faulty."""
@@ -162,6 +164,7 @@ class Cells:
         return codes
 
     def problems(self) -> list[Problem]:
+        """One problem for each fault noted so far, with examples."""
         return [self._problem(fault, found) for fault, found in self._faults.items()]
 
     def _problem(self, fault: Fault, found: list[tuple[str, int, int, Ints]]) -> Problem:
@@ -170,13 +173,11 @@ class Cells:
         ]
         shown = list(islice(filter(None, chain(*zip_longest(*by_column))), EXAMPLES))
         examples = []
-        for place, (name, position, row) in zip(
-            self.table.places([row for *_, row in shown]), shown, strict=True
-        ):
+        places = self.table.places([row for *_, row in shown])
+        for place, (name, position, row) in zip(places, shown, strict=True):
             cell = self.table.columns[position][row].as_py()
-            examples.append(
-                f"{place}, column {name}" + ("" if cell is None else f", {quoted(cell)}")
-            )
+            example = f"{place}, column {name}"
+            examples.append(example if cell is None else f"{example}, {quoted(cell)}")
         count = sum(count for _, _, count, _ in found)
         cause = counted(count, fault.one, fault.many)
         if len(found) > EXAMPLES:
@@ -185,4 +186,5 @@ class Cells:
 
 
 def is_no_label(text: str) -> bool:
+    """Whether a cell says that there is no label, as NA does."""
     return text.casefold() in _NO_LABEL

@@ -10,14 +10,15 @@ from .sheet import Sheet
 
 
 def find_columns(sheet: Sheet, names: Sequence[str], problems: list[Problem]) -> dict[str, int]:
-    """The position of each name that is there. A doubled one is a problem; what is missing, the caller judges."""
+    """The position of each name that is there. A doubled one is a problem, a missing one not."""
     found: dict[str, list[int]] = {}
     for position, place in enumerate(match_names(sheet.header, names)):
         if place is not None:
             found.setdefault(names[place], []).append(position)
     doubled = [name for name, positions in found.items() if len(positions) > 1]
     if doubled:
-        cause = f"{counted(len(doubled), 'column appears', 'columns appear')} more than once: {listed(doubled)}"
+        how_many = counted(len(doubled), "column appears", "columns appear")
+        cause = f"{how_many} more than once: {listed(doubled)}"
         problems.append(Problem("doubled_column", cause, "Keep one of each.", count=len(doubled)))
     return {name: found[name][0] for name in names if name in found}
 
@@ -29,9 +30,9 @@ def find_id_column(
     taken: Sequence[str] = (),
     aliases: Sequence[str] = ID_ALIASES,
 ) -> int | None:
-    """The column called `name`, or else one with a usual name for ids, or an unnamed index that holds ids.
+    """The column called `name`, or else one with a usual name for ids, or an unnamed index.
 
-    Row numbers could pass for numeric ids and pair rows by position, so whatever looks like them comes last.
+    Row numbers could pass for numeric ids and pair rows by position, so their like comes last.
     """
     if found := find_columns(sheet, [name], problems):
         return found[name]
@@ -50,6 +51,7 @@ def find_id_column(
 
 
 def missing_columns(sheet: Sheet, missing: Sequence[str], mend: str = "") -> Problem:
+    """The problem that these columns are missing, with the names that the header has instead."""
     cause = f"{counted(len(missing), 'column is', 'columns are')} missing"
     cause += f"{' from ' + sheet.name if sheet.name else ''}: {listed(missing)}"
     seen = listed((name.strip() for name in sheet.header if name.strip()), 12) or "no names"

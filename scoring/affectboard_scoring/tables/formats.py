@@ -3,17 +3,20 @@
 import re
 
 from ..contract.problems import Problem, Refusal
+from .text import Content
 
 _ARFF = re.compile(rb"(?i)(?:\s++|%[^\r\n]*+)*+@relation\s")
 _JSON_START = re.compile(rb'\s*+(?:(\{)\s*["}]|\[\s*(?:[\[\]{"]|-?[\d.]+\s*,))')
 
 
 def not_a_table(what: str) -> Refusal:
-    mend = "Save the table as CSV; it may be packed with zip or gzip."
+    """The refusal of a file that is `what`, such as "a PDF"."""
+    mend = "Save the table as CSV, xlsx or Parquet; it may be packed with zip or gzip."
     return Refusal(Problem("not_a_table", f"The file is {what}, not a CSV file", mend))
 
 
-def refuse_other_text(data: bytes) -> None:
+def refuse_other_text(data: Content) -> None:
+    """Refuse ARFF and JSON, which would otherwise be blamed for missing columns."""
     if _ARFF.match(data):
         raise not_a_table("in Weka's ARFF format")
     # The end counts too, since a table may have a line of settings above its header.

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 
 class FrameSheet(Sheet):
-    def __init__(self, frame: "pd.DataFrame") -> None:
+    """A DataFrame or a Series, whose index counts as columns."""
+
+    def __init__(self, given: "pd.DataFrame | pd.Series") -> None:
+        import pandas as pd
+
+        frame = given.to_frame() if isinstance(given, pd.Series) else given
         if frame.empty:
             raise Refusal(Problem("empty", "The DataFrame is empty", "Add a row for each item."))
         self.name = ""

@@ -7,7 +7,10 @@ from .arrow import compute, from_texts
 from .names import QUOTES
 
 _WRAPPING = " \t\xa0[]\uff3b\uff3d" + QUOTES
-_ENDINGS = "wav mp3 flac ogg opus m4a aac aiff aif webm csv tsv txt npy mp4 avi mkv mov"
+_ENDINGS = (
+    "wav mp3 flac ogg opus m4a aac aiff aif webm csv tsv txt xlsx parquet npy mp4 avi mkv mov"
+)
+_BEYOND_ANY_ID = 2**31
 # A comma before three last digits could mark thousands, so that is no number here.
 _PRINTED_NUMBER = (
     r"^(\+\d{1,30}|[-+]?\d{1,30}(\.\d{0,30}|,(\d\d?|\d{4,30})|([.,]\d{0,30})?e[-+]?0?\d\d?))$"
@@ -16,11 +19,11 @@ _PRINTED_NUMBER = (
 
 def tidy(ids: Column) -> Column:
     """Without brackets, quotes and spaces around it, and with plain slashes. Null if blank."""
-    ids = compute.utf8_trim(ids, _WRAPPING)
+    ids = _unwrapped(ids)
     if _anywhere(ids, "/\\"):
         ids = compute.replace_substring_regex(ids, r"[/\\](\.?[/\\])*\[?", "/")
         ids = compute.replace_substring_regex(ids, r"^\.?/", "")
-    return compute.if_else(compute.equal(ids, ""), None, ids)
+    return _null_if_empty(ids)
 
 
 def last_parts(paths: Column, count: int) -> Column:
@@ -31,14 +34,23 @@ def last_parts(paths: Column, count: int) -> Column:
 
 
 def without_ending(ids: Column) -> Column:
+    """Without the ending of a media file or a table, in any case."""
     for ending in _ENDINGS.split():
-        if not _anywhere(ids, "."):
+        text = _all_bytes(ids)
+        if b"." not in text:
             break
+        if f".{ending}".encode() not in text.lower():
+            continue
         ends = compute.ends_with(compute.ascii_lower(ids), f".{ending}")
         if compute.any(ends).as_py():
-            bare = compute.utf8_rtrim(compute.utf8_slice_codeunits(ids, 0, -1 - len(ending)), "]")
-            ids = compute.if_else(ends, bare, ids)
+            bare = compute.ascii_rtrim(_without_last_bytes(ids, 1 + len(ending)), "]")
+            ids = bare if compute.all(ends).as_py() else compute.if_else(ends, bare, ids)
     return ids
+
+
+def _without_last_bytes(ids: Column, count: int) -> Column:
+    """Cutting bytes is much quicker than counting characters."""
+    return compute.binary_replace_slice(ids, -count, _BEYOND_ANY_ID, "")
 
 
 def loosest(ids: Column) -> Column:
@@ -48,9 +60,7 @@ def loosest(ids: Column) -> Column:
         printed = compute.fill_null(compute.match_substring_regex(keys, _PRINTED_NUMBER), False)
         plain = from_texts(map(_plain_number, compute.filter(keys, printed).to_pylist()))
         keys = compute.replace_with_mask(keys, printed, plain)
-    keys = compute.if_else(
-        compute.equal(keys, ""), None, keys
-    )  # id 0 becomes empty next; this one is blank
+    keys = _null_if_empty(keys)  # id 0 becomes empty next; this one is blank
     if _anywhere(keys, "/"):
         return compute.replace_substring_regex(keys, r"(^|/)0+([^/]*)$", r"\1\2")
     return compute.ascii_ltrim(keys, "0")
@@ -70,7 +80,23 @@ def _plain_number(text: str) -> str:
     return str(int(number)) if number == int(number) else repr(float(number))
 
 
+def _unwrapped(ids: Column) -> Column:
+    if _all_bytes(ids).isascii():  # then the quicker function will do
+        return compute.ascii_trim(ids, _WRAPPING)
+    return compute.utf8_trim(ids, _WRAPPING)
+
+
+def _null_if_empty(ids: Column) -> Column:
+    if compute.min(compute.binary_length(ids)).as_py():
+        return ids
+    return compute.if_else(compute.equal(ids, ""), None, ids)
+
+
 def _anywhere(cells: Column, marks: str) -> bool:
-    """Searches the column's bytes at once. For a slice, a mark outside it may count too."""
-    text = bytes(cells.buffers()[2] or b"")
+    text = _all_bytes(cells)
     return any(mark in text for mark in marks.encode())
+
+
+def _all_bytes(cells: Column) -> bytes:
+    """To search a column at once. For a slice, there may be bytes from outside it too."""
+    return bytes(cells.buffers()[2] or b"")

@@ -32,7 +32,8 @@ class IdIndex:
         given = in_one_piece(given)
         places = _places(given, self.ids[: self.expected])
         if len(rows := np.flatnonzero(places == UNKNOWN)):
-            places[rows] = self._locate_loosely(_Paths.of(compute.take(given, rows)))
+            unknown = given if len(rows) == len(given) else compute.take(given, rows)
+            places[rows] = self._locate_loosely(_Paths.of(unknown))
         if len(rows := np.flatnonzero(places < 0)):
             places[rows] = _places(compute.take(given, rows), self.ids)
         return places
@@ -77,7 +78,8 @@ class _Paths:
         return cls(texts, to_numpy(compute.count_substring(texts, "/"), null=-1) + 1)
 
     def ends(self, chosen: Mask, parts: int) -> Column:
-        return last_parts(compute.filter(self.texts, chosen), parts)
+        texts = self.texts if chosen.all() else compute.filter(self.texts, chosen)
+        return last_parts(texts, parts)
 
 
 class _Candidates:
@@ -108,6 +110,6 @@ class _Keys:
 
 
 def _places(cells: Column, known: Column) -> Ints:
-    if not known.null_count and cells.equals(known):
-        return np.arange(len(known), dtype=np.int32)
+    if not cells.null_count and cells.equals(known[: len(cells)]):  # the usual order
+        return np.arange(len(cells), dtype=np.int32)
     return to_numpy(compute.index_in(cells, known, skip_nulls=True), null=UNKNOWN).copy()

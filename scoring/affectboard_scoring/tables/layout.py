@@ -9,6 +9,7 @@ from itertools import islice
 
 from ..contract.problems import Problem, Refusal
 from .names import fold
+from .text import Content
 
 LONGEST_LINE = 100_000
 _SEPARATORS = (";", "\t", ",", "|", " ")
@@ -23,6 +24,8 @@ RowTest = Callable[[list[str]], bool]
 
 @dataclass(frozen=True)
 class Layout:
+    """How a table is written."""
+
     separator: str
     decimal: str
     header: tuple[str, ...]  # one name per column; all empty if the table has no header
@@ -48,72 +51,76 @@ class _Line:
         return cells + (last[:-1].split(separator) if last.endswith("\n") else [last])
 
 
+@dataclass(frozen=True)
+class _Candidate:
+    """A line that could be the header, if split at `separator`."""
+
+    known: int  # how many of the expected names it has
+    width: int
+    line: _Line
+    separator: str
+
+    def could_head(self, separator: str) -> bool:
+        filled = sum(bool(cell.strip()) for cell in self.line.cells(self.separator))
+        return self.known > 0 or (self.separator == separator and filled > 2)
+
+
 def is_blank(line: str) -> bool:
+    """Whether a line has nothing but spaces, separators and empty quotes."""
     return not line.strip(' \t\xa0,;|"\r\n\x1a\x00')
 
 
 def find_layout(
-    data: bytes, names: Collection[str], enough: int, starts_rows: RowTest | None = None
+    data: Content, names: Collection[str], enough: int, starts_rows: RowTest | None = None
 ) -> Layout:
     """The header is the first line with `enough` of `names`, or else the one with most.
 
     Where a header is optional, `starts_rows` recognises a row of data.
     """
     wanted = set(map(fold, names))
-    candidates: list[tuple[int, int, _Line, str]] = []
+    candidates: list[_Candidate] = []
     for line in islice(_lines(data, 0, 0), _HEADER_WITHIN):
         for separator in [mark for mark in _SEPARATORS if mark in line.text] or [","]:
             cells = line.own_cells(separator)
             if starts_rows and starts_rows(cells):
-                # A header whose names are unknown is still a header: its columns must not be read by position.
-                if any(
-                    known or (mark == separator and _filled(above.cells(mark)) > 2)
-                    for known, _, above, mark in candidates
-                ):
+                # An unknown header is still a header: its columns must not be read by position.
+                if any(above.could_head(separator) for above in candidates):
                     return _best(data, candidates)
                 return _describe(data, separator, [], line.start, line.number - 1, recognised=True)
             known = len(wanted.intersection(map(fold, cells)))
-            candidates.append((known, len(cells) * (separator != " "), line, separator))
+            width = 0 if separator == " " else len(cells)  # any sentence has many spaces
+            candidates.append(_Candidate(known, width, line, separator))
             if known >= enough:
                 return _best(data, candidates)
     if not candidates:
-        raise Refusal(
-            Problem("empty", "The file is empty", "Check that it was saved, and choose it again.")
-        )
+        mend = "Check that it was saved, and choose it again."
+        raise Refusal(Problem("empty", "The file is empty", mend))
     return _best(data, candidates)
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+def _best(data: Content, candidates: list[_Candidate]) -> Layout:
+    best = max(candidates, key=lambda candidate: (candidate.known, candidate.width))
+    header = best.line.own_cells(best.separator)
+    return _describe(data, best.separator, header, best.line.end, best.line.number, best.known > 1)
 
 
-def _best(data: bytes, candidates: list[tuple[int, int, _Line, str]]) -> Layout:
-    known, _, line, separator = max(candidates, key=lambda candidate: candidate[:2])
-    return _describe(
-        data, separator, line.own_cells(separator), line.end, line.number, recognised=known > 1
-    )
-
-
-def _lines(data: bytes, start: int, lines_above: int) -> Iterator[_Line]:
-    for number, match in enumerate(
-        islice(_LINE.finditer(data, start), 20 * _HEADER_WITHIN), lines_above + 1
-    ):
+def _lines(data: Content, start: int, lines_above: int) -> Iterator[_Line]:
+    matches = islice(_LINE.finditer(data, start), 20 * _HEADER_WITHIN)
+    for number, match in enumerate(matches, lines_above + 1):
         if len(match[1]) == LONGEST_LINE:
             cause = f"Line {number} is longer than the limit of {LONGEST_LINE:,} bytes"
-            raise Refusal(
-                Problem("long_line", cause, "Write one row per item, with only the columns needed.")
-            )
+            mend = "Write one row per item, with only the columns needed."
+            raise Refusal(Problem("long_line", cause, mend))
         text = match[1].decode()
         if not is_blank(text):
             yield _Line(number, match.start(), match.end(), text)
 
 
 def _describe(
-    data: bytes, separator: str, header: list[str], start: int, lines_above: int, recognised: bool
+    data: Content, separator: str, header: list[str], start: int, lines_above: int, recognised: bool
 ) -> Layout:
-    rows = [
-        line.cells(separator) for line in islice(_lines(data, start, lines_above), _SAMPLE_ROWS)
-    ]
+    sample = islice(_lines(data, start, lines_above), _SAMPLE_ROWS)
+    rows = [line.cells(separator) for line in sample]
     if rows:
         width = Counter(map(len, rows)).most_common(1)[0][0]
         rows = [row for row in rows if len(row) == width]
@@ -123,19 +130,12 @@ def _describe(
     ]
     decimal_comma = any(separator == ";" or not re.match(THOUSANDS, cell) for cell in commas)
     first_row = tuple(rows[0]) if rows else ()
-    return Layout(
-        separator,
-        "," if decimal_comma else ".",
-        tuple(header),
-        first_row,
-        start,
-        lines_above,
-        recognised,
-    )
+    decimal = "," if decimal_comma else "."
+    return Layout(separator, decimal, tuple(header), first_row, start, lines_above, recognised)
 
 
 def _fit_header(header: list[str], rows: list[list[str]]) -> list[str]:
-    """Allow for a trailing separator on one side only, and for R's row numbers, which have no heading."""
+    """Allow for a trailing separator on one side only, and for R's unheaded row numbers."""
     width = len(rows[0])
     if not any(cell.strip() for row in [header, *rows] for cell in row[min(width, len(header)) :]):
         return (header + [""] * width)[:width]

@@ -14,7 +14,8 @@ QUOTES = "'\"\u2018\u2019\u201c\u201d"
 
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
-    """
+    """A name without what people vary in it: case, spacing, quotes and a needless .0.
+
     >>> fold(" South Africa_Sadness") == fold("SouthAfrica-sadness")
     True
     """
@@ -23,7 +24,7 @@ def fold(name: str) -> str:
 
 
 def match_names(given: Sequence[str], known: Sequence[str]) -> list[int | None]:
-    """Each given name's place among the known. Known names that fold alike must be spelled exactly."""
+    """Each given name's place among the known, which need exact spelling if they fold alike."""
     exact = {name: place for place, name in enumerate(known)}
     uses = Counter(map(fold, known))
     loose = {fold(name): place for place, name in enumerate(known) if uses[fold(name)] == 1}

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..contract.problems import Problem, Refusal
 from .layout import LONGEST_LINE, Layout
+from .text import Content
 
 _QUOTED = re.compile(rb'"(?:[^"]++|"")*+("?)')
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
@@ -43,14 +44,20 @@ class _Span:
         )
 
 
-def settle_quotes(data: bytes, layout: Layout, name: str, strict: bool) -> bytes:
+def has_quotes(data: Content) -> bool:
+    """Whether there is a quotation mark anywhere."""
+    return data.find(b'"', 0) >= 0
+
+
+def settle_quotes(data: Content, layout: Layout, name: str, strict: bool) -> Content:
     """The same table, in which a mark that opens no proper cell has become plain text.
 
     Two marks that make a proper cell out of whole rows can be read either way: `strict` refuses.
     """
     separator, width = layout.separator.encode(), len(layout.header)
-    if b'"' not in data or _pair_up_within_lines(data, separator):
+    if not has_quotes(data) or _pair_up_within_lines(data, separator):
         return data
+    data = data[:]
     ordinary = rb"[^%s\r\n]" % re.escape(separator)
     # Text, cells that are quoted within one line, and marks in the middle of a cell.
     harmless = re.compile(rb'(?:[^"]++|(?<=%s)"|"(?:[^"\r\n]++|"")*+")*+' % ordinary)
@@ -72,7 +79,7 @@ def settle_quotes(data: bytes, layout: Layout, name: str, strict: bool) -> bytes
     return b"".join([*pieces, data[copied:]]) if pieces else data
 
 
-def _pair_up_within_lines(data: bytes, separator: bytes) -> bool:
+def _pair_up_within_lines(data: Content, separator: bytes) -> bool:
     """A quick look that spares a file with every cell quoted the slow search."""
     text = np.frombuffer(data, np.uint8)
     marks = np.flatnonzero(text == ord('"'))

@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias, Union, cast
 
 from ..contract.problems import Problem, Refusal, listed, refuse_if_any
+from .csv_sheet import CsvSheet
 from .frame import FrameSheet
 from .layout import RowTest
-from .sheet import CsvSheet, Sheet
-from .unpack import MEGABYTE, Member, could_be_table, too_large, unpack
+from .members import MEGABYTE, Member, could_be_table, too_large
+from .sheet import Sheet
+from .text import read_content
+from .unpack import unpack
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +24,8 @@ Source: TypeAlias = Union[str, "os.PathLike[str]", bytes, IO[bytes], IO[str], "p
 
 @dataclass(frozen=True)
 class Limits:
+    """How much a file may hold."""
+
     size: int  # in bytes, for the file and for what it unpacks to
     lines: int = 0  # short lines swell when parsed; 0 for no limit
     usual_size: int = 0  # up to this, counting them is not worth its time
@@ -33,12 +39,13 @@ def open_sheet(
     source: Source, names: Collection[str], enough: int, limits: Limits = OWN_FILES
 ) -> Sheet:
     """The one table in `source`. Its header is the line that has `enough` of `names`."""
-    sheets = open_sheets(source, names, enough, limits)
+    # A new upload must leave no doubt. A stored one may date from when only text was read.
+    sheets = open_sheets(source, names, enough, limits, text_first=not limits.strict)
     if len(sheets) > 1:
-        cause = f"There are {len(sheets):,} files that could be the table: {listed((s.name for s in sheets), 10)}"
-        raise Refusal(
-            Problem("several_files", cause, "Send only the one you mean.", count=len(sheets))
-        )
+        candidates = listed((sheet.name for sheet in sheets), 10)
+        cause = f"There are {len(sheets):,} files that could be the table: {candidates}"
+        mend = "Send only the one you mean."
+        raise Refusal(Problem("several_files", cause, mend, count=len(sheets)))
     return sheets[0]
 
 
@@ -48,28 +55,87 @@ def open_sheets(
     enough: int,
     limits: Limits,
     starts_rows: RowTest | None = None,
+    text_first: bool = True,
 ) -> list[Sheet]:
-    """Every table in `source`. A .txt file that is no such table is taken for a note."""
+    """Every table in `source`.
+
+    With `text_first`, workbooks and Parquet files count only where no text file is a table.
+    """
     if hasattr(source, "iloc"):
-        return [FrameSheet(cast("pd.DataFrame", source.to_frame() if source.ndim == 1 else source))]  # type: ignore[union-attr,operator]
-    sheets: list[Sheet] = []
-    problems, files = [], _files(source, limits)
+        return [FrameSheet(cast("pd.DataFrame", source))]
+    files = _files(source, limits)
+    texts = [file for file in files if file.form == "text"]
+    if text_first and 0 < len(texts) < len(files):
+        if not all(map(_is_txt, texts)):
+            return _sheets(texts, names, enough, limits, starts_rows)
+        with suppress(Refusal):
+            return _sheets(texts, names, enough, limits, starts_rows, among_others=True)
+        files = [file for file in files if file.form != "text"]
+    return _sheets(files, names, enough, limits, starts_rows)
+
+
+def _sheets(
+    files: list[Member],
+    names: Collection[str],
+    enough: int,
+    limits: Limits,
+    starts_rows: RowTest | None,
+    among_others: bool = False,
+) -> list[Sheet]:
+    """Among others, a .txt file or a workbook's sheet that is no table is taken for a note."""
+    files = _with_workbooks_as_text(files, limits.size)
+    _limit_lines([file for file in files if file.form != "parquet"], limits)
+    among_others = among_others or len(files) > 1
+    room = limits.size - sum(len(file.data) for file in files if file.form != "parquet")
+    found: list[tuple[Member, Sheet]] = []
+    problems: list[Problem] = []
     for file in files:
-        maybe_note = len(files) > 1 and file.name.casefold().endswith(".txt")
+        maybe_note = among_others and (file.form == "sheet" or _is_txt(file))
         try:
-            sheet = CsvSheet(file, names, enough, starts_rows, limits.strict)
-            sheets += [sheet] if sheet.layout.recognised or not maybe_note else []
+            if file.form == "parquet":
+                from .parquet import ParquetSheet
+
+                parquet = ParquetSheet(file, limits.size, room)
+                room = parquet.room
+                found.append((file, parquet))
+            else:
+                sheet = CsvSheet(file, names, enough, starts_rows, limits.strict)
+                if sheet.layout.recognised or not maybe_note:
+                    found.append((file, sheet))
         except Refusal as refusal:
-            named = [
-                replace(p, cause=f"{file.name}: {p.cause}") if file.name else p
-                for p in refusal.problems
-            ]
-            problems += [] if maybe_note else named
-    if not sheets and not problems:
-        cause = f"None of these files has the expected columns: {listed((file.name for file in files), 10)}"
+            if not maybe_note:
+                problems += [_naming(file, problem) for problem in refusal.problems]
+    if not found and not problems:
+        labels = listed((file.label for file in files), 10)
+        what = "sheets" if all(file.sheet_title for file in files) else "files"
+        cause = f"None of these {what} has the expected columns: {labels}"
         problems.append(Problem("missing_column", cause, "Start from the template."))
     refuse_if_any(problems[:20])
-    return sheets
+    _require_one_sheet_each([file for file, _ in found])
+    return [sheet for _, sheet in found]
+
+
+def _is_txt(file: Member) -> bool:
+    return file.name.casefold().endswith(".txt")
+
+
+def _naming(file: Member, problem: Problem) -> Problem:
+    return replace(problem, cause=f"{file.label}: {problem.cause}") if file.label else problem
+
+
+def _require_one_sheet_each(tables: list[Member]) -> None:
+    titles: dict[str, list[str]] = {}
+    for table in tables:
+        if table.sheet_title:
+            titles.setdefault(table.name, []).append(table.sheet_title)
+    for name, several in titles.items():
+        if len(several) > 1:
+            cause = (
+                f"{name or 'The workbook'} has {len(several):,} sheets "
+                f"that could be the table: {listed(several, 10)}"
+            )
+            mend = "Keep only the one you mean, or save it as CSV."
+            raise Refusal(Problem("several_sheets", cause, mend, count=len(several)))
 
 
 def _files(source: Source, limits: Limits) -> list[Member]:
@@ -77,26 +143,34 @@ def _files(source: Source, limits: Limits) -> list[Member]:
     if isinstance(source, str | os.PathLike):
         files = _files_at(Path(source), limit)
     elif not isinstance(source, bytes) and not hasattr(source, "read"):
-        raise TypeError(
-            f"Give a path, bytes, an open file or a DataFrame, not {type(source).__name__}."
-        )
+        given = type(source).__name__
+        raise TypeError(f"Give a path, bytes, an open file or a DataFrame, not {given}.")
     else:
         data = source if isinstance(source, bytes) else cast(IO[bytes], source).read(limit + 1)
         files = unpack(data.encode() if isinstance(data, str) else data, limit)
     if not files:
-        cause = "The archive or folder holds no .csv, .tsv or .txt file"
+        cause = "The archive or folder holds no .csv, .tsv, .txt, .xlsx or .parquet file"
         mend = "Add the table as CSV; other formats, such as JSON and ARFF, are not read."
         raise Refusal(Problem("empty", cause, mend))
-    counting = limits.lines and sum(len(file.data) for file in files) > limits.usual_size
-    if (
-        counting
-        and sum(max(file.data.count(end) for end in b"\r\n") for file in files) > limits.lines
-    ):
-        cause = f"The file has more than the limit of {limits.lines:,} lines"
-        raise Refusal(
-            Problem("too_large", cause, "Send only this track's predictions for one split.")
-        )
     return files
+
+
+def _with_workbooks_as_text(files: list[Member], limit: int) -> list[Member]:
+    workbooks = [file for file in files if file.form == "workbook"]
+    if not workbooks:
+        return files
+    from .workbooks import sheets_as_text
+
+    return [file for file in files if file.form != "workbook"] + sheets_as_text(workbooks, limit)
+
+
+def _limit_lines(files: list[Member], limits: Limits) -> None:
+    if not limits.lines or sum(len(file.data) for file in files) <= limits.usual_size:
+        return
+    if sum(max(map(file.data[:].count, b"\r\n")) for file in files) > limits.lines:
+        cause = f"The file has more than the limit of {limits.lines:,} lines"
+        mend = "Send only this track's predictions for one split."
+        raise Refusal(Problem("too_large", cause, mend))
 
 
 def _files_at(path: Path, limit: int) -> list[Member]:
@@ -104,7 +178,7 @@ def _files_at(path: Path, limit: int) -> list[Member]:
         if not path.is_dir():
             if path.stat().st_size > limit:
                 raise too_large(limit)
-            return unpack(path.read_bytes(), limit)
+            return unpack(read_content(path), limit)
         inside = {
             file.relative_to(path).as_posix(): file
             for file in sorted(path.rglob("*"))
@@ -114,11 +188,10 @@ def _files_at(path: Path, limit: int) -> list[Member]:
         if sum(file.stat().st_size for file in inside.values()) > limit:
             raise too_large(limit)
         return [
-            Member(member.name or name.removesuffix(".gz"), member.data)
+            replace(member, name=member.name or name.removesuffix(".gz"))
             for name, file in inside.items()
             for member in _files_at(file, limit)
         ]
     except OSError as error:
-        raise Refusal(
-            Problem("unreadable", f"{path} cannot be read: {error.strerror}", "Check the path.")
-        ) from None
+        cause = f"{path} cannot be read: {error.strerror}"
+        raise Refusal(Problem("unreadable", cause, "Check the path.")) from None

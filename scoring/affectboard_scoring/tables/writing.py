@@ -19,6 +19,7 @@ def csv_text(header: Sequence[str], columns: Iterable[Iterable[object]]) -> str:
 
 
 def number_cells(values: Floats) -> list[float | None]:
+    """The values as cells for `csv_text`, empty where NaN."""
     cells = values.astype(object)
     cells[np.isnan(values)] = None
     return list(cells)
