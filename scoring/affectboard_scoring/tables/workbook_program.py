@@ -1,7 +1,7 @@
 """A program that turns Excel workbooks into tab-separated text. `workbooks.py` runs it.
 
 It is a process apart because calamine holds a sheet as a full grid, so that a small file with one
-far cell asks for more memory than there is, and because calamine then ends the whole process.
+far cell can ask for gigabytes, and because calamine ends the whole process when memory runs out.
 """
 
 import csv
@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+_TOO_LARGE = 3  # the exit code; 1 is Python's own, for any other error
 _LEAST_MEMORY = 200_000_000  # bytes
 _MEMORY_PER_BYTE = 8  # of the limit on the text
 _EXACT_WHOLE_NUMBERS = 1e15  # Excel keeps 15 digits
@@ -29,7 +30,7 @@ def _sheets(data: bytes, limit: int) -> Iterator[tuple[str, bytes]]:
     for sheet in workbook.sheets_metadata:
         if sheet.typ != SheetTypeEnum.WorkSheet or sheet.visible != SheetVisibleEnum.Visible:
             continue
-        cells = workbook.get_sheet_by_name(sheet.name)
+        cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
         text = io.StringIO()
         writer = csv.writer(text, delimiter="\t")
         for row in cells.to_python(skip_empty_area=False, preserve_errors=True):
@@ -57,10 +58,15 @@ def main() -> None:
                 sheets.append((name, text))
                 limit -= len(text)
             converted.append(sheets)
-        except CalamineError:
+        except CalamineError as error:
+            if "limit exceeded" in str(error):
+                raise MemoryError from error
             converted.append(None)
     sys.stdout.buffer.write(marshal.dumps(converted))
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except MemoryError:
+        sys.exit(_TOO_LARGE)

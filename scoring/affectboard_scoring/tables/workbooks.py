@@ -23,8 +23,11 @@ def sheets_as_text(workbooks: list[Member], limit: int) -> list[Member]:
             check=True,
             timeout=_LEAST_SECONDS + limit / _BYTES_PER_SECOND,
         )
-    except subprocess.SubprocessError:
-        cause = f"The workbook's cells take more than the limit of {limit / MEGABYTE:,.0f} MB"
+    except subprocess.SubprocessError as error:
+        if getattr(error, "returncode", None) == 1:  # neither a limit nor the timeout
+            mend = "Save it again, or send it as CSV."
+            raise Refusal(Problem("damaged", "The workbook cannot be read", mend)) from error
+        cause = f"The workbook cannot be read within the limit of {limit / MEGABYTE:,.0f} MB"
         mend = "Delete stray cells far from the table, or save the sheet as CSV."
         raise Refusal(Problem("too_large", cause, mend)) from None
     members = []
