@@ -19,7 +19,8 @@ from affectboard_scoring import Predictions, load_challenge
 from affectboard_scoring.tables.unpack import unpack
 from tests.support.forms import COMMON, frame, saved, zipped
 
-from .harness import SHARED, duration, medians, report, report_speedup
+from . import plain_pandas, whole_command
+from .harness import SHARED, medians, report, report_speedup
 
 
 def model_output(track, seed=0):
@@ -30,21 +31,7 @@ def model_output(track, seed=0):
     return saved(table.astype(dict.fromkeys(track.labels.targets, "float32")))
 
 
-def usual_script(labels_path, predictions_path):
-    labels, predictions = pd.read_csv(labels_path), pd.read_csv(predictions_path)
-    both = labels[labels.Split == "Test"].merge(
-        predictions, on="File_ID", suffixes=("", "_predicted")
-    )
-    return np.mean(
-        [
-            audmetric.concordance_cc(both[name], both[f"{name}_predicted"])
-            for name in predictions.columns[1:]
-        ]
-    )
-
-
 def usual_continuous_script(labels_folder, archive_path):
-
     with zipfile.ZipFile(archive_path) as archive:
         names = sorted(archive.namelist())
         predictions = pd.concat(
@@ -98,27 +85,18 @@ def peak_growth(folder, slug, path):
 
 def interval(track, path):
     key, values = track.answer_key("test"), track.check(path).values
-    members, random = (
-        [np.flatnonzero(key.groups == group) for group in range(len(key.group_names))],
-        np.random.default_rng(0),
-    )
+    members = [np.flatnonzero(key.groups == group) for group in range(len(key.group_names))]
+    random = np.random.default_rng(0)
 
     def rescore():
         for _ in range(1000):
-            rows = np.concatenate(
-                [members[group] for group in random.integers(len(members), size=len(members))]
-            )
-            np.mean(
-                [
-                    audmetric.concordance_cc(y[rows], x[rows])
-                    for y, x in zip(key.values, values, strict=True)
-                ]
-            )
+            drawn = random.integers(len(members), size=len(members))
+            rows = np.concatenate([members[group] for group in drawn])
+            pairs = zip(key.values, values, strict=True)
+            np.mean([audmetric.concordance_cc(y[rows], x[rows]) for y, x in pairs])
 
-    (ours,), (naive,) = (
-        medians(lambda: track.scorer("test").report(values, with_free=True)),
-        medians(rescore, repeats=1, warm_up=False),
-    )
+    (ours,) = medians(lambda: track.scorer("test").report(values, with_free=True))
+    (naive,) = medians(rescore, repeats=1, warm_up=False)
     report_speedup("    all metrics and interval, against 1,000 rescorings", ours, naive, 200)
 
 
@@ -139,6 +117,7 @@ def untidy_forms(track, path):
 
 def main(scratch):
     path = scratch / "predictions.csv"
+    whole_command.compile_as_pip_does()
     for times in (1, 10):
         sizes = [tuple(times * n for n in counts) for counts in (A_VB_CLIPS, A_VB_SPEAKERS)]
         folder = write_bursts(scratch / f"bursts{times}", *sizes, seconds=None)
@@ -146,14 +125,10 @@ def main(scratch):
             track, labels = load_challenge(folder).track(slug), folder / f"labels/{slug}_info.csv"
             path.write_bytes(model_output(track))
             what = f"{sizes[0][2]:,} rows by {len(track.labels.targets)} targets"
-            against_script(
-                what,
-                folder,
-                slug,
-                path,
-                partial(usual_script, labels, path),
-                15 if times == 1 else 3,
-            )
+            if slug == "high":
+                whole_command.against_scripts(what, folder, slug, labels, path)
+            script = partial(plain_pandas.score, labels, path)
+            against_script(what, folder, slug, path, script, repeats=15 if times == 1 else 3)
             if times == 1 or slug == "high":
                 interval(track, path)
             if (times, slug) == (1, "high"):
@@ -172,18 +147,11 @@ def main(scratch):
         }
         path.write_bytes(zipped(files))
         what = f"continuous, {name}: a zip of {len(table):,} frames"
-        against_script(
-            what,
-            folder,
-            "affect",
-            path,
-            partial(usual_continuous_script, folder / "labels", path),
-            15,
-        )
+        script = partial(usual_continuous_script, folder / "labels", path)
+        against_script(what, folder, "affect", path, script, repeats=15)
 
-    command = [Path(sys.executable).with_name("affectboard"), "--help"]
-    (seconds,) = medians(lambda: subprocess.run(command, capture_output=True, check=True))
-    report("affectboard --help", duration(seconds), "0.3 s", seconds <= 0.3)
+    whole_command.many_classes(scratch)
+    whole_command.help_text()
 
 
 if __name__ == "__main__":
