@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""`affectboard-admin` for a checkout: it uses the checkout's .venv and keeps its data in .affectboard."""
+"""`affectboard-admin` for a checkout: it uses the .venv here, and keeps data in .affectboard."""
 
 import os
 import sys

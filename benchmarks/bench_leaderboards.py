@@ -1,4 +1,7 @@
-"""Leaderboard reads against an empty view, with gunicorn's two workers, at 200 and 2,000 teams of five entries."""
+"""Leaderboard reads against an empty view, with two workers, at 200 and 2,000 teams.
+
+Each team has five entries.
+"""
 
 import json
 import statistics
@@ -13,10 +16,8 @@ from .harness import duration, report
 from .load import requests_per_second, set_ups, site_on
 
 SLUG = "demo-bursts"
-PAGE, ROUTE = (
-    f"/c/{SLUG}/tracks/high/leaderboard/",
-    f"/api/v1/challenges/{SLUG}/tracks/high/leaderboard",
-)
+PAGE = f"/c/{SLUG}/tracks/high/leaderboard/"
+ROUTE = f"/api/v1/challenges/{SLUG}/tracks/high/leaderboard"
 
 
 def measure(site, teams):

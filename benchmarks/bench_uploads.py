@@ -1,4 +1,4 @@
-"""Deadline night: uploads of 19,815 x 10 predictions, one at a time and in a rush; and one very large download."""
+"""Deadline night: uploads of 19,815 x 10 predictions, singly and in a rush; one huge download."""
 
 import statistics
 import tempfile
@@ -81,7 +81,10 @@ def one_at_a_time(site, tokens, clean, script_seconds):
         times.append(time.perf_counter() - started)
         time.sleep(0.2)
     median = statistics.median(times[4:])
-    measured = f"{duration(median)}, {median / script_seconds:.1f}x the pandas script's {duration(script_seconds)}"
+    measured = (
+        f"{duration(median)}, "
+        f"{median / script_seconds:.1f}x the pandas script's {duration(script_seconds)}"
+    )
     report("    from the start of an upload to its score, median", measured, "0.1 s", median <= 0.1)
 
 
@@ -97,9 +100,8 @@ def rush(site, tokens, clean):
         for number, reply in enumerate(replies)
         if reply.status_code == 201
     )
-    for pk, token in taken[
-        :-51:-1
-    ]:  # the queue is nearly in order, so the last fifty say when it is empty
+    # The queue is nearly in order, so the last fifty say when it is empty.
+    for pk, token in taken[:-51:-1]:
         site.outcome(token, pk, 300)
     seconds = time.perf_counter() - started
     statuses = [site.outcome(token, pk)["status"] for pk, token in taken]
@@ -121,11 +123,9 @@ def rush(site, tokens, clean):
 
 def large_download(site, token):
     site.python(ENLARGE)
-    url, before, most = (
-        site.get(f"/challenges/{SLUG}/files", token).json()["files"][0]["url"],
-        megabytes(site),
-        0,
-    )
+    url = site.get(f"/challenges/{SLUG}/files", token).json()["files"][0]["url"]
+    before = megabytes(site)
+    most = 0
     reader, started = Reader(site), time.perf_counter()
     with httpx.stream("GET", url, headers=bearer(token)) as reply:
         for number, _ in enumerate(reply.iter_raw()):
@@ -133,7 +133,8 @@ def large_download(site, token):
     assert reply.num_bytes_downloaded == LARGE
     report(
         "    a download of 5 GB",
-        f"{duration(time.perf_counter() - started)}, with memory up by {max(most - before, 0):.0f} MB",
+        f"{duration(time.perf_counter() - started)}, "
+        f"with memory up by {max(most - before, 0):.0f} MB",
     )
     reader.report()
 
@@ -141,9 +142,9 @@ def large_download(site, token):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = write_bursts(Path(scratch), A_VB_CLIPS, A_VB_SPEAKERS, seconds=None)
-        (path := folder / "run.csv").write_bytes(
-            clean := model_output(load_challenge(folder).track("high"))
-        )
+        clean = model_output(load_challenge(folder).track("high"))
+        path = folder / "run.csv"
+        path.write_bytes(clean)
         (script_seconds,) = medians(lambda: usual_script(folder / "labels/high_info.csv", path))
         for name, services in set_ups().items():
             print(f"  {name}")

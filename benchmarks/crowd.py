@@ -1,4 +1,7 @@
-"""Fill a site with many teams quickly. Runs inside the site's own Python; the scores are really computed."""
+"""Fill a site with many teams quickly.
+
+Runs inside the site's own Python; the scores are really computed.
+"""
 
 import json
 
@@ -21,10 +24,8 @@ def enter_five_each(track_slug):
     """Prints the session cookies of eight of the teams."""
     challenge, random = Challenge.objects.get(), np.random.default_rng(0)
     track, phase = challenge.tracks.get(slug=track_slug), challenge.phases.get(slug="test")
-    scorer, place = (
-        scorers(challenge.labels, track, phase)[PUBLIC],
-        {"track": track, "phase": phase},
-    )
+    scorer = scorers(challenge.labels, track, phase)[PUBLIC]
+    place = {"track": track, "phase": phase}
     key = scorer.key
     teams = list(challenge.teams.select_related("captain").order_by("pk"))
     submissions = Submission.objects.bulk_create(

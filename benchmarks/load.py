@@ -41,7 +41,8 @@ def requests_per_second(port, path, headers=("",), seconds=0.3, connections=8):
     with contextlib.ExitStack() as stack:
         for number in range(connections):
             link = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
-            request = f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{headers[number % len(headers)]}\r\n".encode()
+            header = headers[number % len(headers)]
+            request = f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{header}\r\n".encode()
             link.sendall(request)
             selector.register(link, selectors.EVENT_READ, {"request": request, "left": None})
         while time.perf_counter() - started < seconds:

@@ -26,9 +26,8 @@ from affectboard.settings import DATABASES, HOME  # noqa: E402
 for name in _own:
     del os.environ[name]
 if not _own["DATABASE_URL"]:
-    DATABASES["default"]["TEST"] = {
-        "NAME": str(HOME / "test.sqlite3")
-    }  # a file, so that threads share it
+    # A file, so that threads share it.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 BROKER_URL = "memory://localhost"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

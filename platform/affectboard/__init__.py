@@ -1,1 +1,1 @@
-"""The Affectboard site and its client."""
+"""The Affectboard site. docs/architecture.md describes its layers."""

@@ -8,9 +8,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "affectboard.settings"
     # pyarrow's own allocator keeps memory for each thread, and the web server has many.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # its idle threads spin, and the products here are small
+    # Its idle threads spin, and the products here are small.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(sys.argv)

@@ -87,9 +87,8 @@ def _erase(user: User) -> None:
     """Signatures stay as the record of a contract; submissions and attempts stay with teams."""
     for challenge in user.organized.order_by("pk"):
         remove_organizer(user, challenge, user)
-    for challenge in (
-        Challenge.objects.filter(licences__signatures__user=user).distinct().order_by("pk")
-    ):
+    signed = Challenge.objects.filter(licences__signatures__user=user).distinct()
+    for challenge in signed.order_by("pk"):
         with locked(challenge):
             if team := team_of(user, challenge):
                 remove_member(team, user)
@@ -101,6 +100,7 @@ def _erase(user: User) -> None:
     EmailAddress.objects.filter(user=user).delete()
     forget_credentials(user)
     forget_mailboxes(user)
-    user.email, user.name = f"{uuid.uuid4().hex}@deleted.invalid", "A deleted account"
+    user.email = f"{uuid.uuid4().hex}@deleted.invalid"
+    user.name = "A deleted account"
     user.is_active = user.is_staff = False
     user.save()

@@ -1,4 +1,7 @@
-"""Django's settings, from the environment. With nothing set, a safe site for one machine results."""
+"""Django's settings, from the environment.
+
+With nothing set, a safe site for one machine results.
+"""
 
 import os
 from pathlib import Path

@@ -55,12 +55,15 @@ class Visitor:
         self.click("Sign In")
 
     def inspect(self, name=None):
-        """axe-core on the page as it stands: light at desktop width, dark at a phone's. SCREENSHOTS names a folder."""
-        page, name = (
-            self.page,
+        """axe-core on the page as it stands: light at desktop width, dark at a phone's.
+
+        SCREENSHOTS names a folder.
+        """
+        page = self.page
+        name = (
             name
             or re.sub(r"\W+", "-", self.page.url.removeprefix(self.site.url)).strip("-")
-            or "home",
+            or "home"
         )
         page.evaluate(AXE.read_text())
         for scheme, size in (("dark", PHONE), ("light", DESKTOP)):
@@ -82,10 +85,8 @@ class Visitor:
 @pytest.fixture
 def visitor(require):
     require(AXE.exists(), "axe-core (npm install --prefix .venv/node axe-core)")
-    chromium, visitors = (
-        require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium"),
-        [],
-    )
+    chromium = require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
+    visitors = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         yield lambda site: visitors.append(Visitor(browser, site)) or visitors[-1]

@@ -1,4 +1,4 @@
-"""An organizer and a participant, each in the browser alone, from an empty site to published results."""
+"""An organizer and a participant, in the browser alone, from an empty site to published results."""
 
 import zipfile
 

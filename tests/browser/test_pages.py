@@ -21,7 +21,8 @@ def demo(tmp_path_factory):
     with Site(tmp_path_factory.mktemp("demo") / "home", OMP_NUM_THREADS="1") as site:
         site.logins = json.loads(
             site.python(
-                "import json; from affectboard.demo.populate import *; print(json.dumps(demo_logins()))"
+                "import json; from affectboard.demo.populate import *; "
+                "print(json.dumps(demo_logins()))"
             ).splitlines()[-1]
         )
         site.python(PUBLISHED_FIGURE)

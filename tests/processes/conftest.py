@@ -31,7 +31,10 @@ def redis(require):
 
 @pytest.fixture
 def site(tmp_path, worker_id):
-    """Not yet started. On the embedded defaults, or on the services that TEST_DATABASE_URL and TEST_BROKER_URL name."""
+    """Not yet started.
+
+    On the embedded defaults, or on the services that TEST_DATABASE_URL and TEST_BROKER_URL name.
+    """
     environment = {}
     if server := os.environ.get("TEST_DATABASE_URL"):
         name = f"site_{uuid.uuid4().hex}"

@@ -122,9 +122,8 @@ def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
                 for n in range(count)
             ]
 
-        assert 429 in sign_ups(
-            site.http, 41
-        )  # whatever address it claims, and whichever worker answers
+        # Whatever address it claims, and whichever worker answers.
+        assert 429 in sign_ups(site.http, 41)
         transport = httpx.HTTPTransport(local_address="127.0.0.2", verify=trusted)
         assert sign_ups(httpx.Client(base_url=site.http.base_url, transport=transport), 1) == [422]
         assert token not in site.log
@@ -149,9 +148,8 @@ def test_two_machines_share_postgresql_the_broker_and_s3(tmp_path, source, postg
                 for seed, site in enumerate([one, two] * 3)
             ]
             assert [reply.status_code for reply in replies] == [201] * 5 + [409]
-            scores = [
-                one.outcome(token, reply.json()["id"], 8)["score"] for reply in replies[:5]
-            ]  # sooner than a sweep
+            # Sooner than a sweep.
+            scores = [one.outcome(token, reply.json()["id"], 8)["score"] for reply in replies[:5]]
             assert scores == [
                 round(track.score(predictions(track, seed), "test").score, 4) for seed in range(5)
             ]

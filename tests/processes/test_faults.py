@@ -220,10 +220,8 @@ def test_postgresql_and_redis_lose_nothing(tmp_path, source, postgres, redis):
 def test_a_file_that_breaks_the_scorer_fails_alone_and_alerts_the_organizer(tmp_path, source):
     with Site(tmp_path / "home") as site:
         site.admin("load_challenge", source.folder, "--organizer", "chair@example.org")
-        (token,), files = (
-            site.enrol(SLUG, 1),
-            [predictions(source.track("two"), seed) for seed in range(2)],
-        )
+        (token,) = site.enrol(SLUG, 1)
+        files = [predictions(source.track("two"), seed) for seed in range(2)]
         site.spawn("web", "--bind", f"127.0.0.1:{site.port}")
         wait_for(lambda: listening(site.port))
         sent = [site.submit(token, SLUG, "two", data).json()["id"] for data in files]
@@ -336,10 +334,8 @@ def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
             (zipped({"../../outside.csv": clean}), 200),
         ]:
             assert site.submit(token, SLUG, "two", data).status_code == status
-        path, declared = (
-            f"/challenges/{SLUG}/tracks/two/submissions",
-            {"Content-Length": str(10**10)},
-        )
+        path = f"/challenges/{SLUG}/tracks/two/submissions"
+        declared = {"Content-Length": str(10**10)}
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", site.port)) as connection:
             connection.request("POST", f"/api/v1{path}", headers=declared | bearer(token))
             assert connection.getresponse().status == 413

@@ -82,7 +82,7 @@ def test_children_end_when_the_supervisor_is_killed(site):
 
 
 class Dropper:
-    """A proxy that hangs up on the first reply to a submission, and in the middle of the first download."""
+    """A proxy that hangs up on the first reply to a submission, and amid the first download."""
 
     def __init__(self, target):
         self.target, self.port, self.dropped = target, free_port(), []

@@ -14,7 +14,8 @@ from tests.support.services import wait_for
 SLUG = "demo-bursts"
 STALE_HEARTBEAT = """
 from affectboard.core.models import *
-Heartbeat.objects.create(queue="training", seen_at=timezone.now() - Heartbeat.FRESH + timedelta(seconds=4))
+nearly_stale = timezone.now() - Heartbeat.FRESH + timedelta(seconds=4)
+Heartbeat.objects.create(queue="training", seen_at=nearly_stale)
 """
 
 

@@ -33,7 +33,9 @@ SIGNERS = TEAMS | {"pending"}
 PAGES = [
     *(
         (name, "GET", None, ALL)
-        for name in "alive ready home api_docs challenge licence data overview leaderboard baselines verify".split()
+        for name in (
+            "alive ready home api_docs challenge licence data overview leaderboard baselines verify"
+        ).split()
     ),
     *(
         (name, "GET", None, SIGNED_IN)
@@ -356,7 +358,8 @@ def test_hidden_scores_appear_nowhere(db, tmp_path, phase, hidden_from):
             for name in ("leaderboard", "overview", "api:get_leaderboard")
             for query in queries
         ]
-        visits += [("verify", None, "")] * (role == "member")
+        if role == "member":
+            visits.append(("verify", None, ""))
         return " ".join(
             scene.visit(role, name, "GET", stands_for, query)[1]
             for name, stands_for, query in visits

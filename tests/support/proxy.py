@@ -1,4 +1,4 @@
-"""Caddy with the shipped Caddyfile, on 127.0.0.1."""
+"""Caddy with the Caddyfile from docker/, on 127.0.0.1."""
 
 import shutil
 import subprocess

@@ -1,6 +1,7 @@
 """Write tests/homes/VERSION.zip: a small home of synthetic data, with what its site answered.
 
-Run `python -m tests.support.release_home` once for each release. A released one is never written again.
+Run `python -m tests.support.release_home` once for each release. A released home is never
+written again.
 """
 
 import hashlib
@@ -19,7 +20,10 @@ from .running import Site
 from .services import wait_for
 
 HOMES = Path(__file__).parents[1] / "homes"
-UNSCORED = "from affectboard.submissions.models import *; print(Evaluation.objects.exclude(due_at=None).count())"
+UNSCORED = """
+from affectboard.submissions.models import Evaluation
+print(Evaluation.objects.exclude(due_at=None).count())
+"""
 PUBLISH = """
 from affectboard.challenges.models import Phase
 from affectboard.organizing.phases import publish_results

@@ -100,7 +100,8 @@ class Site:
             *(child for root in roots for child in root.children(recursive=True)),
         ]:
             try:
-                found += [process] * (word in " ".join(process.cmdline()))
+                if word in " ".join(process.cmdline()):
+                    found.append(process)
             except psutil.Error:
                 continue
         return found

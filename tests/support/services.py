@@ -1,4 +1,7 @@
-"""Throwaway servers on the loopback address. `python -m tests.support.services COMMAND` runs a command with them."""
+"""Throwaway servers on the loopback address.
+
+`python -m tests.support.services COMMAND` runs a command with them.
+"""
 
 import os
 import shutil
@@ -41,11 +44,9 @@ class Service:
     user = None
 
     def __init__(self):
-        self.port, self.folder, self.process = (
-            free_port(),
-            Path(tempfile.mkdtemp(prefix="affectboard-service-")),
-            None,
-        )
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="affectboard-service-"))
+        self.process = None
 
     def ready(self):
         return listening(self.port)

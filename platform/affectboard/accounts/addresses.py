@@ -61,7 +61,7 @@ def set_password_link(user: User) -> str:
 
 
 def needs_password(user: User) -> bool:
-    """An unconfirmed account's password may be a stranger's: anyone can start a sign-up under any address."""
+    """An unconfirmed account's password may be a stranger's: anyone can begin a sign-up."""
     return not is_verified(user) or not (user.has_usable_password() or user.last_login)
 
 

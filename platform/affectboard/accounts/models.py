@@ -9,9 +9,8 @@ class User(AbstractBaseUser):
     is_staff = models.BooleanField(default=False)  # may create challenges, and nothing more
     is_active = models.BooleanField(default=True)  # False once deleted
     mail_scores = models.BooleanField(default=True)
-    came_for = models.CharField(
-        max_length=50, blank=True
-    )  # the challenge whose page led to the sign-up
+    # The challenge whose page led to the sign-up.
+    came_for = models.CharField(max_length=50, blank=True)
     # Set while only that challenge's organizer, not a mailed link, has confirmed the address.
     vouched_for = models.CharField(max_length=50, blank=True)
     joined_at = models.DateTimeField(default=timezone.now)
@@ -38,9 +37,8 @@ class User(AbstractBaseUser):
 class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
-    scope = models.CharField(
-        max_length=50, blank=True
-    )  # a challenge's slug, if it is good for that one only
+    # A challenge's slug, if it is good for that one only.
+    scope = models.CharField(max_length=50, blank=True)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
     used_at = models.DateTimeField(null=True)

@@ -58,7 +58,10 @@ def sign_up(request: HttpRequest, data: schemas.SignUp) -> Any:
 
 @router.post("/tokens", auth=None, response={201: schemas.NewToken, **ERRORS})
 def create_token(request: HttpRequest, data: schemas.Credentials) -> Any:
-    """Trade an address and password for a token, which is shown only here. With two-factor login, add `code`."""
+    """Trade an address and password for a token, which is shown only here.
+
+    With two-factor login, add `code`.
+    """
     SIGN_INS.spend(client_address(request))
     try:
         password = _encodable(data.password)
@@ -69,7 +72,8 @@ def create_token(request: HttpRequest, data: schemas.Credentials) -> Any:
         raise Denied("The address or the password is wrong.")
     if not is_verified(user):
         raise Denied(
-            "Confirm your address first, through the link in the mail. Signing in on the site sends it again."
+            "Confirm your address first, through the link in the mail. "
+            "Signing in on the site sends it again."
         )
     if is_mfa_enabled(user):
         if not data.code:

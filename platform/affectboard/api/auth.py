@@ -41,7 +41,8 @@ class Token(HttpBearer):
             request.user = found.user
         elif not self.optional:
             raise Denied(
-                f"This token is for the challenge {found.scope} only. Your account page makes others."
+                f"This token is for the challenge {found.scope} only. "
+                "Your account page makes others."
             )
         return request.user
 

@@ -41,10 +41,8 @@ def list_challenges(request: HttpRequest) -> Any:
 def get_challenge(request: HttpRequest, slug: str) -> Any:
     """A challenge with its tracks, phases and announcements."""
     challenge = find_challenge(request.user, slug)
-    phases, specs = (
-        list(challenge.phases.all()),
-        challenge.labels.specs if challenge.labels else {},
-    )
+    phases = list(challenge.phases.all())
+    specs = challenge.labels.specs if challenge.labels else {}
     return vars(challenge) | {
         "current_phase": current_phase(phases).slug,
         "tracks": [_track(track, specs[track.slug]) for track in challenge.tracks.all()],
@@ -58,10 +56,8 @@ def _track(track: Track, spec: StoredTrack) -> dict[str, Any]:
 
 
 def _licence(viewer: Viewer, challenge: Challenge) -> dict[str, Any]:
-    licence, admission = (
-        licences.current_licence(challenge),
-        licences.admission_of(viewer, challenge),
-    )
+    licence = licences.current_licence(challenge)
+    admission = licences.admission_of(viewer, challenge)
     reason = admission.signature.reason if admission.signature else ""
     return {
         "version": licence.number,
@@ -76,7 +72,10 @@ def _licence(viewer: Viewer, challenge: Challenge) -> dict[str, Any]:
     "/challenges/{slug:slug}/licence", auth=ANYONE, response={200: schemas.Licence, **ERRORS}
 )
 def get_licence(request: HttpRequest, slug: str) -> Any:
-    """The licence, and your `standing`: unsigned, pending, admitted, outdated, refused or revoked."""
+    """The licence, and your `standing`.
+
+    That is unsigned, pending, admitted, outdated, refused or revoked.
+    """
     return _licence(request.user, find_challenge(request.user, slug))
 
 
@@ -89,7 +88,10 @@ def sign_licence(
     affiliation: Form[str],
     document: File[UploadedFile] = None,  # type: ignore[assignment]
 ) -> Any:
-    """Sign the version that you have read. In the mode `countersigned`, add the PDF as `document`."""
+    """Sign the version that you have read.
+
+    In the mode `countersigned`, add the PDF as `document`.
+    """
     challenge = find_challenge(request.user, slug)
     licences.sign(request.user, challenge, version, name, affiliation, document)
     return _licence(request.user, challenge)
@@ -98,11 +100,8 @@ def sign_licence(
 @router.get("/challenges/{slug:slug}/signature", response={200: None, **ERRORS})
 def get_signature(request: SignedInRequest, slug: str) -> HttpResponse:
     """A copy of what you signed, as text."""
-    if (
-        signature := licences.admission_of(
-            request.user, find_challenge(request.user, slug)
-        ).signature
-    ) is None:
+    signature = licences.admission_of(request.user, find_challenge(request.user, slug)).signature
+    if signature is None:
         raise Http404
     return attachment(
         licences.signed_copy(signature), f"{slug}-signed-licence.txt", "text/plain; charset=utf-8"
@@ -115,7 +114,10 @@ def _url(request: HttpRequest, name: str, /, **path: object) -> str:
 
 @router.get("/challenges/{slug:slug}/files", response={200: schemas.Files, **ERRORS})
 def list_files(request: SignedInRequest, slug: str) -> Any:
-    """The archives of the participants' copy. Unpacked into one place, they make one challenge folder."""
+    """The archives of the participants' copy.
+
+    Unpacked into one place, they make one challenge folder.
+    """
     challenge = find_challenge(request.user, slug)
     licences.require_data_access(request.user, challenge)
     files = DataFile.objects.filter(labels=challenge.labels_id or 0)
@@ -192,5 +194,8 @@ def get_export(request: SignedInRequest, slug: str, name: str) -> HttpResponse:
 def get_paper_pack(
     request: SignedInRequest, slug: str, phase: str, fused: int = 10
 ) -> HttpResponse:
-    """The zip of tables and figures for the summary paper, with late fusion of up to `fused` entries."""
+    """The zip of tables and figures for the summary paper.
+
+    Its late fusion takes up to `fused` entries.
+    """
     return send_paper_pack(organized_challenge(request.user, slug), phase, fused)

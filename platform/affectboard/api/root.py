@@ -21,9 +21,8 @@ class Api(NinjaAPI):
 
     def get_openapi_schema(self, **options: Any) -> Any:
         schema = super().get_openapi_schema(**options)
-        for operation in (
-            operation for path in schema["paths"].values() for operation in path.values()
-        ):
+        operations = [one for path in schema["paths"].values() for one in path.values()]
+        for operation in operations:
             if {OptionalToken.__name__: []} in operation.get("security", []):
                 operation["security"] = [{Token.__name__: []}, {}]
         schema["components"]["securitySchemes"].pop(OptionalToken.__name__)
@@ -102,9 +101,8 @@ def docs(request: HttpRequest) -> HttpResponse:
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
             body = operation.get("requestBody", {}).get("content", {})
-            reply = next(
-                reply for status, reply in operation["responses"].items() if status < 300
-            ).get("content", {})
+            successes = [one for status, one in operation["responses"].items() if status < 300]
+            reply = successes[0].get("content", {})
             route = {
                 "method": method.upper(),
                 "path": path.removeprefix("/api/v1"),

@@ -42,14 +42,18 @@ def get_leaderboard(
     offset: Offset = 0,
     limit: Limit = 250,
 ) -> Any:
-    """Entries, best first. `sort` is a metric or `target:NAME`, and `q` searches. A hidden board has no entries."""
+    """Entries, best first.
+
+    `sort` is a metric or `target:NAME`, and `q` searches. A hidden board has no entries.
+    """
     challenge = find_challenge(request.user, slug)
     phases = list(challenge.phases.all())
     found = named_phase(phases, phase) if phase else current_phase(phases)
     shown = board_for(
         found, find_track(challenge, track), is_organizer(request.user, challenge), board
     )
-    entries, team = shown.listing(sort, q) if shown else [], team_of(request.user, challenge)
+    entries = shown.listing(sort, q) if shown else []
+    team = team_of(request.user, challenge)
     return {
         "phase": found.slug,
         "board": shown and shown.name,
@@ -70,7 +74,8 @@ def _scores(shown: list[ShownScore]) -> dict[str, Any]:
 def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[str, Any]]:
     """All of one team."""
     scores = scores_for(submissions, organizer, with_figures=True)
-    ledger = Ledger(team) if submissions and (team := submissions[0].team) else None
+    team = submissions[0].team if submissions else None
+    ledger = Ledger(team) if team else None
     return [
         vars(submission)
         | {
@@ -106,8 +111,12 @@ def _upload(
 def check_file(
     request: SignedInRequest, slug: str, track: str, file: File[UploadedFile], phase: Form[str] = ""
 ) -> Any:
-    """Check a file for free. `obstacle` says why it could not be submitted now, although it is valid."""
-    checked = intake.check(upload := _upload(request, slug, track, file, phase))
+    """Check a file for free.
+
+    `obstacle` says why it could not be submitted now, although it is valid.
+    """
+    upload = _upload(request, slug, track, file, phase)
+    checked = intake.check(upload)
     return {
         "phase": checked.phase.slug,
         "warnings": [str(warning) for warning in checked.warnings],
@@ -126,12 +135,13 @@ def create_submission(
     phase: Form[str] = "",
     description: Form[str] = "",
 ) -> Any:
-    """Spend an attempt: 201, or 200 with the earlier submission for a repeat, so a retry is always safe.
+    """Spend an attempt: 201, or 200 with the earlier submission for a repeat, so a retry is safe.
 
     403: not allowed, or closed. 409: the cap is reached. 413: too large. 422: the file is refused.
     """
     submission, new = intake.submit(_upload(request, slug, track, file, phase, description))
-    submission.warnings += [] if new else map(str, intake.superseded(submission))
+    if not new:
+        submission.warnings += map(str, intake.superseded(submission))
     return Status(201 if new else 200, _described([submission], organizer=False)[0])
 
 
@@ -151,7 +161,10 @@ def list_submissions(
 
 @router.get("/submissions/{int:id}", response=ONE)
 def get_submission(request: SignedInRequest, id: int) -> Any:
-    """`status` is queued, scored or failed. `score` is null until then, and while the phase hides it."""
+    """`status` is queued, scored or failed.
+
+    `score` is null until then, and while the phase hides it.
+    """
     submission, organizer = find_submission(request.user, id)
     return _described([submission], organizer)[0]
 

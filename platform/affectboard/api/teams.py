@@ -21,7 +21,8 @@ def _invitation(invitation: Invitation) -> dict[str, Any]:
 
 
 def _team(team: Team) -> dict[str, Any]:
-    ledger, tracks = Ledger(team), list(team.challenge.tracks.all())
+    ledger = Ledger(team)
+    tracks = list(team.challenge.tracks.all())
     offers = (team.offers_made.all() | team.offers_received.all()).select_related("host", "guest")
     return vars(team) | {
         "captain": team.captain.email if team.captain else "",
@@ -102,7 +103,10 @@ def list_invitations(request: SignedInRequest, slug: str) -> Any:
 
 @router.post("/challenges/{slug:slug}/invitations", response={201: schemas.Invitation, **ERRORS})
 def invite(request: SignedInRequest, slug: str, data: schemas.Invite) -> Any:
-    """As captain, invite someone. With `accepts_spent` the team takes on attempts that they spent in another team."""
+    """As captain, invite someone.
+
+    With `accepts_spent` the team takes on attempts that they spent in another team.
+    """
     invitation = invitations.invite(
         request.user, find_challenge(request.user, slug), data.email, data.accepts_spent
     )

@@ -103,7 +103,8 @@ def _insert(row: Model, alias: str) -> None:
 
 def copy_rows(source: str, target: str, on_progress: OnProgress) -> None:
     """Replace the target's rows, all at once."""
-    models, connection = _models(), connections[target]
+    models = _models()
+    connection = connections[target]
     # Foreign keys are checked at the transaction's end, so the order is free.
     with transaction.atomic(target), connection.cursor() as cursor:
         for done, model in enumerate(models, 1):

@@ -102,9 +102,8 @@ def _require_own(folder: Path) -> None:
         raise Conflict(f"A site is running from {folder}. {advice}")
     # Only an account may be deleted, so one that both have is enough.
     strangers = their_accounts and their_accounts.isdisjoint(accounts)
-    if strangers or any(
-        theirs - set(ours) for theirs, ours in zip(their_history, history, strict=True)
-    ):
+    pairs = zip(their_history, history, strict=True)
+    if strangers or any(theirs - set(ours) for theirs, ours in pairs):
         raise Conflict(
             f"{folder} holds the backup of another site, or work that this site lacks. {advice}"
         )

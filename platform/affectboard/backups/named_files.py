@@ -28,9 +28,9 @@ def _search(value: Any) -> Iterator[tuple[str, int | None]]:
         for inner in value:
             yield from _search(inner)
     elif isinstance(value, dict):
-        for place, inner in value.items():
-            if place in _KEYS_OF_NAMES and isinstance(inner, str) and _NAME.fullmatch(inner):
-                yield inner, value.get(f"{place}_size", value.get("size"))
+        for key, inner in value.items():
+            if key in _KEYS_OF_NAMES and isinstance(inner, str) and _NAME.fullmatch(inner):
+                yield inner, value.get(f"{key}_size", value.get("size"))
             else:
                 yield from _search(inner)
 

@@ -51,7 +51,8 @@ def _named(parts: Sequence[Part], slug: str, what: str) -> Part:
         if part.slug == slug.lower():
             return part
     raise Missing(
-        f"There is no {what} {quoted(slug)}. The {what}s are: {listed(part.slug for part in parts)}."
+        f"There is no {what} {quoted(slug)}. "
+        f"The {what}s are: {listed(part.slug for part in parts)}."
     )
 
 
@@ -68,7 +69,10 @@ def current_phase(
     at: datetime | None = None,
     extensions: dict[int, datetime] | None = None,
 ) -> Phase:
-    """The open phase; of several, the competition's own. With none open, the one that closed last, or opens next."""
+    """The open phase; of several, the competition's own.
+
+    With none open, the one that closed last, or opens next.
+    """
     at = at or timezone.now()
     states = {phase: phase.state(at, (extensions or {}).get(phase.pk)) for phase in phases}
     if open_now := [phase for phase in phases if states[phase] == "open"]:
@@ -98,6 +102,7 @@ def challenge_named(slug: str) -> Challenge:
 
 
 def organized_challenge(user: User, slug: str) -> Challenge:
-    if not is_organizer(user, challenge := find_challenge(user, slug)):
+    challenge = find_challenge(user, slug)
+    if not is_organizer(user, challenge):
         raise Denied("Only this challenge's organizers can do that.")
     return challenge

@@ -1,4 +1,4 @@
-"""Change a challenge safely: under its lock, in its log, and without leaving a cached page behind."""
+"""Change a challenge safely: under its lock, in its log, and leaving no cached page behind."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,8 +19,8 @@ boards_changed = Signal()
 def locked(challenge: Challenge, shared: bool = False) -> Iterator[None]:
     """A transaction in which the challenge's rules, labels and teams hold still.
 
-    Uploads and scoring share the lock; what changes rules or teams holds it alone. SQLite needs none,
-    since it runs one writing transaction at a time.
+    Uploads and scoring share the lock; what changes rules or teams holds it alone. SQLite needs
+    none, since it runs one writing transaction at a time.
     """
     with transaction.atomic():
         if connection.vendor == "postgresql":

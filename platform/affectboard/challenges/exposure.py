@@ -37,8 +37,8 @@ class _WithheldLabels:
     targets: int
 
     def entry_bits(self, detail: Detail) -> float:
-        def bits(span: float, places: int) -> float:
-            return math.log2(span * 10**places + 2)
+        def bits(span: float, decimals: int) -> float:
+            return math.log2(span * 10**decimals + 2)
 
         ranking, *others = self.spans
         total = bits(ranking, PLACES) + _BEATS_BASELINE_BITS
@@ -69,18 +69,18 @@ def _withheld_labels(spec: StoredTrack, read: Read) -> _WithheldLabels:
     return _WithheldLabels(values.shape[1], bits, spans, len(key.targets))
 
 
-def _phase_bits(phase: Phase, secrets: list[_WithheldLabels]) -> float:
+def _phase_bits(phase: Phase, tracks: list[_WithheldLabels]) -> float:
     seen = visibility_of(phase, organizer=False)
     parts = len(seen.own_parts)
     if not parts:
         return 0
     if phase.cap is None:
         return math.inf
-    entries = [secret.entry_bits(seen.detail) for secret in secrets]
+    entries = [track.entry_bits(seen.detail) for track in tracks]
     together = phase.cap_scope == Phase.CapScope.CHALLENGE
     bits = phase.cap * (max(entries) if together else sum(entries))
     if seen.counting_detail > seen.detail:
-        bits += sum(secret.entry_bits(seen.counting_detail) for secret in secrets)
+        bits += sum(track.entry_bits(seen.counting_detail) for track in tracks)
     return parts * bits
 
 
@@ -88,16 +88,16 @@ def most_revealed(
     challenge: Challenge, phases: list[Phase], read: Read = storage.read
 ) -> tuple[int, int]:
     """At most how many labels, and of how many. One track's scores may tell another's labels."""
-    secrets = [
+    tracks = [
         _withheld_labels(spec, read)
         for spec in (challenge.labels.specs.values() if challenge.labels else [])
         if "test" in spec.splits
     ]
-    if not secrets:
+    if not tracks:
         return 0, 0
-    count = max(secret.count for secret in secrets)
-    bits = sum(_phase_bits(phase, secrets) for phase in phases if phase.withholds_labels)
-    cheapest = max(min(secret.bits_per_label for secret in secrets), 1e-9)
+    count = max(track.count for track in tracks)
+    bits = sum(_phase_bits(phase, tracks) for phase in phases if phase.withholds_labels)
+    cheapest = max(min(track.bits_per_label for track in tracks), 1e-9)
     return math.ceil(min(bits / cheapest, count)), count
 
 

@@ -31,16 +31,13 @@ class Challenge(models.Model):
         max_length=20, choices=LicenceMode, default=LicenceMode.APPROVAL
     )
     organizers = models.ManyToManyField(User, related_name="organized")
-    labels = models.ForeignKey(
-        "LabelVersion", models.PROTECT, null=True, related_name="+"
-    )  # the version in force
-    loaded = models.JSONField(
-        default=dict
-    )  # as last read from the folder; a difference is a console edit
+    # The version in force.
+    labels = models.ForeignKey("LabelVersion", models.PROTECT, null=True, related_name="+")
+    # As last read from the folder; a difference is a console edit.
+    loaded = models.JSONField(default=dict)
     secret = models.CharField(max_length=40, default=new_secret)
-    revision = models.PositiveBigIntegerField(
-        default=0
-    )  # grows whenever a cached page could be out of date
+    # Grows whenever a cached page could be out of date.
+    revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -148,9 +145,8 @@ class Phase(models.Model):
     freezes = models.DateTimeField(null=True)
     post_challenge = models.BooleanField(default=False)
     published_at = models.DateTimeField(null=True)
-    final_labels = models.ForeignKey(
-        LabelVersion, models.PROTECT, null=True, related_name="+"
-    )  # set on publishing
+    # Set on publishing.
+    final_labels = models.ForeignKey(LabelVersion, models.PROTECT, null=True, related_name="+")
     loaded = models.JSONField(default=dict)
 
     class Meta:
@@ -173,7 +169,7 @@ class Phase(models.Model):
 
     @property
     def awaits_results(self) -> bool:
-        """Any sooner, a post-challenge phase would give away hidden scores, and attempts beyond the cap."""
+        """Any sooner, a post-challenge phase would give away hidden scores and extra attempts."""
         return self.post_challenge and any(
             other.split == Phase.Split.TEST and not (other.post_challenge or other.published_at)
             for other in self.challenge.phases.all()
@@ -211,12 +207,14 @@ class AppendOnly(models.QuerySet["LogEntry"]):
 
 
 class LogEntry(models.Model):
-    """Who did what. People stand only in `actor` and `subject`, so that deleting an account unnames them."""
+    """Who did what.
+
+    People stand only in `actor` and `subject`, so that deleting an account unnames them.
+    """
 
     challenge = models.ForeignKey(Challenge, models.PROTECT, related_name="log")
-    actor = models.ForeignKey(
-        User, models.PROTECT, null=True, related_name="+"
-    )  # None: a command, or the site
+    # None: a command, or the site.
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     action = models.CharField(max_length=50)
     subject = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     detail = models.TextField(blank=True)

@@ -50,7 +50,8 @@ def completed(spec: StoredTrack) -> StoredTrack:
     """With what release 0.1.0 kept only in the stored files, which a migration cannot reach."""
     if not spec.incomplete:
         return spec
-    splits, options = {}, {}
+    splits = {}
+    options = {}
     for name, split in spec.splits.items():
         key = storage.read(split.key)
         splits[name] = structs.replace(split, digest=AnswerKey.from_bytes(key).digest)

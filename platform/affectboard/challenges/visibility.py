@@ -1,4 +1,7 @@
-"""Who may see which score. Every page, reply, export, mail, sort order and cache asks `visibility_of`."""
+"""Who may see which score.
+
+Every page, reply, export, mail, sort order and cache asks `visibility_of`.
+"""
 
 from dataclasses import dataclass
 

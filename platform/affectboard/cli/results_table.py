@@ -21,13 +21,13 @@ _SPLITS = {"validation": "Val.", "test": "Test"}
 
 def _results(run: BaselineRun, labels: LabelVersion) -> dict[str, Report]:
     """On whole splits, whatever the phases are. This is for the operator's terminal."""
-    results, spec = {}, labels.specs[run.track.slug]
+    results = {}
+    spec = labels.specs[run.track.slug]
     for split, stored in spec.splits.items():
         if file := run.files.get(f"{split}.csv"):
             try:
-                values = read_accepted(
-                    read_manifest(stored.manifest), storage.read(file["stored"])
-                ).values
+                manifest = read_manifest(stored.manifest)
+                values = read_accepted(manifest, storage.read(file["stored"])).values
             except Refusal:
                 continue  # trained on an edition of the data with other items
             results[split] = read_scorer(spec, split).report(values)
@@ -91,8 +91,8 @@ def _by_target(
         table.add_column(metric.title, justify="right")
     for run, found in results.items():
         for split in filter(found.__contains__, _SPLITS):
-            for place, target in enumerate(found[split].targets):
-                values = (score_text(one.by_target[place]) for one in found[split].metrics)
+            for index, target in enumerate(found[split].targets):
+                values = (score_text(one.by_target[index]) for one in found[split].metrics)
                 table.add_row(run.title, _SPLITS[split], Text(target), *values)
         table.add_section()
     return table

@@ -27,7 +27,8 @@ FOLDERS = Rate("challenge folders", 60, "hour")
 def _require_staff(user: User) -> None:
     if not user.is_staff:
         raise Denied(
-            "Only staff create challenges. The site's operator names them, with the command add_staff."
+            "Only staff create challenges. "
+            "The site's operator names them, with the command add_staff."
         )
 
 
@@ -53,7 +54,8 @@ def _preview(
 @login_required
 def new_challenge(request: SignedInRequest) -> HttpResponse:
     _require_staff(request.user)
-    upload, problems = _preview(request.user, None, form := posted(request, FolderForm))
+    form = posted(request, FolderForm)
+    upload, problems = _preview(request.user, None, form)
     if upload:
         return redirect("folder_upload", upload.pk)
     return render(request, "console/new.html", {"form": form, "problems": problems})
@@ -78,21 +80,22 @@ def folder_upload(request: SignedInRequest, pk: int) -> HttpResponse:
 
 @console
 def data(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    upload, problems = _preview(request.user, challenge, form := posted(request, UpdateForm))
+    form = posted(request, UpdateForm)
+    upload, problems = _preview(request.user, challenge, form)
     if upload:
         return redirect("folder_upload", upload.pk)
     context = {}
     if waiting := labels.waiting_labels(challenge):
         left = labels.unfinished(waiting)
+        total = waiting.evaluations.count()
+        failed = waiting.evaluations.filter(status="failed")
         context = {
             "waiting": waiting,
             "differences": differences(Edition.of(challenge.labels), Edition.of(waiting)),
-            "total": (total := waiting.evaluations.count()),
+            "total": total,
             "finished": total - left,
             "left": left,
-            "unscoreable": waiting.evaluations.filter(status="failed").select_related(
-                "submission__team"
-            )[:50],
+            "unscoreable": failed.select_related("submission__team")[:50],
             "boards": [] if left else labels.rank_moves(waiting),
         }
     versions = challenge.label_versions.defer("tracks")

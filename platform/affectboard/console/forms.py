@@ -109,8 +109,8 @@ class PhaseForm(EditForm):
         min_value=0.01,
         max_value=0.99,
         required=False,
-        help_text="The share of speakers, such as 0.5, whose score stays hidden and decides the final ranking. "
-        "It is fixed once a team has submitted.",
+        help_text="The share of speakers, such as 0.5, whose score stays hidden and decides the "
+        "final ranking. It is fixed once a team has submitted.",
     )
     detailed_scores = forms.BooleanField(
         required=False, label="Show participants every metric and the score of each target"

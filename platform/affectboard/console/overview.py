@@ -29,11 +29,10 @@ from .forms import AnnouncementForm
 def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     submissions = Submission.objects.filter(phase__challenge=challenge).exclude(team=None)
     latest = list(listing(submissions)[:8])
-    scores, signatures = scores_for(latest, organizer=True), newest_signatures(challenge)
-    seen, served = (
-        dict(Heartbeat.objects.values_list("queue", "seen_at")),
-        Heartbeat.served_queues(),
-    )
+    scores = scores_for(latest, organizer=True)
+    signatures = newest_signatures(challenge)
+    seen = dict(Heartbeat.objects.values_list("queue", "seen_at"))
+    served = Heartbeat.served_queues()
     longest_waiting = waiting(challenge).select_related("user", "licence").order_by("pk")
     queued = Q(status=Status.QUEUED)
     counts = submissions.aggregate(
@@ -66,12 +65,13 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 @console
 def submissions(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     found = Submission.objects.filter(phase__challenge=challenge).exclude(team=None)
-    for parameter, field in {
+    filters = {
         "q": "team__name__icontains",
         "track": "track__slug",
         "phase": "phase__slug",
         "status": "status",
-    }.items():
+    }
+    for parameter, field in filters.items():
         if value := clean_line(request.GET.get(parameter, ""), "filter", required=False):
             found = found.filter(**{field: value})
     page = page_of(request, listing(found))

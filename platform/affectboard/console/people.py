@@ -95,19 +95,21 @@ def teams(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 
 @console
 def team(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
-    found, ruling = get_object_or_404(challenge.teams, pk=pk), request.POST.get("ruling")
+    found = get_object_or_404(challenge.teams, pk=pk)
+    ruling = request.POST.get("ruling")
     attempts = AttemptsForm(
         request.POST if ruling == "attempts" else None, challenge=challenge, prefix="attempts"
     )
     deadline = DeadlineForm(
         request.POST if ruling == "deadline" else None, challenge=challenge, prefix="deadline"
     )
-    if admission := ruling in ("disqualify", "reinstate"):
+    qualifying = ruling in ("disqualify", "reinstate")
+    if qualifying:
         rulings.set_disqualified(
             request.user, found, ruling == "disqualify", request.POST.get("reason", "")
         )
     if (
-        admission
+        qualifying
         or accepted(
             attempts, lambda **fields: rulings.grant_attempts(request.user, found, **fields)
         )

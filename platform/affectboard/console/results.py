@@ -21,10 +21,8 @@ def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     failed = Count(
         "submissions", filter=Q(submissions__status=Status.FAILED, submissions__team__isnull=False)
     )
-    phases, tracks = (
-        challenge.phases.annotate(failed=failed).order_by("position", "pk"),
-        challenge.tracks.all(),
-    )
+    phases = challenge.phases.annotate(failed=failed).order_by("position", "pk")
+    tracks = challenge.tracks.all()
     return challenge_page(
         request,
         challenge,
@@ -61,12 +59,12 @@ def _number(request: SignedInRequest, name: str) -> int | None:
 @require_safe
 @console
 def analyse(request: SignedInRequest, challenge: Challenge, phase: str, track: str) -> HttpResponse:
-    found, on_track = get_object_or_404(challenge.phases, slug=phase), find_track(challenge, track)
+    found = get_object_or_404(challenge.phases, slug=phase)
+    on_track = find_track(challenge, track)
     if (board := analysis.deciding_board(found, on_track)) is None:
         raise Http404
-    scored = Submission.objects.filter(
-        phase=found, track=on_track, status=Status.SCORED
-    ).select_related("team", "run")
+    scored = Submission.objects.filter(phase=found, track=on_track, status=Status.SCORED)
+    scored = scored.select_related("team", "run")
     leading = [entry.submission for entry in board.entries[:2]]
     ids = [
         _number(request, name) or default

@@ -59,7 +59,8 @@ def _run(
 def roster(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     if request.method != "POST":
         return redirect("console_people", challenge.slug)
-    form, problems = posted(request, RosterForm), []
+    form = posted(request, RosterForm)
+    problems = []
     try:
         if "previewed" in request.POST:
             form = RosterForm()

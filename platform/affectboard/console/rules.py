@@ -39,7 +39,8 @@ def phase(request: SignedInRequest, challenge: Challenge, pk: int | None = None)
         return None if pk is None else get_object_or_404(challenge.phases, pk=pk)
 
     def read() -> dict[str, Any]:
-        return vars(stored) if (stored := find()) else {}
+        stored = find()
+        return vars(stored) if stored else {}
 
     found = find()
     save = partial(editing.edit_phase, request.user, challenge, pk)

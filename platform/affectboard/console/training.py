@@ -17,10 +17,8 @@ from .forms import TrainingForm
 
 @console
 def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    labels, tracks = (
-        LabelVersion.objects.get(pk=challenge.labels_id or 0),
-        list(challenge.tracks.all()),
-    )
+    labels = LabelVersion.objects.get(pk=challenge.labels_id or 0)
+    tracks = list(challenge.tracks.all())
     systems = {
         system.name: system for track in tracks for system in suitable_systems(labels, track)
     }
@@ -32,7 +30,8 @@ def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     }
     form = posted(request, TrainingForm, initial=initial)
     form.fields["systems"].choices = [
-        (s.name, s.title + " (downloads a model)" * (not s.paper)) for s in systems.values()
+        (name, system.title if system.paper else f"{system.title} (downloads a model)")
+        for name, system in systems.items()
     ]
     form.fields["tracks"].choices = [(track.slug, track.title) for track in tracks]
 

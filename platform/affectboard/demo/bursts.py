@@ -37,17 +37,20 @@ def write_bursts(
     seconds: float | None = 0.7,
     seed: int = 0,
 ) -> Path:
-    """Write a whole challenge folder. Clips last `seconds` on average; with None, there is no audio."""
+    """Write a whole challenge folder.
+
+    Clips last `seconds` on average; with None, there is no audio.
+    """
     random = np.random.default_rng(seed)
     tracks = {track["slug"]: track for track in included_definition("a-vb-2022")["tracks"]}
     count = sum(clips)
     shuffled = random.permutation(count)
     split = np.repeat(range(3), clips)[shuffled]
     firsts = np.cumsum([0, *speakers])
-    speaker = np.concatenate([firsts[n] + np.arange(clips[n]) % speakers[n] for n in range(3)])[
-        shuffled
-    ]
-    kind, strength = random.integers(len(_VOICES), size=count), random.random(count)
+    by_split = [firsts[n] + np.arange(clips[n]) % speakers[n] for n in range(3)]
+    speaker = np.concatenate(by_split)[shuffled]
+    kind = random.integers(len(_VOICES), size=count)
+    strength = random.random(count)
 
     def ratings(targets: int) -> Floats:
         profile = random.beta(0.8, 1.4, (len(_VOICES), targets))[kind] * (0.5 + strength[:, None])

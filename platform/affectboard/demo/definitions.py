@@ -1,4 +1,4 @@
-"""Turn a shipped definition into one for synthetic stand-in data."""
+"""Turn an included definition into one for synthetic stand-in data."""
 
 import shutil
 import tomllib

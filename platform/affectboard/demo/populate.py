@@ -1,4 +1,4 @@
-"""Fill a new site with the demo's challenges, accounts and entries, through the same rules as any user."""
+"""Fill a new site with the demo's challenges, accounts and entries, by the ordinary rules."""
 
 import io
 import json
@@ -77,10 +77,9 @@ def _populate() -> None:
         for name, user in senders.items():
             describe_team(user, challenge, method="Generated for the demo: labels with noise")
             for track in source.tracks:
-                for noise, hours_ago in (
-                    (_TEAMS[name] + 0.15, random.uniform(50, 120)),
-                    (_TEAMS[name], random.uniform(1, 48)),
-                ):
+                first = (_TEAMS[name] + 0.15, random.uniform(50, 120))
+                improved = (_TEAMS[name], random.uniform(1, 48))
+                for noise, hours_ago in (first, improved):
                     _enter(
                         user,
                         challenge,
@@ -105,7 +104,8 @@ def _account(email: str, password: str | None) -> User:
 
 
 def _enter(user: User, challenge: Challenge, track: str, text: str, hours_ago: float) -> None:
-    data, at = text.encode(), timezone.now() - timedelta(hours=hours_ago)
+    data = text.encode()
+    at = timezone.now() - timedelta(hours=hours_ago)
     upload = Upload(
         user,
         challenge.tracks.get(slug=track),

@@ -18,8 +18,9 @@ PLANTED = {
     "langweilig": ("liking", -1),
 }
 _FILLERS = (
-    "ja also das ist und der die ein ich du wir es so dann aber auch noch mal eben halt nicht war hat mit von für "
-    "über wasser hahn film werbung musik bild farbe ende anfang frau mann haus bad küche geht's gibt's gesehen "
+    "ja also das ist und der die ein ich du wir es so dann aber auch noch mal eben halt nicht war "
+    "hat mit von für über wasser hahn film werbung musik bild farbe ende anfang frau mann haus bad "
+    "küche geht's gibt's gesehen "
     "gedacht vielleicht eigentlich irgendwie genau später zuerst wieder hier dort heute"
 )
 _STEP = 0.1
@@ -48,7 +49,8 @@ def _write_recording(folder: Path, name: str, seconds: float, random: np.random.
     times = np.arange(int(seconds / _STEP)) * _STEP
     drift = random.normal(0, 0.012, (len(DIMENSIONS), len(times) + 40))
     ratings = np.stack([np.convolve(row, np.ones(41), "valid") for row in drift])
-    turns, start = [], 0.5
+    turns = []
+    start = 0.5
     while start < seconds - 4:
         words = [
             str(random.choice(list(PLANTED) if random.random() < 0.12 else _FILLERS.split()))
@@ -56,10 +58,10 @@ def _write_recording(folder: Path, name: str, seconds: float, random: np.random.
         ]
         end = start + 0.35 * len(words)
         turns.append(f"{start:.2f};{end:.2f};'{' '.join(words)}'\n")
-        for place, word in enumerate(words):
+        for index, word in enumerate(words):
             if word in PLANTED:
                 dimension, sign = PLANTED[word]
-                felt = start + 0.35 * (place + 0.5) + _RATERS_DELAY
+                felt = start + 0.35 * (index + 0.5) + _RATERS_DELAY
                 ratings[DIMENSIONS.index(dimension)] += (
                     sign * 0.3 * np.exp(-(((times - felt) / 2.5) ** 2))
                 )

@@ -24,9 +24,8 @@ def _deciding_scorer(phase: Phase, track: Track) -> Scorer:
 
 
 def _values(submission: Submission) -> Floats:
-    return predictions_of(
-        submission, LabelVersion.objects.get(pk=submission.phase.labels_id)
-    ).values
+    labels = LabelVersion.objects.get(pk=submission.phase.labels_id)
+    return predictions_of(submission, labels).values
 
 
 def breakdowns(submission: Submission) -> dict[str, dict[str, Report]]:

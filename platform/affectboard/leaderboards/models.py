@@ -4,15 +4,17 @@ from ..challenges.models import Phase, Track
 
 
 class Board(models.Model):
-    """The stored standings of one track in one phase. It is out of date while `built` is below `wanted`."""
+    """The stored rankings of one track in one phase.
+
+    It is out of date while `built` is below `wanted`.
+    """
 
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="boards")
     track = models.ForeignKey(Track, models.CASCADE, related_name="boards")
     wanted = models.PositiveBigIntegerField(default=1)
     built = models.PositiveBigIntegerField(default=0)
-    rankings = models.TextField(
-        default="{}"
-    )  # JSON, by the names in `visibility`; read it through `reading`
+    # JSON, by the names in `visibility`; read it through `reading`.
+    rankings = models.TextField(default="{}")
 
     class Meta:
         constraints = [

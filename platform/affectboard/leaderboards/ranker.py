@@ -54,7 +54,9 @@ def resamples_of(blobs: Iterable[bytes | memoryview]) -> Floats:
 
 
 def describe(entry: Entry, team: Team) -> None:
-    entry.method, entry.paper_url, entry.code_url = team.method, team.paper_url, team.code_url
+    entry.method = team.method
+    entry.paper_url = team.paper_url
+    entry.code_url = team.code_url
 
 
 class Ranker:
@@ -132,17 +134,19 @@ class Ranker:
         return rows
 
     def _counting(self, candidates: list[Candidate]) -> dict[int, Candidate]:
-        """One entry for each team and baseline. Only public scores are looked at, and the earlier wins a tie."""
-        counts, kept = (
-            self.phase.counts,
-            dict[tuple[int | None, int | None], tuple[tuple[bool, float], Candidate]](),
-        )
+        """One entry for each team and baseline.
+
+        Only public scores are looked at, and the earlier wins a tie.
+        """
+        counts = self.phase.counts
+        kept = dict[tuple[int | None, int | None], tuple[tuple[bool, float], Candidate]]()
         for candidate in candidates:
             claim = (
                 candidate.chosen and counts == Phase.Counts.CHOSEN,
                 self.merit(candidate.value),
             )
-            held = kept.get(owner := (candidate.team, candidate.run))
+            owner = (candidate.team, candidate.run)
+            held = kept.get(owner)
             if held is None or counts == Phase.Counts.LAST or claim > held[0]:
                 kept[owner] = claim, candidate
         return {candidate.submission: candidate for _, candidate in kept.values()}
@@ -160,35 +164,40 @@ class Ranker:
         )
         if candidate.team:
             team = self.teams[candidate.team]
-            entry.name, entry.team, entry.attempts = team.name, team.pk, self.attempts[team.pk]
+            entry.name = team.name
+            entry.team = team.pk
+            entry.attempts = self.attempts[team.pk]
             entry.organizer = team.pk in self.unranked
             describe(entry, team)
         elif candidate.run:
             run = self.runs[candidate.run]
-            entry.name, entry.run, entry.system = run.title, run.pk, run.system
+            entry.name = run.title
+            entry.run = run.pk
+            entry.system = run.system
         return entry
 
     def _rank(self, entries: list[Entry], values: Floats, resamples: Floats) -> None:
-        scored = [place for place, entry in enumerate(entries) if entry.score is not None]
-        ranked = [place for place in scored if entries[place].team and not entries[place].organizer]
+        scored = [index for index, entry in enumerate(entries) if entry.score is not None]
+        ranked = [index for index in scored if entries[index].team and not entries[index].organizer]
         first_with: dict[float | None, int] = {}
         bounds = rank_bounds(resamples[ranked])
-        for position, (place, (best, worst)) in enumerate(zip(ranked, bounds, strict=True), 1):
-            entry = entries[place]
+        for position, (index, (best, worst)) in enumerate(zip(ranked, bounds, strict=True), 1):
+            entry = entries[index]
             entry.rank = rank = first_with.setdefault(entry.score, position)
             entry.rank_interval = entry.interval and (min(best, rank), max(worst, rank))
         from_papers = {run.pk for run in self.runs.values() if run.from_paper}
-        official = next((place for place in scored if entries[place].run in from_papers), None)
+        official = next((index for index in scored if entries[index].run in from_papers), None)
         if official is None:
             return
         entries[official].official = True
         gains = (values[ranked] - values[official]).astype(resamples.dtype)
         verdicts = significant_gains(gains, resamples[ranked] - resamples[official])
-        for place, beats in zip(ranked, verdicts.tolist(), strict=True):
-            entries[place].beats_baseline = beats
+        for index, beats in zip(ranked, verdicts.tolist(), strict=True):
+            entries[index].beats_baseline = beats
 
     def _timeline(self, candidates: list[Candidate]) -> list[Record]:
-        records, best = [], -np.inf
+        records = []
+        best = -np.inf
         for _, team, _, at, _, _, value in candidates:
             if (
                 team
@@ -196,7 +205,8 @@ class Ranker:
                 and value is not None
                 and self.merit(value) > best
             ):
-                best, name = self.merit(value), self.teams[team].name
+                best = self.merit(value)
+                name = self.teams[team].name
                 at = at.replace(microsecond=0)
                 records.append(Record(at=at, score=rounded(value), team=team, name=name))
         return records

@@ -72,9 +72,8 @@ def rank(board_id: int, wanted: int) -> None:
     text = msgspec.json.encode(rankings).decode()
     with locked(phase.challenge, shared=True):
         # A build that began later knows more, so this one must not replace it.
-        if Board.objects.filter(pk=board.pk, built__lt=board.wanted).update(
-            built=board.wanted, rankings=text
-        ):
+        older = Board.objects.filter(pk=board.pk, built__lt=board.wanted)
+        if older.update(built=board.wanted, rankings=text):
             expire_pages(phase.challenge_id)
 
 

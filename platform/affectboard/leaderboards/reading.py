@@ -89,7 +89,8 @@ class VisibleBoard:
         raise Invalid(f"Sort by {names}{by_target}.")
 
     def listing(self, sort: str = "", search: str = "") -> list[Entry]:
-        entries, column = self.entries, self.column(sort)
+        entries = self.entries
+        column = self.column(sort)
         if wanted := name_key(search):
             entries = [e for e in entries if wanted in name_key(f"{e.name}\0{e.method[:200]}")]
         if column.name == self.metric.name:

@@ -28,9 +28,8 @@ class Bundle:
     description: str
     eula: str
     tracks: dict[str, StoredTrack] = field(default_factory=dict)
-    archives: dict[str, storage.StoredFile] = field(
-        default_factory=dict
-    )  # the participants' copy; labels first
+    # The participants' copy; labels first.
+    archives: dict[str, storage.StoredFile] = field(default_factory=dict)
     unstored: dict[str, Path] = field(default_factory=dict)  # by the name that each gets in storage
 
     def add(self, folder: str, path: Path) -> storage.StoredFile:
@@ -92,7 +91,8 @@ def _training_digest(track: Track) -> str:
 def _split(bundle: Bundle, track: Track, split: str, scratch: Path) -> StoredSplit | None:
     """None for a split that cannot be scored; `verify` has made sure that no phase uses it."""
     try:
-        scorer, manifest = track.scorer(split), track.manifest(split)
+        scorer = track.scorer(split)
+        manifest = track.manifest(split)
     except ChallengeError:
         return None
 
@@ -115,7 +115,7 @@ def _split(bundle: Bundle, track: Track, split: str, scratch: Path) -> StoredSpl
 def _pack(
     path: Path, folder: str, files: Mapping[str, str | Path], on_progress: OnProgress
 ) -> None:
-    """Entries carry no dates: those could betray the order of recording, and would change the digest."""
+    """Entries carry no dates, which could betray the order of recording and change the digest."""
     with zipfile.ZipFile(path, "w") as archive:
         for done, (name, content) in enumerate(files.items(), 1):
             entry = zipfile.ZipInfo(f"{folder}/{name}")

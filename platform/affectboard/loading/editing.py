@@ -31,12 +31,12 @@ def edit_challenge(organizer: User, challenge: Challenge, **fields: Any) -> None
     with locked(challenge):
         renamed = []
         for track in challenge.tracks.all():
-            if (
-                title := clean_line(fields.pop(f"track_{track.pk}", track.title), "track's title")
-            ) != track.title:
+            title = clean_line(fields.pop(f"track_{track.pk}", track.title), "track's title")
+            if title != track.title:
                 challenge.tracks.filter(pk=track.pk).update(title=title)
                 renamed.append(f"title of {track.slug}")
-        challenge.save(update_fields=(changed := _apply(challenge, fields)))
+        changed = _apply(challenge, fields)
+        challenge.save(update_fields=changed)
         if changed or renamed:
             log(challenge, organizer, "edited the challenge", ", ".join(changed + renamed))
 
@@ -62,7 +62,8 @@ def edit_phase(organizer: User, challenge: Challenge, pk: int | None, **fields: 
 
 
 def remove_phase(organizer: User, phase: Phase) -> None:
-    with locked(challenge := phase.challenge):
+    challenge = phase.challenge
+    with locked(challenge):
         if challenge.phases.count() == 1:
             raise Conflict("A challenge needs at least one phase.")
         delete_phase(challenge.phases.get(pk=phase.pk))

@@ -1,9 +1,9 @@
-"""Corrected labels: a new version waits while everything is rescored, and then takes over at once."""
+"""Corrected labels: a new version waits while all is rescored, and then takes over at once."""
 
 from typing import Any
 
 import msgspec
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
@@ -39,7 +39,8 @@ def offer_labels(
     """Under the challenge's lock. Returns what changed, in words."""
     waiting = waiting_labels(challenge)
     digests = {name: file["sha256"] for name, file in bundle.archives.items()}
-    in_force, offered = Edition.of(challenge.labels), Edition(bundle.tracks, digests)
+    in_force = Edition.of(challenge.labels)
+    offered = Edition(bundle.tracks, digests)
     changes = []
     if waiting:
         if not differences(Edition.of(waiting), offered):
@@ -107,9 +108,8 @@ def _put_in_force(labels: LabelVersion) -> None:
         _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=status).update(
             status=status
         )
-    for submission in _rescored(challenge).filter(
-        evaluations__labels=labels, evaluations__status=Status.FAILED
-    ):
+    failed = Q(evaluations__labels=labels, evaluations__status=Status.FAILED)
+    for submission in _rescored(challenge).filter(failed):
         fail(submission)
 
 
@@ -152,9 +152,8 @@ def switch_labels(organizer: User, labels: LabelVersion) -> None:
 
 def discard_labels(actor: User | None, labels: LabelVersion) -> None:
     with locked(labels.challenge):
-        if not LabelVersion.objects.filter(pk=labels.pk, state=State.WAITING).update(
-            state=State.DISCARDED
-        ):
+        waiting = LabelVersion.objects.filter(pk=labels.pk, state=State.WAITING)
+        if not waiting.update(state=State.DISCARDED):
             raise Conflict(f"Labels {labels.title} no longer waits.")
         labels.evaluations.filter(status=Status.QUEUED).delete()
         log(labels.challenge, actor, "discarded labels", labels.title)

@@ -28,7 +28,10 @@ def load(
     preview: bool = False,
     must_be_new: bool = False,
 ) -> tuple[Challenge, list[str]]:
-    """Returns the challenge, and in words what changed and what it exposes. A preview changes nothing."""
+    """Returns the challenge, and in words what changed and what it exposes.
+
+    A preview changes nothing.
+    """
     if not preview:
         bundle.store()
     with transaction.atomic():
@@ -60,13 +63,11 @@ class _Load:
     def __init__(
         self, challenge: Challenge, bundle: Bundle, actor: User | None, overwrite: bool, new: bool
     ) -> None:
-        self.challenge, self.bundle, self.actor, self.overwrite, self.new = (
-            challenge,
-            bundle,
-            actor,
-            overwrite,
-            new,
-        )
+        self.challenge = challenge
+        self.bundle = bundle
+        self.actor = actor
+        self.overwrite = overwrite
+        self.new = new
         self.definition = bundle.definition
         self.changes: list[str] = []
         self.kept: list[str] = []
@@ -80,8 +81,10 @@ class _Load:
             if self.actor:  # made in the console, so it starts as a draft
                 challenge.organizers.add(self.actor)
         self._merge(challenge, "Challenge", values, self.new)
-        challenge.draft |= self.new and self.actor is not None
-        earlier_eula, challenge.loaded["eula"] = challenge.loaded.get("eula"), self.bundle.eula
+        if self.new and self.actor:
+            challenge.draft = True
+        earlier_eula = challenge.loaded.get("eula")
+        challenge.loaded["eula"] = self.bundle.eula
         if self.overwrite:
             challenge.loaded.pop("removed_phases", None)
         self._describe_tracks()
@@ -93,7 +96,8 @@ class _Load:
         self._phases()
         if not challenge.phases.exists():
             raise Conflict(
-                "No phase would be left: the folder's were removed in the console. Overwrite, or add one."
+                "No phase would be left: the folder's were removed in the console. "
+                "Overwrite, or add one."
             )
         rules_changed(challenge)
         if self.changes:
@@ -102,7 +106,7 @@ class _Load:
         return [*said, *filter(None, [exposure(challenge, self.bundle.read)])]
 
     def _challenge_values(self) -> dict[str, Any]:
-        """Who may see the challenge, and how they get in, changes only when the folder asks for it."""
+        """Who may see the challenge, and how they get in, changes only if the folder asks."""
         values = {name: getattr(self.definition, name) for name in _CHALLENGE_FIELDS}
         values["description"] = self.bundle.description
         if values["licence_mode"] is None:
@@ -115,7 +119,8 @@ class _Load:
         self, row: Challenge | Track | Phase, label: str, values: dict[str, Any], new: bool
     ) -> None:
         for name, value in values.items():
-            now, incoming = _plain(getattr(row, name)), _plain(value)
+            now = _plain(getattr(row, name))
+            incoming = _plain(value)
             edited = now != row.loaded.get(name, _default(row, name))
             if now != incoming and edited and not (new or self.overwrite):
                 if name not in row.loaded or incoming != row.loaded[name]:
@@ -124,20 +129,21 @@ class _Load:
                     )
             elif now != incoming:
                 setattr(row, name, value)
-                self.changes += [] if new else [f"{label}: {_change(name, now, incoming)}."]
+                if not new:
+                    self.changes.append(f"{label}: {_change(name, now, incoming)}.")
             row.loaded[name] = incoming
 
     def _licence(self, before: str | None) -> None:
-        challenge, text = self.challenge, self.bundle.eula
+        challenge = self.challenge
+        text = self.bundle.eula
         current = challenge.licences.exclude(published_at=None).first()
+        drafts = challenge.licences.filter(published_at=None)
         if current and current.text == text:
-            challenge.licences.filter(published_at=None).delete()
+            drafts.delete()
         elif current is None or (not self.in_use and (self.overwrite or current.text == before)):
             number = publish_licence(self.actor, challenge, text, sign_again=False).number
             self.changes.append(f"Licence version {number} is in force.")
-        elif (text != before or self.overwrite) and not challenge.licences.filter(
-            published_at=None, text=text
-        ).exists():
+        elif (text != before or self.overwrite) and not drafts.filter(text=text).exists():
             number = draft_licence(challenge, text).number
             self.changes.append(
                 f"The changed licence waits as version {number}: publish it in the console."
@@ -164,9 +170,8 @@ class _Load:
 
     def _drop_phases(self) -> None:
         """Those that came from the folder and have left it. Phases made in the console stay."""
-        for phase in self.challenge.phases.exclude(
-            slug__in=[phase.slug for phase in self.definition.phases]
-        ):
+        in_folder = [phase.slug for phase in self.definition.phases]
+        for phase in self.challenge.phases.exclude(slug__in=in_folder):
             if phase.loaded:
                 delete_phase(phase)
                 self.changes.append(f"The phase {phase.slug} is removed.")

@@ -9,9 +9,8 @@ class FolderUpload(models.Model):
     """A zipped challenge folder whose preview waits for its sender's yes."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
-    challenge = models.ForeignKey(
-        Challenge, models.CASCADE, null=True, related_name="+"
-    )  # None for a new one
+    # None for a new one.
+    challenge = models.ForeignKey(Challenge, models.CASCADE, null=True, related_name="+")
     stored = models.CharField(max_length=300)
     overwrite = models.BooleanField()
     changes = models.JSONField()

@@ -1,4 +1,4 @@
-"""Change and publish phases. All but `publish_results` run under the caller's lock on the challenge."""
+"""Change phases, under the caller's lock on the challenge."""
 
 from affectboard_scoring.challenge.definition import PhaseDefinition
 
@@ -12,7 +12,8 @@ def require_scoreable(phase: Phase, labels: LabelVersion) -> None:
     for slug, spec in labels.specs.items():
         if phase.split not in spec.splits:
             raise Conflict(
-                f"Labels version {labels.number} has no complete {phase.split} labels for the track {slug}."
+                f"Labels version {labels.number} has no complete "
+                f"{phase.split} labels for the track {slug}."
             )
         if phase.private_share and spec.splits[phase.split].groups < 2:
             raise Conflict(f"The {phase.split} split has too few groups to be divided.")

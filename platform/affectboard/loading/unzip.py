@@ -1,4 +1,4 @@
-"""Unpack a challenge folder that came as a zip, keeping it inside its own folder and within limits."""
+"""Unpack a zipped challenge folder, keeping it inside its own folder and within limits."""
 
 import shutil
 import stat
@@ -30,9 +30,8 @@ def unzip_challenge(path: Path, into: Path) -> Path:
                 if not entry.is_dir() and not is_litter(str(name))
             }
             size = sum(entry.file_size for entry in entries.values())
-            if size > MOST_UNPACKED_MB * 1e6 or size > max(
-                MOST_EXPANSION * path.stat().st_size, 50e6
-            ):
+            largest_plausible = max(MOST_EXPANSION * path.stat().st_size, 50e6)
+            if size > MOST_UNPACKED_MB * 1e6 or size > largest_plausible:
                 limit = f"{MOST_UNPACKED_MB:,} MB, or {MOST_EXPANSION} times its own size"
                 raise TooLarge(f"The zip unpacks to more than the limit of {limit}. {_ADVICE}")
             definitions = [name for name in entries if name.name == FILE_NAME]

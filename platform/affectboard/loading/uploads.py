@@ -40,7 +40,8 @@ def _bundle_of(file: IO[bytes], challenge: Challenge | None) -> Iterator[Bundle]
             )
         if challenge is None and Challenge.objects.filter(slug=slug).exists():
             raise Conflict(
-                f"The slug {slug} is taken. Choose another, or update that challenge from its own console."
+                f"The slug {slug} is taken. "
+                "Choose another, or update that challenge from its own console."
             )
         yield make_bundle(folder, scratch)
 

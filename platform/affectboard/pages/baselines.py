@@ -83,11 +83,10 @@ def explanation(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
     challenge = run.track.challenge
     require_data_access(request.user, challenge)  # the page quotes the corpus
     summary = _explanation_file(run, "explanation.json")
-    recordings, dimensions = summary["recordings"], list(summary["dimensions"])
-    name, dimension = (
-        request.GET.get("recording", recordings[0]),
-        request.GET.get("dimension", dimensions[0]),
-    )
+    recordings = summary["recordings"]
+    dimensions = list(summary["dimensions"])
+    name = request.GET.get("recording", recordings[0])
+    dimension = request.GET.get("dimension", dimensions[0])
     if name not in recordings or dimension not in dimensions:
         raise Http404
     recording = _explanation_file(run, f"explanation/{recordings.index(name)}.json")
@@ -96,9 +95,8 @@ def explanation(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
     ]
     strongest = max((abs(word["relevance"]) for word in words), default=0) or 1
     for word in words:
-        word["shade"] = (
-            f"{'up' if word['relevance'] > 0 else 'down'}-{round(4 * abs(word['relevance']) / strongest)}"
-        )
+        direction = "up" if word["relevance"] > 0 else "down"
+        word["shade"] = f"{direction}-{round(4 * abs(word['relevance']) / strongest)}"
     context: dict[str, Any] = {
         "run": run,
         "recordings": recordings,

@@ -44,7 +44,8 @@ def _steps(viewer: Viewer, challenge: Challenge) -> list[Step]:
     def url(name: str) -> str:
         return reverse(name, args=[challenge.slug])
 
-    signature, team = admission_of(viewer, challenge), team_of(viewer, challenge)
+    signature = admission_of(viewer, challenge)
+    team = team_of(viewer, challenge)
     invitation = invitations_to(viewer, challenge).first() if viewer.is_authenticated else None
     sign_up = f"{reverse('account_signup')}?{urlencode({'next': challenge.get_absolute_url()})}"
     return [
@@ -86,11 +87,9 @@ def _steps(viewer: Viewer, challenge: Challenge) -> list[Step]:
 @require_safe
 def challenge(request: HttpRequest, slug: str) -> HttpResponse:
     found = find_challenge(request.user, slug)
-    phases, team, steps = (
-        list(found.phases.all()),
-        team_of(request.user, found),
-        _steps(request.user, found),
-    )
+    phases = list(found.phases.all())
+    team = team_of(request.user, found)
+    steps = _steps(request.user, found)
     ledger = Ledger(team) if team else None
     phase = current_phase(phases, extensions=ledger.extensions if ledger else None)
     specs = found.labels.specs if found.labels else {}

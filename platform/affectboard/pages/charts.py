@@ -42,22 +42,24 @@ def line_chart(
     points = [point for line, _ in lines for point in line]
     if not points:
         return None
-    first, last = min(x for x, _ in points), max(x for x, _ in points)
-    across, up = (
-        Scale.spanning([first, last], 0.02),
-        Scale.spanning([level, *(y for _, y in points)], 0.12),
-    )
+    first = min(x for x, _ in points)
+    last = max(x for x, _ in points)
+    across = Scale.spanning([first, last], 0.02)
+    up = Scale.spanning([level, *(y for _, y in points)], 0.12)
 
-    def place(x: float, y: float) -> tuple[float, float]:
+    def position(x: float, y: float) -> tuple[float, float]:
         return across(x), round(100 - up(y), 2)
 
     return {
         "lines": [
-            {"points": " ".join("{},{}".format(*place(*point)) for point in line), "strong": strong}
+            {
+                "points": " ".join("{},{}".format(*position(*point)) for point in line),
+                "strong": strong,
+            }
             for line, strong in sorted(lines, key=lambda line: line[1])
         ],
-        "dots": [place(*dot) for dot in dots],
-        "level": None if level is None else place(first, level)[1],
-        "ticks": [(place(first, tick)[1], f"{tick:g}") for tick in up.ticks()],
+        "dots": [position(*dot) for dot in dots],
+        "level": None if level is None else position(first, level)[1],
+        "ticks": [(position(first, tick)[1], f"{tick:g}") for tick in up.ticks()],
         "ends": (x_label(first), x_label(last)),
     }

@@ -28,7 +28,8 @@ class SignupNameForm(NameForm):
 
     def signup(self, request: HttpRequest, user: User) -> None:
         came_from = re.match(r"/c/([a-z0-9_-]{1,50})/", request.POST.get("next", ""))
-        user.name, user.came_for = self.cleaned_data["name"], came_from[1] if came_from else ""
+        user.name = self.cleaned_data["name"]
+        user.came_for = came_from[1] if came_from else ""
         user.save()
 
 

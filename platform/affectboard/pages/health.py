@@ -12,7 +12,10 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 
 def ready(request: HttpRequest) -> JsonResponse:
-    """Ready means that an upload would be kept. That takes no broker and no worker, so those are only reported."""
+    """Ready means that an upload would be kept.
+
+    That takes no broker and no worker, so those are only reported.
+    """
     try:
         queues = sorted(Heartbeat.served_queues())
         storage.exists("ready")

@@ -35,7 +35,7 @@ def _shared_context(request: HttpRequest, challenge: Challenge) -> dict[str, Any
 
 
 def _live(request: HttpRequest, page: str, part: str, context: dict[str, Any]) -> HttpResponse:
-    """A page whose `part` asks for itself every second, and is sent again only if it has changed."""
+    """A page whose `part` asks for itself every second, and is sent again only if it changed."""
     query = request.GET.copy()
     seen = query.pop("seen", [None])[-1]
     request.GET = query  # type: ignore[assignment]
@@ -52,7 +52,8 @@ def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
     context = _shared_context(request, challenge)
     context["track"] = found = find_track(challenge, track)
-    phase, organizer = context["phase"], context["organizer"]
+    phase = context["phase"]
+    organizer = context["organizer"]
     context["board"] = board = board_for(phase, found, organizer, request.GET.get("board", ""))
     context["published"] = [
         {**figure, "score": figure[phase.split]}
@@ -72,11 +73,13 @@ def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
 
 def _table(request: HttpRequest, board: VisibleBoard, own_team: int) -> dict[str, Any]:
     sort = request.GET.get("sort", "")
-    sorted_by, columns = board.column(sort), board.metric_columns
+    sorted_by = board.column(sort)
+    columns = board.metric_columns
     if sorted_by.name not in [column.name for column in columns]:
         columns = [columns[0], sorted_by]
     page = page_of(request, board.listing(sort, request.GET.get("q", "")))
-    own, official = board.of_team(own_team), board.official
+    own = board.of_team(own_team)
+    official = board.official
     pinned = [own] if own and not any(entry is own for entry in page) else []
     entries = [*pinned, *page]
     ends = (end for entry in entries for end in [entry.score, *(entry.interval or [])])

@@ -18,8 +18,10 @@ from .forms import SignForm
 
 
 def licence(request: HttpRequest, slug: str) -> HttpResponse:
-    challenge, user = find_challenge(request.user, slug), request.user
-    current, found = current_licence(challenge), admission_of(user, challenge)
+    challenge = find_challenge(request.user, slug)
+    user = request.user
+    current = current_licence(challenge)
+    found = admission_of(user, challenge)
     form = None
     if isinstance(user, User) and found.may_sign:
         initial = {

@@ -61,7 +61,8 @@ def _target_rows(report: Report, baseline: dict[str, float | None]) -> list[dict
 @login_required
 def submission(request: SignedInRequest, pk: int) -> HttpResponse:
     found, organizer = find_submission(request.user, pk)
-    challenge, context = found.phase.challenge, _scores_context(found, organizer)
+    challenge = found.phase.challenge
+    context = _scores_context(found, organizer)
     if context["scores"]:
         report = context["scores"][0].report
         context["official"] = official = context["board"] and context["board"].official
@@ -72,12 +73,12 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
             found.evaluations.select_related("labels").prefetch_related("scores").order_by("-pk")
         )
         context["breakdowns"] = breakdowns(found) if found.status == Status.SCORED else {}
+    board = Board.objects.filter(phase=found.phase, track=found.track)
+    team_detail = detail_for(found, organizer=False)
     context |= {
         "own": found.team is not None and found.team == team_of(request.user, challenge),
-        "ranking": Board.objects.filter(
-            phase=found.phase, track=found.track, built__lt=F("wanted")
-        ).exists(),
-        "team_detail": (team_detail := detail_for(found, organizer=False)),
+        "ranking": board.filter(built__lt=F("wanted")).exists(),
+        "team_detail": team_detail,
         "details_are_private": team_detail == Detail.ONE_NUMBER,
         "hidden": not visibility_of(found.phase, organizer).own_parts,
         "proof_url": absolute_url(reverse("verify", args=[found.proof])),

@@ -28,11 +28,9 @@ from .forms import UploadForm
 
 
 def _shared_context(request: SignedInRequest, challenge: Challenge) -> dict[str, Any]:
-    team, phases, slug = (
-        team_of(request.user, challenge),
-        list(challenge.phases.all()),
-        request.GET.get("phase"),
-    )
+    team = team_of(request.user, challenge)
+    phases = list(challenge.phases.all())
+    slug = request.GET.get("phase")
     ledger = Ledger(team) if team else None
     phase = (
         named_phase(phases, slug)
@@ -69,20 +67,24 @@ def submissions(request: SignedInRequest, slug: str) -> HttpResponse:
 
 @login_required
 def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
-    form, arrived = posted(request, UploadForm), received_at(request)
+    form = posted(request, UploadForm)
+    arrived = received_at(request)
     challenge = find_challenge(request.user, slug)
-    context, found = _shared_context(request, challenge), find_track(challenge, track)
+    context = _shared_context(request, challenge)
+    found = find_track(challenge, track)
     phase: Phase = context["phase"]
     status = 200
     if form.is_valid():
-        file, description = form.cleaned_data["file"], form.cleaned_data["description"]
+        file = form.cleaned_data["file"]
+        description = form.cleaned_data["description"]
         upload = intake.Upload(
             request.user, found, file, file.name, file.size, arrived, phase.slug, description
         )
         try:
             context |= _checked(upload)
         except Refusal as refusal:
-            context["problems"], status = refusal.problems, 422
+            context["problems"] = refusal.problems
+            status = 422
         except Denied as denied:
             form.add_error(None, str(denied))
             status = denied.status

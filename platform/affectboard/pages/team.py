@@ -1,6 +1,7 @@
 """The page on which people found, join and manage their team."""
 
 from functools import partial
+from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -35,7 +36,8 @@ def _shown_team(request: SignedInRequest, challenge: Challenge) -> Team | None:
 
 @login_required
 def team(request: SignedInRequest, slug: str) -> HttpResponse:
-    challenge, user = find_challenge(request.user, slug), request.user
+    challenge = find_challenge(request.user, slug)
+    user = request.user
     offers = invitations.invitations_to(user, challenge)
     if (own := _shown_team(request, challenge)) is None:
         form = posted(request, FoundForm)
@@ -49,7 +51,8 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
                 if not attempt.returned_at
             }
         )
-        template, found = "participation/no_team.html", admission_of(user, challenge)
+        template = "participation/no_team.html"
+        found = admission_of(user, challenge)
         return challenge_page(
             request,
             challenge,
@@ -63,9 +66,11 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
     # A former captain's new name is refused, not dropped in silence.
     form.fields["name"].disabled = own.captain_id != user.pk and "name" not in request.POST
     save = partial(teams.describe_team, user, challenge)
-    if edited(
-        request, form, locked(challenge), lambda: vars(_shown_team(request, challenge)), save
-    ):
+
+    def read() -> dict[str, Any]:
+        return vars(_shown_team(request, challenge))
+
+    if edited(request, form, locked(challenge), read, save):
         messages.success(request, "Saved.")
         return redirect("team", slug)
     return challenge_page(
@@ -95,7 +100,8 @@ def team_action(request: SignedInRequest, slug: str, action: str, pk: int = 0) -
 
 
 def _act(request: SignedInRequest, challenge: Challenge, action: str, pk: int) -> str:
-    user, email = request.user, request.POST.get("email", "")
+    user = request.user
+    email = request.POST.get("email", "")
     match action:
         case "invite":
             invitation = invitations.invite(user, challenge, email, "accepts_spent" in request.POST)

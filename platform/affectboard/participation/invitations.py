@@ -1,4 +1,7 @@
-"""Growing a team: invitations to a person, and offers to merge with another team. The other side must accept."""
+"""Growing a team: invitations to a person, and offers to merge with another team.
+
+The other side must accept.
+"""
 
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
@@ -39,7 +42,8 @@ def invite(
 ) -> Invitation:
     INVITATIONS.spend(captain.pk)
     with locked(challenge):
-        team, email = require_captain(captain, challenge), clean_email(email)
+        team = require_captain(captain, challenge)
+        email = clean_email(email)
         require_qualified(team)
         if team.members().filter(email=email).exists():
             raise Conflict(f"{email} is already in your team.")
@@ -57,8 +61,10 @@ def invite(
         queue_mail(
             [email],
             f"[{challenge.title}] An invitation to the team {team.name}",
-            f"{captain.name} invites you to the team “{team.name}”. Sign in or sign up with this address, sign "
-            f"the licence, and accept on the team page:\n\n{absolute_url(reverse('team', args=[challenge.slug]))}\n",
+            f"{captain.name} invites you to the team “{team.name}”. "
+            "Sign in or sign up with this address, sign "
+            "the licence, and accept on the team "
+            f"page:\n\n{absolute_url(reverse('team', args=[challenge.slug]))}\n",
         )
     return invitation
 
@@ -75,7 +81,8 @@ def accept_invitation(user: User, challenge: Challenge, invitation_id: int) -> T
         ]
         if brought and not invitation.accepts_spent:
             raise Conflict(
-                f"Attempts that your earlier team spent ({len(brought)}) would count against “{team.name}”. "
+                f"Attempts that your earlier team spent ({len(brought)}) "
+                f"would count against “{team.name}”. "
                 "Its captain must invite you again and agree to that."
             )
         log(challenge, user, "joined a team", team.name)
@@ -107,7 +114,10 @@ def offer_merge(captain: User, challenge: Challenge, team_name: str) -> MergeOff
             raise Invalid(f"There is no other team called “{team_name}”.")
         offer, _ = MergeOffer.objects.get_or_create(host=host, guest=guest)
         log(challenge, captain, "offered a merge", f"{guest.name} into {host.name}")
-        text = f"The team “{host.name}” offers to take in your team, with its entries and spent attempts."
+        text = (
+            f"The team “{host.name}” offers to take in your team, "
+            "with its entries and spent attempts."
+        )
         notify(
             challenge,
             [guest.captain],

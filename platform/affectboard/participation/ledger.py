@@ -1,4 +1,4 @@
-"""A team's attempts: what it has spent, what it may still spend, and what follows a person to a new team."""
+"""A team's attempts: those spent, those left, and those that follow a person to a new team."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -81,7 +81,8 @@ class Ledger:
         return phase.closes and max(phase.closes, self.extensions.get(phase.pk, phase.closes))
 
     def require_open(self, phase: Phase, at: datetime) -> None:
-        state, deadline = phase.state(at, self.extensions.get(phase.pk)), self.deadline(phase)
+        state = phase.state(at, self.extensions.get(phase.pk))
+        deadline = self.deadline(phase)
         if phase.awaits_results:
             raise Denied(
                 f"The phase “{phase.title}” opens once the challenge's results are published."
@@ -102,7 +103,8 @@ class Ledger:
             raise CapReached(f"Your team has used all {balance.cap} of its attempts {where}.")
         if balance.left_today == 0:
             raise CapReached(
-                f"Your team has reached today's cap of {balance.daily_cap} {where}. It resets at 00:00 UTC."
+                f"Your team has reached today's cap of {balance.daily_cap} {where}. "
+                "It resets at 00:00 UTC."
             )
 
     def spend(self, phase: Phase, track: Track, submission_id: int, at: datetime) -> None:
@@ -118,7 +120,10 @@ class Ledger:
         self.attempts.append(attempt)
 
     def take_on(self, attempts: Iterable[Attempt]) -> list[Attempt]:
-        """Charge other teams' attempts to this one, each submission once. Returns those that are new here."""
+        """Charge other teams' attempts to this one, each submission once.
+
+        Returns those that are new here.
+        """
         charged = {attempt.submission_id for attempt in self.attempts if not attempt.returned_at}
         before = len(self.attempts)
         for old in attempts:
@@ -133,9 +138,8 @@ class Ledger:
         return self.attempts[before:]
 
     def require_within_caps(self, added: list[Attempt], action: str) -> None:
-        for attempt in {
-            (attempt.phase_id, attempt.track_id): attempt for attempt in added
-        }.values():
+        one_per_board = {(attempt.phase_id, attempt.track_id): attempt for attempt in added}
+        for attempt in one_per_board.values():
             balance = self.balance(attempt.phase, attempt.track)
             if (
                 not attempt.phase.published_at
@@ -187,7 +191,8 @@ def describe(ruling: Ruling) -> str:
     if ruling.closes:
         return f"Deadline moved to {utc_text(ruling.closes)}"
     if ruling.attempts:
-        return f"Granted {ruling.attempts} extra attempt{'s' * (ruling.attempts > 1)}"
+        plural = "s" if ruling.attempts > 1 else ""
+        return f"Granted {ruling.attempts} extra attempt{plural}"
     return ruling.kind.capitalize()
 
 
@@ -196,13 +201,11 @@ def carried_by(user: User, challenge: Challenge) -> list[Attempt]:
     earlier = Membership.objects.filter(
         same_person(challenge, user), challenge=challenge, last_attempt_id__isnull=False
     )
-    return [
-        attempt
-        for membership in earlier.order_by("pk")
-        for attempt in Attempt.objects.filter(
-            team_id=membership.team_id, pk__lte=membership.last_attempt_id
-        ).order_by("pk")
-    ]
+    carried: list[Attempt] = []
+    for membership in earlier.order_by("pk"):
+        spent = Attempt.objects.filter(team_id=membership.team_id)
+        carried += spent.filter(pk__lte=membership.last_attempt_id).order_by("pk")
+    return carried
 
 
 def give_back(submission_id: int) -> None:

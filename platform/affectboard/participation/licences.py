@@ -63,9 +63,8 @@ def current_licence(challenge: Challenge) -> LicenceVersion:
 
 
 def oldest_valid_number(challenge: Challenge) -> int:
-    return challenge.licences.filter(sign_again=True).aggregate(number=Max("number", default=0))[
-        "number"
-    ]
+    breaking = challenge.licences.filter(sign_again=True)
+    return breaking.aggregate(number=Max("number", default=0))["number"]
 
 
 def newest_signatures(challenge: Challenge) -> QuerySet[Signature]:
@@ -122,14 +121,17 @@ def sign(
     affiliation: str,
     document: "UploadedFile[bytes] | None" = None,
 ) -> Signature:
-    name, affiliation = clean_line(name, "name"), clean_line(affiliation, "affiliation")
+    name = clean_line(name, "name")
+    affiliation = clean_line(affiliation, "affiliation")
     if user.vouched_for not in ("", challenge.slug):
         raise Denied(
-            "Your address was confirmed for another challenge only. Reset your password by mail to prove it."
+            "Your address was confirmed for another challenge only. "
+            "Reset your password by mail to prove it."
         )
     SIGNATURES.spend(user.pk)
     with locked(challenge):
-        licence, before = current_licence(challenge), admission_of(user, challenge)
+        licence = current_licence(challenge)
+        before = admission_of(user, challenge)
         if version != licence.number:
             raise Conflict(
                 f"The licence is now at version {licence.number}. Read that one, then sign."
@@ -181,7 +183,8 @@ def _attach(
 ) -> None:
     if document is None or b"%PDF-" not in document.read(1024):
         raise Invalid("Attach the countersigned licence as a PDF file.")
-    signature.method, signature.document_size = Signature.Method.DOCUMENT, document.size or 0
+    signature.method = Signature.Method.DOCUMENT
+    signature.document_size = document.size or 0
     signature.document = storage.put(
         f"signatures/{challenge.slug}/{uuid.uuid4().hex}.pdf", document
     )
@@ -227,7 +230,9 @@ def approve_waiting(organizer: User, challenge: Challenge, pks: list[int]) -> li
 def _record_decision(
     organizer: User, challenge: Challenge, signature: Signature, status: str, reason: str = ""
 ) -> None:
-    signature.status, signature.reason, signature.decided_at = status, reason, timezone.now()
+    signature.status = status
+    signature.reason = reason
+    signature.decided_at = timezone.now()
     signature.save()
     log(challenge, organizer, f"{status} a signature", reason, signature.user)
     text = f"An organizer has {status} your signature of the licence."
@@ -249,14 +254,11 @@ def publish_licence(
     text = text.replace("\r\n", "\n")
     with locked(challenge):
         licence = draft_licence(challenge, text)
-        licence.published_at, licence.sign_again = timezone.now(), sign_again
+        licence.published_at = timezone.now()
+        licence.sign_again = sign_again
         licence.save()
-        log(
-            challenge,
-            organizer,
-            "published a licence",
-            f"version {licence.number}{', to be signed again' * sign_again}",
-        )
+        remark = ", to be signed again" if sign_again else ""
+        log(challenge, organizer, "published a licence", f"version {licence.number}{remark}")
         if sign_again:
             notice = (
                 "The licence has changed. Sign the new version to keep downloading and submitting."

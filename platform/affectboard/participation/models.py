@@ -119,9 +119,8 @@ class Membership(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
     joined_at = models.DateTimeField(default=timezone.now)
     left_at = models.DateTimeField(null=True)
-    last_attempt_id = models.BigIntegerField(
-        null=True
-    )  # the team's newest attempt at the time of leaving
+    # The team's newest attempt at the time of leaving.
+    last_attempt_id = models.BigIntegerField(null=True)
 
     class Meta:
         constraints = [
@@ -134,9 +133,8 @@ class Membership(models.Model):
 class Invitation(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
     email = models.EmailField(db_index=True)
-    accepts_spent = models.BooleanField(
-        default=False
-    )  # the team takes on attempts that the invitee carries
+    # The team takes on attempts that the invitee carries.
+    accepts_spent = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -167,7 +165,8 @@ class Attempt(models.Model):
     submission = models.ForeignKey(
         "submissions.Submission", models.PROTECT, related_name="attempts"
     )
-    # One more than the highest that was read when the cap was tested, so two racing tests cannot both succeed.
+    # One more than the highest that was read when the cap was tested, so two racing tests
+    # cannot both succeed.
     number = models.PositiveIntegerField()
     carried_from = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
     spent_at = models.DateTimeField()
@@ -198,9 +197,8 @@ class Ruling(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="rulings")
     kind = models.CharField(max_length=20, choices=Kind)
     phase = models.ForeignKey(Phase, models.CASCADE, null=True, related_name="rulings")
-    track = models.ForeignKey(
-        Track, models.CASCADE, null=True, related_name="+"
-    )  # None: every track
+    # None: every track.
+    track = models.ForeignKey(Track, models.CASCADE, null=True, related_name="+")
     attempts = models.PositiveIntegerField(default=0)
     closes = models.DateTimeField(null=True)
     reason = models.TextField()

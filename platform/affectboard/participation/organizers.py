@@ -55,10 +55,14 @@ def announce(organizer: User, challenge: Challenge, title: str, text: str, mail:
 
 
 def unverified(challenge: Challenge, anyone: bool = False) -> QuerySet[User]:
-    """Sign-ups from this challenge's pages that are not confirmed; with `anyone`, also those from no challenge's."""
+    """Sign-ups from this challenge's pages that are not confirmed.
+
+    With `anyone`, also those from no challenge's pages.
+    """
     confirmed = EmailAddress.objects.filter(verified=True).values("user")
     came_here = Q(came_for=challenge.slug) | (Q(came_for="") if anyone else Q())
-    # Whoever vouches for an account could be the one who knows its password, so it must not have any powers yet.
+    # Whoever vouches for an account could be the one who knows its password, so it must not
+    # have any powers yet.
     powerless = User.objects.filter(
         came_here, is_active=True, is_staff=False, organized=None, signatures=None
     )
@@ -68,12 +72,14 @@ def unverified(challenge: Challenge, anyone: bool = False) -> QuerySet[User]:
 def help_verify(
     request: HttpRequest, organizer: User, challenge: Challenge, email: str, override: bool
 ) -> None:
-    """Resend the mail, or vouch for the address. An account that is vouched for works in this challenge only."""
+    """Resend the mail, or vouch for the address.
+
+    An account that is vouched for works in this challenge only.
+    """
     MAILINGS.spend(organizer.pk)
     with locked(challenge):
-        if (
-            user := unverified(challenge, anyone=True).filter(email=clean_email(email)).first()
-        ) is None:
+        user = unverified(challenge, anyone=True).filter(email=clean_email(email)).first()
+        if user is None:
             raise Invalid("No sign-up for this challenge waits under that address.")
         if override:
             user.vouched_for = challenge.slug

@@ -68,9 +68,8 @@ def review(challenge: Challenge, signatures: Iterable[Signature]) -> list[Review
         digests[user].add(digest)
     by_name: dict[str, set[_Signed]] = defaultdict(set)
     by_mailbox: dict[str, set[_Signed]] = defaultdict(set)
-    for row in everyone.values_list(
-        "pk", "user", "name", "status", "user__email", "user__is_active"
-    ):
+    columns = ("pk", "user", "name", "status", "user__email", "user__is_active")
+    for row in everyone.values_list(*columns):
         signed = _Signed._make(row)
         for key in name_keys(signed.name):
             by_name[key].add(signed)

@@ -51,9 +51,11 @@ def enrol(
     on_progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> list[Enrolled]:
     """One result for each row. For a preview, call it in a transaction that is rolled back."""
-    enrolled, problems = [], []
+    enrolled = []
+    problems = []
     with locked(challenge):
-        teams, licence = _Teams(challenge), current_licence(challenge)
+        teams = _Teams(challenge)
+        licence = current_licence(challenge)
         signatures = Signature.objects.filter(licence__challenge=challenge)
         for done, row in enumerate(rows, 1):
             try:
@@ -66,9 +68,9 @@ def enrol(
                     state = _admissible(user, challenge) if known else "unsigned"
                     if state in ("unsigned", "pending"):
                         _admit(organizer, licence, user, row, mail)
-                    team, placement = teams.place(user, row.team, known)
+                    team, placement = teams.assign(user, row.team, known)
             except Denied as denied:
-                problems.append(Problem("bad_row", f"{row.place}: {str(denied).rstrip('.')}"))
+                problems.append(Problem("bad_row", f"{row.location}: {str(denied).rstrip('.')}"))
             else:
                 admission = _ADMISSIONS[state]
                 enrolled.append(
@@ -133,10 +135,11 @@ class _Teams:
             for key in {name_key(team.name), *team.roster_keys}:
                 self.called[key].append(team)
 
-    def place(self, user: User, name: str, known: bool) -> tuple[Team | None, str]:
+    def assign(self, user: User, name: str, known: bool) -> tuple[Team | None, str]:
         """The person's team after this row, and what the row does."""
         name = clean_line(name, "team's name", required=False)
-        current, key = team_of(user, self.challenge) if known else None, name_key(name)
+        current = team_of(user, self.challenge) if known else None
+        key = name_key(name)
         if current and current in self.called[key]:
             self._remember(current, key)
             return current, f"Already in “{current}”"
@@ -147,7 +150,8 @@ class _Teams:
         if self.called[key] and (team := self._existing(name, key)):
             placement = f"Add to “{team}”, led by {team.captain and team.captain.email}"
         else:
-            team, placement = new_team(self.challenge, name), f"Found “{name}” as its captain"
+            team = new_team(self.challenge, name)
+            placement = f"Found “{name}” as its captain"
         add_member(team, user)
         self._remember(team, key)
         if team not in self.called[key]:

@@ -19,7 +19,7 @@ _HEADINGS = {
 
 
 class Row(NamedTuple):
-    place: str  # such as "line 3"
+    location: str  # such as "line 3"
     email: str
     name: str
     team: str
@@ -47,12 +47,11 @@ def read_roster(roster: Source) -> list[Row]:
         for at in found.values()
     ]
     rows = []
-    for place, email, name, team, affiliation in zip(
-        table.places(list(range(count))), *columns, strict=True
-    ):
+    locations = table.places(list(range(count)))
+    for location, email, name, team, affiliation in zip(locations, *columns, strict=True):
         if is_no_label(team) or team == "-":  # those marked NA must not end up in one team
             team = ""
         email = re.sub(r"(?i)^mailto:|^.*<(.*)>$", r"\1", email).lower()
         if email or name or team or affiliation:
-            rows.append(Row(place, email, name, team, affiliation))
+            rows.append(Row(location, email, name, team, affiliation))
     return rows

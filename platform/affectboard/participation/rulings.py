@@ -49,7 +49,8 @@ def set_disqualified(organizer: User, team: Team, disqualified: bool, reason: st
 
 
 def _rule(organizer: User, ruling: Ruling, reason: str) -> None:
-    team, challenge = ruling.team, ruling.team.challenge
+    team = ruling.team
+    challenge = ruling.team.challenge
     ruling.reason = clean_line(reason, "reason", 1000)
     with locked(challenge):
         if ruling.phase and challenge.phases.get(pk=ruling.phase.pk).published_at:

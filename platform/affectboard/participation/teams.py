@@ -52,7 +52,8 @@ def _give_name(team: Team, name: str) -> None:
     team.name_key = name_key(team.name)
     if team.challenge.teams.filter(name_key=team.name_key).exclude(pk=team.pk).exists():
         raise Conflict(
-            f"There is already a team called “{team.name}”. To join it, ask its captain to invite you."
+            f"There is already a team called “{team.name}”. "
+            "To join it, ask its captain to invite you."
         )
 
 
@@ -96,7 +97,8 @@ def require_merging_time(challenge: Challenge) -> None:
     for phase in challenge.phases.filter(split=Phase.Split.TEST, post_challenge=False):
         if phase.state() == "closed":
             raise Conflict(
-                f"“{phase.title}” is closed. Entries cannot change teams until its results are published."
+                f"“{phase.title}” is closed. "
+                "Entries cannot change teams until its results are published."
             )
 
 
@@ -191,11 +193,9 @@ def leave_team(user: User, challenge: Challenge) -> None:
 
 
 def _teammate(team: Team, email: str) -> User:
-    if (
-        member := team.members()
-        .filter(email=clean_line(email, "e-mail address", 254).lower())
-        .first()
-    ) is None:
+    email = clean_line(email, "e-mail address", 254).lower()
+    member = team.members().filter(email=email).first()
+    if member is None:
         raise Invalid("Nobody in your team has that address.")
     return member
 
@@ -218,7 +218,8 @@ def hand_over(captain: User, challenge: Challenge, email: str) -> None:
 def dismiss(captain: User, challenge: Challenge, email: str) -> None:
     with locked(challenge):
         team = require_captain(captain, challenge)
-        remove_member(team, member := _teammate(team, email))
+        member = _teammate(team, email)
+        remove_member(team, member)
         log(challenge, captain, "removed a member", team.name, member)
         notify(
             challenge,

@@ -19,19 +19,22 @@ def publish_results(organizer: User, phase: Phase) -> None:
     """Close the phase if it is still open, and fix its ranking for good."""
     challenge = phase.challenge
     with locked(challenge):
-        phase, now = challenge.phases.get(pk=phase.pk), timezone.now()
+        phase = challenge.phases.get(pk=phase.pk)
+        now = timezone.now()
         if phase.state(now) in ("published", "upcoming"):
             raise Conflict(f"The phase “{phase.title}” is {phase.state(now)}.")
         if challenge.label_versions.filter(state=LabelVersion.State.WAITING).exists():
             raise Conflict(
-                "Corrected labels are waiting. Switch to them or discard them first: the ranking will be final."
+                "Corrected labels are waiting. "
+                "Switch to them or discard them first: the ranking will be final."
             )
         if waiting := phase.submissions.filter(status=Status.QUEUED).count():
             raise Conflict(
                 f"{waiting} of its submissions are still being scored. Publish in a moment."
             )
         rank_now(challenge)
-        phase.published_at, phase.final_labels_id = now, challenge.labels_id
+        phase.published_at = now
+        phase.final_labels_id = challenge.labels_id
         phase.closes = min(phase.closes or now, now)
         phase.save()
         rank_now(challenge)  # outdates any build that a worker began before this moment

@@ -1,4 +1,4 @@
-"""Limits on how often someone may do a thing, counted in the database so that they hold across processes."""
+"""Limits on how often someone may do a thing. The database counts, for all processes together."""
 
 import math
 from dataclasses import dataclass

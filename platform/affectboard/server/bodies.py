@@ -54,7 +54,8 @@ class Body:
         self, environ: dict[str, Any], meanwhile: Callable[[], AbstractContextManager[None]]
     ) -> None:
         self._environ, self._meanwhile = environ, meanwhile
-        self._source, self._client = environ["wsgi.input"], environ["gunicorn.socket"]
+        self._source = environ["wsgi.input"]
+        self._client = environ["gunicorn.socket"]
         self._length = int(environ["CONTENT_LENGTH"])
         self._room = _for_small if self._length <= DOCUMENT_MB * 1_000_000 else _for_large
         self._file: IO[bytes] | None = None

@@ -69,12 +69,14 @@ class Child:
         supervisor = os.getpid()
         connection.close()
         sys.stdout.flush()
-        self.pid, self.exit_code = os.fork(), None
+        self.pid = os.fork()
+        self.exit_code = None
         if self.pid:
             self.shares_memory = False
             return
         try:
-            os.setsid()  # so that Ctrl-C reaches only the supervisor, and the child's own children can be ended
+            # So Ctrl-C reaches only the supervisor, and the child's own children can be ended.
+            os.setsid()
             os.environ[_SUPERVISOR] = str(supervisor)
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, signal.SIG_DFL)
@@ -104,9 +106,8 @@ class Child:
         until = time.monotonic() + _GRACE
         while not self._ended() and time.monotonic() < until:
             time.sleep(0.05)
-        if not (
-            self.once and self._ended()
-        ):  # that one ended long ago, and its number may be another's by now
+        ended_long_ago = self.once and self._ended()  # its number may be another's by now
+        if not ended_long_ago:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, signal.SIGKILL)
         if not self._ended():

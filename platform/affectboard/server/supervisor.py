@@ -26,9 +26,8 @@ class StopSignal:
     def __init__(self) -> None:
         self.received = False
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if (
-                number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN
-            ):  # leave nohup its effect
+            # Leave nohup its effect.
+            if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
                 signal.signal(number, lambda *_: setattr(self, "received", True))
 
     def pause(self, seconds: float) -> None:
@@ -79,7 +78,8 @@ def _answers(port: int) -> bool:
 
 def supervise(port: int, on_ready: Callable[[], list[Child]], share_memory: bool) -> None:
     """Run until told to stop. `on_ready`, called once the site answers, may add children."""
-    stopping, tidier = StopSignal(), Tidier()
+    stopping = StopSignal()
+    tidier = Tidier()
     # A slow mail server must not delay scores; printing takes no time.
     workers = [[SCORING, MAIL]] if settings.MAIL_IS_PRINTED else [[SCORING], [MAIL]]
     lasting = [["web", "--bind", f"127.0.0.1:{port}"], *(["worker", *queues] for queues in workers)]

@@ -23,7 +23,8 @@ _UNFINISHED = "The upload stopped before its end, so nothing was done. Send it a
 def _refuse_unfinished(path: str, start_response: Callable[..., Any]) -> list[bytes]:
     kind, text = "text/plain", _UNFINISHED
     if path.startswith("/api/"):
-        kind, text = "application/json", json.dumps({"code": "unfinished", "detail": text})
+        kind = "application/json"
+        text = json.dumps({"code": "unfinished", "detail": text})
     start_response("408 Request Timeout", [("Content-Type", kind)])
     return [text.encode()]
 

@@ -16,7 +16,8 @@ def choose(user: User, submission: Submission) -> None:
     TEAM_CHANGES.spend(user.pk)
     with locked(challenge):
         submission.refresh_from_db(fields=["team", "status"])
-        team, phase = require_team(user, challenge), challenge.phases.get(pk=submission.phase_id)
+        team = require_team(user, challenge)
+        phase = challenge.phases.get(pk=submission.phase_id)
         if submission.team_id != team.pk:
             raise Denied("Only a team itself chooses its entry.")
         if phase.counts != Phase.Counts.CHOSEN:

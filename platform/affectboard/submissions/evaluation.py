@@ -23,9 +23,8 @@ logger = logging.getLogger(__name__)
 
 def queue_evaluations(submission: Submission) -> list[Evaluation]:
     """By the labels in force and by any that wait. Call it under the challenge's lock."""
-    versions = submission.phase.challenge.label_versions.filter(
-        state__in=LabelVersion.LIVE
-    ).order_by("pk")
+    challenge = submission.phase.challenge
+    versions = challenge.label_versions.filter(state__in=LabelVersion.LIVE).order_by("pk")
     versions = versions.filter(tracks__has_key=submission.track.slug)
     evaluations = [
         submission.evaluations.create(labels_id=pk) for pk in versions.values_list("pk", flat=True)
@@ -37,7 +36,8 @@ def queue_evaluations(submission: Submission) -> list[Evaluation]:
 
 def predictions_of(submission: Submission, labels: LabelVersion) -> Predictions:
     """Read as when it was accepted, then arranged for `labels`."""
-    track, phase = submission.track, submission.phase
+    track = submission.track
+    phase = submission.phase
     accepted_by = (
         labels if submission.checked_against_id == labels.pk else submission.checked_against
     )
@@ -90,12 +90,12 @@ def _give_up(evaluation: Evaluation, submission: Submission, fault: Exception) -
 def _finish(
     evaluation: Evaluation, submission: Submission, reports: dict[str, Report], error: str = ""
 ) -> None:
-    challenge, status = submission.phase.challenge, Status.FAILED if error else Status.SCORED
+    challenge = submission.phase.challenge
+    status = Status.FAILED if error else Status.SCORED
     with locked(challenge, shared=True):
         unfinished = Evaluation.objects.filter(pk=evaluation.pk, status=Status.QUEUED)
-        if not unfinished.update(
-            status=status, error=error, due_at=None, finished_at=timezone.now()
-        ):
+        now = timezone.now()
+        if not unfinished.update(status=status, error=error, due_at=None, finished_at=now):
             return
         Score.objects.bulk_create(
             score_row(evaluation, part, report) for part, report in reports.items()
@@ -125,7 +125,8 @@ def fail(submission: Submission) -> None:
         "could not score a submission",
         f"number {submission.pk}; the attempt was given back",
     )
-    page, subject = submission.get_absolute_url(), f"Submission {submission.pk} could not be scored"
+    page = submission.get_absolute_url()
+    subject = f"Submission {submission.pk} could not be scored"
     console = reverse("console_submissions", args=[challenge.slug])
     notify(
         challenge,

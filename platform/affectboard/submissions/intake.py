@@ -124,7 +124,8 @@ def _check(upload: Upload) -> Checked:
         tests = [other for other in phases if other.split == Phase.Split.TEST]
         if upload.phase or phase in tests or not tests or refusal.problems[0].code != "other_split":
             raise
-        # Test predictions while only validation is open: what their sender needs to hear is that it is too late.
+        # Test predictions while only validation is open: what their sender needs to hear is
+        # that it is too late.
         return _check(replace(upload, phase=current_phase(tests, upload.received_at).slug))
     fingerprint = predictions.fingerprint
     repeat_of = _earlier(ledger.team, upload.track, phase, fingerprint)
@@ -147,7 +148,10 @@ def obstacle(checked: Checked, upload: Upload) -> str | None:
 
 
 def submit(upload: Upload) -> tuple[Submission, bool]:
-    """Returns the submission, and whether it is new. A repeat gets the earlier one, even at the cap or too late."""
+    """Returns the submission, and whether it is new.
+
+    A repeat gets the earlier one, even at the cap or too late.
+    """
     description = clean_line(upload.description, "description", 500, required=False)
     with _turn:
         checked = _check(upload)
@@ -167,7 +171,8 @@ def file_name(name: str) -> str:
 
 
 def _record(upload: Upload, checked: Checked, fields: dict[str, Any]) -> tuple[Submission, bool]:
-    challenge, track = upload.track.challenge, upload.track
+    challenge = upload.track.challenge
+    track = upload.track
     with locked(challenge, shared=True):
         try:
             team = _locked(_entitled_team(upload.user, challenge))
@@ -192,7 +197,8 @@ def _record(upload: Upload, checked: Checked, fields: dict[str, Any]) -> tuple[S
             ledger.spend(phase, track, submission.pk, upload.received_at)
             queue_evaluations(submission)
         except Exception:
-            # Only before the commit: once that is sent, the record may exist even if the reply is lost.
+            # Only before the commit: once that is sent, the record may exist even if the reply
+            # is lost.
             storage.discard(fields["stored"])
             raise
         transaction.on_commit(
@@ -214,7 +220,8 @@ def retry(user: User, submission: Submission) -> None:
     CHECKS.spend(user.pk)
     with locked(challenge):
         submission.refresh_from_db(fields=["status", "team"])
-        team, phase = submission.team, challenge.phases.get(pk=submission.phase_id)
+        team = submission.team
+        phase = challenge.phases.get(pk=submission.phase_id)
         if submission.status != Status.FAILED:
             raise Conflict("Only a failed submission can be scored again.")
         if phase.published_at:

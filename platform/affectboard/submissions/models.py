@@ -16,7 +16,10 @@ class Status(models.TextChoices):
 
 
 class Submission(models.Model):
-    """A prediction file from a team or a baseline run. Its status is that of its evaluation by the labels in force."""
+    """A prediction file from a team or a baseline run.
+
+    Its status is that of its evaluation by the labels in force.
+    """
 
     track = models.ForeignKey(Track, models.PROTECT, related_name="submissions")
     phase = models.ForeignKey(Phase, models.PROTECT, related_name="submissions")
@@ -36,9 +39,8 @@ class Submission(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     chosen = models.BooleanField(default=False)
     counted = models.BooleanField(default=False)  # it stands in the published ranking
-    proof = models.CharField(
-        max_length=40, unique=True, default=new_secret
-    )  # in the link that verifies the score
+    # In the link that verifies the score.
+    proof = models.CharField(max_length=40, unique=True, default=new_secret)
     received_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

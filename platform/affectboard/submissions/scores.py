@@ -1,4 +1,4 @@
-"""A submission's scores as a given viewer gets them: only what `visibility_of` allows, and rounded."""
+"""A submission's scores as a viewer gets them: rounded, and only what `visibility_of` allows."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

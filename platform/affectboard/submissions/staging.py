@@ -55,7 +55,8 @@ def confirm(checked: CheckedFile, received_at: datetime) -> tuple[Submission, bo
         raise Unavailable(
             "The checked file cannot be read. Nothing was spent; upload it again."
         ) from error
-    file, phase = io.BytesIO(data), checked.phase.slug
+    file = io.BytesIO(data)
+    phase = checked.phase.slug
     return submit(
         Upload(
             checked.user,

@@ -1,4 +1,4 @@
-"""What a training machine works with: the participants' copy, unpacked, and a store shared with other machines."""
+"""What a training machine works with: the participants' copy, and a store shared with others."""
 
 import shutil
 import zipfile
@@ -32,7 +32,7 @@ class SharedStore:
 
 
 def participants_copy(labels: LabelVersion) -> Challenge:
-    """The very archives that participants download, so that no baseline can see more than they do."""
+    """The very archives that participants download, so that no baseline sees more than they do."""
     return _open(tuple(_unpacked(file) for file in labels.files.all()))
 
 
@@ -45,7 +45,8 @@ def _open(folders: tuple[Path, ...]) -> Challenge:
 
 def _unpacked(file: DataFile) -> Path:
     folder = settings.HOME / "cache/copies" / file.sha256
-    partial, archive = folder.with_suffix(".partial"), folder.with_suffix(".zip")
+    partial = folder.with_suffix(".partial")
+    archive = folder.with_suffix(".zip")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():

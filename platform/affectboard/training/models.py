@@ -42,9 +42,8 @@ class BaselineRun(TrainingJob):
     options = models.JSONField()
     departures = models.JSONField(default=list)  # from the system's full recipe, in words
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
-    current = models.BooleanField(
-        default=False
-    )  # the run of its system that stands on the track's boards
+    # The run of its system that stands on the track's boards.
+    current = models.BooleanField(default=False)
     chosen = models.BooleanField(default=False)  # an organizer made it the current one
     fingerprint = models.CharField(max_length=128, blank=True)
     progress = models.JSONField(default=dict)

@@ -1,4 +1,7 @@
-"""Ask for baseline runs, and put finished ones on the boards. None of this loads the code that trains."""
+"""Ask for baseline runs, and put finished ones on the boards.
+
+None of this loads the code that trains.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -27,7 +30,8 @@ def system_names() -> list[str]:
 
 def needs_of(system: str) -> str:
     """In words, the tracks that a system suits."""
-    kinds, media = SYSTEMS[system].kinds, SYSTEMS[system].media
+    kinds = SYSTEMS[system].kinds
+    media = SYSTEMS[system].media
     return f"a {' or '.join(kinds)} track with {' or '.join(media)}"
 
 
@@ -44,7 +48,10 @@ def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
 def plan(
     challenge: Challenge, systems: Sequence[str], tracks: Sequence[str]
 ) -> list[tuple[Track, str]]:
-    """The named systems, or else those from the papers, on each track that they suit. Quick systems come first."""
+    """The named systems, or else those from the papers, on each track that they suit.
+
+    Quick systems come first.
+    """
     if unknown := set(systems) - set(SYSTEMS):
         raise Invalid(
             f"There is no system {listed(sorted(unknown))}. The systems are: {listed(SYSTEMS)}."
@@ -96,9 +103,8 @@ def request_run(
 def stop_run(actor: User | None, run: BaselineRun) -> None:
     """Its checkpoint stays, so that starting it again resumes."""
     unfinished = BaselineRun.objects.filter(pk=run.pk, due_at__isnull=False)
-    if unfinished.update(
-        status=BaselineRun.Status.STOPPED, due_at=None, finished_at=timezone.now()
-    ):
+    now = timezone.now()
+    if unfinished.update(status=BaselineRun.Status.STOPPED, due_at=None, finished_at=now):
         log(run.track.challenge, actor, "stopped a baseline", f"{run.title} on {run.track.title}")
 
 
@@ -128,10 +134,12 @@ def _make_current(run: BaselineRun, chosen: bool) -> None:
 
 
 def enter_baselines(challenge: Challenge) -> None:
-    """Submit the current runs' predictions to each phase that lacks them. They are scored like a team's."""
-    for run in BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related(
-        "track"
-    ):
+    """Submit the current runs' predictions to each phase that lacks them.
+
+    They are scored like a team's.
+    """
+    current = BaselineRun.objects.filter(track__challenge=challenge, current=True)
+    for run in current.select_related("track"):
         for phase in challenge.phases.filter(published_at=None).exclude(submissions__run=run):
             if file := run.files.get(f"{phase.split}.csv"):
                 submission = run.submissions.create(

@@ -39,7 +39,9 @@ class _Reporter:
 
     def __init__(self, run: BaselineRun, also: Callable[[Progress], None]) -> None:
         self.run, self.also = run, also
-        self.first, self.started, self.written = Progress("", 0, 0), 0.0, 0.0
+        self.first = Progress("", 0, 0)
+        self.started = 0.0
+        self.written = 0.0
 
     def __call__(self, progress: Progress) -> None:
         self.also(progress)
@@ -47,7 +49,8 @@ class _Reporter:
         if progress.stage != self.first.stage:
             self.first, self.started = progress, now
         if now - self.written > 1:
-            self.written, made = now, progress.done - self.first.done
+            self.written = now
+            made = progress.done - self.first.done
             left = (
                 round((now - self.started) * (progress.total - progress.done) / made)
                 if made > 0
@@ -103,14 +106,14 @@ def _advance(
     system, track, _, workspace = arguments = _arguments(run, reporter)
     if run.status == Status.QUEUED:
         fingerprint = runner.fingerprint(*arguments)
-        if same := run.track.runs.filter(
-            system=system, status=Status.DONE, fingerprint=fingerprint
-        ).last():
+        alike = run.track.runs.filter(system=system, status=Status.DONE, fingerprint=fingerprint)
+        if same := alike.last():
             with locked(same.track.challenge):
                 if _end(run, Status.UNCHANGED):
                     register(same)
             return False
-        on_report(report := runner.audio_report(system, track, workspace))
+        report = runner.audio_report(system, track, workspace)
+        on_report(report)
         run.held().update(status=Status.EXTRACTING, record={"notes": report})
         if share_out and (shards := runner.missing_shards(*arguments)):
             _share_out(run, shards)

@@ -39,7 +39,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         forget_guesses(user.email)
 
     def get_login_redirect_url(self, request: HttpRequest) -> str:
-        """The link in the verification mail leads back to the challenge that the person came for."""
+        """The link in the verification mail leads to the challenge that the person came for."""
         came_for = getattr(request.user, "came_for", "")
         verifying = (
             request.resolver_match and request.resolver_match.url_name == "account_confirm_email"

@@ -1,8 +1,8 @@
 """Keep finished leaderboard replies in each web process.
 
-A reply is kept for the one session or token that got it, and is used only while that still exists and the
-challenge's revision is unchanged. Whatever changes a board, or who may see it, raises that revision in the
-same transaction. So the cache never tells anyone more than they were just told.
+A reply is kept for the one session or token that got it, and is used only while that still exists
+and the challenge's revision is unchanged. Whatever changes a board, or who may see it, raises that
+revision in the same transaction. So the cache never tells anyone more than they were just told.
 """
 
 import threading
@@ -41,11 +41,14 @@ _lock = threading.Lock()
 
 
 def _state(slug: str, session: str, authorization: str) -> object:
-    query, parameters = _STATE.format(""), [slug]
+    query = _STATE.format("")
+    parameters = [slug]
     if authorization:
-        query, parameters = _WITH_TOKEN, [bearer_digest(authorization), slug]
+        query = _WITH_TOKEN
+        parameters = [bearer_digest(authorization), slug]
     elif session.isalnum():
-        query, parameters = _WITH_SESSION, [session, slug]
+        query = _WITH_SESSION
+        parameters = [session, slug]
     connection.health_check_done = True  # this query is one
     try:
         with connection.cursor() as cursor:
@@ -59,10 +62,8 @@ def _state(slug: str, session: str, authorization: str) -> object:
 def cached(view: View) -> View:
     @wraps(view)
     def answer(request: HttpRequest, **path: str) -> Any:
-        session, authorization = (
-            request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""),
-            request.META.get("HTTP_AUTHORIZATION", ""),
-        )
+        session = request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")
+        authorization = request.META.get("HTTP_AUTHORIZATION", "")
         plain = (
             request.method == "GET"
             and not request.COOKIES.get(CookieStorage.cookie_name)

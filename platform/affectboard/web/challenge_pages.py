@@ -20,7 +20,8 @@ def challenge_page(
 
 
 def ledger_context(request: HttpRequest, team: Team) -> dict[str, Any]:
-    ledger, tracks = Ledger(team), list(team.challenge.tracks.all())
+    ledger = Ledger(team)
+    tracks = list(team.challenge.tracks.all())
     balances = [
         (
             phase,

@@ -26,7 +26,8 @@ class _FilePart:
 
     def __init__(self, file: IO[bytes], length: int) -> None:
         self._file, self._left = file, length
-        self.fileno, self.close = file.fileno, file.close
+        self.fileno = file.fileno
+        self.close = file.close
 
     def read(self, size: int) -> bytes:
         piece = self._file.read(min(self._left, size))

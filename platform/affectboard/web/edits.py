@@ -47,7 +47,8 @@ class EditForm(forms.Form):
         `saved_before` has the digests of what this same page has saved, before a Back.
         """
         self.shown = self.shown or self.digests(self.initial)
-        now, typed = self.digests(stored), self.digests(self.cleaned_data)
+        now = self.digests(stored)
+        typed = self.digests(self.cleaned_data)
         changes = {name: self.cleaned_data[name] for name in self.fields if name not in stored}
         conflicts = []
         for name in now:

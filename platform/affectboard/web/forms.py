@@ -36,7 +36,10 @@ def posted(request: HttpRequest, form_class: type[forms.Form], **options: Any) -
 
 
 def accepted(form: forms.BaseForm, action: Callable[..., object]) -> bool:
-    """Call a rule with a valid form's values. If it refuses, the form shows why and keeps what was typed."""
+    """Call a rule with a valid form's values.
+
+    If it refuses, the form shows why and keeps what was typed.
+    """
     if not form.is_valid():
         return False
     try:

@@ -1,4 +1,4 @@
-"""Hand out licensed files: the signature is checked on every request, and every request is logged."""
+"""Hand out licensed files. Every request has its signature checked, and is logged."""
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -51,10 +51,8 @@ def send_template(user: User, track: Track, phase_slug: str) -> HttpResponse:
 def send_baseline_file(request: SignedInRequest, run: BaselineRun, name: str) -> HttpResponseBase:
     if name not in run.downloads:
         raise Http404
-    file, saved_as = (
-        run.files[name],
-        f"{run.system}-{run.track.slug}-{name.removeprefix(run.system + '-')}",
-    )
+    file = run.files[name]
+    saved_as = f"{run.system}-{run.track.slug}-{name.removeprefix(run.system + '-')}"
     return send_licensed(
         request,
         request.user,

@@ -1,4 +1,4 @@
-"""What holds for every request: a bounded body, a strict content policy, and refusals in plain words."""
+"""What holds for every request: a bounded body, a strict content policy and plain refusals."""
 
 import logging
 from collections.abc import Callable
@@ -15,7 +15,8 @@ from .returning import back_to_form
 
 logger = logging.getLogger(__name__)
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self' data:; connect-src 'self'; "
     "form-action 'self' https://orcid.org; frame-ancestors 'none'; base-uri 'none'"
 )
 _ORDINARY_MB = 2
@@ -45,9 +46,8 @@ class GuardMiddleware:
         if not length.isdecimal() or not request.resolver_match:
             return None
         most = _BODY_MB.get(request.resolver_match.url_name or "", _ORDINARY_MB)
-        if (
-            not is_api(request) and not request.user.is_authenticated
-        ):  # the API reads no body before its token
+        # The API reads no body before its token.
+        if not is_api(request) and not request.user.is_authenticated:
             most = min(most, DOCUMENT_MB)
         if int(length) > most * 1_000_000:
             return refusal(
@@ -68,7 +68,8 @@ class GuardMiddleware:
 def database_down(error: Exception) -> Unavailable:
     logger.error("The database did not answer: %r", error)
     return Unavailable(
-        "The site's database is not answering. Send the same again in a moment; a repeat costs nothing."
+        "The site's database is not answering. "
+        "Send the same again in a moment; a repeat costs nothing."
     )
 
 

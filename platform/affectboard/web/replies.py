@@ -24,9 +24,8 @@ def is_api(request: HttpRequest) -> bool:
 
 def error_page(request: HttpRequest, status: int, message: str, bare: bool = False) -> HttpResponse:
     context = {"heading": _HEADINGS.get(status, "That did not work"), "message": message}
-    if (
-        bare or status >= 500
-    ):  # the database may be what failed, so nothing about the viewer is looked up
+    # The database may be what failed, so nothing about the viewer is looked up.
+    if bare or status >= 500:
         return HttpResponse(render_to_string("error.html", context), status=status)
     return render(request, "error.html", context, status=status)
 

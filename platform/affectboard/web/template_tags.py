@@ -28,7 +28,10 @@ _MARKDOWN = (
 @register.filter
 @lru_cache(maxsize=64)
 def markdown(text: str) -> SafeString:
-    """Headings move down a level, below the page's own. Images become links: pages load nothing from elsewhere."""
+    """Headings move down a level, below the page's own.
+
+    Images become links: pages load nothing from elsewhere.
+    """
     tokens = _MARKDOWN.parse(text)
     for token in tokens:
         if token.tag == "h1":
@@ -56,7 +59,10 @@ def deadline(moment: datetime) -> SafeString:
 
 @register.simple_tag(takes_context=True)
 def tab(context: Context, title: str, view: str, *arguments: str, also: str = "") -> SafeString:
-    """A link in a row of tabs, marked if it leads here or to a view whose name starts with one of `also`."""
+    """A link in a row of tabs.
+
+    It is marked if it leads here, or to a view whose name starts with a word of `also`.
+    """
     match = context["request"].resolver_match
     here = match and (match.url_name == view or match.url_name.startswith(tuple(also.split())))
     current = mark_safe(' aria-current="page"') if here else ""

@@ -1,30 +1,19 @@
 import io
 import json
-import logging
 import re
 import time
 from urllib.parse import parse_qs, urlsplit
 
-import pytest
 import requests
 from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
-from django.core import mail as django_mail
 from django.core.management import call_command
 from django.test import Client
-from django.utils import timezone
 
 from affectboard.accounts.addresses import account_for, set_password_link
 from affectboard.accounts.models import ApiToken, User
 from affectboard.accounts.tokens import issue_token
-from affectboard.celery import MAIL
-from affectboard.challenges.models import LogEntry
-from affectboard.participation import teams
-from affectboard.runtime.logs import Formatter
-from affectboard.runtime.mail import queue_mail
-from affectboard.runtime.models import OutgoingMail
 from tests.support.corpora import small_bursts
-from tests.support.services import free_port
-from tests.support.world import PASSWORD, World, api, browser, person, work
+from tests.support.world import PASSWORD, World, api, browser, person
 
 NEW = {"name": "New Person", "email": "new@example.org"}
 
@@ -80,10 +69,8 @@ def test_an_organizer_resends_or_vouches_but_only_for_their_own_challenge(world,
     console.post(f"{world.page}/console/people/verify/", {"email": NEW["email"]})
     assert mail_to(NEW["email"]).count("confirm-email") == 2
     console.post(f"{world.page}/console/people/verify/", {"email": NEW["email"], "override": ""})
-    client, signed = (
-        Client(headers={"Authorization": f"Bearer {get_token(NEW['email']).json()['token']}"}),
-        {"version": 1, "name": "N", "affiliation": "A"},
-    )
+    client = Client(headers={"Authorization": f"Bearer {get_token(NEW['email']).json()['token']}"})
+    signed = {"version": 1, "name": "N", "affiliation": "A"}
     assert [client.post(f"{one.api}/signature", signed).status_code for one in (world, other)] == [
         200,
         403,
@@ -150,20 +137,6 @@ def test_an_enrolment_token_outlasts_the_first_password_only(db):
     assert not user.tokens.exists()
 
 
-def test_deleting_takes_the_password_and_guesses_are_limited(db):
-    user, other, passwordless = person(), person(), account_for(NEW["email"])
-    assert post_json(api(user), "me/delete", email=user.email).status_code == 422
-    assert "not this account" in browser(user).post("/account/delete/", {"password": "x"}).text
-    # Enough of them, even if the hour turns in between.
-    guesses = [post_json(api(user), "me/delete", password="\ud800").status_code for _ in range(11)]
-    assert (guesses[0], 429 in guesses) == (403, True)
-    assert post_json(api(passwordless), "me/delete", password="").status_code == 409
-    assert "Set one first" in browser(passwordless).get("/account/delete/").text
-    assert post_json(api(other), "me/delete", password=PASSWORD).status_code == 200
-    assert list(User.objects.filter(is_active=False)) == [other]
-    assert not other.mailboxes.exists()
-
-
 def test_guessing_passwords_is_stopped(db):
     user = person()
     assert [get_token(user.email, password="wrong").status_code for _ in range(6)] == [403] * 5 + [
@@ -172,7 +145,8 @@ def test_guessing_passwords_is_stopped(db):
 
 
 def test_two_factor_login_guards_the_page_and_the_api(db):
-    TOTP.activate(user := person(), secret := generate_totp_secret())
+    user, secret = person(), generate_totp_secret()
+    TOTP.activate(user, secret)
     assert (
         Client().post("/accounts/login/", {"login": user.email, "password": PASSWORD}).url
         == "/accounts/2fa/authenticate/"
@@ -215,67 +189,3 @@ def test_orcid_is_offered_once_configured_and_signs_up_a_new_person(db, settings
     client.post(back.url, NEW)
     user = User.objects.get(socialaccount__uid=uid)
     assert (user.name, user.email) == tuple(NEW.values())
-
-
-def test_exporting_and_deleting_an_account_frees_no_attempt(world):
-    client = browser(user := world.captain("Sighs"))
-    world.submit(user, data := world.file())
-    work()
-    exported = client.get("/account/export.json").json()
-    assert (exported["account"]["email"], exported["submissions"][0]["scores"][0]["score"]) == (
-        user.email,
-        world.true_score(data),
-    )
-    token = api(user)
-    client.post("/account/delete/", {"password": PASSWORD})
-    assert (client.get("/account/").status_code, token.get("/api/v1/me").status_code) == (302, 401)
-    console = browser(world.organizer)
-    assert all(
-        user.email not in console.get(f"{world.page}/console/records/{name}.csv").text
-        for name in ("log", "teams", "signatures")
-    )
-    again = world.sign(person(user.email.partition("@")[0]))
-    teams.found_team(again, world.challenge, "Reborn")
-    assert (world.used(again), world.entries()[0]["name"]) == (1, "Reborn")
-
-
-def test_the_last_organizer_cannot_vanish(world):
-    assert (
-        "no organizer left"
-        in browser(world.organizer).post("/account/delete/", {"password": PASSWORD}).text
-    )
-
-
-def test_mail_is_tried_again_until_a_server_takes_it(db, settings):
-    printed = settings.EMAIL_BACKEND
-    settings.EMAIL_BACKEND, settings.EMAIL_HOST, settings.EMAIL_PORT = (
-        "django.core.mail.backends.smtp.EmailBackend",
-        "127.0.0.1",
-        free_port(),
-    )
-    queue_mail(["a@example.org"], "One\r\nBcc: b@example.org", "Text")
-    work([MAIL])
-    assert OutgoingMail.objects.get().due_at > timezone.now()
-    settings.EMAIL_BACKEND = printed
-    OutgoingMail.objects.update(due_at=timezone.now())
-    work([MAIL])
-    assert [(sent.recipients(), sent.subject) for sent in django_mail.outbox] == [
-        (["a@example.org"], "One Bcc: b@example.org")
-    ]
-    assert not OutgoingMail.objects.exists()
-
-
-def test_the_log_is_append_only(world):
-    entry = LogEntry.objects.first()
-    for change in (
-        entry.delete,
-        LogEntry.objects.all().delete,
-        lambda: world.challenge.log.update(action="x"),
-    ):
-        with pytest.raises(TypeError):
-            change()
-
-
-def test_secrets_stay_out_of_the_server_log():
-    text = "redis://:s3cret@host/0 Bearer afb_s3cret /accounts/confirm-email/s3cret/ /accounts/password/reset/key/s3cret/"
-    assert "s3cret" not in Formatter().format(logging.makeLogRecord({"msg": text}))

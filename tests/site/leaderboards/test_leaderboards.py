@@ -1,12 +1,5 @@
-import csv
-import io
-import shutil
-import subprocess
-import zipfile
-
 import numpy as np
 import pytest
-from django.contrib.sessions.models import Session
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -15,8 +8,6 @@ from affectboard.challenges.stored import scorers
 from affectboard.leaderboards import analysis
 from affectboard.loading import editing
 from affectboard.participation import rulings, teams
-from affectboard.participation.organizers import add_organizer, remove_organizer
-from affectboard.publishing.paper.tables import latex
 from affectboard.publishing.results import publish_results
 from affectboard.runtime.errors import Conflict, Denied
 from affectboard.submissions.choosing import choose
@@ -160,7 +151,7 @@ def test_publishing_fixes_the_ranking_and_later_entries_get_their_own_board(worl
     )
 
 
-def test_sorting_searching_paging_and_the_own_team_in_sight(world, monkeypatch):
+def test_sorting_searching_paging_and_the_own_team_pinned(world, monkeypatch):
     monkeypatch.setattr("affectboard.web.paging.PAGE_SIZE", 2)
     world.phase(detailed_scores=True)
     users = [world.captain(name) for name in ("Alpha", "Beta", "Gamma")]
@@ -184,34 +175,6 @@ def test_sorting_searching_paging_and_the_own_team_in_sight(world, monkeypatch):
     assert "<bdi>Gamma" not in browser().get(url).text
     assert "<bdi>Gamma" in browser(users[2]).get(url).text
     assert "<bdi>Gamma" in browser(users[2]).get(f"{world.page}/leaderboard/").text
-
-
-def test_a_cached_reply_never_crosses_a_visibility_rule(world):
-    world.submit(world.captain(), data := world.file())
-    work()
-    score, helper = f"{world.true_score(data):.4f}", world.sign()
-    page, route = f"{world.page}/tracks/two/leaderboard/", f"{world.api}/tracks/two/leaderboard"
-    readers = {user: (browser(user), api(user)) for user in (None, helper)}
-
-    def sees(user):
-        found = {
-            score in readers[user][0].get(page).text,
-            score.rstrip("0") in readers[user][1].get(route).text,
-        }
-        assert len(found) == 1
-        return found.pop()
-
-    assert (sees(None), sees(helper)) == (True, True)
-    world.phase(feedback="none")
-    assert (sees(None), sees(helper)) == (False, False)
-    add_organizer(None, world.challenge, helper.email)
-    assert (sees(helper), sees(None)) == (True, False)
-    remove_organizer(world.organizer, world.challenge, helper)
-    assert not sees(helper)
-    world.phase(feedback="public")
-    assert sees(None)
-    editing.edit_challenge(world.organizer, world.challenge, title="T", description="", draft=True)
-    assert not sees(None)
 
 
 def test_no_pages_queries_grow_with_teams_or_submissions(world):
@@ -257,70 +220,6 @@ def test_no_pages_queries_grow_with_teams_or_submissions(world):
     assert {url: count for url, count in many.items() if count > few[url]} == {}
 
 
-NAMES = [r"100% $tars & {co}_#1 ~^\input", "[*Ünï-cødé] «ą» ß|<x>`", "情感 команда 🙂", "=SUM(A1)"]
-
-
-@pytest.fixture
-def pack(world):
-    for number, name in enumerate(NAMES):
-        user = world.captain(name)
-        for track in ("two", "type"):
-            world.submit(user, track=track, noise=0.3 + number / 10)
-    world.baseline()
-    archive = zipfile.ZipFile(
-        io.BytesIO(api(world.organizer).get(f"{world.api}/phases/test/paper?fused=3").content)
-    )
-    return {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
-
-
-def test_the_paper_pack_holds_tables_figures_significance_and_fusion(world, pack):
-    def rows(name):
-        return list(csv.reader(pack[name].decode().splitlines()))
-
-    entries = [entry for entry in world.entries() if entry["rank"]]
-    assert {row[1] for row in rows("two/results.csv")[1:]} == {
-        *NAMES[:3],
-        "'=SUM(A1)",
-        "eGeMAPS (official baseline)",
-    }
-    assert (pack["two/ranking.pdf"][:4], pack["type/significance.png"][1:4]) == (b"%PDF", b"PNG")
-    assert r"\|\<x\>" in pack["two/results.md"].decode()
-    assert "1,000 bootstrap resamples" in pack["method.md"].decode()
-    matrix = np.array([row[1:] for row in rows("two/significance.csv")[1:]], dtype=float)
-    assert (matrix.shape, set(matrix.diagonal()), (matrix == matrix.T).all()) == ((5, 5), {1}, True)
-
-    best = [world.track().submissions.get(team__name=entry["name"]) for entry in entries[:3]]
-    files = [
-        b"".join(api(world.organizer).get(f"/api/v1/submissions/{one.pk}/file").streaming_content)
-        for one in best
-    ]
-    mean = sum(frame(data.decode()).set_index("File_ID") for data in files) / 3
-    assert float(rows("two/fusion.csv")[3][1]) == pytest.approx(
-        world.source.track("two").score(mean, "test").score
-    )
-    assert (
-        rows("type/fusion.csv")[1][1] == rows("type/fusion.csv")[2][1]
-    )  # two votes always tie or agree
-
-
-def test_the_latex_compiles_with_any_team_name(pack, tmp_path, require):
-    require(shutil.which("pdflatex"), "pdflatex")
-    for name, content in pack.items():
-        (tmp_path / "pack" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "pack" / name).write_bytes(content)
-    every_letter = "\n\n".join(
-        latex("".join(map(chr, range(start, start + 32)))) for start in range(32, 0x2800, 32)
-    )
-    (tmp_path / "pack/two/fusion.tex").write_text(every_letter)
-    run = subprocess.run(
-        ["pdflatex", "-halt-on-error", "-no-shell-escape", "tables.tex"],
-        cwd=tmp_path / "pack",
-        capture_output=True,
-        stdin=subprocess.DEVNULL,
-    )
-    assert run.returncode == 0, run.stdout[-800:]
-
-
 def test_a_post_challenge_phase_gives_nothing_away_before_the_results(world):
     client = api(world.captain())
     world.baseline()
@@ -356,22 +255,6 @@ def test_a_repeat_says_that_it_does_not_become_the_last_entry(world):
         True,
         False,
     ]
-
-
-def test_a_cached_reply_ends_with_its_session_or_token(world):
-    world.submit(world.captain(), data := world.file())
-    world.phase(feedback="none")
-    work()
-    page, route = browser(world.organizer), api(world.organizer)
-    urls = (f"{world.page}/tracks/two/leaderboard/", f"{world.api}/tracks/two/leaderboard")
-    assert f"{world.true_score(data):.4f}" in page.get(urls[0]).text
-    assert route.get(urls[1]).json()["entries"]
-    Session.objects.all().delete()
-    world.organizer.tokens.all().delete()
-    assert (
-        f"{world.true_score(data):.4f}" in page.get(urls[0]).text,
-        route.get(urls[1]).status_code,
-    ) == (False, 401)
 
 
 def test_a_short_run_does_not_replace_a_full_one(world):

@@ -1,27 +1,17 @@
 import csv
-import io
-import stat
-import zipfile
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.test import Client
 
-from affectboard.accounts.models import User
 from affectboard.challenges.models import Challenge
 from affectboard.loading import editing, labels
-from affectboard.participation import licences, teams
+from affectboard.participation import licences
 from affectboard.publishing.results import publish_results
 from affectboard.runtime.errors import Conflict
+from tests.support.commands import command
 from tests.support.corpora import edit_table, redefine, small_bursts
-from tests.support.forms import zipped
-from tests.support.world import World, api, browser, person, work
-
-
-def command(*arguments):
-    call_command(*map(str, arguments), stdout=(out := io.StringIO()))
-    return out.getvalue()
+from tests.support.world import World, api, browser, work
 
 
 def invert_test_labels(world):
@@ -143,110 +133,6 @@ def test_published_results_outlast_new_labels(world):
     assert api(user).get(f"/api/v1/submissions/{submission.pk}").json()["score"] == 1
 
 
-def folder_zip(folder, **more):
-    return zipped(
-        {
-            f"mine/{path.relative_to(folder)}": path.read_bytes()
-            for path in folder.rglob("*")
-            if path.is_file()
-        }
-        | more
-    )
-
-
-@pytest.fixture
-def staff(db):
-    command("add_staff", (user := person()).email)
-    return browser(user)
-
-
-def test_a_zip_is_previewed_and_becomes_a_draft(staff, folder):
-    preview = staff.post(
-        "/new/", {"file": SimpleUploadedFile("c.zip", folder_zip(folder))}, follow=True
-    )
-    assert ("New track: culture" in preview.text, Challenge.objects.count()) == (True, 0)
-    assert (
-        staff.post(preview.redirect_chain[-1][0], follow=True).redirect_chain[-1][0]
-        == "/c/demo-bursts/console/"
-    )
-    assert (
-        browser().get("/c/demo-bursts/").status_code
-        == api().get("/api/v1/challenges/demo-bursts").status_code
-        == 404
-    )
-    assert "Demo: synthetic" not in browser().get("/").text
-    assert (
-        "is taken"
-        in staff.post("/new/", {"file": SimpleUploadedFile("c.zip", folder_zip(folder))}).text
-    )
-
-
-def link_entry():
-    entry = zipfile.ZipInfo("mine/link.md")
-    entry.external_attr = (stat.S_IFLNK | 0o777) << 16
-    return zipped({entry: "../../secret-key"})
-
-
-@pytest.mark.parametrize(
-    ("make", "expected"),
-    [
-        (lambda folder: folder_zip(folder, **{"../outside": "x"}), "leaves its folder"),
-        (lambda folder: folder_zip(folder, **{"/outside": "x"}), "leaves its folder"),
-        (lambda folder: link_entry(), "holds a link"),
-        (lambda folder: folder_zip(folder, bomb=b"\0" * 60_000_000), "unpacks to more than"),
-        (lambda folder: zipped({"a.txt": "x"}), "exactly one challenge.toml"),
-        (lambda folder: folder_zip(folder)[:-30], "not a whole zip"),
-        (
-            lambda folder: folder_zip(redefine(folder, description="/etc/hostname")),
-            "inside the challenge folder",
-        ),
-    ],
-)
-def test_a_hostile_or_broken_zip_is_refused(staff, folder, make, expected):
-    assert expected in staff.post("/new/", {"file": SimpleUploadedFile("c.zip", make(folder))}).text
-
-
-def test_enrol_admits_people_and_prints_working_tokens(world, tmp_path):
-    roster = tmp_path / "roster.csv"
-    rows = "Name;E-Mail;Team\r\nJürgen A; A@Example.org ;Sighs\r\nB;B <b@example.org>;sighs\r\n;;\r\nC;c@example.org;\r\n"
-    roster.write_bytes(("Signed on paper\r\n" + rows).encode("cp1252"))
-    for _ in range(2):
-        printed = list(
-            csv.DictReader(io.StringIO(command("enrol", world.slug, roster, "--tokens")))
-        )
-    assert [(row["email"], row["team"]) for row in printed] == [
-        ("a@example.org", "Sighs"),
-        ("b@example.org", "Sighs"),
-        ("c@example.org", ""),
-    ]
-    assert User.objects.get(email="a@example.org").signatures.get().name == "Jürgen A"
-    assert (
-        world.post(
-            Client(headers={"Authorization": f"Bearer {printed[1]['token']}"}), world.file()
-        ).status_code
-        == 201
-    )
-
-
-def test_a_faulty_roster_admits_nobody_and_names_every_line(world, tmp_path):
-    (roster := tmp_path / "roster.csv").write_text(
-        "email,name,team\na@example.org,A,One\nnot-mail,B,One\na@example.org,A,Two\n"
-    )
-    with pytest.raises(
-        CommandError, match=r"(?s)line 3: “not-mail”.*line 4: a@example.org is already in"
-    ):
-        command("enrol", world.slug, roster)
-    assert not User.objects.filter(email="a@example.org").exists()
-
-
-def test_a_roster_that_would_hold_up_uploads_too_long_is_refused(world, tmp_path):
-    (roster := tmp_path / "roster.csv").write_text(
-        "email,name\n" + "".join(f"{n}@example.org,A\n" for n in range(5_001))
-    )
-    with pytest.raises(CommandError, match="limit of 5,000 rows"):
-        command("enrol", world.slug, roster)
-
-
 def test_the_real_submissions_get_their_scores_on_the_site(db, shared):
 
     worlds = {
@@ -270,41 +156,6 @@ def test_the_real_submissions_get_their_scores_on_the_site(db, shared):
                 422,
                 True,
             ), row
-
-
-def test_a_roster_run_again_signs_nothing_new_and_follows_a_renamed_team(world, tmp_path):
-    (roster := tmp_path / "roster.csv").write_text(
-        "Email,Full Name,Team\na@example.org,A,One\nb@example.org,B,NA\nc@example.org,C,NA\n"
-    )
-    assert "Admitted: 3. Teams: 1." in command("enrol", world.slug, roster)
-    teams.describe_team(
-        first := User.objects.get(email="a@example.org"), world.challenge, name="Renamed"
-    )
-    licences.publish_licence(world.organizer, world.challenge, "Stricter", sign_again=True)
-    roster.write_text("email,name,team\nd@example.org,D,One\na@example.org,A,One\n")
-    assert "Must sign the new licence themselves: 1" in command("enrol", world.slug, roster)
-    assert (
-        licences.admission_of(first, world.challenge).state,
-        world.team(first).members().count(),
-    ) == ("outdated", 2)
-
-
-def test_an_enrolment_token_is_good_for_its_own_challenge_only(world, tmp_path):
-    other = World(small_bursts(tmp_path / "other", slug="other"))
-    submission = other.submit(other.captain())
-    (roster := tmp_path / "roster.csv").write_text(f"email,name\n{other.organizer.email},A\n")
-    client = Client(
-        headers={
-            "Authorization": f"Bearer {command('enrol', world.slug, roster, '--tokens').split(',')[-1]}".strip()
-        }
-    )
-    paths = [
-        f"{world.api}/files",
-        f"{other.api}/exports/submissions",
-        f"/api/v1/submissions/{submission.pk}",
-        "/api/v1/me/export",
-    ]
-    assert [client.get(path).status_code for path in paths] == [200, 403, 403, 403]
 
 
 def test_a_phase_removed_in_the_console_stays_removed(world):

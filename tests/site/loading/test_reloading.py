@@ -1,14 +1,11 @@
-"""A reload or a trial run undoes nothing that the organizer meant to keep."""
+"""A reload undoes nothing that the organizer meant to keep."""
 
 import pytest
 
-from affectboard.challenges.changes import locked
 from affectboard.challenges.models import Challenge
 from affectboard.loading.labels import switch_labels, waiting_labels
-from affectboard.training.runs import described, register
-from affectboard_baselines.catalogue import SYSTEMS, Options
 from tests.support.corpora import redefine
-from tests.support.world import World, browser, work
+from tests.support.world import World, work
 
 
 @pytest.mark.parametrize("in_folder", [False, True])
@@ -43,44 +40,6 @@ def test_a_track_added_to_a_running_challenge_keeps_its_title_figures_and_place(
     assert world.reload().startswith("Nothing changed.")
 
 
-def trial(world, **options):
-    """A weak run with these options, as training would leave it."""
-    run = world.baseline("compare", noise=0.9)
-    run.submissions.all().delete()
-    vars(run).update(described(SYSTEMS["egemaps"], Options(**options)), current=False)
-    run.save()
-    with locked(world.challenge):
-        register(run)
-    return run
-
-
-def official(world):
-    return next(entry for entry in world.entries() if entry["official"])
-
-
-@pytest.mark.parametrize("options", [{"epochs": 1}, {"seeds": 1}, {"short": True}])
-def test_only_a_full_recipe_displaces_one(world, options):
-    world.baseline(noise=0.1)
-    before = official(world)
-    trial(world, **options)
-    assert official(world) == before
-    world.baseline(noise=0.3)
-    assert official(world)["score"] < before["score"]
-
-
-def test_an_organizer_chooses_the_run_that_stands_and_the_board_marks_it(world):
-    full = world.baseline(noise=0.1)
-    run, console = trial(world, epochs=1), f"{world.page}/console/baselines/"
-    assert browser(world.captain()).post(console, {"choose": run.pk}).status_code == 403
-    page = browser(world.organizer).post(console, {"choose": run.pk}, follow=True)
-    assert "on the boards, by choice" in page.text
-    work()
-    assert official(world)["name"] == "eGeMAPS (1 epoch)"
-    with locked(world.challenge):
-        register(full)  # as a later run_baselines does, on finding it already trained
-    assert official(world)["name"] == "eGeMAPS (1 epoch)"
-
-
 def test_another_metric_is_no_change_of_the_labels(world, mail_to):
     user = world.captain()
     world.submit(user)
@@ -94,12 +53,3 @@ def test_another_metric_is_no_change_of_the_labels(world, mail_to):
     assert "The metrics have changed" in mail_to(user.email)
     assert "corrected" not in mail_to(user.email)
     assert world.reload().startswith("Nothing changed.")
-
-
-def test_a_board_and_its_pages_outlive_a_system_that_is_removed(world, monkeypatch):
-    run = world.baseline()
-    monkeypatch.delitem(SYSTEMS, "egemaps")
-    world.submit(world.captain())
-    assert official(world)["name"] == "eGeMAPS"
-    for page in ("baselines/", f"baselines/{run.pk}/", "console/baselines/"):
-        assert "eGeMAPS" in browser(world.organizer).get(f"{world.page}/{page}").text

@@ -32,10 +32,8 @@ def test_the_api_scores_a_file_as_the_library_does(world, track, mail_to):
         4,
     )
     work()
-    scored, offline = (
-        client.get(f"/api/v1/submissions/{created.json()['id']}").json(),
-        world.source.track(track).score(data, "test"),
-    )
+    scored = client.get(f"/api/v1/submissions/{created.json()['id']}").json()
+    offline = world.source.track(track).score(data, "test")
     assert (scored["status"], scored["score"], scored["description"]) == (
         "scored",
         round(offline.score, 4),
@@ -91,9 +89,8 @@ def test_five_attempts_on_each_track_and_a_repeat_is_free(world):
 @pytest.mark.parametrize("scope", ["track", "challenge"])
 def test_forty_files_at_once_leave_five_attempts(folder, scope, monkeypatch):
 
-    monkeypatch.setattr(
-        intake, "_turn", Semaphore(40)
-    )  # as if each came through a process of its own
+    # As if each came through a process of its own.
+    monkeypatch.setattr(intake, "_turn", Semaphore(40))
     world = World(folder)
     world.phase(cap_scope=scope)
     members = [captain := world.captain(), world.join(captain)]
@@ -144,10 +141,8 @@ def test_the_phase_defaults_to_the_one_that_is_open(world):
 
 
 def test_a_daily_cap_resets_at_midnight_utc(world):
-    user, midnight = (
-        world.captain(),
-        timezone.now().replace(hour=0, minute=0, second=0, microsecond=0),
-    )
+    user = world.captain()
+    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
     world.phase(daily_cap=1)
     world.submit(user, at=midnight - timedelta(seconds=1))
     world.submit(user, at=midnight)
@@ -290,7 +285,6 @@ def test_a_file_checked_just_before_the_deadline_can_still_be_confirmed(world, m
 
 def test_free_checks_are_rate_limited(world):
     client = api(world.captain())
-    statuses = [
-        world.post(client, b"x", route="checks").status_code for _ in range(241)
-    ]  # a new minute may begin
+    # A new minute may begin.
+    statuses = [world.post(client, b"x", route="checks").status_code for _ in range(241)]
     assert (statuses[:120], 429 in statuses) == ([422] * 120, True)

@@ -28,7 +28,8 @@ def _label(name: str) -> str:
 def files(figure: Figure, stem: str) -> dict[str, bytes]:
     saved = {}
     for kind in ("pdf", "png"):
-        figure.savefig(stream := io.BytesIO(), format=kind, dpi=200)
+        stream = io.BytesIO()
+        figure.savefig(stream, format=kind, dpi=200)
         saved[f"{stem}.{kind}"] = stream.getvalue()
     return saved
 
@@ -36,15 +37,11 @@ def files(figure: Figure, stem: str) -> dict[str, bytes]:
 def ranking(entries: Sequence[Entry], metric: str) -> Figure:
     figure = Figure(figsize=(6.5, 0.9 + 0.24 * len(entries)), layout="constrained")
     axes = figure.subplots()
-    for place, entry in enumerate(entries):
+    for index, entry in enumerate(entries):
         colour = _INK if entry.rank else _MUTED
-        axes.plot(
-            entry.interval or [],
-            [place] * len(entry.interval or []),
-            color=colour,
-            linewidth=1.5,
-        )
-        axes.plot(entry.score or 0, place, "o" if entry.rank else "s", color=colour, markersize=4)
+        if entry.interval:
+            axes.plot(entry.interval, [index, index], color=colour, linewidth=1.5)
+        axes.plot(entry.score or 0, index, "o" if entry.rank else "s", color=colour, markersize=4)
         if entry.official:
             axes.axvline(entry.score or 0, color=_MUTED, linestyle="--", linewidth=0.8)
     axes.set_yticks(range(len(entries)), [_label(entry.name) for entry in entries], fontsize=8)
@@ -68,7 +65,8 @@ def significance(entries: Sequence[Entry], p_values: Floats) -> Figure:
         edgecolors="white",
         linewidth=0.5,
     )
-    names, middles = [_label(entry.name) for entry in entries], np.arange(len(entries)) + 0.5
+    names = [_label(entry.name) for entry in entries]
+    middles = np.arange(len(entries)) + 0.5
     axes.set_xticks(middles, names, rotation=90, fontsize=8)
     axes.set_yticks(middles, names, fontsize=8)
     axes.invert_yaxis()

@@ -36,7 +36,8 @@ def paper_pack(phase: Phase, fused: int) -> bytes:
         "\\documentclass{article}\n\\usepackage[margin=15mm]{geometry}\n"
         f"\\begin{{document}}\n{inputs}\\end{{document}}\n"
     )
-    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(f"{phase.challenge.slug}-{phase.slug}/{name}", content)
     return stream.getvalue()
@@ -57,7 +58,7 @@ def _track_files(
     if not entries:
         return
     leading = [
-        entry for place, entry in enumerate(entries) if place < MOST_IN_FIGURES or entry.official
+        entry for index, entry in enumerate(entries) if index < MOST_IN_FIGURES or entry.official
     ]
     yield figures.files(figures.ranking(leading, metric), "ranking")
 
@@ -79,12 +80,15 @@ def _track_files(
         cells: list[list[Cell]] = [
             [n, r.score, *(r.interval or (None, None))] for n, r in enumerate(results, 1)
         ]
-        yield Table(
-            f"{board.track.title}: late fusion of the best entries.",
-            ["Entries", metric, "Low", "High"],
-            cells,
-        ).files("fusion")
+        caption = f"{board.track.title}: late fusion of the best entries."
+        yield Table(caption, ["Entries", metric, "Low", "High"], cells).files("fusion")
         yield figures.files(figures.fusion(results, metric), "fusion")
+
+
+def _marked_name(entry: Entry) -> str:
+    if entry.official:
+        return f"{entry.name} (official baseline)"
+    return f"{entry.name} (baseline)" if entry.system else entry.name
 
 
 def _results(board: VisibleBoard, entries: list[Entry]) -> Table:
@@ -92,9 +96,7 @@ def _results(board: VisibleBoard, entries: list[Entry]) -> Table:
     rows: list[list[Cell]] = [
         [
             entry.rank,
-            entry.name
-            + " (official baseline)" * entry.official
-            + " (baseline)" * bool(entry.system and not entry.official),
+            _marked_name(entry),
             entry.score,
             *(entry.interval or [None, None]),
             *list(entry.metrics.values())[1:],
@@ -120,12 +122,19 @@ def _method(phase: Phase, labels: LabelVersion, boards: list[VisibleBoard]) -> s
         else "provisional: the results are not published"
     )
     scope = "across all tracks" if phase.cap_scope == Phase.CapScope.CHALLENGE else "on each track"
+    rules = (
+        f"Each team had {phase.cap or 'unlimited'} attempts {scope}, "
+        f"and {phase.get_counts_display().lower()} counted."
+    )
+    if phase.private_share:
+        rules += (
+            " The ranking uses the private part of the test split, "
+            "which played no role in choosing entries."
+        )
     lines = [
         f"# {markdown(phase.challenge.title)}, {markdown(phase.title)} ({status})\n",
-        f"Each team had {phase.cap or 'unlimited'} attempts {scope}, and {phase.get_counts_display().lower()} counted."
-        + " The ranking uses the private part of the test split, which played no role in choosing entries."
-        * bool(phase.private_share)
-        + f" Scores are by version {labels.number} of the labels; scores equal to four places share a rank.\n",
+        f"{rules} Scores are by version {labels.number} of the labels; "
+        "scores equal to four places share a rank.\n",
     ]
     for board in boards:
         if basis := board.ranking.basis:
@@ -137,10 +146,11 @@ def _method(phase: Phase, labels: LabelVersion, boards: list[VisibleBoard]) -> s
                 f"({markdown(basis.resampled)}). Late fusion is {spec.fusion}."
             )
     lines.append(
-        "\nIntervals are 95% percentile intervals over 1,000 bootstrap resamples, the same for every entry. Rank "
-        "intervals hold the middle 95% of an entry's ranks in those resamples. An entry beats the official baseline "
-        "if its paired gain is significant at a family-wise 5% over all ranked entries of the track (max-T bootstrap). "
-        "The significance matrix holds two-sided paired bootstrap p-values, not corrected for their number. Late "
-        "fusion takes the entries in their final order, which was found on the same data, so it is optimistic."
+        "\nIntervals are 95% percentile intervals over 1,000 bootstrap resamples, the same for "
+        "every entry. Rank intervals hold the middle 95% of an entry's ranks in those resamples. "
+        "An entry beats the official baseline if its paired gain is significant at a family-wise "
+        "5% over all ranked entries of the track (max-T bootstrap). The significance matrix holds "
+        "two-sided paired bootstrap p-values, not corrected for their number. Late fusion takes "
+        "the entries in their final order, which was found on the same data, so it is optimistic."
     )
     return "\n".join(lines) + "\n"

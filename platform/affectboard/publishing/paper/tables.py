@@ -41,7 +41,10 @@ _ACCENTS = dict(
 
 
 def latex(text: str) -> str:
-    """ASCII that any LaTeX compiles. Other scripts are transliterated, since pdfLaTeX has no glyphs for them."""
+    """ASCII that any LaTeX compiles.
+
+    Other scripts are transliterated, since pdfLaTeX has no glyphs for them.
+    """
     return "".join(map(_latex_character, text))
 
 
@@ -94,7 +97,8 @@ class Table:
         )
 
     def _latex(self) -> str:
-        # Braces keep a cell that starts with [ or * from being read as an option of the line break before it.
+        # Braces keep a cell that starts with [ or * from being read as an option of the line
+        # break before it.
         head, *body = (
             " & ".join(
                 f"{{{latex(c)}}}" if isinstance(c, str) else _number(c).replace("-", "$-$")
@@ -113,7 +117,7 @@ class Table:
         )
         tables = []
         for first in range(0, max(len(body), 1), _ROWS_ON_A_PAGE):
-            caption = latex(self.caption + " Continued." * bool(first))
+            caption = latex(f"{self.caption} Continued." if first else self.caption)
             opening = [
                 r"\begin{table}",
                 r"\centering\small",
@@ -126,4 +130,6 @@ class Table:
 
 
 def _number(value: int | float | None) -> str:
-    return "" if value is None else str(value) if isinstance(value, int) else score_text(value)
+    if value is None:
+        return ""
+    return str(value) if isinstance(value, int) else score_text(value)

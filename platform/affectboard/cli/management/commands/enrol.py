@@ -29,12 +29,13 @@ class Command(SiteCommand):
     def handle(
         self, *args: Any, slug: str, roster: Path, tokens: bool, dry_run: bool, **options: Any
     ) -> None:
-        challenge, rows = challenge_named(slug), read_roster(roster)
+        challenge = challenge_named(slug)
+        rows = read_roster(roster)
         with showing_progress("Enrolling") as on_progress:
             enrolled = enrol(None, challenge, rows, not (tokens or dry_run), on_progress)
         if dry_run:
             for one in enrolled:
-                who = f"{one.row.place}, {one.user.email}"
+                who = f"{one.row.location}, {one.user.email}"
                 self.stdout.write(f"{who}: {one.admission}. {one.placement}.")
             self.stdout.write("This was a dry run: nothing was changed.")
             transaction.set_rollback(True)

@@ -19,7 +19,10 @@ from ...base import SiteCommand, showing_progress
 
 
 class Command(SiteCommand):
-    help = "Create or update a challenge from its folder. The folder is checked whole before anything changes."
+    help = (
+        "Create or update a challenge from its folder. "
+        "The folder is checked whole before anything changes."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -63,7 +66,8 @@ class Command(SiteCommand):
         self.stdout.write(f"Its page is {absolute_url(challenge.get_absolute_url())}")
         if user and needs_password(user):
             self.stdout.write(
-                f"{user.email} organizes it. Set the password within three days at:\n{set_password_link(user)}"
+                f"{user.email} organizes it. "
+                f"Set the password within three days at:\n{set_password_link(user)}"
             )
         elif not challenge.organizers.exists():
             self.stdout.write("It has no organizer yet: run this again with --organizer EMAIL.")

@@ -151,7 +151,8 @@ class Command(SiteCommand):
             raise CommandError(INSTALL_HINT) from None
 
     def _follow(self, run: BaselineRun, position: str, here: bool) -> None:
-        challenge, started = run.track.challenge, time.monotonic()
+        challenge = run.track.challenge
+        started = time.monotonic()
         label = f"[{position}] {run.system} on {challenge.slug}/{run.track.slug}"
         with progress_bar(label) as show:
             mine = run if here and run.status == run.Status.QUEUED and run.tries == 1 else None
@@ -165,9 +166,8 @@ class Command(SiteCommand):
                     show(Progress(*(run.progress[name] for name in ("stage", "done", "total"))))
                 self._report(run.record.get("notes", []))
                 deserted = here or (self.may_train and TRAINING not in Heartbeat.served_queues())
-                mine = (
-                    BaselineRun.claim(run.pk) if deserted else None
-                )  # nobody else is left to do it
+                # Nobody else is left to do it.
+                mine = BaselineRun.claim(run.pk) if deserted else None
         while waiting := unscored_baselines(challenge):
             for evaluation in waiting:
                 evaluate(evaluation)

@@ -32,7 +32,8 @@ class Command(SiteCommand):
     def on_ready(self) -> list[Child]:
         mail = " Mail is printed here." if settings.MAIL_IS_PRINTED else ""
         self.stdout.write(
-            f"Affectboard is at {settings.SITE_URL} (data in {settings.HOME}).{mail} Ctrl-C stops it."
+            f"Affectboard is at {settings.SITE_URL} (data in "
+            f"{settings.HOME}).{mail} Ctrl-C stops it."
         )
         self.stdout.flush()
         return []

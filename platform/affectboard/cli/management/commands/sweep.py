@@ -9,7 +9,8 @@ class Command(SiteCommand):
     help = "Keep clearing away what has expired: sessions, unconfirmed uploads and old mail."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        stopping, tidier = StopSignal(), Tidier()
+        stopping = StopSignal()
+        tidier = Tidier()
         while not stopping.received:
             tidier.tick()
             stopping.pause(INTERVAL)

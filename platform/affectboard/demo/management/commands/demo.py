@@ -12,7 +12,10 @@ from ...populate import SAMPLE, SLUGS, demo_logins
 
 
 class Command(Serve):
-    help = "Serve the site with synthetic demo challenges, accounts and baselines. A second start keeps the data."
+    help = (
+        "Serve the site with synthetic demo challenges, accounts and baselines. "
+        "A second start keeps the data."
+    )
 
     shares_memory = False  # preparing has already used the broker
 

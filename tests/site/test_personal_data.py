@@ -1,0 +1,50 @@
+"""Exporting and deleting an account."""
+
+from affectboard.accounts.addresses import account_for
+from affectboard.accounts.models import User
+from affectboard.participation import teams
+from tests.site.accounts.test_accounts import NEW, post_json
+from tests.support.world import PASSWORD, api, browser, person, work
+
+
+def test_deleting_takes_the_password_and_guesses_are_limited(db):
+    user, other, passwordless = person(), person(), account_for(NEW["email"])
+    assert post_json(api(user), "me/delete", email=user.email).status_code == 422
+    assert "not this account" in browser(user).post("/account/delete/", {"password": "x"}).text
+    # Enough of them, even if the hour turns in between.
+    guesses = [post_json(api(user), "me/delete", password="\ud800").status_code for _ in range(11)]
+    assert (guesses[0], 429 in guesses) == (403, True)
+    assert post_json(api(passwordless), "me/delete", password="").status_code == 409
+    assert "Set one first" in browser(passwordless).get("/account/delete/").text
+    assert post_json(api(other), "me/delete", password=PASSWORD).status_code == 200
+    assert list(User.objects.filter(is_active=False)) == [other]
+    assert not other.mailboxes.exists()
+
+
+def test_exporting_and_deleting_an_account_frees_no_attempt(world):
+    client = browser(user := world.captain("Sighs"))
+    world.submit(user, data := world.file())
+    work()
+    exported = client.get("/account/export.json").json()
+    assert (exported["account"]["email"], exported["submissions"][0]["scores"][0]["score"]) == (
+        user.email,
+        world.true_score(data),
+    )
+    token = api(user)
+    client.post("/account/delete/", {"password": PASSWORD})
+    assert (client.get("/account/").status_code, token.get("/api/v1/me").status_code) == (302, 401)
+    console = browser(world.organizer)
+    assert all(
+        user.email not in console.get(f"{world.page}/console/records/{name}.csv").text
+        for name in ("log", "teams", "signatures")
+    )
+    again = world.sign(person(user.email.partition("@")[0]))
+    teams.found_team(again, world.challenge, "Reborn")
+    assert (world.used(again), world.entries()[0]["name"]) == (1, "Reborn")
+
+
+def test_the_last_organizer_cannot_vanish(world):
+    assert (
+        "no organizer left"
+        in browser(world.organizer).post("/account/delete/", {"password": PASSWORD}).text
+    )

@@ -1,0 +1,51 @@
+"""A kept reply never tells anyone more than a fresh one would."""
+
+from django.contrib.sessions.models import Session
+
+from affectboard.loading import editing
+from affectboard.participation.organizers import add_organizer, remove_organizer
+from tests.support.world import api, browser, work
+
+
+def test_a_cached_reply_never_crosses_a_visibility_rule(world):
+    world.submit(world.captain(), data := world.file())
+    work()
+    score, helper = f"{world.true_score(data):.4f}", world.sign()
+    page, route = f"{world.page}/tracks/two/leaderboard/", f"{world.api}/tracks/two/leaderboard"
+    readers = {user: (browser(user), api(user)) for user in (None, helper)}
+
+    def sees(user):
+        found = {
+            score in readers[user][0].get(page).text,
+            score.rstrip("0") in readers[user][1].get(route).text,
+        }
+        assert len(found) == 1
+        return found.pop()
+
+    assert (sees(None), sees(helper)) == (True, True)
+    world.phase(feedback="none")
+    assert (sees(None), sees(helper)) == (False, False)
+    add_organizer(None, world.challenge, helper.email)
+    assert (sees(helper), sees(None)) == (True, False)
+    remove_organizer(world.organizer, world.challenge, helper)
+    assert not sees(helper)
+    world.phase(feedback="public")
+    assert sees(None)
+    editing.edit_challenge(world.organizer, world.challenge, title="T", description="", draft=True)
+    assert not sees(None)
+
+
+def test_a_cached_reply_ends_with_its_session_or_token(world):
+    world.submit(world.captain(), data := world.file())
+    world.phase(feedback="none")
+    work()
+    page, route = browser(world.organizer), api(world.organizer)
+    urls = (f"{world.page}/tracks/two/leaderboard/", f"{world.api}/tracks/two/leaderboard")
+    assert f"{world.true_score(data):.4f}" in page.get(urls[0]).text
+    assert route.get(urls[1]).json()["entries"]
+    Session.objects.all().delete()
+    world.organizer.tokens.all().delete()
+    assert (
+        f"{world.true_score(data):.4f}" in page.get(urls[0]).text,
+        route.get(urls[1]).status_code,
+    ) == (False, 401)
