@@ -14,6 +14,7 @@ lint: setup
 	$(BIN)/ruff format --check .
 	AFFECTBOARD_HOME=.mypy_cache/home $(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/djlint --check platform/affectboard/templates
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -69,9 +69,8 @@ class Visitor:
         for scheme, size in (("dark", PHONE), ("light", DESKTOP)):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size(size)
-            for finding in page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")[
-                "violations"
-            ]:
+            audit = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
+            for finding in audit["violations"]:
                 if finding["impact"] in ("serious", "critical"):
                     self.faults.append(
                         f"{name}, {scheme}: {finding['id']} at {finding['nodes'][0]['html'][:200]}"

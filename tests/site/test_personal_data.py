@@ -3,12 +3,11 @@
 from affectboard.accounts.addresses import account_for
 from affectboard.accounts.models import User
 from affectboard.participation import teams
-from tests.site.accounts.test_accounts import NEW, post_json
-from tests.support.world import PASSWORD, api, browser, person, work
+from tests.support.world import PASSWORD, api, browser, person, post_json, work
 
 
 def test_deleting_takes_the_password_and_guesses_are_limited(db):
-    user, other, passwordless = person(), person(), account_for(NEW["email"])
+    user, other, passwordless = person(), person(), account_for("new@example.org")
     assert post_json(api(user), "me/delete", email=user.email).status_code == 422
     assert "not this account" in browser(user).post("/account/delete/", {"password": "x"}).text
     # Enough of them, even if the hour turns in between.

@@ -46,6 +46,10 @@ def person(name=None, domain="example.org"):
     return user
 
 
+def post_json(client, path, **data):
+    return client.post(f"/api/v1/{path}", data, content_type="application/json")
+
+
 def browser(user=None):
     client = Client()
     if user:

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from affectboard_scoring.contract.report import Detail, Report
 
 from ..challenges.access import require_visible
+from ..challenges.models import Phase
 from ..challenges.visibility import visibility_of
 from ..leaderboards.analysis import breakdowns
 from ..leaderboards.models import Board
@@ -38,6 +39,13 @@ def _scores_context(submission: Submission, organizer: bool) -> dict[str, Any]:
         "balance": submission.team
         and Ledger(submission.team).balance(submission.phase, submission.track),
     }
+
+
+def _choosable(submission: Submission) -> bool:
+    phase = submission.phase
+    if phase.counts != Phase.Counts.CHOSEN or phase.published_at:
+        return False
+    return not submission.chosen and submission.status != Status.FAILED
 
 
 def _target_rows(report: Report, baseline: dict[str, float | None]) -> list[dict[str, Any]]:
@@ -73,11 +81,12 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
             found.evaluations.select_related("labels").prefetch_related("scores").order_by("-pk")
         )
         context["breakdowns"] = breakdowns(found) if found.status == Status.SCORED else {}
-    board = Board.objects.filter(phase=found.phase, track=found.track)
+    stale_board = Board.objects.filter(phase=found.phase, track=found.track, built__lt=F("wanted"))
     team_detail = detail_for(found, organizer=False)
     context |= {
         "own": found.team is not None and found.team == team_of(request.user, challenge),
-        "ranking": board.filter(built__lt=F("wanted")).exists(),
+        "changing": found.status == Status.QUEUED or stale_board.exists(),
+        "choosable": _choosable(found),
         "team_detail": team_detail,
         "details_are_private": team_detail == Detail.ONE_NUMBER,
         "hidden": not visibility_of(found.phase, organizer).own_parts,

@@ -29,6 +29,15 @@ class Balance:
     def left_today(self) -> int | None:
         return None if self.daily_cap is None else max(self.daily_cap - self.used_today, 0)
 
+    @property
+    def in_words(self) -> str:
+        text = "Unlimited attempts"
+        if self.cap is not None:
+            text = f"{self.left} of {self.cap} {'attempt' if self.cap == 1 else 'attempts'} left"
+        if self.daily_cap:
+            text += f", {self.left_today} of {self.daily_cap} today"
+        return text
+
 
 @dataclass(frozen=True)
 class Line:

@@ -1,15 +1,26 @@
-// Draws label, prediction and the leading words' relevance over time, and says why a chosen moment has its value.
+// Draws label, prediction and the leading words' relevance over time, and says why a chosen
+// moment has its value.
 const figure = JSON.parse(document.getElementById("figure").textContent);
-const [traces, slider, why, transcript] = ["traces", "moment", "why", "transcript"].map((id) => document.getElementById(id));
+const [traces, slider, why, transcript] = ["traces", "moment", "why", "transcript"].map((id) =>
+  document.getElementById(id),
+);
 const spoken = [...transcript.querySelectorAll("[data-time]")];
 const frames = figure.prediction.length;
 const [LEFT, PLOT, LANE, LANES, AXIS, WINDOW] = [84, 150, 22, 8, 22, 3];
 
-const weight = (runs) => runs.reduce((sum, run) => sum + run.values.reduce((part, v) => part + Math.abs(v), 0), 0);
-const leading = Object.entries(figure.relevance).sort((a, b) => weight(b[1]) - weight(a[1])).slice(0, LANES);
-const strongest = leading.flatMap(([, runs]) => runs.flatMap((run) => run.values)).reduce((a, v) => Math.max(a, Math.abs(v)), 1e-9);
+const weight = (runs) =>
+  runs.reduce((sum, run) => sum + run.values.reduce((part, v) => part + Math.abs(v), 0), 0);
+const leading = Object.entries(figure.relevance)
+  .sort((a, b) => weight(b[1]) - weight(a[1]))
+  .slice(0, LANES);
+const strongest = leading
+  .flatMap(([, runs]) => runs.flatMap((run) => run.values))
+  .reduce((a, v) => Math.max(a, Math.abs(v)), 1e-9);
 const known = [...figure.label, ...figure.prediction].filter((value) => value !== null);
-const [low, high] = [known.reduce((a, b) => Math.min(a, b), 0), known.reduce((a, b) => Math.max(a, b), 1e-9)];
+const [low, high] = [
+  known.reduce((a, b) => Math.min(a, b), 0),
+  known.reduce((a, b) => Math.max(a, b), 1e-9),
+];
 const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(3)}`;
 let cursor, x;
 
@@ -23,31 +34,55 @@ function add(parent, name, attributes, text = "") {
 function draw() {
   const width = traces.clientWidth;
   const height = PLOT + AXIS + LANE * leading.length;
-  const y = (value) => 6 + (PLOT - 12) * (high - value) / (high - low);
-  x = (frame) => LEFT + (width - LEFT - 2) * frame / Math.max(frames - 1, 1);
+  const y = (value) => 6 + ((PLOT - 12) * (high - value)) / (high - low);
+  x = (frame) => LEFT + ((width - LEFT - 2) * frame) / Math.max(frames - 1, 1);
   traces.replaceChildren();
   const svg = add(traces, "svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": true });
   const row = (at, name) => {
     add(svg, "line", { class: "zero", x1: LEFT, x2: width, y1: at, y2: at });
-    add(svg, "text", { x: LEFT - 8, y: at + 4, "text-anchor": "end" }, name.length > 11 ? `${name.slice(0, 10)}…` : name);
+    add(
+      svg,
+      "text",
+      { x: LEFT - 8, y: at + 4, "text-anchor": "end" },
+      name.length > 11 ? `${name.slice(0, 10)}…` : name,
+    );
   };
   row(y(0), "0");
   for (const end of [low, high]) if (Math.abs(y(end) - y(0)) > 14) row(y(end), end.toFixed(2));
   for (const name of ["label", "prediction"]) {
-    const step = (v, frame, all) => (v === null ? "" : `${frame && all[frame - 1] !== null ? "L" : "M"}${x(frame).toFixed(1)} ${y(v).toFixed(1)}`);
+    const step = (value, frame, all) => {
+      if (value === null) return "";
+      const command = frame && all[frame - 1] !== null ? "L" : "M";
+      return `${command}${x(frame).toFixed(1)} ${y(value).toFixed(1)}`;
+    };
     add(svg, "path", { class: name, d: figure[name].map(step).join("") });
   }
-  for (const [share, anchor] of [[0, "start"], [0.5, "middle"], [1, "end"]]) {
+  for (const [share, anchor] of [
+    [0, "start"],
+    [0.5, "middle"],
+    [1, "end"],
+  ]) {
     const frame = share * (frames - 1);
-    add(svg, "text", { x: x(frame), y: PLOT + 12, "text-anchor": anchor }, `${Math.round(figure.start + frame * figure.step)} s`);
+    add(
+      svg,
+      "text",
+      { x: x(frame), y: PLOT + 12, "text-anchor": anchor },
+      `${Math.round(figure.start + frame * figure.step)} s`,
+    );
   }
   leading.forEach(([word, runs], lane) => {
     const middle = PLOT + AXIS + LANE * (lane + 0.5);
     row(middle, word);
     for (const { first, values } of runs) {
-      const outline = values.map((v, n) => `L${x(first + n).toFixed(1)} ${(middle - (LANE / 2) * v / strongest).toFixed(1)}`);
+      const outline = values.map(
+        (v, n) =>
+          `L${x(first + n).toFixed(1)} ${(middle - ((LANE / 2) * v) / strongest).toFixed(1)}`,
+      );
       const direction = values.reduce((a, b) => a + b) > 0 ? "raises" : "lowers";
-      add(svg, "path", { class: direction, d: `M${x(first)} ${middle}${outline.join("")}V${middle}Z` });
+      add(svg, "path", {
+        class: direction,
+        d: `M${x(first)} ${middle}${outline.join("")}V${middle}Z`,
+      });
     }
   });
   cursor = add(svg, "line", { class: "cursor", y1: 0, y2: height });
@@ -60,34 +95,57 @@ function explain(frame, follow = true) {
   slider.setAttribute("aria-valuetext", `${time.toFixed(1)} seconds`);
   for (const end of ["x1", "x2"]) cursor.setAttribute(end, x(frame));
   const causes = Object.entries(figure.relevance)
-    .map(([word, runs]) => [word, runs.reduce((sum, run) => sum + (run.values[frame - run.first] ?? 0), 0)])
+    .map(([word, runs]) => [
+      word,
+      runs.reduce((sum, run) => sum + (run.values[frame - run.first] ?? 0), 0),
+    ])
     .filter(([, value]) => value)
     .sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
-  const label = figure.label[frame] === null ? "no label" : `a label of ${signed(figure.label[frame])}`;
-  const summary = `At ${time.toFixed(1)} s the model says ${signed(figure.prediction[frame])}, against ${label}. `;
+  const label =
+    figure.label[frame] === null ? "no label" : `a label of ${signed(figure.label[frame])}`;
+  const predicted = signed(figure.prediction[frame]);
+  const summary = `At ${time.toFixed(1)} s the model says ${predicted}, against ${label}. `;
   const shown = causes.slice(0, 6);
   const rest = figure.prediction[frame] - shown.reduce((sum, [, value]) => sum + value, 0);
   why.replaceChildren(Object.assign(document.createElement("strong"), { textContent: summary }));
   for (const [word, value] of shown) {
-    why.append(Object.assign(document.createElement("span"), { className: value > 0 ? "up-2" : "down-2", textContent: `${word} ${signed(value)}` }), " ");
+    why.append(
+      Object.assign(document.createElement("span"), {
+        className: value > 0 ? "up-2" : "down-2",
+        textContent: `${word} ${signed(value)}`,
+      }),
+      " ",
+    );
   }
-  why.append(shown.length ? `Other words and the biases add ${signed(rest)}.` : "No known word is in the window, so the biases alone give this value.");
+  why.append(
+    shown.length
+      ? `Other words and the biases add ${signed(rest)}.`
+      : "No known word is in the window, so the biases alone give this value.",
+  );
 
   const words = new Set(causes.map(([word]) => word));
-  const near = spoken.filter((span) => words.has(span.dataset.word) && Math.abs(span.dataset.time - time + delay) <= WINDOW + 0.05);
+  const near = spoken.filter(
+    (span) =>
+      words.has(span.dataset.word) && Math.abs(span.dataset.time - time + delay) <= WINDOW + 0.05,
+  );
   for (const span of spoken) span.classList.toggle("near", near.includes(span));
   if (follow && near.length) transcript.scrollTop = near[0].offsetTop - transcript.clientHeight / 3;
 }
 
 const delay = Number(traces.dataset.delay);
-const pointAt = (event) => explain((event.clientX - traces.getBoundingClientRect().left - x(0)) / (x(1) - x(0)));
+const pointAt = (event) =>
+  explain((event.clientX - traces.getBoundingClientRect().left - x(0)) / (x(1) - x(0)));
 slider.max = frames - 1;
-slider.value = figure.prediction.reduce((best, v, n, all) => (Math.abs(v) > Math.abs(all[best]) ? n : best), 0);
+slider.value = figure.prediction.reduce(
+  (best, v, n, all) => (Math.abs(v) > Math.abs(all[best]) ? n : best),
+  0,
+);
 slider.addEventListener("input", () => explain(Number(slider.value)));
 traces.addEventListener("pointermove", pointAt);
 traces.addEventListener("pointerdown", pointAt);
 transcript.addEventListener("pointerover", ({ target }) => {
-  if (target.dataset.time) explain((Number(target.dataset.time) + delay - figure.start) / figure.step, false);
+  if (target.dataset.time)
+    explain((Number(target.dataset.time) + delay - figure.start) / figure.step, false);
 });
 addEventListener("resize", draw);
 draw();

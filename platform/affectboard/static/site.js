@@ -14,7 +14,8 @@ function showLocalTimes(root) {
 showLocalTimes(document);
 document.addEventListener("htmx:afterSwap", () => showLocalTimes(document));
 document.addEventListener("htmx:beforeRequest", (event) => {
-  // Polling waits while the tab is hidden, or while the reader has something open in the part that it replaces.
+  // Polling waits while the tab is hidden, or while the reader has something open in the part
+  // that it replaces.
   if (document.hidden || event.target.querySelector("details[open]")) event.preventDefault();
 });
 
@@ -24,7 +25,10 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) return event.preventDefault();
   if (form.dataset.busy) {
     form.setAttribute("aria-busy", "true");
-    const status = Object.assign(document.createElement("p"), { className: "busy", role: "status" });
+    const status = Object.assign(document.createElement("p"), {
+      className: "busy",
+      role: "status",
+    });
     status.append(form.dataset.busy, document.createElement("progress"));
     form.querySelector(".busy")?.remove();
     form.append(status);

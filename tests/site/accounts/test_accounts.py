@@ -13,13 +13,9 @@ from affectboard.accounts.addresses import account_for, set_password_link
 from affectboard.accounts.models import ApiToken, User
 from affectboard.accounts.tokens import issue_token
 from tests.support.corpora import small_bursts
-from tests.support.world import PASSWORD, World, api, browser, person
+from tests.support.world import PASSWORD, World, api, browser, person, post_json
 
 NEW = {"name": "New Person", "email": "new@example.org"}
-
-
-def post_json(client, path, **data):
-    return client.post(f"/api/v1/{path}", data, content_type="application/json")
 
 
 def get_token(email, **more):

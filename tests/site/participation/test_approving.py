@@ -58,10 +58,10 @@ def test_one_button_approves_those_who_were_seen_unmarked_and_still_wait(world, 
     *_, refused = [sign(name) for name in ("A", "B", "Twin", "twin", "C")]
     console = browser(world.organizer)
     text = console.get(f"{world.page}/{page}").text
-    ticked = re.findall(r'name="signature" value="(\d+)"[^>]* checked', text)
+    ticked = re.findall(r'name="signature"\s+value="(\d+)"[^>]*\schecked', text)
     licences.decide(world.organizer, refused, "refused", "In the meantime")
     sign("Later")
-    action = re.search(r'id="approve-ticked"[^>]* action="([^"]+)"', text)[1]
+    action = re.search(r'id="approve-ticked"[^>]*\saction="([^"]+)"', text)[1]
     reply = console.post(action, {"signature": ticked}, follow=True)
     assert statuses(world) == ["approved", "approved", "pending", "pending", "refused", "pending"]
     assert reply.redirect_chain[-1][0] == f"{world.page}/{page}"
@@ -76,7 +76,7 @@ def test_the_mails_link_leads_through_sign_in_to_a_button(world, sign, mail_to):
     assert statuses(world) == ["pending"]
     client.post(re.search(r'action="([^"]+/approve/[^"]*)"', page)[1], {"signature": signature.pk})
     assert statuses(world) == ["approved"]
-    assert ">Approve<" not in client.get(link).text
+    assert not re.search(r">\s*Approve\s*<", client.get(link).text)
 
 
 def test_signers_wait_for_a_first_organizer_who_is_then_told(world, sign, mail_to):

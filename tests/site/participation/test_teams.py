@@ -193,7 +193,8 @@ def test_entries_cannot_change_teams_between_the_deadline_and_the_results(world)
     world.entries()
     publish_results(world.organizer, world.phase())
     world.join(host, guest)
-    assert "<strong>First</strong> (now Last)" in api().get(f"/verify/{proof}/").text
+    page = " ".join(api().get(f"/verify/{proof}/").text.split())
+    assert "<strong>First</strong> (now Last)" in page
 
 
 def described(team):
