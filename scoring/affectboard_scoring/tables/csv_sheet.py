@@ -140,6 +140,8 @@ class CsvSheet(Sheet):
             check_utf8=False,
             decimal_point=self.layout.decimal,
         )
+        # Arrow's own pool keeps memory for each thread, but its huge pages fill sooner.
+        pool = pa.default_memory_pool() if _on_all_cores else POOL
         tables = []
         for part in self._parts:
             quoted_cells = has_quotes(part.data)
@@ -154,7 +156,7 @@ class CsvSheet(Sheet):
                 invalid_row_handler=on_uneven_line,
             )
             rows = pa.BufferReader(pa.py_buffer(part.data)[part.layout.start :])
-            tables.append(arrow_csv.read_csv(rows, reading, parsing, converting, memory_pool=POOL))
+            tables.append(arrow_csv.read_csv(rows, reading, parsing, converting, memory_pool=pool))
         return pa.concat_tables(tables), uneven
 
     def _places(self, rows: list[int]) -> list[str]:

@@ -1,5 +1,6 @@
 """The forms in which two ids are compared. Each leaves out something that tools change."""
 
+from collections.abc import Callable
 from decimal import Decimal
 
 from ..contract.arrays import Column
@@ -67,7 +68,7 @@ def loosest(ids: Column) -> Column:
 
 
 # For ids whose loosest form fits several, from the most specific form on.
-STRICTER = (
+STRICTER: tuple[Callable[[Column], Column], ...] = (
     lambda ids: ids,
     without_ending,
     compute.ascii_lower,

@@ -59,7 +59,7 @@ class ParquetSheet(Sheet):
         if not pa.types.is_dictionary(column.type):
             return column
         for chunk in column.chunks:
-            lengths = compute.binary_length(_as_text(chunk.dictionary))
+            lengths = compute.binary_length(chunk.dictionary)
             self._spend(compute.sum(compute.take(lengths, chunk.indices)).as_py() or 0)
         return compute.cast(column, column.type.value_type)
 

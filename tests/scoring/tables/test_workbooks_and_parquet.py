@@ -72,6 +72,9 @@ FORMS = {
     "Parquet with categories and lists": lambda table: (
         table.astype({"File_ID": "category"}).assign(seen=[["a"]] * len(table)).to_parquet()
     ),
+    "Parquet with bytes and numbered categories": lambda table: table.assign(
+        audio=b"\xff\0", fold=pd.Categorical([1] * len(table))
+    ).to_parquet(),
     "Parquet in gzip": lambda table: gzip.compress(table.to_parquet()),
 }
 
