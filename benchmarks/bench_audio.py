@@ -9,15 +9,16 @@ import soundfile
 import torch
 
 from affectboard.demo.bursts import write_bursts
-from affectboard_baselines.audio import end2you
-from affectboard_baselines.audio.clips import Clips
-from affectboard_baselines.audio.decoding import RATE
-from affectboard_baselines.audio.emo18 import Emo18Lstm, framed
-from affectboard_baselines.audio.functionals import Egemaps
-from affectboard_baselines.audio.objectives import Scores
-from affectboard_baselines.audio.smile import Functionals, smile
-from affectboard_baselines.audio.stacked import StackedSeeds
 from affectboard_baselines.devices import has_bfloat16, one_thread, training_mode
+from affectboard_baselines.features.smile import Functionals, smile
+from affectboard_baselines.heads.feature_network import FeatureNetworkSettings
+from affectboard_baselines.heads.feature_network.learner import StackedSeeds
+from affectboard_baselines.heads.objectives import Scores
+from affectboard_baselines.media.clips import Clips
+from affectboard_baselines.media.decoding import RATE
+from affectboard_baselines.systems.end2you import End2YouSettings
+from affectboard_baselines.systems.end2you.network import Emo18Lstm, framed
+from affectboard_baselines.systems.end2you.recipe import AveragedNetwork, outputs_of
 from affectboard_baselines.workspace import Workspace
 
 from .harness import SHARED, duration, medians, report, report_speedup
@@ -29,7 +30,9 @@ SCORES = Scores([f"target {number}" for number in range(10)], [0] * 10, [1] * 10
 
 def feature_networks(name: str, inputs: int, rows: int) -> None:
     features, labels, epochs = torch.randn(rows, inputs), torch.rand(rows, 10), count(1)
-    stacked = StackedSeeds(features, torch.arange(rows), labels, slice(0), SCORES, Egemaps.defaults)
+    stacked = StackedSeeds(
+        features, torch.arange(rows), labels, slice(0), SCORES, FeatureNetworkSettings()
+    )
     networks = [feature_network(inputs, 10) for _ in range(5)]
     optimisers = [
         torch.optim.Adam(network.parameters(), 1e-3, weight_decay=1e-4) for network in networks
@@ -43,7 +46,8 @@ def feature_networks(name: str, inputs: int, rows: int) -> None:
         for network, adam in zip(networks, optimisers, strict=True):
             feature_epoch(network, adam, features, labels, torch.randperm(rows))
 
-    # The plain loop counts at its best, on all threads or on one: a busy machine slows the former manyfold.
+    # The plain loop counts at its best, on all threads or on one: a busy machine slows the former
+    # manyfold.
     stacked_step, *plain_steps = (
         s / (5 * rows / 8) for s in medians(ours, plain, one_thread()(plain), repeats=5)
     )
@@ -54,17 +58,16 @@ def end2you_training(clips: Clips) -> None:
     batches = [[clips[place] for place in range(first, first + 8)] for first in range(0, 64, 8)]
     labels, plain = torch.rand(8, 10), PlainEnd2You(Emo18Lstm(10))
     adam = torch.optim.Adam(plain.parameters(), 1e-4)
-    precisions = [
-        ("float32", False, 3),
-        *[("bfloat16", True, 5)] * has_bfloat16(torch.device("cpu")),
-    ]
-    steppers = [
-        end2you.Stepper(Emo18Lstm(10), SCORES.linear(), end2you.End2You.defaults, p[1])
-        for p in precisions
+    precisions = [("float32", False, 3)]
+    if has_bfloat16(torch.device("cpu")):
+        precisions.append(("bfloat16", True, 5))
+    networks = [
+        AveragedNetwork(Emo18Lstm(10), SCORES.linear(), End2YouSettings(), bfloat16)
+        for _, bfloat16, _ in precisions
     ]
     jobs = [
-        lambda s=stepper: [s.step(*framed(waves), labels) for waves in batches]
-        for stepper in steppers
+        lambda network=network: [network.step(*framed(waves), labels) for waves in batches]
+        for network in networks
     ]
     baseline, *times = medians(
         lambda: [end2you_step(plain, adam, b, labels) for b in batches], *jobs, repeats=5
@@ -92,7 +95,7 @@ def end2you_prediction(clips: Clips) -> None:
         )
 
     def ours() -> torch.Tensor:
-        return end2you.outputs_of(network, clips, range(CLIPS), lambda done: None)
+        return outputs_of(network, clips, range(CLIPS), lambda done: None)
 
     torch.testing.assert_close(ours(), plainly(), atol=1e-3, rtol=0)
     report_speedup(

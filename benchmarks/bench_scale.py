@@ -1,7 +1,10 @@
-"""Peak memory and time at A-VB's size, on 59,201 synthetic clips. It needs 11 GB of disk and about ten minutes.
+"""Peak memory and time at A-VB's size, on 59,201 synthetic clips.
 
-Features are made a shard at a time, so one shard is really extracted, and its rows stand in for the others.
-A last shard is left to the run itself, so that the extractor's memory counts towards its peak.
+It needs 11 GB of disk and about ten minutes.
+
+Features are made a shard at a time, so one shard is really extracted, and its rows stand in for the
+others. A last shard is left to the run itself, so that the extractor's memory counts towards its
+peak.
 """
 
 import resource
@@ -15,9 +18,9 @@ from pathlib import Path
 
 from affectboard.demo.bursts import A_VB_CLIPS, A_VB_SPEAKERS, write_bursts
 from affectboard_baselines import runner
-from affectboard_baselines.audio.shards import ShardedFiles
-from affectboard_baselines.catalogue import Options
+from affectboard_baselines.media.shards import ShardedFiles
 from affectboard_baselines.model import Model
+from affectboard_baselines.options import Options
 from affectboard_baselines.workspace import Progress, Workspace
 from affectboard_scoring import Track, load_challenge
 

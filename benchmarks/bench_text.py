@@ -1,4 +1,7 @@
-"""The bag-of-words systems against dense code, on `emobank-timeline`, or else on a synthetic corpus of its size."""
+"""The bag-of-words systems against dense code.
+
+They run on `emobank-timeline`, or else on a synthetic corpus of its size.
+"""
 
 import tempfile
 import tracemalloc
@@ -10,14 +13,15 @@ import numpy as np
 import torch
 
 from affectboard.demo.talk import write_talk
-from affectboard_baselines.catalogue import Options
+from affectboard_baselines import runner
 from affectboard_baselines.devices import training_mode
-from affectboard_baselines.text.bags import bags, vocabulary_of
-from affectboard_baselines.text.botw import Botw
-from affectboard_baselines.text.learner import BagLearner
-from affectboard_baselines.text.network import Network
-from affectboard_baselines.text.relevance import relevance
-from affectboard_baselines.text.timeline import Timeline
+from affectboard_baselines.features.bags import bags, vocabulary_of
+from affectboard_baselines.media.timeline import Timeline
+from affectboard_baselines.options import Options
+from affectboard_baselines.systems.botw.learner import BagLearner
+from affectboard_baselines.systems.botw.network import Network
+from affectboard_baselines.systems.botw.recipe import Botw
+from affectboard_baselines.systems.botw.relevance import relevance
 from affectboard_baselines.workspace import Workspace
 from affectboard_scoring import load_challenge
 
@@ -25,6 +29,7 @@ from .harness import SHARED, duration, medians, report, report_speedup
 from .plain_text import captum_relevance, counted_frame_by_frame, dense_epoch, dense_network
 
 DELAY = 2.0
+L2 = 0.01
 
 
 def synthetic_corpus(folder: Path) -> Path:
@@ -72,7 +77,8 @@ def features(timeline: Timeline, vocabulary: list[str]) -> None:
         tracemalloc.stop()
         report(
             f"  {name}",
-            f"{duration(seconds)}, {peak / 1e6:.0f} MB at most; dense would be {dense / 1e6:,.0f} MB",
+            f"{duration(seconds)}, {peak / 1e6:.0f} MB at most; "
+            f"dense would be {dense / 1e6:,.0f} MB",
         )
 
 
@@ -80,19 +86,24 @@ def training(recipe: Botw) -> Network:
     rows = [
         bags(recipe.timelines[split], recipe.vocabulary, DELAY) for split in ("train", "validation")
     ]
-    settings, epochs = recipe.settings | {"l2": 0.01}, count(1)
+    settings, epochs = recipe.settings, count(1)
     learner = BagLearner(
-        (rows[0], recipe.task.training[1]), (rows[1], recipe.task.judge), settings, 1, recipe.device
+        (rows[0], recipe.task.training[1]),
+        (rows[1], recipe.task.judge),
+        settings,
+        L2,
+        1,
+        recipe.device,
     )
     plain, dense = dense_network(learner.network), torch.from_numpy(learner.features.toarray())
-    adam = torch.optim.Adam(plain.parameters(), settings["rate"], weight_decay=settings["l2"])
+    adam = torch.optim.Adam(plain.parameters(), settings.rate, weight_decay=L2)
 
     def ours() -> None:
         with training_mode():
             learner.train_epoch(next(epochs), [0], lambda share: None)
 
     times = medians(
-        ours, lambda: dense_epoch(plain, adam, dense, learner.wanted, settings["batch"]), repeats=5
+        ours, lambda: dense_epoch(plain, adam, dense, learner.wanted, settings.batch), repeats=5
     )
     report_speedup("an epoch of botw, against the dense loop", *times, 5)
     return Network.from_tensors(learner.weights(0))
@@ -111,8 +122,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         corpus = SHARED / "corpora/emobank-timeline"
         corpus = corpus if corpus.is_dir() else synthetic_corpus(Path(scratch) / "synthetic")
-        recipe = Botw(
-            load_challenge(corpus).tracks[0], Options(device="cpu"), Workspace(Path(scratch))
+        recipe = runner.recipe_for(
+            "botw",
+            load_challenge(corpus).tracks[0],
+            Options(device="cpu"),
+            Workspace(Path(scratch)),
         )
         timeline = recipe.timelines["train"]
         vocabulary = vocabulary_of(timeline)

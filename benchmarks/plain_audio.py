@@ -1,13 +1,16 @@
-"""The audio recipes as the obvious PyTorch code. The benchmarks time it, and the tests compare with it."""
+"""The audio recipes as the obvious PyTorch code.
+
+The benchmarks time it, and the tests compare with it.
+"""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-from affectboard_baselines.audio.decoding import Wave
-from affectboard_baselines.audio.emo18 import Emo18Lstm
+from affectboard_baselines.media.decoding import Wave
 from affectboard_baselines.model import Tensors
+from affectboard_baselines.systems.end2you.network import Emo18Lstm
 
 
 def feature_network(inputs: int, outputs: int, weights: Tensors | None = None) -> nn.Sequential:

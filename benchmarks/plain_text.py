@@ -1,4 +1,7 @@
-"""The text recipes as the obvious dense code. The benchmarks time it, and the tests compare with it."""
+"""The text recipes as the obvious dense code.
+
+The benchmarks time it, and the tests compare with it.
+"""
 
 from collections import Counter
 
@@ -8,9 +11,9 @@ from captum.attr import LRP
 from captum.attr._utils.lrp_rules import EpsilonRule
 from torch import Tensor, nn
 
-from affectboard_baselines.text.learner import paper_loss
-from affectboard_baselines.text.network import Network
-from affectboard_baselines.text.timeline import Timeline
+from affectboard_baselines.media.timeline import Timeline
+from affectboard_baselines.systems.botw.learner import paper_loss
+from affectboard_baselines.systems.botw.network import Network
 
 
 def counted_frame_by_frame(timeline: Timeline, vocabulary: list[str], delay: float) -> np.ndarray:

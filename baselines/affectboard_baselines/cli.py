@@ -22,6 +22,8 @@ Encoder = Annotated[
     str | None, Option(help="For the pretrained systems: a Hugging Face model's name, or a folder.")
 ]
 Names = list[str] | None
+Shares = tuple[float, float, float]
+_EXPLANATION = Path("explanation")
 
 
 @baseline_app.command()
@@ -42,6 +44,9 @@ def train(
         bool, Option("--search", help="For botw: try other topologies and optimisers.")
     ] = False,
     encoder: Encoder = None,
+    assignments: Annotated[
+        Names, Option("--set", metavar="NAME=VALUE", help="A system's own option; repeatable.")
+    ] = None,
     data: Data = None,
     cache: Annotated[
         Path | None, Option(envvar="AFFECTBOARD_CACHE", help="For features and checkpoints.")
@@ -52,13 +57,43 @@ def train(
 
     from affectboard_scoring import load_challenge
 
-    from .catalogue import Options
     from .offline import runs_for, train_unless_done
+    from .system import options_for
 
-    options = Options(seeds, epochs, device, short, search, encoder)
+    runs = runs_for(load_challenge(folder, data), system or [], track or [])
+    options = options_for(
+        [chosen for chosen, _ in runs],
+        assignments or [],
+        seeds=seeds,
+        epochs=epochs,
+        device=device,
+        short=short,
+        search=search or None,
+        encoder=encoder,
+    )
     cache = cache or user_cache_path("affectboard") / "baselines"
-    for name, suited in runs_for(load_challenge(folder, data), system or [], track or []):
-        train_unless_done(name, suited, options, cache, out / suited.slug / name, print)
+    for chosen, suited in runs:
+        train_unless_done(
+            chosen.name, suited, options, cache, out / suited.slug / chosen.name, print
+        )
+
+
+@baseline_app.command()
+def systems() -> None:
+    """List the installed systems, with the tracks that they suit and their options."""
+    from affectboard_scoring import ChallengeError
+
+    from .systems import SYSTEMS
+
+    for name in SYSTEMS:
+        try:
+            system = SYSTEMS[name]
+        except ChallengeError as fault:
+            print(fault)
+            continue
+        print(f"{name}: {system.title}, for {system.needs}")
+        for line in system.settings.help():
+            print(f"  {line}")
 
 
 @baseline_app.command()
@@ -80,17 +115,16 @@ def predict(
     from affectboard_scoring import load_challenge
 
     from . import runner
-    from .catalogue import Options
     from .model import read_model
     from .offline import inputs_for, passing_workspace
+    from .options import Options
 
     model = read_model(weights)
-    inputs = inputs_for(model.details["system"], files)
+    inputs = inputs_for(runner.system_of(model), files)
+    options = Options(device=device, encoder=encoder)
     track = load_challenge(challenge).track(model.details["track"]) if challenge else None
     with passing_workspace(model.details["system"]) as workspace:
-        table = runner.predict(
-            model, inputs, Options(device=device, encoder=encoder), workspace, track
-        )
+        table = runner.predict(model, inputs, options, workspace, track)
     if out is None:
         print(table, end="")
     else:
@@ -102,9 +136,7 @@ def predict(
 def explain(
     weights: Weights,
     folder: ChallengeFolder,
-    out: Annotated[Path, Option(file_okay=False, help="The folder to write.")] = Path(
-        "explanation"
-    ),
+    out: Annotated[Path, Option(file_okay=False, help="The folder to write.")] = _EXPLANATION,
     track: Annotated[
         str | None, Option(help="By default, the one that the weights were trained on.")
     ] = None,
@@ -119,9 +151,9 @@ def explain(
     from affectboard_scoring import load_challenge
 
     from . import runner
+    from .figures import write_figures
     from .model import read_model
     from .offline import passing_workspace
-    from .text.figures import write_figures
 
     model = read_model(weights)
     explained = load_challenge(folder, data).track(track or model.details["track"])
@@ -152,17 +184,13 @@ def prepare(
     attribute: Annotated[
         Names, Option(help="A column to break scores down by; repeatable.")
     ] = None,
-    shares: Annotated[tuple[float, float, float], Option(help="Of train, validation and test.")] = (
-        60,
-        20,
-        20,
-    ),
+    shares: Annotated[Shares, Option(help="Of train, validation and test.")] = (60, 20, 20),
     title: Annotated[str | None, Option(help="By default, the folder's name.")] = None,
     seed: Annotated[
         int | None, Option(min=0, help="Makes the shuffle repeatable. Keep it secret.")
     ] = None,
 ) -> None:
-    """Make a challenge from audio and labels: splits by speaker, normalised audio and shuffled ids."""
+    """Make a challenge from audio and labels, with splits by speaker and shuffled ids."""
     from .console import progress_bar
     from .preparing.corpus import Columns
     from .preparing.folder import SOURCES, Plan, prepare_challenge

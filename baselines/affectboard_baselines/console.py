@@ -15,7 +15,10 @@ _SECONDS_BETWEEN_LINES = 15
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[Progress], None]]:
-    """Yields an `on_progress`. It draws a bar on a terminal, and prints an occasional line elsewhere."""
+    """Yields an `on_progress`.
+
+    It draws a bar on a terminal, and prints an occasional line elsewhere.
+    """
     console = Console(stderr=True)
     if not console.is_terminal:
         yield _Lines(label, console).show
@@ -47,12 +50,9 @@ class _Lines:
         if progress.stage != self.first.stage:
             self.first, self.started = progress, now
         elif now - self.printed >= _SECONDS_BETWEEN_LINES and progress.done > self.first.done:
-            left = (
-                (now - self.started)
-                * (progress.total - progress.done)
-                / (progress.done - self.first.done)
-            )
+            pace = (now - self.started) / (progress.done - self.first.done)
+            left = timedelta(seconds=round(pace * (progress.total - progress.done)))
             share = progress.done / progress.total
-            line = f"{self.label}: {progress.stage} {share:.0%}, about {timedelta(seconds=round(left))} left"
+            line = f"{self.label}: {progress.stage} {share:.0%}, about {left} left"
             self.console.out(line, highlight=False)
             self.printed = now

@@ -9,16 +9,15 @@ from affectboard_scoring import Problem, Refusal
 
 
 def pick_device(name: str) -> torch.device:
+    """The device of this name. "auto" is CUDA where there is one."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     present = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
     present += [f"cuda:{number}" for number in range(torch.cuda.device_count())]
     if name not in present:
-        raise Refusal(
-            Problem(
-                "no_device", f"There is no device {name!r} here", f"Use auto, {', '.join(present)}."
-            )
-        )
+        cause = f"There is no device {name!r} here"
+        mend = f"Use auto, {', '.join(present)}."
+        raise Refusal(Problem("no_device", cause, mend))
     return torch.device(name)
 
 
@@ -42,7 +41,7 @@ def training_mode() -> Iterator[None]:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """For steps so small that passing their tensors between cores costs more than a second core gives."""
+    """For steps so small that a second core costs more than it gives."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -52,5 +51,5 @@ def one_thread() -> Iterator[None]:
 
 
 def generator(*seeds: int, device: torch.device | str = "cpu") -> torch.Generator:
-    """Each (seed, epoch) has a stream of its own, so a resumed run draws what an unbroken one would."""
+    """A stream for each (seed, epoch), so that a resumed run draws what an unbroken one would."""
     return torch.Generator(device).manual_seed(hash(seeds) % 2**63)

@@ -1,26 +1,42 @@
-"""A trained system as one safetensors file."""
+"""A trained system as one safetensors file. torch is loaded only to make, read or write one."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load, save
+import numpy as np
+from numpy.typing import NDArray
 
 from affectboard_scoring import Problem, Refusal
 
-Tensors: TypeAlias = dict[str, torch.Tensor]
+if TYPE_CHECKING:
+    import torch
+
+Tensors: TypeAlias = dict[str, "torch.Tensor"]
 _DETAILS = "details.json"
 
 
 @dataclass
 class Model:
     tensors: Tensors
-    details: dict[str, Any]
+    details: dict[str, Any]  # anything that JSON can hold
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, NDArray[Any]], details: dict[str, Any]) -> "Model":
+        """For a system that works in NumPy."""
+        import torch
+
+        tensors = {name: torch.from_numpy(np.array(array)) for name, array in arrays.items()}
+        return cls(tensors, details)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The tensors, as NumPy arrays."""
+        return {name: value.numpy(force=True) for name, value in self.tensors.items()}
 
     def part(self, prefix: str) -> Tensors:
+        """The tensors that were `prefixed` with this, by their own names."""
         start = f"{prefix}/"
         return {
             name.removeprefix(start): value
@@ -29,6 +45,10 @@ class Model:
         }
 
     def to_bytes(self) -> bytes:
+        """The content of its file."""
+        import torch
+        from safetensors.torch import save
+
         details = torch.frombuffer(bytearray(json.dumps(self.details).encode()), dtype=torch.uint8)
         tensors = {
             name: value.detach().cpu().contiguous().clone() for name, value in self.tensors.items()
@@ -38,6 +58,9 @@ class Model:
     @classmethod
     def from_bytes(cls, data: bytes | None) -> "Model | None":
         """None if the file is absent, cut short or not one of ours."""
+        from safetensors import SafetensorError
+        from safetensors.torch import load
+
         try:
             tensors = load(data or b"")
             return cls(tensors, json.loads(tensors.pop(_DETAILS).numpy().tobytes()))
@@ -46,6 +69,7 @@ class Model:
 
 
 def prefixed(prefix: str, tensors: Tensors) -> Tensors:
+    """The same tensors, named so that several sets fit in one model."""
     return {f"{prefix}/{name}": value for name, value in tensors.items()}
 
 

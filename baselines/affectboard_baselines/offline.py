@@ -10,37 +10,39 @@ from affectboard_scoring import Challenge, Problem, Refusal, Track
 from affectboard_scoring.contract.problems import listed
 
 from . import runner
-from .audio.decoding import SUFFIXES
-from .catalogue import SYSTEMS, Options
 from .console import progress_bar
 from .folders import files_in
+from .media.decoding import SUFFIXES
+from .options import Options
+from .system import System
+from .systems import SYSTEMS, system_named
 from .workspace import Workspace
 
 _SUFFIXES = {"audio": SUFFIXES, "transcripts": {".csv", ".tsv", ".txt"}}
 
 
 def runs_for(
-    challenge: Challenge, systems: Sequence[str], slugs: Sequence[str]
-) -> list[tuple[str, Track]]:
-    """With no system named, the papers' own. A named system that suits none of the tracks is refused."""
+    challenge: Challenge, names: Sequence[str], slugs: Sequence[str]
+) -> list[tuple[System, Track]]:
+    """The named systems, or else the papers' own, on each track that they suit."""
     tracks = [challenge.track(slug) for slug in slugs] or challenge.tracks
-    for name in systems:
-        if not any(runner.system_named(name).suits(track) for track in tracks):
-            raise runner.unsuited(SYSTEMS[name], tracks[0])
-    names = systems or [name for name, system in SYSTEMS.items() if system.paper]
-    if runs := [(name, track) for name in names for track in tracks if SYSTEMS[name].suits(track)]:
-        return runs
-    cause = f"No system suits {listed(track.slug for track in tracks)}"
-    raise Refusal(
-        Problem(
-            "unsuited", cause, "Add the audio or transcripts, or name their folder with --data."
-        )
-    )
+    systems = [system_named(name) for name in names]
+    for system in systems:
+        if not any(map(system.suits, tracks)):
+            raise runner.unsuited(system, tracks[0])
+    systems = systems or [system for system in SYSTEMS.usable() if system.paper]
+    runs = [(system, track) for system in systems for track in tracks if system.suits(track)]
+    if not runs:
+        cause = f"No system suits {listed(track.slug for track in tracks)}"
+        mend = "Add the audio or transcripts, or name their folder with --data."
+        raise Refusal(Problem("unsuited", cause, mend))
+    return runs
 
 
 def train_unless_done(
     system: str, track: Track, options: Options, cache: Path, out: Path, say: Callable[[str], None]
 ) -> None:
+    """Train into `out`, unless it holds this very run, and say the validation scores."""
     label = f"{system} on {track.slug}"
     with progress_bar(label) as on_progress:
         workspace = Workspace(cache, on_progress=on_progress)
@@ -51,9 +53,8 @@ def train_unless_done(
             report = runner.audio_report(system, track, workspace)
             for line in report:
                 say(line)
-            for line in runner.train(system, track, options, workspace, out)["notes"][
-                len(report) :
-            ]:
+            record = runner.train(system, track, options, workspace, out)
+            for line in record["notes"][len(report) :]:
                 say(line)
     result = track.score(out / "validation.csv")
     scores = [(metric.title, result.metrics[metric.name]) for metric in track.spec.metrics]
@@ -71,25 +72,21 @@ def _finished_fingerprint(out: Path) -> str | None:
         return None
 
 
-def inputs_for(system: str, paths: Sequence[Path]) -> list[Path]:
-    """Files stand for themselves, and a folder for the audio or transcripts in it."""
-    medium = next(name for name in runner.system_named(system).media if name in _SUFFIXES)
-    files = [
-        file
-        for path in paths
-        for file in (
-            [f for f in files_in(path) if f.suffix.lower() in _SUFFIXES[medium]]
-            if path.is_dir()
-            else [path]
-        )
-    ]
+def inputs_for(system: System, paths: Sequence[Path]) -> list[Path]:
+    """Files stand for themselves, and a folder for those in it that the system reads."""
+    suffixes = {suffix for medium in system.media for suffix in _SUFFIXES.get(medium, ())}
+    files = []
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+        elif suffixes:
+            files += [file for file in files_in(path) if file.suffix.lower() in suffixes]
+        else:
+            files += files_in(path)
     if not files:
-        mend = f"{system} reads {listed(sorted(_SUFFIXES[medium]))}."
-        raise Refusal(
-            Problem(
-                "missing_file", f"There is no file to predict in {listed(map(str, paths))}", mend
-            )
-        )
+        cause = f"There is no file to predict in {listed(map(str, paths))}"
+        mend = f"{system.name} reads {listed(sorted(suffixes))}." if suffixes else "Check the path."
+        raise Refusal(Problem("missing_file", cause, mend))
     return files
 
 

@@ -1,6 +1,9 @@
-"""Make torch's threads sleep soon when they wait. This takes effect only if it is imported before torch.
+"""Make torch's threads sleep soon when they wait.
 
-By default they spin for milliseconds, and one busy process beside them then slows training severalfold.
+This takes effect only if it is imported before torch.
+
+By default they spin for milliseconds, and one busy process beside them then slows training
+severalfold.
 """
 
 import os

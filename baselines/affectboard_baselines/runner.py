@@ -1,4 +1,4 @@
-"""Train a reference system on a track, and run a trained one."""
+"""Train a system on a track, and run a trained one."""
 
 import json
 import platform
@@ -6,57 +6,75 @@ import shlex
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from affectboard_scoring import Predictions, Problem, Refusal, Track
+from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.problems import listed, quoted
 
 from . import openmp  # noqa: F401
-from .catalogue import SYSTEMS, Options, System
 from .digests import digest
 from .model import Model
-from .recipe import Recipe
-from .training import Trainer
+from .options import Options, as_text
+from .recipes.recipe import Fit, Recipe
+from .system import System
+from .systems import SYSTEMS, system_named
+from .task import predictions_csv
+from .training.trainer import Trainer
 from .workspace import Workspace
+
+_FLAGS = ("seeds", "epochs", "short", "search", "encoder")  # of `train`; the rest need --set
+
+
+def recipe_for(system: str, track: Track, options: Options, workspace: Workspace) -> Recipe:
+    """The system's code, ready for this track. Refuses a track that it does not suit."""
+    found = system_named(system)
+    if not found.suits(track):
+        raise unsuited(found, track)
+    return _implementation(found)(found, track, options, workspace)
 
 
 def fingerprint(system: str, track: Track, options: Options, workspace: Workspace) -> str:
     """Changes when the data that the system uses, or its settings, change."""
-    return _fingerprint(system, _recipe(system, track, options, workspace))
+    return _fingerprint(recipe_for(system, track, options, workspace))
 
 
 def audio_report(system: str, track: Track, workspace: Workspace) -> list[str]:
     """One line for each unreadable, silent or very short clip."""
-    return _recipe(system, track, Options(), workspace).audio_report()
+    return recipe_for(system, track, Options(), workspace).audio_report()
 
 
 def missing_shards(system: str, track: Track, options: Options, workspace: Workspace) -> list[str]:
-    return _recipe(system, track, options, workspace).missing_shards()
+    """The names of the shards of features that are not cached yet."""
+    return recipe_for(system, track, options, workspace).missing_shards()
 
 
 def extract_shard(
     system: str, track: Track, options: Options, workspace: Workspace, shard: str
 ) -> None:
-    _recipe(system, track, options, workspace).extract([shard])
+    """Make one of the missing shards, and cache it."""
+    recipe_for(system, track, options, workspace).extract([shard])
 
 
 def export_features(
     system: str, track: Track, options: Options, workspace: Workspace, dest: Path
 ) -> bool:
-    return _recipe(system, track, options, workspace).export_features(dest)
+    """Write the system's features to `dest`, and say whether it has any."""
+    return recipe_for(system, track, options, workspace).export_features(dest)
 
 
 def train(
     system: str, track: Track, options: Options, workspace: Workspace, out: Path
 ) -> dict[str, Any]:
-    """Extract what is missing, train or resume, and write the record, weights and predictions into `out`."""
-    recipe = _recipe(system, track, options, workspace)
-    device, seconds = recipe.device, dict[str, float]()
+    """Train or resume. The weights, the predictions and the returned record go into `out`."""
+    recipe = recipe_for(system, track, options, workspace)
+    device = recipe.device  # refused now, if it is not there
+    seconds: dict[str, float] = {}
     with _timed(seconds, "features"):
-        trainer = Trainer(workspace, _fingerprint(system, recipe))
+        trainer = Trainer(workspace, _fingerprint(recipe))
         report = recipe.audio_report()
     recipe.extract(recipe.missing_shards())
     with _timed(seconds, "training"):
@@ -66,40 +84,29 @@ def train(
             trainer.forget()  # resuming would only end in the same refusal
             raise
     seconds["features"] = round(seconds["features"] + recipe.extraction_seconds(), 3)
-    fit.model.details |= {"system": system, "revision": recipe.revision, "track": track.slug}
-    fit.model.details["settings"] = recipe.settings
-    out.mkdir(parents=True, exist_ok=True)
-    (out / "record.json").unlink(
-        missing_ok=True
-    )  # it is written last, and marks the folder as complete
-    (out / "weights.safetensors").write_bytes(fit.model.to_bytes())
-    for split, values in fit.predictions.items():
-        (out / f"{split}.csv").write_text(
-            Predictions(track.manifest(split), values).to_csv(), encoding="utf-8"
-        )
+    _write_fit(fit, recipe, out)
     with _timed(seconds, "relevance"):
         explained = recipe.explain(fit.model, out)
     if not explained:
         del seconds["relevance"]
-    resumed = [
-        "The run was resumed from a checkpoint; its times cover the last part only."
-    ] * trainer.resumed
-    packages = ("affectboard", "numpy", "torch", *recipe.packages)
+    notes = report + fit.notes
+    if trainer.resumed:
+        notes.append("The run was resumed from a checkpoint; its times cover the last part only.")
+    settings = asdict(recipe.settings) | fit.chosen
     record = {
         "system": system,
         "track": track.slug,
         "short": options.short,
-        "settings": {name: _flat(value) for name, value in (recipe.settings | fit.chosen).items()},
+        "settings": {name: _flat(value) for name, value in settings.items()},
         "fingerprint": trainer.fingerprint,
-        "versions": {"python": platform.python_version()}
-        | {name: version(name) for name in packages},
+        "versions": _versions(recipe),
         "device": str(device),
         "seconds": seconds,
         "parameters": fit.parameters,
-        "notes": report + fit.notes + resumed,
-        "metric": track.definition.metrics[0],
+        "notes": notes,
+        "metric": recipe.task.judge.metric.name,
         "seeds": [seed.as_dict() for seed in fit.seeds],
-        "command": _command(system, recipe),
+        "command": _command(recipe),
     }
     (out / "record.json").write_text(json.dumps(record, indent=1, allow_nan=False))
     trainer.forget()
@@ -113,78 +120,86 @@ def predict(
     workspace: Workspace,
     track: Track | None = None,
 ) -> str:
-    """A CSV of a trained system's predictions for new audio or transcripts. `track` knows recordings' lengths."""
-    return _implementation(model.details["system"]).predict(model, files, options, workspace, track)
+    """A CSV of a trained system's predictions for new files. `track` knows recordings' lengths."""
+    return _implementation(system_of(model)).predict(model, files, options, workspace, track)
 
 
 def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None:
     """Write the explanation of a trained system's validation predictions into `out`."""
-    system = model.details["system"]
-    if not _recipe(system, track, Options(), workspace).explain(model, out):
-        raise Refusal(
-            Problem(
-                "no_explanation", f"{system} does not explain itself", "Give the weights of botw."
-            )
-        )
+    system = system_of(model).name
+    if not recipe_for(system, track, Options(), workspace).explain(model, out):
+        cause = f"{system} does not explain itself"
+        raise Refusal(Problem("no_explanation", cause, "Give the weights of botw."))
 
 
-def system_named(name: str) -> System:
+def system_of(model: Model) -> System:
+    """The system that made these weights. Refuses one that is not installed."""
+    name = model.details["system"]
     if name not in SYSTEMS:
-        raise Refusal(
-            Problem(
-                "unknown_system", f"There is no system {quoted(name)}", f"Use {listed(SYSTEMS)}."
-            )
-        )
+        cause = f"These weights are of the system {quoted(name)}, which is not installed"
+        raise Refusal(Problem("unknown_system", cause, "Install the package that has it."))
     return SYSTEMS[name]
 
 
 def unsuited(system: System, track: Track) -> Refusal:
-    cause = (
-        f"{system.name} needs a {' or '.join(system.kinds)} track with {' or '.join(system.media)}"
-    )
-    fitting = listed(name for name, other in SYSTEMS.items() if other.suits(track))
-    mend = (
-        f"For {track.slug}, use {fitting}."
-        if fitting
-        else "Add those files to the challenge folder."
-    )
-    return Refusal(Problem("unsuited", cause, mend))
+    """Says what the system needs, and which others suit the track."""
+    others = [other.name for other in SYSTEMS.usable() if other.suits(track)]
+    mend = "Add those files to the challenge folder."
+    if others:
+        mend = f"For {track.slug}, use {listed(others)}."
+    return Refusal(Problem("unsuited", f"{system.name} needs {system.needs}", mend))
 
 
-def _implementation(system: str) -> type[Recipe]:
-    return resolve_name(f"{__package__}.{system_named(system).implementation}")
+def _implementation(system: System) -> type[Recipe]:
+    given = system.implementation
+    return resolve_name(given) if isinstance(given, str) else given
 
 
-def _recipe(system: str, track: Track, options: Options, workspace: Workspace) -> Recipe:
-    if not system_named(system).suits(track):
-        raise unsuited(SYSTEMS[system], track)
-    return _implementation(system)(track, options, workspace)
+def _fingerprint(recipe: Recipe) -> str:
+    name, settings = recipe.system.name, asdict(recipe.settings)
+    return digest(name, recipe.revision, settings, recipe.task.digest(), recipe.input_digest())
 
 
-def _fingerprint(system: str, recipe: Recipe) -> str:
-    return digest(
-        system, recipe.revision, recipe.settings, recipe.task.digest(), recipe.input_digest()
-    )
+def _write_fit(fit: Fit, recipe: Recipe, out: Path) -> None:
+    fit.model.details |= {
+        "system": recipe.system.name,
+        "revision": recipe.revision,
+        "track": recipe.track.slug,
+        "settings": asdict(recipe.settings),
+    }
+    out.mkdir(parents=True, exist_ok=True)
+    # The record is written last, and marks the folder as complete.
+    (out / "record.json").unlink(missing_ok=True)
+    (out / "weights.safetensors").write_bytes(fit.model.to_bytes())
+    for split, values in fit.predictions.items():
+        table = predictions_csv(recipe.track, split, values)
+        (out / f"{split}.csv").write_text(table, encoding="utf-8")
+
+
+def _versions(recipe: Recipe) -> dict[str, str]:
+    packages = ("affectboard", "numpy", "torch", *recipe.packages)
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}
 
 
 def _flat(setting: object) -> object:
-    return ", ".join(map(str, setting)) if isinstance(setting, list) else setting
+    return ", ".join(map(str, setting)) if isinstance(setting, list | tuple) else setting
 
 
-def _command(system: str, recipe: Recipe) -> str:
-    words = [
-        "affectboard",
-        "baseline",
-        "train",
-        "DIR",
-        "--system",
-        system,
-        "--track",
-        recipe.track.slug,
-    ]
-    for name, value in vars(recipe.options).items():
-        if value and name in (*recipe.defaults, "short"):
-            words += [f"--{name}"] if value is True else [f"--{name}", str(value)]
+def _command(recipe: Recipe) -> str:
+    """The command that repeats the run."""
+    words = ["affectboard", "baseline", "train", "DIR"]
+    words += ["--system", recipe.system.name, "--track", recipe.track.slug]
+    settings = asdict(recipe.settings)
+    given = {name: value for name, value in settings.items() if name in recipe.options.given}
+    given["short"] = recipe.options.short
+    for name in _FLAGS:
+        value = given.pop(name, False)
+        if value is True:
+            words.append(f"--{name}")
+        elif value is not False:
+            words += [f"--{name}", as_text(value)]
+    for name, value in given.items():
+        words += ["--set", f"{name}={as_text(value)}"]
     return shlex.join(words)
 
 

@@ -1,19 +1,22 @@
-"""All that a system may know of a track's labels. The test labels are out of its reach."""
+"""All that a system may know of a track. The test labels are out of its reach."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 
-from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring import Predictions, Problem, Refusal, Track
+from affectboard_scoring.contract.arrays import Floats, Ints, Mask
 from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.spec import MetricSpec
 from affectboard_scoring.contract.splits import TEST, TRAIN, VALIDATION
 from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.scorer.scorer import Scorer
+from affectboard_scoring.tables.ids import UNKNOWN
 
 from .digests import digest
 
@@ -28,13 +31,16 @@ class Judge:
 
     @property
     def key(self) -> AnswerKey:
+        """The validation labels."""
         return self.scorer.key
 
     @property
     def metric(self) -> MetricSpec:
+        """The one that ranks the track."""
         return self.scorer.spec.ranking
 
     def score(self, values: Floats) -> float | None:
+        """Of predictions as targets by rows. None if it is undefined."""
         if not np.isfinite(values).all():
             return None
         return self.scorer.report(np.asarray(values, np.float64)).score
@@ -51,15 +57,19 @@ class Judge:
     def best(
         self, candidates: Sequence[Candidate], score: Callable[[Candidate], float | None]
     ) -> Candidate:
+        """The candidate with the best score, or the first of several."""
         return max(candidates, key=lambda candidate: self.merit(score(candidate)))
 
     def of_target(self, place: int) -> "Judge":
+        """A judge of one target alone."""
         one = slice(place, place + 1)
         key = replace(self.key, targets=self.key.targets[one], values=self.key.values[one])
         return Judge(Scorer(self.scorer.spec, key))
 
 
 class Task:
+    """A track's items, in the order of their splits, and the labels to learn from."""
+
     def __init__(self, track: Track) -> None:
         labels, items = track.labels, track.items
         self.kind = track.kind.name
@@ -68,29 +78,25 @@ class Task:
         self.ids: list[str] = items.ids.to_pylist()
         self.slices = items.slices
         self.frames, self.starts = labels.frames, labels.starts
-        self.training = labels.of(
-            items.slices[TRAIN]
-        ).copy()  # targets by rows; NaN where there is no label
+        # Targets by rows; NaN where there is no label.
+        self.training = labels.of(items.slices[TRAIN]).copy()
         self.judge = Judge(track.scorer(VALIDATION))
         self.predicted_splits = [
             split for split in (VALIDATION, TEST) if self.ids[self.slices[split]]
         ]
-        if bare := [
-            name
-            for name, row in zip(self.targets, self.training, strict=True)
-            if np.isnan(row).all()
-        ]:
-            raise Refusal(
-                Problem(
-                    "no_labels", f"No training item has a label for {listed(bare)}", "Add some."
-                )
-            )
+        unlabelled = np.isnan(self.training).all(axis=1)
+        if unlabelled.any():
+            names = listed(self.targets[place] for place in np.flatnonzero(unlabelled))
+            cause = f"No training item has a label for {names}"
+            raise Refusal(Problem("no_labels", cause, "Add some."))
 
     @property
     def validation(self) -> Floats:
+        """The validation labels, as targets by rows."""
         return self.judge.key.values
 
     def digest(self) -> str:
+        """Changes with the items, the labels that a system sees, and how they are judged."""
         apart = self.judge.scorer.kind.scores_items_apart
         rules = [self.kind, self.judge.metric.name, self.label_range, self.step, apart]
         ends = [part.stop for part in self.slices.values()]
@@ -101,3 +107,30 @@ class Task:
         ]
         layout = [self.ids, ends, self.frames.tolist(), self.starts.tolist()]
         return digest(rules, self.targets, self.classes, layout, *labels)
+
+
+def id_column(track: Track) -> str:
+    """The name of the column that holds the items' ids."""
+    return track.corpus.items.id_column
+
+
+def media_folders(track: Track) -> Mapping[str, object]:
+    """Where the track's media lie, by their names, such as "audio"."""
+    return track.corpus.media
+
+
+def media_files(track: Track, medium: str) -> list[Path | None]:
+    """Each item's file, or None where it has none."""
+    return track.corpus.media_files(medium)
+
+
+def frames_of(track: Track, names: Sequence[str]) -> tuple[Mask, Ints, Floats]:
+    """Which of these recordings the track has, and for those their frames and starting times."""
+    places = track.corpus.items.index.locate(pa.array(names))
+    known = places != UNKNOWN
+    return known, track.labels.frames[places[known]], track.labels.starts[places[known]]
+
+
+def predictions_csv(track: Track, split: str, values: Floats) -> str:
+    """An ordinary prediction file, from values as targets by rows."""
+    return Predictions(track.manifest(split), values).to_csv()

@@ -22,13 +22,19 @@ class Progress:
 
 
 class Store(Protocol):
-    def get(self, key: str) -> bytes | None: ...
+    """Bytes by key, such as a folder or a site's file storage."""
 
-    def put(self, key: str, data: bytes) -> None: ...
+    def get(self, key: str) -> bytes | None:
+        """What is stored under the key, or None."""
 
-    def has(self, key: str) -> bool: ...
+    def put(self, key: str, data: bytes) -> None:
+        """Store the data, whole or not at all."""
 
-    def delete(self, key: str) -> None: ...
+    def has(self, key: str) -> bool:
+        """Whether anything is stored under the key."""
+
+    def delete(self, key: str) -> None:
+        """Remove what is stored under the key, if anything."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,7 @@ class FolderStore:
 
     @contextmanager
     def writing(self, key: str) -> Iterator[IO[bytes]]:
+        """A file that appears under the key once it is written whole."""
         path = self.folder / key
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"{uuid.uuid4().hex}.partial")
@@ -71,13 +78,13 @@ class Workspace:
     folder: Path
     store: Store | None = None
     on_progress: Callable[[Progress], None] = lambda progress: None
-    processes: int | None = (
-        None  # how many clips are decoded or measured at once; by default one per core
-    )
+    # How many clips are decoded or measured at once; by default one per core.
+    processes: int | None = None
     checkpoint_seconds: float = 20  # the least time between two checkpoints
 
     @property
     def local(self) -> FolderStore:
+        """For what only this machine can use."""
         return FolderStore(self.folder)
 
     @property
@@ -86,10 +93,14 @@ class Workspace:
         return self.local if self.store is None else self.store
 
     def report(self, stage: str, done: int, total: int) -> None:
+        """Tell whoever follows the run. That raises if the run is cancelled."""
         self.on_progress(Progress(stage, done, total))
 
     def wait_for(self, stage: str, work: Callable[[], Made]) -> Made:
-        """For one long call that cannot report by itself. If the run is cancelled, the call ends unheeded."""
+        """For one long call that cannot report by itself.
+
+        If the run is cancelled, the call ends unheeded.
+        """
         pool = ThreadPoolExecutor(1)
         future = pool.submit(work)
         pool.shutdown(wait=False)
@@ -99,7 +110,10 @@ class Workspace:
         return future.result()
 
     def map(self, work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
-        """Results in order, with few in flight. Threads suffice: the decoders and openSMILE release the GIL."""
+        """Results in order, with few in flight.
+
+        Threads suffice: the decoders and openSMILE release the GIL.
+        """
         workers = self.processes or _cores()
         with ThreadPoolExecutor(workers) as pool:
             waiting: deque[Future[Made]] = deque()

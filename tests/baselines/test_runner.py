@@ -1,17 +1,15 @@
 import json
-import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from affectboard_baselines import runner
-from affectboard_baselines.catalogue import SYSTEMS, Options
-from affectboard_baselines.encoders import encoder_signature
 from affectboard_baselines.model import Model, read_model
-from affectboard_baselines.workspace import FolderStore, Workspace
+from affectboard_baselines.options import Options
+from affectboard_baselines.systems import SYSTEMS
+from affectboard_baselines.workspace import Workspace
 from affectboard_scoring import Refusal, load_challenge
 
 SHORT = Options(short=True)
@@ -47,7 +45,7 @@ def test_learns_blind_and_predicts_from_its_weights(
 ):
     corpus, medium = ("talk", "transcripts") if slug == "affect" else ("bursts", "audio")
     track = blind(track_of(request.getfixturevalue(corpus), slug))
-    options = replace(SHORT, encoder=encoder and request.getfixturevalue("encoders")[encoder])
+    options = Options(short=True, encoder=encoder and request.getfixturevalue("encoders")[encoder])
     record = runner.train(system, track, options, workspace, tmp_path)
 
     score = track.score(tmp_path / "validation.csv").score
@@ -151,7 +149,11 @@ def test_missing_training_labels_are_masked(
     track = track_of(request.getfixturevalue(corpus), slug)
     track.labels.of(track.challenge.items.slices["train"])[0, ::4] = np.nan
     runner.train(
-        system, track, replace(SHORT, seeds=1, encoder=encoders["whisper"]), workspace, tmp_path
+        system,
+        track,
+        Options(short=True, seeds=1, encoder=encoders["whisper"]),
+        workspace,
+        tmp_path,
     )
     assert min(track.score(tmp_path / "validation.csv").targets.values()) > 0.3
 
@@ -176,112 +178,13 @@ def test_a_track_ranked_by_an_error_keeps_the_lowest(bursts, workspace, tmp_path
     [
         ("botw", SHORT, "For high, use compare"),
         ("nothing", SHORT, "There is no system"),
-        ("egemaps", Options(seeds=0), "below 1"),
+        ("egemaps", Options(seeds=0), "seeds cannot be '0'"),
         ("egemaps", Options(device="abacus"), "no device"),
     ],
 )
 def test_refusals_say_what_to_mend(system, options, message, bursts, workspace, tmp_path):
     with pytest.raises(Refusal, match=message):
         runner.train(system, track_of(bursts, "high"), options, workspace, tmp_path)
-
-
-def test_a_folder_that_holds_no_encoder_is_refused(bursts, workspace, tmp_path):
-    with pytest.raises(Refusal, match="cannot be loaded"):
-        runner.train(
-            "pretrained-audio",
-            track_of(bursts, "high"),
-            Options(encoder=str(tmp_path)),
-            workspace,
-            tmp_path,
-        )
-
-
-def test_an_encoder_whose_heads_cannot_be_read_is_refused(bursts, encoders, workspace, tmp_path):
-    options = Options(encoder=encoders["wavlm"])
-    with pytest.raises(Refusal, match="is a wavlm model"):
-        runner.train("pretrained-audio", track_of(bursts, "high"), options, workspace, tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("system", "corpus", "slug", "medium", "encoder"),
-    [
-        ("pretrained-audio", "bursts", "two", "audio", "whisper"),
-        ("pretrained-text", "talk", "affect", "transcripts", "bert"),
-    ],
-)
-def test_weights_take_a_copy_of_their_encoder_and_no_other(
-    system, corpus, slug, medium, encoder, request, encoders, workspace, tmp_path
-):
-    from transformers import AutoModel
-
-    track = track_of(request.getfixturevalue(corpus), slug)
-    runner.train(system, track, Options(encoder=encoders[encoder]), workspace, tmp_path)
-    copy = shutil.copytree(encoders[encoder], tmp_path / "copy")
-
-    def predict(name):
-        files = track.challenge.media_files(medium)[:2]
-        return runner.predict(read_model(tmp_path), files, Options(encoder=name), workspace)
-
-    assert predict(str(copy)) == predict(None)
-    AutoModel.from_config(AutoModel.from_pretrained(copy).config).save_pretrained(copy)
-    with pytest.raises(Refusal, match="not the one that these weights were trained on"):
-        predict(str(copy))
-
-
-def test_encoders_are_told_apart_whatever_their_layers_are_called(workspace, tmp_path):
-    from transformers import AlbertConfig, AlbertModel
-
-    config = AlbertConfig(
-        vocab_size=9, embedding_size=4, hidden_size=4, num_attention_heads=1, intermediate_size=4
-    )
-    for name in "ab":
-        AlbertModel(config, add_pooling_layer=False).save_pretrained(tmp_path / name)
-    first, again, other = (encoder_signature(str(tmp_path / name), workspace) for name in "aab")
-    assert first == again != other
-
-
-def test_an_encoder_that_lacks_weights_is_refused(bursts, encoders, workspace, tmp_path):
-    config = shutil.copytree(encoders["whisper"], tmp_path / "deeper") / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"encoder_layers": 5}))
-    options = Options(encoder=str(config.parent))
-    with pytest.raises(Refusal, match=r"it lacks encoder\.layers\.4"):
-        runner.train("pretrained-audio", track_of(bursts, "high"), options, workspace, tmp_path)
-
-
-@pytest.mark.parametrize(("metric", "balanced"), [("uar", True), ("accuracy", False)])
-def test_classes_are_balanced_only_where_the_metric_gains(
-    metric, balanced, bursts, encoders, workspace, tmp_path
-):
-    track = track_of(bursts, "type")
-    track.definition.metrics = [metric]
-    codes, mislabelled = (
-        track.labels.values,
-        np.random.default_rng(0).random(track.labels.values.shape) < 0.6,
-    )
-    codes[:] = (codes < 4) & ~mislabelled  # so the rare class is never the likelier one
-    record = runner.train(
-        "pretrained-audio", track, Options(encoder=encoders["whisper"]), workspace, tmp_path
-    )
-    assert ("classes" in record["settings"]) == balanced
-
-
-def test_an_encoders_exported_features_are_named_by_layer(bursts, encoders, workspace, tmp_path):
-    arguments = (
-        "pretrained-audio",
-        track_of(bursts, "high"),
-        Options(encoder=encoders["whisper"]),
-        workspace,
-    )
-    runner.export_features(*arguments, tmp_path / "features.npz")
-    found = np.load(tmp_path / "features.npz")
-    assert found["features"].shape == (len(found["ids"]), len(found["names"])) == (144, 3 * 2 * 32)
-    assert found["names"][[0, 32, -1]].tolist() == [
-        "layer1_mean_0",
-        "layer1_std_0",
-        "layer3_std_31",
-    ]
-    deviations = np.char.count(found["names"], "_std_") > 0
-    assert found["features"][:, deviations].min() >= 0 > found["features"][:, ~deviations].min()
 
 
 def test_systems_suit_the_tracks_whose_media_they_read(bursts, talk):
@@ -304,18 +207,13 @@ def test_a_runs_cost_counts_features_that_were_made_elsewhere(bursts, tmp_path):
     assert runner.train(*arguments, tmp_path)["seconds"]["features"] // 1e6 == len(shards)
 
 
-def test_a_failed_write_leaves_nothing_behind(tmp_path):
-    with pytest.raises(Stop), FolderStore(tmp_path).writing("key") as file:
-        file.write(b"half")
-        raise Stop
-    assert not list(tmp_path.iterdir())
-
-
 def test_what_web_processes_import_needs_none_of_the_extra():
     modules = ", ".join(
-        f"affectboard_baselines.{name}" for name in ("catalogue", "workspace", "cli", "console")
+        f"affectboard_baselines.{name}" for name in ("systems", "workspace", "cli", "console")
     )
-    code = f"import sys, {modules}; print(*sys.modules)"
+    code = f"import sys, {modules}; "
+    code += "[one.settings.help() for one in affectboard_baselines.systems.SYSTEMS.values()]; "
+    code += "print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()

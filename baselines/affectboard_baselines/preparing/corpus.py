@@ -20,15 +20,8 @@ from .locating import locate_files
 
 _FILE_COLUMNS = ("file", "filename", "file_id", "path", "audio", "wav")
 _SPEAKER_COLUMNS = ("speaker", "speaker_id", "subject", "subject_id", "participant")
-_NOT_LABELS = (
-    "",
-    "unnamed:0",
-    "index",
-    "id",
-    "split",
-    "fileid",
-    "speaker",
-)  # folded; the challenge writes the last three
+# Folded; the challenge writes the last three.
+_NOT_LABELS = ("", "unnamed:0", "index", "id", "split", "fileid", "speaker")
 
 
 @dataclass(frozen=True)
@@ -54,18 +47,15 @@ class Corpus:
 
 
 def read_corpus(audio: Path, path: Path, columns: Columns) -> Corpus:
+    """The table's rows, each with its audio file. Refuses with all that is wrong."""
     problems: list[Problem] = []
     file_names = [columns.file] if columns.file else _FILE_COLUMNS
     speaker_names = [columns.speaker] if columns.speaker else _SPEAKER_COLUMNS
     sheet = open_sheet(path, [*file_names, *speaker_names], 2)
-    file, speaker = (
-        _first_of(sheet, file_names, "file", problems),
-        _first_of(sheet, speaker_names, "speaker", problems),
-    )
-    attributes, classes = (
-        _named(sheet, columns.attributes, problems),
-        _named(sheet, columns.classes, problems),
-    )
+    file = _first_of(sheet, file_names, "file", problems)
+    speaker = _first_of(sheet, speaker_names, "speaker", problems)
+    attributes = _named(sheet, columns.attributes, problems)
+    classes = _named(sheet, columns.classes, problems)
     taken = (file, speaker, *attributes.values())
     others = [
         name.strip()

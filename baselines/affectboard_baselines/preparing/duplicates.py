@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..audio.clips import Clips
-from ..audio.decoding import Wave
+from ..media.clips import Clips
+from ..media.decoding import Wave
 
 _SKETCH = 256
 _ALIKE = 0.98
@@ -14,7 +14,10 @@ _CLIPS_AT_ONCE = 512
 
 
 def duplicate_pairs(clips: Clips, places: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """Pairs of equal length whose waveforms correlate almost fully. A trimmed or shifted copy is not found."""
+    """Pairs of equal length whose waveforms correlate almost fully.
+
+    A trimmed or shifted copy is not found.
+    """
     places = sorted(places, key=clips.length)
     lengths = np.array([clips.length(place) for place in places])
     signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), lengths[-1])

@@ -18,8 +18,8 @@ from affectboard_scoring.contract.problems import counted, listed
 from affectboard_scoring.contract.splits import TEST
 from affectboard_scoring.tables.writing import csv_text, number_cells
 
-from ..audio.clips import Clips
-from ..audio.decoding import FULL_SCALE, RATE, REMEDIES, VERY_SHORT
+from ..media.clips import Clips
+from ..media.decoding import FULL_SCALE, RATE, REMEDIES, VERY_SHORT
 from ..workspace import Progress, Workspace
 from .corpus import Columns, Corpus, read_corpus
 from .duplicates import duplicate_pairs
@@ -49,7 +49,7 @@ class Plan:
 
 
 @dataclass
-class _Deal:
+class _Assignment:
     """The clips that are kept, in the order of their new ids."""
 
     rows: Ints  # in the table
@@ -79,25 +79,19 @@ def prepare_challenge(
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise Refusal(Problem("not_empty", f"{out} already holds something", "Name a new folder."))
     if not all(0 < share < np.inf for share in plan.shares):
-        raise Refusal(
-            Problem(
-                "bad_option",
-                "Each split needs a share above zero",
-                "Write, say, --shares 60 20 20.",
-            )
-        )
+        cause = "Each split needs a share above zero"
+        mend = "Write, say, --shares 60 20 20."
+        raise Refusal(Problem("bad_option", cause, mend))
     corpus = read_corpus(audio, table, plan.columns)
     sources = [file.relative_to(audio).as_posix() for file in corpus.files]
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        clips, draft = (
-            Clips(corpus.files, Workspace(Path(scratch), on_progress=on_progress)),
-            Path(scratch) / "draft",
-        )
+        clips = Clips(corpus.files, Workspace(Path(scratch), on_progress=on_progress))
+        draft = Path(scratch) / "draft"
         clips.open_all()
-        deal = _deal(corpus, _usable_rows(corpus, clips, sources), plan)
-        _write_audio(clips, deal, draft / "audio")
-        tracks = _write_tables(corpus, deal, sources, draft)
+        assigned = _assign(corpus, _usable_rows(corpus, clips, sources), plan)
+        _write_audio(clips, assigned, draft / "audio")
+        tracks = _write_tables(corpus, assigned, sources, draft)
         data = {
             "items": _ITEMS,
             "group": "Speaker",
@@ -111,14 +105,14 @@ def prepare_challenge(
             "data": data,
         }
         (draft / "EULA.md").write_text(_TERMS, encoding="utf-8")
-        phase = _test_phase(corpus, deal)
+        phase = _test_phase(corpus, assigned)
         definition |= {"tracks": tracks, "phases": [phase]}
         (draft / FILE_NAME).write_text(tomli_w.dumps(definition), encoding="utf-8")
         load_challenge(draft).verify()
         report = [
-            *_summary(corpus, deal, tracks),
+            *_summary(corpus, assigned, tracks),
             _PRIVATE if "private_share" in phase else _NOT_PRIVATE,
-            *_warnings(corpus, deal, clips, sources),
+            *_warnings(corpus, assigned, clips, sources),
         ]
         if out.exists():
             out.rmdir()
@@ -136,7 +130,7 @@ def _usable_rows(corpus: Corpus, clips: Clips, sources: list[str]) -> Ints:
     return rows
 
 
-def _deal(corpus: Corpus, usable: Ints, plan: Plan) -> _Deal:
+def _assign(corpus: Corpus, usable: Ints, plan: Plan) -> _Assignment:
     random = np.random.default_rng(plan.seed)
     rows = random.permutation(sorted(usable, key=corpus.files.__getitem__)).astype(np.int64)
     names, speakers = np.unique([corpus.speakers[row] for row in rows], return_inverse=True)
@@ -144,7 +138,7 @@ def _deal(corpus: Corpus, usable: Ints, plan: Plan) -> _Deal:
     strata = [np.zeros(len(rows)), *(_thirds(scores[rows]) for scores in corpus.scores.values())]
     strata += [np.array([cells[row] or "" for row in rows]) for cells in corpus.classes.values()]
     counts = np.hstack([_crosstab(speakers, stratum) for stratum in strata])
-    return _Deal(rows, speakers, split_speakers(counts, plan.shares, random)[speakers])
+    return _Assignment(rows, speakers, split_speakers(counts, plan.shares, random)[speakers])
 
 
 def _thirds(scores: Floats) -> Floats:
@@ -160,11 +154,11 @@ def _crosstab(speakers: Ints, stratum: Floats) -> Floats:
     return counts
 
 
-def _write_audio(clips: Clips, deal: _Deal, folder: Path) -> None:
-    """From bare samples and in the order of the ids, so that neither tags nor file times tell anything."""
+def _write_audio(clips: Clips, assigned: _Assignment, folder: Path) -> None:
+    """From bare samples and in the order of the ids, so that tags and file times tell nothing."""
     folder.mkdir(parents=True)
-    for done, (name, row) in enumerate(zip(deal.names, deal.rows.tolist(), strict=True)):
-        clips.workspace.report("Writing audio", done, len(deal.rows))
+    for done, (name, row) in enumerate(zip(assigned.names, assigned.rows.tolist(), strict=True)):
+        clips.workspace.report("Writing audio", done, len(assigned.rows))
         with wave.open(str(folder / f"{name}.wav"), "wb") as file:
             file.setnchannels(1)
             file.setsampwidth(2)
@@ -173,11 +167,11 @@ def _write_audio(clips: Clips, deal: _Deal, folder: Path) -> None:
 
 
 def _write_tables(
-    corpus: Corpus, deal: _Deal, sources: list[str], folder: Path
+    corpus: Corpus, assigned: _Assignment, sources: list[str], folder: Path
 ) -> list[dict[str, Any]]:
     leading = {
-        "File_ID": [f"[{name}]" for name in deal.names],
-        "Split": [_SPLITS[split] for split in deal.splits],
+        "File_ID": [f"[{name}]" for name in assigned.names],
+        "Split": [_SPLITS[split] for split in assigned.splits],
     }
 
     def write(path: str, columns: dict[str, list[Any]]) -> None:
@@ -186,18 +180,22 @@ def _write_tables(
         )
 
     (folder / "labels").mkdir()
-    write(SOURCES, {"Source": deal.pick(sources)})
-    attributes = {name: deal.pick(cells) for name, cells in corpus.attributes.items()}
+    write(SOURCES, {"Source": assigned.pick(sources)})
+    attributes = {name: assigned.pick(cells) for name, cells in corpus.attributes.items()}
     write(
-        _ITEMS, {"Speaker": [f"Speaker_{speaker + 1}" for speaker in deal.speakers], **attributes}
+        _ITEMS,
+        {"Speaker": [f"Speaker_{speaker + 1}" for speaker in assigned.speakers], **attributes},
     )
-    scores = {name: number_cells(values[deal.rows]) for name, values in corpus.scores.items()}
+    scores = {name: number_cells(values[assigned.rows]) for name, values in corpus.scores.items()}
     drafts: list[tuple[str, dict[str, list[Any]], dict[str, Any]]] = []
     if scores:
         drafts.append(("scores", scores, {"kind": "regression", "metrics": ["ccc", "pcc", "rmse"]}))
     for name, cells in corpus.classes.items():
-        keys = {"kind": "classification", "classes": sorted(set(filter(None, deal.pick(cells))))}
-        drafts.append((name, {name: deal.pick(cells)}, keys | {"metrics": ["uar", "accuracy"]}))
+        keys = {
+            "kind": "classification",
+            "classes": sorted(set(filter(None, assigned.pick(cells)))),
+        }
+        drafts.append((name, {name: assigned.pick(cells)}, keys | {"metrics": ["uar", "accuracy"]}))
     tracks: list[dict[str, Any]] = []
     for number, (title, columns, keys) in enumerate(drafts, 1):
         slug = _slug(title, "track")
@@ -212,13 +210,13 @@ def _write_tables(
     return tracks
 
 
-def _test_phase(corpus: Corpus, deal: _Deal) -> dict[str, Any]:
+def _test_phase(corpus: Corpus, assigned: _Assignment) -> dict[str, Any]:
     """Scores on a private part are not shown, so repeated uploads cannot probe its labels."""
     labelled = [np.array([cell is not None for cell in cells]) for cells in corpus.classes.values()]
     if corpus.scores:
         labelled.append(np.isfinite(list(corpus.scores.values())).sum(axis=0) > 0)
-    in_test = deal.splits == _SPLITS.index("Test")
-    fewest = min(len(set(deal.speakers[in_test & known[deal.rows]])) for known in labelled)
+    in_test = assigned.splits == _SPLITS.index("Test")
+    fewest = min(len(set(assigned.speakers[in_test & known[assigned.rows]])) for known in labelled)
     return {"slug": TEST, "private_share": _PRIVATE_SHARE} if fewest > 1 else {"slug": TEST}
 
 
@@ -226,21 +224,24 @@ def _slug(text: str, otherwise: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or otherwise
 
 
-def _summary(corpus: Corpus, deal: _Deal, tracks: list[dict[str, Any]]) -> list[str]:
+def _summary(corpus: Corpus, assigned: _Assignment, tracks: list[dict[str, Any]]) -> list[str]:
     lines = [
         f"Track {track['slug']}: {track['kind']} of {listed(track['targets'])}." for track in tracks
     ]
     for place, split in enumerate(_SPLITS):
-        rows, speakers = deal.rows[deal.splits == place], set(deal.speakers[deal.splits == place])
+        rows, speakers = (
+            assigned.rows[assigned.splits == place],
+            set(assigned.speakers[assigned.splits == place]),
+        )
         clips = counted(len(rows), "clip", "clips")
         lines.append(f"{split}: {clips} from {counted(len(speakers), 'speaker', 'speakers')}.")
         for name, cells in corpus.classes.items():
-            if absent := set(filter(None, deal.pick(cells))) - {cells[row] for row in rows}:
+            if absent := set(filter(None, assigned.pick(cells))) - {cells[row] for row in rows}:
                 lines.append(f"{split} has no clip whose {name} is {listed(sorted(absent))}.")
     return lines
 
 
-def _warnings(corpus: Corpus, deal: _Deal, clips: Clips, sources: list[str]) -> list[str]:
+def _warnings(corpus: Corpus, assigned: _Assignment, clips: Clips, sources: list[str]) -> list[str]:
     lines = [
         f"{sources[row]} is {fault}: {REMEDIES[fault] if fault == VERY_SHORT else 'left out'}."
         for row, fault in clips.faults.items()
@@ -248,14 +249,15 @@ def _warnings(corpus: Corpus, deal: _Deal, clips: Clips, sources: list[str]) -> 
     if corpus.ignored:
         lines.append(f"These columns are not used: {listed(corpus.ignored)}.")
     if corpus.unlisted:
-        lines.append(
-            f"{counted(corpus.unlisted, 'audio file is', 'audio files are')} not in the table: left out."
-        )
+        unlisted = counted(corpus.unlisted, "audio file is", "audio files are")
+        lines.append(f"{unlisted} not in the table: left out.")
     split_of = {
-        row: _SPLITS[split] for row, split in zip(deal.rows.tolist(), deal.splits, strict=True)
+        row: _SPLITS[split]
+        for row, split in zip(assigned.rows.tolist(), assigned.splits, strict=True)
     }
     return lines + sorted(
-        f"Duplicate audio across splits: {sources[one]} ({split_of[one]}) and {sources[other]} ({split_of[other]})."
+        f"Duplicate audio across splits: {sources[one]} ({split_of[one]}) "
+        f"and {sources[other]} ({split_of[other]})."
         for one, other in map(sorted, duplicate_pairs(clips, list(split_of)))
         if split_of[one] != split_of[other]
     )

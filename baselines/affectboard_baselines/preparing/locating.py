@@ -13,8 +13,8 @@ from affectboard_scoring.tables.id_forms import tidy
 from affectboard_scoring.tables.ids import UNKNOWN, IdIndex
 from affectboard_scoring.tables.sheet import Table
 
-from ..audio.decoding import SUFFIXES
 from ..folders import files_in
+from ..media.decoding import SUFFIXES
 
 
 def locate_files(

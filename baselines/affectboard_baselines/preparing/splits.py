@@ -10,9 +10,12 @@ _MOST_PASSES = 20
 
 
 def split_speakers(counts: Floats, shares: Sequence[float], random: np.random.Generator) -> Ints:
-    """Each speaker's split. `counts` is speakers by strata, such as classes, and there are three speakers or more.
+    """Each speaker's split.
 
-    From a random deal, speakers are moved or swapped for as long as that brings the strata nearer their shares.
+    `counts` is speakers by strata, such as classes, and there are three speakers or more.
+
+    From a random deal, speakers are moved or swapped for as long as that brings the strata nearer
+    their shares.
     """
     parts = counts / np.maximum(counts.sum(0), 1)
     wanted = np.array(shares) / sum(shares)
@@ -30,7 +33,8 @@ def split_speakers(counts: Floats, shares: Sequence[float], random: np.random.Ge
             )
             if (splits[: len(counts)] == home).sum() == 1:
                 costs[len(counts) :] = 0
-            if costs[other := costs.argmin()] < -1e-12:
+            other = costs.argmin()
+            if costs[other] < -1e-12:
                 excess[home] -= given[other]
                 excess[splits[other]] += given[other]
                 splits[speaker], changed = splits[other], True

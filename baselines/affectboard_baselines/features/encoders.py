@@ -1,0 +1,84 @@
+"""Frozen encoders from the Hugging Face hub or a local folder."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from affectboard_scoring import Problem, Refusal
+
+from ..digests import digest, file_digests
+from ..model import Model
+from ..workspace import Workspace
+
+
+def encoder_digest(name: str, workspace: Workspace) -> str:
+    """A folder is known by its files, and a model on the hub by its name."""
+    if not Path(name).is_dir():
+        return digest(name)
+    return digest(
+        file_digests(sorted(file for file in Path(name).iterdir() if file.is_file()), workspace)
+    )
+
+
+def load_encoder(name: str, preparer: str, workspace: Workspace) -> tuple[Any, Any]:
+    """The model, and its `preparer` of inputs, such as "AutoTokenizer".
+
+    No code that comes with a model is run.
+    """
+    prepare = partial(
+        getattr(transformers, preparer).from_pretrained, name, trust_remote_code=False
+    )
+    return _loaded(name, workspace, lambda: (_model(name), prepare()))
+
+
+def encoder_signature(name: str, workspace: Workspace) -> str:
+    """The same for a model and for a copy of it, and different for another of the same shape."""
+    weights = _loaded(name, workspace, partial(_model, name)).state_dict()
+    return digest(
+        [value.flatten()[:8].tolist() for key, value in sorted(weights.items()) if _is_used(key)]
+    )
+
+
+def encoder_of(model: Model, given: str | None, workspace: Workspace) -> str:
+    """The name of the encoder to predict with. Refuses any but the one that was trained on."""
+    trained_on = model.details["settings"]["encoder"]
+    name = given or trained_on
+    if encoder_signature(name, workspace) != model.details.get("encoder"):
+        cause = f"The encoder {name} is not the one that these weights were trained on"
+        mend = f"Give a copy of {trained_on} as it was then with --encoder, or train again."
+        raise Refusal(Problem("other_encoder", cause, mend))
+    return name
+
+
+def _is_used(key: str) -> bool:
+    """The other parts may be absent from a checkpoint, and are then random."""
+    return not key.startswith(("pooler.", "decoder.", "masked_spec_embed"))
+
+
+def _model(name: str) -> Any:
+    model, report = transformers.AutoModel.from_pretrained(
+        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+    )
+    if missing := sorted(filter(_is_used, report["missing_keys"])):
+        raise ValueError(f"it lacks {missing[0]}")
+    return model.eval()
+
+
+def _loaded(name: str, workspace: Workspace, load: Callable[[], Any]) -> Any:
+    transformers.logging.disable_progress_bar()
+    # Its report on the unused parts of a checkpoint reads like a fault.
+    transformers.logging.set_verbosity_error()
+    try:
+        return workspace.wait_for("Loading the encoder", load)
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().splitlines()[0].rstrip(".")
+        cause = f"The encoder {name} cannot be loaded ({reason})"
+        mend = (
+            "Give a model's name on the Hugging Face hub, or a folder that holds one, "
+            "with --encoder."
+        )
+        raise Refusal(Problem("no_encoder", cause, mend)) from error

@@ -1,0 +1,105 @@
+"""A corpus's audio, decoded once to disk and read back a clip at a time."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from affectboard_scoring.contract.arrays import Mask
+from affectboard_scoring.contract.problems import EXAMPLES, Problem
+
+from ..digests import digest
+from ..workspace import Workspace
+from .decoding import DECODER, FULL_SCALE, REMEDIES, UNUSABLE, Wave, decode_clip
+from .shards import Shard, ShardedFiles
+
+_DECODING = "Decoding audio"
+
+
+class Clips(ShardedFiles):
+    def __init__(self, files: Sequence[Path | None], workspace: Workspace) -> None:
+        super().__init__(files, workspace)
+        self._extents: dict[int, tuple[Path, int, int]] = {}
+
+    def __getitem__(self, place: int) -> Wave:
+        """Its shard must have been opened."""
+        path, start, length = self._extents[place]
+        samples = np.fromfile(path, np.int16, length, offset=2 * start)
+        return samples.astype(np.float32) / np.float32(FULL_SCALE)
+
+    def length(self, place: int) -> int:
+        """In samples. Its shard must have been opened."""
+        return self._extents[place][2]
+
+    def open_all(self) -> None:
+        """Open every shard."""
+        for done, shard in enumerate(self.shards):
+            self.open(shard, self._ticker(done))
+
+    def open(self, shard: Shard, tick: Callable[[], None]) -> None:
+        """Decode the shard, unless this machine has done so before."""
+        local = self.workspace.local
+        samples = f"audio/{shard.name}.pcm"
+        index = f"audio/{shard.name}.json"
+        if not (local.has(samples) and local.has(index)):
+            lengths, faults = [], []
+            with local.writing(samples) as file:
+                files = [self.files[place] for place in shard.places]
+                for clip in self.workspace.map(decode_clip, files):
+                    file.write(clip.samples.tobytes())
+                    lengths.append(len(clip.samples))
+                    faults.append(clip.fault)
+                    tick()
+            local.put(index, json.dumps({"lengths": lengths, "faults": faults}).encode())
+        start, path = 0, local.folder / samples
+        lengths = json.loads(local.get(index) or b"")["lengths"]
+        for place, length in zip(shard.places, lengths, strict=True):
+            self._extents[place] = path, start, length
+            start += length
+
+    @cached_property
+    def faults(self) -> dict[int, str]:
+        """By place. They are shared, so a machine that has all features need decode nothing."""
+        faults: dict[int, str] = {}
+        for done, shard in enumerate(self.shards):
+            tick, key = self._ticker(done), f"faults/{shard.name}.json"
+            tick()
+            if not (known := self.workspace.shared.get(key)):
+                self.open(shard, tick)
+                known = self.workspace.local.get(f"audio/{shard.name}.json") or b""
+                self.workspace.shared.put(key, known)
+            found = zip(shard.places, json.loads(known)["faults"], strict=True)
+            faults |= {place: fault for place, fault in found if fault}
+        return dict(sorted(faults.items()))
+
+    def audible(self) -> Mask:
+        """Which clips can be used for training."""
+        return np.array(
+            [self.faults.get(place) not in UNUSABLE for place in range(len(self.files))]
+        )
+
+    def report(self, ids: Sequence[str]) -> list[str]:
+        """A line for each faulty clip, with what is done about it."""
+        names = [file.name if file else name for file, name in zip(self.files, ids, strict=True)]
+        return [
+            f"{names[place]} is {fault}: {REMEDIES[fault]}." for place, fault in self.faults.items()
+        ]
+
+    def problems(self, names: Sequence[str]) -> list[Problem]:
+        """Which clips cannot be used, for when too few others are left."""
+        problems = []
+        for fault, mend in UNUSABLE.items():
+            if faulty := [names[place] for place, found in self.faults.items() if found == fault]:
+                cause = f"{len(faulty):,} of the {len(names):,} files"
+                cause += f" {'is' if len(faulty) == 1 else 'are'} {fault}"
+                problems.append(Problem("no_audio", cause, mend, faulty[:EXAMPLES], len(faulty)))
+        return problems
+
+    def _digests(self) -> list[str]:
+        """Shards, features and fingerprints are all named after these."""
+        return [digest(DECODER, content) for content in super()._digests()]
+
+    def _ticker(self, done: int) -> Callable[[], None]:
+        return lambda: self.workspace.report(_DECODING, done, len(self.shards))

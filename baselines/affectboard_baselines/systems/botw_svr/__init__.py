@@ -1,0 +1,36 @@
+"""`botw-svr`: the text baseline of AVEC 2017."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+from ...options import Count, NotNegative, Settings, option
+from ...system import System
+
+
+@dataclass(frozen=True)
+class BotwSvrSettings(Settings):
+    lowest_c_power: Annotated[int, Meta(ge=-100, le=0)] = option(
+        -15, "C is tried from 2 to this power up to 1."
+    )
+    c_power_step: Count = option(1, "The step between the powers that are tried.", short=3)
+    epsilon: NotNegative = option(0.0, "The error that costs nothing.")
+
+
+SYSTEM = System(
+    name="botw-svr",
+    title="BoTW with SVR",
+    recipe=(
+        "Every 0.1 s, the words in a centred 6 s window are counted as log10(count + 1), and "
+        "shifted by the raters' delay, which is chosen on validation. One linear support vector "
+        "regressor per dimension, with C chosen on validation from 2^-15 to 2^0. The text baseline "
+        "of AVEC 2017."
+    ),
+    kinds=("continuous",),
+    media=("transcripts",),
+    settings=BotwSvrSettings,
+    implementation=f"{__name__}.recipe:BotwSvr",
+    features_file="botw-features.npz",
+    paper=True,
+)

@@ -1,0 +1,53 @@
+"""The layer ridge on a speech encoder's embeddings."""
+
+from functools import cached_property
+
+import torch
+
+from affectboard_scoring.contract.arrays import Floats
+
+from ...devices import pick_device
+from ...digests import digest
+from ...features.encoders import encoder_of, encoder_signature
+from ...features.speech import SpeechEmbeddings
+from ...heads.layer_ridge import LayerRidge, fit_layer_ridge
+from ...media.clips import Clips
+from ...model import Model
+from ...options import Options
+from ...recipes.audio import FeatureRecipe, objective_of
+from ...recipes.recipe import Fit
+from ...training.seeds import Seed, choose
+from ...training.trainer import Trainer
+from . import PretrainedAudioSettings
+
+
+class PretrainedAudio(FeatureRecipe):
+    settings: PretrainedAudioSettings
+    revision = 4
+    packages = ("transformers", "av", "soxr")
+
+    @cached_property
+    def features(self) -> SpeechEmbeddings:
+        return SpeechEmbeddings(self.clips, self.settings.encoder, lambda: self.device)
+
+    def input_digest(self) -> str:
+        return digest(self.clips.digests, self.features.encoder_digest)
+
+    def fit(self, trainer: Trainer) -> Fit:
+        task, examples = self.task, self.examples()
+        signature = encoder_signature(self.settings.encoder, self.workspace)
+        features = torch.from_numpy(self.features.matrix())
+        score, head = fit_layer_ridge(features, examples, self.workspace)
+        model = self.model(head.tensors, chosen=head.chosen, encoder=signature)
+        seeds = [choose([Seed("ridge", score)], task.judge)]
+        predictions = {
+            split: head.predict(features[task.slices[split]]) for split in task.predicted_splits
+        }
+        return Fit(model, predictions, seeds, head.tensors["ridge"].numel(), head.chosen)
+
+    @classmethod
+    def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:
+        encoder = encoder_of(model, options.given.get("encoder"), clips.workspace)
+        features = SpeechEmbeddings(clips, encoder, lambda: pick_device(options.device)).matrix()
+        head = LayerRidge(model.tensors, model.details["chosen"], objective_of(model))
+        return head.predict(torch.from_numpy(features))

@@ -1,0 +1,1 @@
+"""What all networks share: epochs, seeds, checkpoints and the optimiser."""
