@@ -98,9 +98,8 @@ def _write_recording(recording: Json, out: Path, stem: str) -> None:
 
 def _words_figure(dimensions: Json) -> Figure:
     figure = Figure((4 * len(dimensions), 6), layout="constrained")
-    for axes, (name, lists) in zip(
-        figure.subplots(1, len(dimensions), squeeze=False)[0], dimensions.items(), strict=True
-    ):
+    panels = figure.subplots(1, len(dimensions), squeeze=False)[0]
+    for axes, (name, lists) in zip(panels, dimensions.items(), strict=True):
         words = lists["down"][:10] + lists["up"][:10][::-1]
         labels = [f"{word['word']} ({word['agreement']:.0%})" for word in words]
         values = [word["relevance"] for word in words]
@@ -124,9 +123,8 @@ def _recording_figure(recording: Json, start: float, seconds: float) -> Figure:
     panels = figure.subplots(
         3 * len(dimensions), sharex=True, height_ratios=[2, 2, 1] * len(dimensions)
     )
-    for (traces, shares, transcript), (name, dimension) in zip(
-        panels.reshape(-1, 3), dimensions.items(), strict=True
-    ):
+    for row, (name, dimension) in zip(panels.reshape(-1, 3), dimensions.items(), strict=True):
+        traces, shares, transcript = row
         for part, colour in (("label", "grey"), ("prediction", "black")):
             traces.plot(
                 times[shown], np.array(dimension[part], float)[shown], color=colour, label=part

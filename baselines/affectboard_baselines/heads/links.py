@@ -25,10 +25,9 @@ class Link(NamedTuple):
 
 
 def _sigmoid_losses(outputs: Tensor, wanted: Tensor) -> Tensor:
-    return (
-        functional.binary_cross_entropy_with_logits(outputs, wanted.nan_to_num(), reduction="none")
-        * ~wanted.isnan()
-    )
+    labels = wanted.nan_to_num()
+    losses = functional.binary_cross_entropy_with_logits(outputs, labels, reduction="none")
+    return losses.masked_fill(wanted.isnan(), 0)
 
 
 def _softmax_losses(outputs: Tensor, wanted: Tensor) -> Tensor:

@@ -35,9 +35,8 @@ def ridge(
 
 def apply_ridge(solutions: Tensor, features: Tensor) -> Tensor:
     """For one solution or a stack of them."""
-    return (
-        torch.einsum("rf,...fo->...ro", features, solutions[..., :-1, :]) + solutions[..., -1:, :]
-    )
+    slopes, intercept = solutions[..., :-1, :], solutions[..., -1:, :]
+    return torch.einsum("rf,...fo->...ro", features, slopes) + intercept
 
 
 def _solve(
@@ -53,9 +52,8 @@ def _solve(
         covariance.addmm_(weighted, centred)
         cross.addmm_(weighted, wanted[rows] - level)
     variances, axes = torch.linalg.eigh(covariance)
-    penalties = (
-        torch.tensor(strengths) * covariance.trace().clamp(min=1e-12) / importance.count_nonzero()
-    )
+    summed_variance = covariance.trace().clamp(min=1e-12)
+    penalties = torch.tensor(strengths) * summed_variance / importance.count_nonzero()
     shrinking = 1 / (variances.clamp(min=0) + penalties[:, None])
     slopes = axes @ (axes.T @ cross * shrinking[:, :, None])
     solutions = torch.cat([slopes, (level - centre @ slopes)[:, None]], 1)

@@ -16,7 +16,7 @@ def scaler_of(features: Tensor, rows: Tensor) -> Tensors:
 
     def summed(term: Callable[[Tensor], Tensor]) -> Tensor:
         parts = (
-            features[part].double().nan_to_num_(*[torch.nan] * 3)
+            features[part].double().nan_to_num_(torch.nan, torch.nan, torch.nan)
             for part in rows.split(ROWS_AT_ONCE)
         )
         return torch.stack([term(part).nansum(0) for part in parts]).sum(0)

@@ -50,9 +50,8 @@ def _read_avec(lines: list[str]) -> list[Utterance]:
     if not utterances and (len(above) > 1 or not all(map(_HEADER.match, above))):
         faulty = faulty or [f"line {lines.index(line) + 1}, {quoted(line)}" for line in above]
     if faulty:
-        cause = (
-            f"{counted(len(faulty), 'line is', 'lines are')} not a start, a later end and a text"
-        )
+        lines_are = counted(len(faulty), "line is", "lines are")
+        cause = f"{lines_are} not a start, a later end and a text"
         mend = (
             "Write each utterance on one line, with times in seconds, as 1.20;3.45;'ja das war "
             "gut'. Any other layout needs a header that names the columns start, end and text."

@@ -66,9 +66,9 @@ def read_corpus(audio: Path, path: Path, columns: Columns) -> Corpus:
     if not labels:
         raise Refusal(Problem("missing_column", "The table has no column of labels", "Add one."))
 
-    if telling := [
-        name for name, n in attributes.items() if n in (file, speaker, *labels.values())
-    ]:
+    in_use = (file, speaker, *labels.values())
+    telling = [name for name, position in attributes.items() if position in in_use]
+    if telling:
         cause = f"{listed(telling)} names files, speakers or labels, so it cannot be an attribute"
         raise Refusal(Problem("bad_option", cause, "Leave out that --attribute."))
 

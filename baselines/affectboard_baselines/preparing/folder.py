@@ -229,10 +229,9 @@ def _summary(corpus: Corpus, assigned: _Assignment, tracks: list[dict[str, Any]]
         f"Track {track['slug']}: {track['kind']} of {listed(track['targets'])}." for track in tracks
     ]
     for place, split in enumerate(_SPLITS):
-        rows, speakers = (
-            assigned.rows[assigned.splits == place],
-            set(assigned.speakers[assigned.splits == place]),
-        )
+        in_split = assigned.splits == place
+        rows = assigned.rows[in_split]
+        speakers = set(assigned.speakers[in_split])
         clips = counted(len(rows), "clip", "clips")
         lines.append(f"{split}: {clips} from {counted(len(speakers), 'speaker', 'speakers')}.")
         for name, cells in corpus.classes.items():

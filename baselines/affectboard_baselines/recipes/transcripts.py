@@ -52,9 +52,8 @@ class TranscriptRecipe(Recipe):
         silent, overlong = [], []
         for timeline in self.timelines.values():
             ends = timeline.starts + timeline.frames * timeline.step
-            for name, utterances, end in zip(
-                timeline.names, timeline.transcripts, ends, strict=True
-            ):
+            recordings = zip(timeline.names, timeline.transcripts, ends, strict=True)
+            for name, utterances, end in recordings:
                 if not utterances:
                     silent.append(name)
                 if any(utterance.start > end + WINDOW for utterance in utterances):

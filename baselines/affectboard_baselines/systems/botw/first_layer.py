@@ -52,7 +52,8 @@ class _NoisyProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None, None]:
-        (gradient,), (weight, rows, deviation, normal, root) = gradients, context.saved
+        (gradient,) = gradients
+        weight, rows, deviation, normal, root = context.saved
         through_noise = _product(
             weight, torch.linalg.solve_triangular(root.T, _product(normal.T, gradient), upper=True)
         )

@@ -124,11 +124,8 @@ class BagLearner(Learner):
 def _dropout_mask(like: Tensor, dropout: float, random: np.random.Generator) -> Tensor:
     """Raw random bits cost a fraction of what `torch.dropout` spends on its mask."""
     draws = random.bit_generator.random_raw(like.numel() // 4 + 1).view(np.uint16)[: like.numel()]
-    return (
-        torch.from_numpy((draws >= round(dropout * 2**16)).astype(np.float32))
-        .view_as(like)
-        .to(like.device)
-    )
+    kept = (draws >= round(dropout * 2**16)).astype(np.float32)
+    return torch.from_numpy(kept).view_as(like).to(like.device)
 
 
 def _optimiser(network: Network, settings: BotwSettings, l2: float) -> torch.optim.Optimizer:

@@ -31,9 +31,8 @@ def relevance(network: Network, features: Sparse) -> tuple[Floats, Sparse]:
         present = torch.sparse_csr_tensor(
             parts[0], parts[1], parts[2], features.shape, check_invariants=False
         )
-    gradient = (
-        torch.sparse.sampled_addmm(present, per_unit, folded.weights[0].T, beta=0).values().numpy()
-    )
+    sampled = torch.sparse.sampled_addmm(present, per_unit, folded.weights[0].T, beta=0)
+    gradient = sampled.values().numpy()
     shares = sparse.csr_array(
         (features.data * gradient, features.indices, features.indptr), shape=features.shape
     )

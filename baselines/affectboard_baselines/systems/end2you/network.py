@@ -66,11 +66,8 @@ class FirstBlock(Block):
         if torch.is_autocast_enabled(signal.device.type):
             dtype = torch.get_autocast_dtype(signal.device.type)
         with torch.autocast(signal.device.type, enabled=False):
-            patches = (
-                functional.pad(signal, (self.padding, self.padding))
-                .unfold(1, self.kernel, 1)
-                .contiguous()
-            )
+            padded = functional.pad(signal, (self.padding, self.padding))
+            patches = padded.unfold(1, self.kernel, 1).contiguous()
             mean, variance = norm.running_mean, norm.running_var
             if self.training:
                 count = patches.shape[:2].numel()
@@ -105,14 +102,13 @@ class _ConvolveAndPool(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor, None]:
-        (gradient,), sums = gradients, []
+        (gradient,) = gradients
+        sums = []
         spread = gradient.new_empty((*context.chunks[0].shape[:2], gradient.shape[1]))
-        for chunk, winners, part in zip(
-            context.chunks, context.winners, gradient.split(len(spread)), strict=True
-        ):
-            unpooled = (
-                spread[: len(chunk)].zero_().scatter_(1, winners[:, :, 0].mT, part[:, :, 0].mT)
-            )
+        parts = gradient.split(len(spread))
+        for chunk, winners, part in zip(context.chunks, context.winners, parts, strict=True):
+            unpooled = spread[: len(chunk)].zero_()
+            unpooled.scatter_(1, winners[:, :, 0].mT, part[:, :, 0].mT)
             sums.append(chunk.flatten(0, 1).T @ unpooled.flatten(0, 1))
         return None, torch.stack(sums).sum(0), None
 
