@@ -207,16 +207,12 @@ def test_the_weights_of_the_first_release_predict_what_they_did(run, tmp_path):
     stored = {name: tmp_path / "home/files" / file["stored"] for name, file in files.items()}
     for download in Path("home/files/challenges/demo-talk/downloads").iterdir():
         shutil.unpack_archive(download, "talk", "zip")
-    before = pd.read_csv(stored["test.csv"], index_col=[0, 1])
-    (transcript,) = Path("talk").rglob("Test_01.csv")
+    transcript = "talk/demo-talk/transcriptions/Devel_01.csv"
     run(
-        "baseline predict WEIGHTS FILE --out now.csv",
+        f"baseline predict WEIGHTS {transcript} --challenge talk/demo-talk --out now.csv",
         WEIGHTS=stored["weights.safetensors"],
-        FILE=transcript,
     )
-    now = pd.read_csv("now.csv", index_col=[0, 1])
-    frames = before.index.intersection(now.index)
-    assert len(frames) > 50
-    assert before.loc[frames].nunique().min() > 1
-    np.testing.assert_allclose(now.loc[frames], before.loc[frames], atol=1e-9)
+    before = pd.read_csv(stored["validation.csv"])
+    assert before.valence.nunique() > 1
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), before, rtol=0, atol=1e-9)
     assert SYSTEMS["botw-svr"].departures(Options(**options)) == ["short recipe"]

@@ -20,7 +20,7 @@ def track_of(folder, slug):
 
 
 def blind(track):
-    track.labels.of(track.challenge.items.slices["test"])[:] = np.nan
+    track.labels.of(track.items.slices["test"])[:] = np.nan
     return track
 
 
@@ -60,7 +60,7 @@ def test_learns_blind_and_predicts_from_its_weights(
     assert not list(workspace.folder.glob("checkpoints/*"))
 
     written = track.check(tmp_path / "test.csv").values
-    files = track.challenge.media_files(medium)[track.challenge.items.slices["test"]]
+    files = track.corpus.media_files(medium)[track.items.slices["test"]]
     table = runner.predict(
         read_model(tmp_path), files, Options(), Workspace(tmp_path / "elsewhere")
     )
@@ -147,7 +147,7 @@ def test_missing_training_labels_are_masked(
     system, corpus, slug, request, encoders, workspace, tmp_path
 ):
     track = track_of(request.getfixturevalue(corpus), slug)
-    track.labels.of(track.challenge.items.slices["train"])[0, ::4] = np.nan
+    track.labels.of(track.items.slices["train"])[0, ::4] = np.nan
     runner.train(
         system,
         track,

@@ -87,7 +87,7 @@ def test_the_test_phase_has_a_private_part_if_it_can_be_divided(speakers, share,
     definition = load_challenge(source / "out").definition
     (phase,) = definition.phases
     assert (phase.split, phase.cap, phase.private_share) == ("test", 5, share)
-    assert definition.licence_mode == "approval"
+    assert definition.licence_mode is None  # so a site asks for approval
     assert any("no private part" in line for line in report) == (share is None)
 
 
@@ -205,7 +205,7 @@ def test_columns_can_be_named_and_files_given_bare(source):
     prepare(source, **columns)
     scores, code = load_challenge(source / "out").tracks
     assert (scores.definition.missing_labels, code.labels.classes) == (True, ["1", "2"])
-    assert code.challenge.definition.data.attributes == ["Site"]
+    assert load_challenge(source / "out").definition.data.attributes == ["Site"]
 
 
 @pytest.mark.parametrize(
