@@ -48,7 +48,8 @@ def test_an_organizer_chooses_the_run_that_stands_and_the_board_marks_it(world):
 
 def test_a_board_and_its_pages_outlive_a_system_that_is_removed(world, monkeypatch):
     run = world.baseline()
-    monkeypatch.delitem(SYSTEMS, "egemaps")
+    others = {name: system for name, system in SYSTEMS.built_in.items() if name != "egemaps"}
+    monkeypatch.setattr(SYSTEMS, "built_in", others)
     world.submit(world.captain())
     assert official(world)["name"] == "eGeMAPS"
     for page in ("baselines/", f"baselines/{run.pk}/", "console/baselines/"):

@@ -13,7 +13,6 @@ from affectboard_scoring.contract.splits import TRAIN, VALIDATION
 from ...digests import digest
 from ...features.encoders import encoder_of, encoder_signature
 from ...features.sentences import SentenceEncoder
-from ...heads.response import INITIAL_RESPONSE, delay_of, exposure, fitted_response
 from ...heads.ridge import apply_ridge, rescaling, ridge
 from ...media.timeline import Timeline
 from ...model import Model
@@ -24,6 +23,7 @@ from ...training.seeds import Seed, choose
 from ...training.trainer import Trainer
 from ...workspace import Workspace
 from . import PretrainedTextSettings
+from .response import INITIAL_RESPONSE, delay_of, exposure, fitted_response
 
 _STRENGTHS = [2.0**power for power in range(-4, 11)]
 _ROUNDS = 4

@@ -2,10 +2,16 @@ import numpy as np
 import pytest
 
 from affectboard_baselines import runner
-from affectboard_baselines.heads.response import BANDS, LAGS, delay_of, exposure, fitted_response
 from affectboard_baselines.media.timeline import Timeline
 from affectboard_baselines.media.utterance import Utterance
 from affectboard_baselines.options import Options
+from affectboard_baselines.systems.pretrained_text.response import (
+    BANDS,
+    LAGS,
+    delay_of,
+    exposure,
+    fitted_response,
+)
 from affectboard_scoring import load_challenge
 
 SHORT = Options(short=True)

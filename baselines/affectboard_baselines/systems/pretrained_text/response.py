@@ -6,8 +6,8 @@ from scipy.optimize import nnls
 
 from affectboard_scoring.contract.arrays import Floats
 
-from ..features.bags import Sparse
-from ..media.timeline import Timeline, owners, spans
+from ...features.bags import Sparse
+from ...media.timeline import Timeline, owners, spans
 
 # The filter is constant between these lags, in seconds. Negative ones let what follows inform a
 # frame.
