@@ -27,7 +27,7 @@ SLUG, TRACK, UPLOADS = "demo-bursts", "high", 5
 CROWD = """
 import pathlib
 from benchmarks.crowd import enter_five_each
-from affectboard.core import storage
+from affectboard.runtime import storage
 from affectboard.submissions.models import Submission
 enter_five_each({track!r})
 Submission.objects.update(stored=storage.put("submissions/sent", pathlib.Path({file!r})))

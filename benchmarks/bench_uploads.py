@@ -13,7 +13,8 @@ from affectboard.demo.bursts import A_VB_CLIPS, A_VB_SPEAKERS, write_bursts
 from affectboard_scoring import load_challenge
 from tests.support.running import bearer
 
-from .bench_scoring import model_output, usual_script
+from . import plain_pandas
+from .bench_scoring import model_output
 from .harness import duration, medians, report
 from .load import set_ups, site_on
 
@@ -145,7 +146,9 @@ if __name__ == "__main__":
         clean = model_output(load_challenge(folder).track("high"))
         path = folder / "run.csv"
         path.write_bytes(clean)
-        (script_seconds,) = medians(lambda: usual_script(folder / "labels/high_info.csv", path))
+        (script_seconds,) = medians(
+            lambda: plain_pandas.score(folder / "labels/high_info.csv", path)
+        )
         for name, services in set_ups().items():
             print(f"  {name}")
             with site_on(services) as site:

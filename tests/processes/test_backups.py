@@ -14,7 +14,7 @@ NEW_KEY = "another secret key, of fifty characters at the least"
 # Dies before the given renaming, as under SIGKILL: nothing is cleared away.
 KILLED_BACKUP = """
 import os, pathlib
-from affectboard.core.backups import back_up
+from affectboard.backups.folders import back_up
 from affectboard.accounts.addresses import account_for
 account_for("new@example.org", "New")
 replace = pathlib.Path.replace
@@ -31,7 +31,7 @@ import io
 from django.core.files.uploadedfile import SimpleUploadedFile
 from affectboard.accounts.addresses import account_for
 from affectboard.challenges.models import Challenge
-from affectboard.core import storage
+from affectboard.runtime import storage
 from affectboard.participation import licences
 Challenge.objects.update(licence_mode="countersigned")
 challenge, user = Challenge.objects.first(), account_for("signer@example.org", "Signer")

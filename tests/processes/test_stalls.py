@@ -28,7 +28,7 @@ from tests.support.stalls import (
 WITH_1024_FILES = ["sh", "-c", 'ulimit -n 1024 && exec "$@"', "sh", *ADMIN]
 IMPATIENT = """
 from affectboard.admin_cli import main
-from affectboard.core import clients
+from affectboard.server import clients
 clients.HEADERS_SECONDS = clients.SENDER_SECONDS = clients.READER_SECONDS = 2
 main()
 """

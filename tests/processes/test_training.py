@@ -13,7 +13,7 @@ from tests.support.services import wait_for
 
 SLUG = "demo-bursts"
 STALE_HEARTBEAT = """
-from affectboard.core.models import *
+from affectboard.runtime.models import *
 nearly_stale = timezone.now() - Heartbeat.FRESH + timedelta(seconds=4)
 Heartbeat.objects.create(queue="training", seen_at=nearly_stale)
 """

@@ -26,7 +26,7 @@ print(Evaluation.objects.exclude(due_at=None).count())
 """
 PUBLISH = """
 from affectboard.challenges.models import Phase
-from affectboard.organizing.phases import publish_results
+from affectboard.publishing.results import publish_results
 phase = Phase.objects.get(slug="test", challenge__slug="demo-talk")
 publish_results(phase.challenge.organizers.get(), phase)
 """
