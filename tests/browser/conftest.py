@@ -55,20 +55,22 @@ class Visitor:
         self.click("Sign In")
 
     def inspect(self, name=None):
-        """axe-core on the page as it stands: light at desktop width, dark at a phone's. SCREENSHOTS names a folder."""
-        page, name = (
-            self.page,
+        """axe-core on the page as it stands: light at desktop width, dark at a phone's.
+
+        SCREENSHOTS names a folder.
+        """
+        page = self.page
+        name = (
             name
             or re.sub(r"\W+", "-", self.page.url.removeprefix(self.site.url)).strip("-")
-            or "home",
+            or "home"
         )
         page.evaluate(AXE.read_text())
         for scheme, size in (("dark", PHONE), ("light", DESKTOP)):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size(size)
-            for finding in page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")[
-                "violations"
-            ]:
+            audit = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
+            for finding in audit["violations"]:
                 if finding["impact"] in ("serious", "critical"):
                     self.faults.append(
                         f"{name}, {scheme}: {finding['id']} at {finding['nodes'][0]['html'][:200]}"
@@ -82,10 +84,8 @@ class Visitor:
 @pytest.fixture
 def visitor(require):
     require(AXE.exists(), "axe-core (npm install --prefix .venv/node axe-core)")
-    chromium, visitors = (
-        require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium"),
-        [],
-    )
+    chromium = require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
+    visitors = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         yield lambda site: visitors.append(Visitor(browser, site)) or visitors[-1]
