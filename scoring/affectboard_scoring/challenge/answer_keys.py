@@ -26,7 +26,9 @@ def make_answer_key(
         if cells is None or cells.null_count:
             known = np.zeros(len(items.ids)) if cells is None else to_numpy(compute.is_valid(cells))
             what = f"The column {column} is empty for"
-            raise _fault("no_group", what, split, items.ids, np.flatnonzero(known == 0), "Fill it in.")
+            raise _fault(
+                "no_group", what, split, items.ids, np.flatnonzero(known == 0), "Fill it in."
+            )
     names = items.columns[group] if group else items.ids
     group_names = compute.unique(names)
     group_names = compute.take(group_names, compute.sort_indices(group_names))

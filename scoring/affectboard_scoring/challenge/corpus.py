@@ -13,7 +13,7 @@ from ..data.paths import Paths
 from ..data.splits import Splits
 from ..layouts.layout import Layout
 from ..tables.arrow import from_texts
-from ..tables.unpack import is_litter
+from ..tables.members import is_litter
 from .definition_file import FILE_NAME, read_definition, read_text
 
 

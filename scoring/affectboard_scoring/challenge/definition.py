@@ -1,7 +1,7 @@
 """The keys of challenge.toml. A kind of track adds its own."""
 
 from fnmatch import fnmatch
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
@@ -156,9 +156,13 @@ class ChallengeDefinition(Section, kw_only=True):
         board.tracks = self._tracks_named(board.tracks or ["*"], owner)
         if len(board.tracks) < 2:
             raise ValueError(f"{owner} needs at least two tracks")
-        directions = {one.ranking.higher_is_better for one in self.tracks if one.slug in board.tracks}
+        directions = {
+            one.ranking.higher_is_better for one in self.tracks if one.slug in board.tracks
+        }
         if board.combine == "mean" and len(directions) > 1:
-            raise ValueError(f"{owner} would average scores with errors; use a formula or mean_rank")
+            raise ValueError(
+                f"{owner} would average scores with errors; use a formula or mean_rank"
+            )
         if board.combine != "formula":
             board.higher_is_better = board.combine == "mean" and directions.pop()
 

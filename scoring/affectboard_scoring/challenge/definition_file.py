@@ -1,12 +1,11 @@
 """Read challenge.toml, and say in its own terms what is wrong with it."""
 
-from collections.abc import Collection
-from typing import Any
-from ..contract.problems import quoted
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
-from ..contract.problems import Problem, Refusal, in_challenge_file
+from ..contract.problems import Problem, Refusal, in_challenge_file, quoted
 from ..contract.sections import read_section
 from ..tables.text import decode
 from .definition import ChallengeDefinition

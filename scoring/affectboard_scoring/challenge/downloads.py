@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..contract.problems import ChallengeError, Problem, listed
-from ..tables.unpack import is_litter
+from ..tables.members import is_litter
 from .definition import DownloadDefinition
 from .folder import Challenge
 from .participants_copy import participants_tables
@@ -55,11 +55,15 @@ def _media(challenge: Challenge) -> list[tuple[str, str | None, str, Path]]:
 
 
 def _path_in_folder(challenge: Challenge, file: Path) -> str:
-    root = max((root for root in challenge.roots if file.is_relative_to(root)), key=lambda r: len(r.parts))
+    root = max(
+        (root for root in challenge.roots if file.is_relative_to(root)), key=lambda r: len(r.parts)
+    )
     return file.relative_to(root).as_posix()
 
 
-def _apply(definition: DownloadDefinition, challenge: Challenge, found: dict[str, Download]) -> None:
+def _apply(
+    definition: DownloadDefinition, challenge: Challenge, found: dict[str, Download]
+) -> None:
     name = definition.name
     if (definition.path is None) != (name in found):
         cause = f"The download {name} " + ("is one of ours" if name in found else "has no path")

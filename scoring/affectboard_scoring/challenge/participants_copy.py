@@ -120,7 +120,9 @@ def _described(track: Track, splits: list[str]) -> TableCells:
         for name, cells in items.columns.items():
             if name not in track.item_list.id_columns:
                 hidden = withheld and name not in inputs
-                columns.setdefault(name, []).extend([None] * len(cells) if hidden else cells.to_pylist())
+                columns.setdefault(name, []).extend(
+                    [None] * len(cells) if hidden else cells.to_pylist()
+                )
     return dict(columns)
 
 

@@ -66,7 +66,9 @@ class TrackDefinition(KindDefinition, kw_only=True):
     def inherit(self, shared: DataDefinition) -> None:
         """From now on `data` is whole, and lists the columns that the track needs of each item."""
         if unknown := set(self.data.get("splits", ())) - {*shared.splits, *_ALWAYS_KNOWN}:
-            raise ValueError(f"the track {self.slug}: list {listed(unknown)} under [data.splits] too")
+            raise ValueError(
+                f"the track {self.slug}: list {listed(unknown)} under [data.splits] too"
+            )
         self.data = shared.as_table() | self.data
         self.data["splits"] = shared.splits | self.data.get("splits", {})
         own = self.data_definition
@@ -96,8 +98,12 @@ class TrackDefinition(KindDefinition, kw_only=True):
                 by_variable[name] = name
                 named = {"name": name, "title": f"{metric.title}, {part.slug}", "part": part.slug}
                 function = metric.function or metric.name
-                metrics.append(structs.replace(metric, **named, function=function, per_target=False))
-        return [self._formula_metric(self.formula, by_variable), *metrics] if self.formula else metrics
+                metrics.append(
+                    structs.replace(metric, **named, function=function, per_target=False)
+                )
+        return (
+            [self._formula_metric(self.formula, by_variable), *metrics] if self.formula else metrics
+        )
 
     def _formula_metric(self, formula: str, by_variable: dict[str, str]) -> MetricSpec:
         names = Formula(formula).names

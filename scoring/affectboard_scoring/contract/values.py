@@ -1,6 +1,5 @@
 """The types of the values in challenge.toml."""
 
-from .formula import Formula
 import math
 import re
 from collections import Counter
@@ -11,6 +10,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
+from .formula import Formula
 from .problems import listed
 
 LONGEST_TEXT = 200

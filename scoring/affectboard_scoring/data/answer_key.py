@@ -1,6 +1,5 @@
 """The labels of one track and split, with the groups that they are resampled by."""
 
-from ..tables.arrow import from_texts
 import hashlib
 import io
 import json
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..contract.arrays import Column, Floats, Ints, Mask
 from ..contract.problems import ChallengeError, Problem, listed, quoted
+from ..tables.arrow import from_texts
 
 _ARRAYS = ("values", "frames", "groups", "chosen")
 
@@ -80,6 +80,8 @@ class AnswerKey:
             # 0.1.0 drew for each track. Its running boards go on with those draws, and stay paired.
             plain["draws"] = f"{plain['track']}/{plain['split']}"
         plain["group_names"] = from_texts(plain["group_names"])
-        plain["attributes"] = {name: from_texts(cells) for name, cells in plain["attributes"].items()}
+        plain["attributes"] = {
+            name: from_texts(cells) for name, cells in plain["attributes"].items()
+        }
         plain |= {name: np.load(stream, allow_pickle=False) for name in _ARRAYS}
         return cls(**{attribute.name: plain[attribute.name] for attribute in fields(cls)})

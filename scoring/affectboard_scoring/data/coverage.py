@@ -1,10 +1,10 @@
 """Does a file hold the right items? Shared by tables of items and of recordings."""
 
-from ..tables.arrow import compute
 import numpy as np
 
 from ..contract.arrays import Column, Ints
 from ..contract.problems import EXAMPLES, Problem, counted, quoted
+from ..tables.arrow import compute
 from ..tables.ids import UNKNOWN
 from ..tables.names import fold
 from ..tables.sheet import Sheet, Table
@@ -76,7 +76,9 @@ def missing_ids(absent: Ints, ids: Column, word: str, mend: str) -> list[Problem
         return []
     cause = f"{counted(len(absent), f'{word} is', f'{word}s are')} missing"
     return [
-        Problem("missing_id", cause, mend, compute.take(ids, absent[:EXAMPLES]).to_pylist(), len(absent))
+        Problem(
+            "missing_id", cause, mend, compute.take(ids, absent[:EXAMPLES]).to_pylist(), len(absent)
+        )
     ]
 
 

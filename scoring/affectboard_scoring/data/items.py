@@ -1,6 +1,5 @@
 """A track's items, split by split. Scoring one split neither sorts nor checks the others."""
 
-from ..contract.splits import IGNORED
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ import pyarrow as pa
 
 from ..contract.arrays import Column, Ints
 from ..contract.problems import Problem, Refusal, counted, in_challenge_file, refuse_if_any
+from ..contract.splits import IGNORED
 from ..tables.arrow import compute, from_texts, in_one_piece, to_numpy
 from ..tables.cells import trimmed
 from ..tables.columns import missing_columns

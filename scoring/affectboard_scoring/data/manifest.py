@@ -1,12 +1,8 @@
 """All that a file is checked against. A manifest holds nothing from the test labels."""
 
-from dataclasses import field
-from ..tables.arrow import compute, from_texts, in_one_piece, to_numpy
-from ..tables.ids import UNKNOWN
-from .keys import index_of
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from ..contract.arrays import Column, Floats, Ints
-from ..tables.ids import IdIndex
+from ..tables.arrow import compute, from_texts, in_one_piece, to_numpy
+from ..tables.ids import UNKNOWN, IdIndex
+from ..tables.members import MEGABYTE
 from ..tables.sources import Limits
-from ..tables.unpack import MEGABYTE
+from .keys import index_of
 
 SMALLEST_SIZE_LIMIT = 64 * MEGABYTE
 _BYTES_PER_CELL = 64

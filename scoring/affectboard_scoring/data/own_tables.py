@@ -109,7 +109,9 @@ class OwnTable:
     @cached_property
     def _split_cells(self) -> tuple[Ints, list[str | None], list[str]]:
         """Each row's place among the distinct cells, and for each of those its split and text."""
-        encoded = in_one_piece(compute.dictionary_encode(self._split_column, null_encoding="encode"))
+        encoded = in_one_piece(
+            compute.dictionary_encode(self._split_column, null_encoding="encode")
+        )
         spellings = [text or "" for text in encoded.dictionary[:_MOST_SPELLINGS].to_pylist()]
         names = [self._splits.spelled(text) for text in spellings]
         codes = to_numpy(encoded.indices)

@@ -32,7 +32,9 @@ class Paths:
         first, *rest = map(re.escape, path.split(EACH_SPLIT))
         pattern = re.compile(f"{first}([^/]+)" + r"\1".join(rest))
         wildcard = "*".join(map(glob.escape, path.split(EACH_SPLIT)))
-        names = {one.relative_to(root).as_posix() for root in self.roots for one in root.glob(wildcard)}
+        names = {
+            one.relative_to(root).as_posix() for root in self.roots for one in root.glob(wildcard)
+        }
         found: dict[str | None, list[str]] = {}
         for name in sorted(names):
             match = pattern.fullmatch(name)

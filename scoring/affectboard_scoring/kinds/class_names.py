@@ -49,7 +49,9 @@ def classes_in(cells: Column) -> list[str]:
 def require_classes(targets: list[str], classes: list[str] | None) -> None:
     """One column of labels; and once they are known, a sensible number of classes."""
     if len(targets) != 1:
-        cause = f"A track of classes has one column of labels, but there are several: {listed(targets)}"
+        cause = (
+            f"A track of classes has one column of labels, but there are several: {listed(targets)}"
+        )
         fix = "Name the right one in the track's `targets`."
         raise Refusal(Problem("several_targets", cause, fix))
     if classes is not None and not 2 <= len(classes) <= MOST_CLASSES:

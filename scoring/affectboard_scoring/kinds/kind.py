@@ -2,27 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
-import numpy as np
-import pyarrow as pa
-
-from ..contract.arrays import Column, Floats
+from ..contract.arrays import Floats
 from ..contract.problems import Problem, Refusal
 from ..contract.report import AnyFigure
 from ..contract.sections import Section
 from ..contract.values import Seconds, SomeNames, Text, lowered
 from ..data.labels import LabelSource
-from ..data.manifest import Manifest
 from ..layouts.clock import SECONDS, Clock
 from ..layouts.frame_tables import FrameTables
 from ..layouts.item_table import ItemTable
 from ..layouts.layout import Layout, TableCells
 from ..tables.cells import Cells
-from ..tables.sources import Source
-from ..tables.unpack import Member
 from .not_rated import without_codes
 
 Ranges = list[tuple[float, float]]

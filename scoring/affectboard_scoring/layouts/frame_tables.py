@@ -9,7 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from ..contract.arrays import Column, Floats
-from ..contract.problems import EXAMPLES, ChallengeError, Problem, Refusal, in_challenge_file, refuse_if_any
+from ..contract.problems import (
+    EXAMPLES,
+    ChallengeError,
+    Problem,
+    Refusal,
+    in_challenge_file,
+    refuse_if_any,
+)
 from ..contract.splits import TRAIN
 from ..data.coverage import foreign_ids, other_track, unknown_ids
 from ..data.items import ItemList, Items
@@ -20,10 +27,10 @@ from ..data.paths import EACH_SPLIT
 from ..tables.arrow import compute, from_texts, in_one_piece, to_numpy
 from ..tables.cells import holds_numbers, trimmed
 from ..tables.columns import find_columns, find_id_column
+from ..tables.members import Member, could_be_table
 from ..tables.names import fold
 from ..tables.sheet import Sheet
 from ..tables.sources import OWN_FILES, Source, files_in, open_sheet
-from ..tables.unpack import Member, could_be_table
 from ..tables.writing import csv_text
 from .clock import SECONDS, Clock
 from .layout import Codec, Layout, TableCells
@@ -69,7 +76,10 @@ class FrameTables(Layout):
         return [name for name in rated if rated[name]] or list(rated)
 
     def training_cells(self, source: LabelSource, column: str) -> Column:
-        if EACH_SPLIT not in source.path and source.items.tables.paths.locate(source.path).is_file():
+        if (
+            EACH_SPLIT not in source.path
+            and source.items.tables.paths.locate(source.path).is_file()
+        ):
             cause = "The classes cannot be told from the training frames alone"
             raise Refusal(Problem("class_count", cause, "List them in the track's `classes`."))
         chunks = []
@@ -80,7 +90,9 @@ class FrameTables(Layout):
 
     def _label_reader(self, source: LabelSource, wanted: list[str]) -> TraceReader:
         items = source.items
-        return TraceReader(self.codec, self.clock, items.id_columns[0], items.data.other_names, wanted)
+        return TraceReader(
+            self.codec, self.clock, items.id_columns[0], items.data.other_names, wanted
+        )
 
     def _label_sheets(self, source: LabelSource, split: str, wanted: list[str]) -> list[Sheet]:
         """Without the files that are called after a recording of another split."""
@@ -150,7 +162,9 @@ class FrameTables(Layout):
             if not own:
                 continue
             if as_avec:
-                lines = (";".join("" if cell is None else repr(cell) for cell in row) for row in own)
+                lines = (
+                    ";".join("" if cell is None else repr(cell) for cell in row) for row in own
+                )
                 text = "".join(f"'{name}';{line}\n" for line in lines)
             else:
                 header = ["name", self.clock.column_names[0], *columns]
@@ -214,7 +228,9 @@ class _RecordingsInFiles(ItemList):
 
     def _names_in(self, path: Path) -> list[str]:
         if path.is_dir():
-            inside = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+            inside = (
+                file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()
+            )
             return [Path(name.removesuffix(".gz")).stem for name in inside if could_be_table(name)]
         with in_challenge_file(path.name):
             sheet = open_sheet(path, [*self.id_columns, *NAME_ALIASES], 1)

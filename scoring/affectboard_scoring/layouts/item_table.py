@@ -19,10 +19,10 @@ from ..tables.arrow import compute, from_texts
 from ..tables.cells import Cells, holds_numbers
 from ..tables.columns import find_columns, missing_columns
 from ..tables.ids import ID_ALIASES, UNKNOWN
+from ..tables.members import Member
 from ..tables.names import fold
 from ..tables.sheet import Sheet, Table
 from ..tables.sources import Source, one_sheet, open_sheets
-from ..tables.unpack import Member
 from ..tables.writing import csv_text
 from .layout import Codec, Layout, TableCells, split_by_type
 from .predicted_columns import PREDICTED, predicted_columns

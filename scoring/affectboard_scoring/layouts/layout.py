@@ -10,8 +10,8 @@ from ..data.labels import Labels, LabelSource
 from ..data.manifest import Manifest
 from ..data.own_tables import OwnTables
 from ..tables.cells import Cells
+from ..tables.members import Member
 from ..tables.sources import Source
-from ..tables.unpack import Member
 
 TableCells = dict[str, Sequence[object]]  # by column
 
@@ -60,7 +60,9 @@ class Layout(ABC):
         """One split's, in the order of its items."""
 
     @abstractmethod
-    def label_files(self, path: str, ids: Column, leading: TableCells, labels: Labels) -> dict[str, str]:
+    def label_files(
+        self, path: str, ids: Column, leading: TableCells, labels: Labels
+    ) -> dict[str, str]:
         """Texts by path. `leading` has what a table of these items starts with."""
 
     @abstractmethod
@@ -76,7 +78,9 @@ class Layout(ABC):
         """Those of an archive's files that look like this track's."""
 
 
-def split_by_type(codec: Codec, positions: dict[str, int], labels: bool) -> tuple[list[int], list[int]]:
+def split_by_type(
+    codec: Codec, positions: dict[str, int], labels: bool
+) -> tuple[list[int], list[int]]:
     """The positions to parse as text, and those to parse as numbers."""
     numeric = codec.columns(labels)
     texts = [position for name, position in positions.items() if not numeric[name]]

@@ -28,7 +28,9 @@ class TimeGrid:
 
     def times(self) -> Floats:
         frame = np.arange(self.frames.sum()) - np.repeat(self.offsets, self.frames)
-        return np.round(np.repeat(self.starts, self.frames) + frame * np.repeat(self.steps, self.frames), 6)
+        return np.round(
+            np.repeat(self.starts, self.frames) + frame * np.repeat(self.steps, self.frames), 6
+        )
 
     def fill(self, traces: list[Trace], targets: list[str], problems: list[Problem]) -> Floats:
         """Targets by frames. Rows of other recordings, or without a time, are the caller's to report."""

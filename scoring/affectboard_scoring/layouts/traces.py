@@ -19,11 +19,11 @@ from ..tables.arrow import compute, from_numpy, from_texts, to_numpy
 from ..tables.cells import Cells
 from ..tables.columns import find_columns, find_id_column, missing_columns
 from ..tables.ids import ID_ALIASES
+from ..tables.members import Member
 from ..tables.names import fold, match_names
 from ..tables.sheet import Sheet, Table
 from ..tables.sources import Limits, Source, files_in, open_sheets
 from ..tables.text import as_utf8
-from ..tables.unpack import Member
 from .clock import ROWS, Clock
 from .layout import Codec, split_by_type
 from .predicted_columns import predicted_columns
@@ -159,7 +159,7 @@ class TraceReader:
         found = find_columns(sheet, self.wanted, problems)
         if in_folder and not found:
             value = find_columns(sheet, ["value", "prediction", "label"], problems)
-            found = {in_folder: position for position in list(value.values())[:1]}
+            found = {in_folder: next(iter(value.values()))} if value else {}
         if self.manifest:
             found = predicted_columns(sheet, found, self.manifest, problems, in_folder)
         name, time = self._name_and_time(sheet, problems)
@@ -172,7 +172,9 @@ class TraceReader:
         refuse_if_any(problems)
         return _Columns(name, time, tuple(found.items()))
 
-    def _name_and_time(self, sheet: Sheet, problems: list[Problem]) -> tuple[int | None, int | None]:
+    def _name_and_time(
+        self, sheet: Sheet, problems: list[Problem]
+    ) -> tuple[int | None, int | None]:
         time = next(iter(find_columns(sheet, self.clock.column_names, problems).values()), None)
         if time is None and self.clock.counts_frames:
             for position, cell in enumerate(sheet.first_row):
@@ -207,7 +209,9 @@ def _add_names_and_times(table: Table, sheet: Sheet, columns: _Columns, clock: C
     """Where the file has no such column, make it up from its name, its order or its images."""
     rows = len(table.columns[columns.values[0][1]])
     if columns.name == _FROM_FILE_NAME:
-        table.columns[columns.name] = pa.repeat(from_texts([PurePosixPath(sheet.name).stem])[0], rows)
+        table.columns[columns.name] = pa.repeat(
+            from_texts([PurePosixPath(sheet.name).stem])[0], rows
+        )
     if columns.time == _FROM_ORDER:
         table.columns[columns.time] = from_numpy(np.arange(rows, dtype=float) + clock.first_frame)
     if columns.time == _FROM_IMAGE:

@@ -1,14 +1,14 @@
 """How often the predicted class is right. A class is its place in the track's list."""
 
 from functools import partial
-from ..contract.arrays import Ints
-from .yes_or_no import MACRO_F1, MICRO_F1, WEIGHTED_F1, weighted_mean_f1
+
 import numpy as np
 
-from ..contract.arrays import Floats
+from ..contract.arrays import Floats, Ints
 from .metric import CLASSES, Metric
 from .pairs import Pairs
 from .sums import ClassCount, ClassCounts, Sums, one
+from .yes_or_no import MACRO_F1, MICRO_F1, WEIGHTED_F1, weighted_mean_f1
 
 
 def uar(labels: Floats, predictions: Floats, weights: Floats) -> float:
@@ -101,7 +101,9 @@ METRICS = (
     _share("uar", "UAR", uar, fast=_FAST_UAR, free=True),
     _share("accuracy", "Accuracy", accuracy, fast=_FAST_ACCURACY, free=True),
     _share("macro_f1", "Macro-F1", macro_f1, fast=_FAST_MACRO_F1, free=True, variants=[MACRO_F1]),
-    _share("weighted_f1", "Weighted F1", weighted_f1, fast=_FAST_WEIGHTED_F1, variants=[WEIGHTED_F1]),
+    _share(
+        "weighted_f1", "Weighted F1", weighted_f1, fast=_FAST_WEIGHTED_F1, variants=[WEIGHTED_F1]
+    ),
     # With one class per item, every miss is also a false alarm, so this is the accuracy.
     _share("micro_f1", "Micro-F1", accuracy, fast=_FAST_ACCURACY, variants=[MICRO_F1]),
 )

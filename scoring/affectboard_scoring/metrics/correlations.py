@@ -5,7 +5,7 @@ import numpy as np
 from ..contract.arrays import Floats
 from .metric import ORDERED_CLASSES, Metric
 from .moments import Centred, Moments, centred, centred_label, centred_labels, weighted_moments
-from .pairs import Pairs, Truth
+from .pairs import Pairs
 from .sums import Sums, one
 
 

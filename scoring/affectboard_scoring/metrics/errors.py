@@ -1,6 +1,7 @@
 """How far predicted numbers lie from the labels."""
 
 from functools import partial
+
 import numpy as np
 
 from ..contract.arrays import Floats

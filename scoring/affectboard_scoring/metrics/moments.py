@@ -1,11 +1,11 @@
 """Means, variances and covariances that keep their digits at any offset and scale."""
 
-from .pairs import Pairs, Truth
 from typing import NamedTuple
 
 import numpy as np
 
 from ..contract.arrays import Floats
+from .pairs import Pairs, Truth
 
 _SMALLEST_VARIANCE = 1e-290  # below this, the squares that it is made of have lost their digits
 

@@ -21,11 +21,13 @@ def log_loss(labels: Floats, predictions: Floats, weights: Floats) -> float:
 
 
 def _surprise(labels: Floats, predictions: Floats) -> Floats:
-    if labels.ndim == 2:  # one column for each class
-        of_truth = (labels * predictions).sum(axis=1)
-    else:
-        of_truth = np.where(labels == 1, predictions, 1 - predictions)
-    return -np.log(np.clip(of_truth, _SMALLEST, 1 - _SMALLEST))
+    if labels.ndim == 1:
+        return _surprise_at(np.where(labels == 1, predictions, 1 - predictions))
+    return _surprise_at((labels * predictions).sum(axis=1))  # one column for each class
+
+
+def _surprise_at(probabilities: Floats) -> Floats:
+    return -np.log(np.clip(probabilities, _SMALLEST, 1 - _SMALLEST))
 
 
 _FAST = Sums(

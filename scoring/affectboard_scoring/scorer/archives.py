@@ -10,8 +10,8 @@ from fnmatch import fnmatch
 from ..contract.problems import Refusal
 from ..data.manifest import Manifest
 from ..kinds import kind_of
+from ..tables.members import Member
 from ..tables.sources import Limits, Source, files_in
-from ..tables.unpack import Member
 
 
 @dataclass

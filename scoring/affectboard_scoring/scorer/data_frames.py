@@ -32,5 +32,7 @@ def _frame(figure: AnyFigure) -> pd.DataFrame:
         counts[figure.rows, figure.columns] = figure.counts
         labels, guesses = (pd.Index(figure.names, name=name) for name in ("label", "prediction"))
         return pd.DataFrame(counts, index=labels, columns=guesses)
-    points = [(line.name, x, y) for line in figure.lines for x, y in zip(line.x, line.y, strict=True)]
+    points = [
+        (line.name, x, y) for line in figure.lines for x, y in zip(line.x, line.y, strict=True)
+    ]
     return pd.DataFrame(points, columns=["name", figure.x_title, figure.y_title])

@@ -1,9 +1,9 @@
 """A report as the library hands it out. A value is None where its metric is undefined."""
 
-import msgspec
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 
 from ..contract.arrays import Floats

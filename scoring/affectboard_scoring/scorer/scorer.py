@@ -1,6 +1,5 @@
 """Score checked predictions against an answer key."""
 
-from ..tables.arrow import compute, to_numpy
 import math
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -18,6 +17,7 @@ from ..kinds import make_kind
 from ..metrics.pairs import Pairs, Truth
 from ..resampling.draws import RESAMPLES, Draws
 from ..resampling.statistics import percentile_interval
+from ..tables.arrow import compute, to_numpy
 from .measures import EACH_ITEM, Measure, View, free_metrics, measure_for
 
 
@@ -138,7 +138,9 @@ class Scorer:
         codes = {name: np.repeat(self._item_codes(name), lengths) for name in wanted}
         classes, truths = view.class_count(self.kind), []
         for column in view.columns(self.kind, self.key.values, labels=True):
-            truth = Truth(column.take(self._rows, axis=0), groups, self.draws.groups, classes, codes)
+            truth = Truth(
+                column.take(self._rows, axis=0), groups, self.draws.groups, classes, codes
+            )
             missing = np.isnan(truth.labels).reshape(len(groups), -1).all(axis=1)
             if missing.any():
                 truths.append((self._rows[~missing], truth.only(np.flatnonzero(~missing))))

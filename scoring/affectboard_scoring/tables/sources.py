@@ -19,7 +19,9 @@ from .unpack import unpack
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = Union[str, "os.PathLike[str]", bytes, IO[bytes], IO[str], "pd.DataFrame"]
+Source: TypeAlias = Union[
+    str, "os.PathLike[str]", bytes, IO[bytes], IO[str], "pd.DataFrame", list[Member]
+]
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,11 @@ def open_sheet(
 ) -> Sheet:
     """The one table in `source`. Its header is the line that has `enough` of `names`."""
     # A new upload must leave no doubt. A stored one may date from when only text was read.
-    sheets = open_sheets(source, names, enough, limits, text_first=not limits.strict)
+    return one_sheet(open_sheets(source, names, enough, limits, text_first=not limits.strict))
+
+
+def one_sheet(sheets: list[Sheet]) -> Sheet:
+    """The only one, or a `Refusal` that names them all."""
     if len(sheets) > 1:
         candidates = listed((sheet.name for sheet in sheets), 10)
         cause = f"There are {len(sheets):,} files that could be the table: {candidates}"
@@ -63,7 +69,7 @@ def open_sheets(
     """
     if hasattr(source, "iloc"):
         return [FrameSheet(cast("pd.DataFrame", source))]
-    files = _files(source, limits)
+    files = files_in(source, limits)
     texts = [file for file in files if file.form == "text"]
     if text_first and 0 < len(texts) < len(files):
         if not all(map(_is_txt, texts)):
@@ -138,9 +144,12 @@ def _require_one_sheet_each(tables: list[Member]) -> None:
             raise Refusal(Problem("several_sheets", cause, mend, count=len(several)))
 
 
-def _files(source: Source, limits: Limits) -> list[Member]:
+def files_in(source: Source, limits: Limits) -> list[Member]:
+    """The files in `source` that could be tables, unpacked."""
     limit = limits.size
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, list) and all(isinstance(file, Member) for file in source):
+        files = source
+    elif isinstance(source, str | os.PathLike):
         files = _files_at(Path(source), limit)
     elif not isinstance(source, bytes) and not hasattr(source, "read"):
         given = type(source).__name__

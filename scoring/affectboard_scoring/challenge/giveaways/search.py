@@ -1,22 +1,20 @@
 """Try each clue as a participant would: guess a test label from other speakers' items."""
 
-from .guessing import guess_from_neighbour, guess_from_others, refuse_if_plain, sample_of
-from itertools import islice
-from ...contract.splits import UNLABELLED
-from ...data.items import ItemList
-from ...data.labels import Labels
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from ...contract.arrays import Column, Floats, Ints, Mask
-from ...contract.problems import EXAMPLES, ChallengeError, Problem
-from ...contract.splits import TEST
+from ...contract.arrays import Floats, Ints
+from ...contract.splits import UNLABELLED
+from ...data.items import ItemList
+from ...data.labels import Labels
 from ..folder import Challenge
 from ..track import Track
 from .clues import ORDER, Clue, cycle_clues, file_clues, id_clues
+from .guessing import guess_from_neighbour, guess_from_others, refuse_if_plain, sample_of
 
 _MOST_ITEMS = 600  # of the test split, and of the others; a plain code shows in far fewer
 _MOST_QUESTIONS = 60  # for each track
@@ -118,5 +116,3 @@ def _row_questions(track: Track, labels: Labels) -> Iterator[tuple[str, Floats]]
         uses = np.bincount(values[~np.isnan(values)].astype(int))
         for code in np.argsort(-uses, kind="stable"):
             yield classes[code], np.where(np.isnan(values), np.nan, values == code)
-
-

@@ -27,7 +27,9 @@ class ClassOptions(Options, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (self.ordered or self.first_class_number is not None or self.positive) and not self.classes:
+        if (
+            self.ordered or self.first_class_number is not None or self.positive
+        ) and not self.classes:
             raise ValueError("ordered, first_class_number and positive need the list of classes")
         if self.positive and self.positive not in (self.classes or []):
             raise ValueError(f"positive is {self.positive}, which is none of the classes")

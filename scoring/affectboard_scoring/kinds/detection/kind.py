@@ -9,7 +9,6 @@ from ...contract.arrays import Floats
 from ...contract.problems import Problem
 from ...contract.report import AnyFigure
 from ...contract.values import Names, SomeNames
-from ...data.labels import LabelSource
 from ...layouts.layout import TableCells
 from ...metrics import CLASS_PROBABILITIES, CLASSES, NUMBERS, PROBABILITIES, SCORES
 from ...tables.cells import Cells, Fault

@@ -30,7 +30,9 @@ class PartDefinition(KindDefinition, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.kind == Parts.name or set(self.options) & set(Options.__struct_fields__) - {"not_rated"}:
+        if self.kind == Parts.name or set(self.options) & set(Options.__struct_fields__) - {
+            "not_rated"
+        }:
             raise ValueError("a part takes neither parts nor keys of time; put those on the track")
 
 
