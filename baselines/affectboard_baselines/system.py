@@ -1,5 +1,6 @@
 """A system as it is listed and described. Importing this loads none of the code that trains."""
 
+from affectboard_scoring.contract.spec import TrackSpec
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -37,12 +38,20 @@ class System:
 
     def suits(self, track: "Track") -> bool:
         """Whether it can be trained on the track."""
-        return self.fits(track.kind.name, list(track.corpus.media))
+        return self.fits(track.spec, list(track.media))
 
-    def fits(self, kind: str, media: Collection[str]) -> bool:
-        """Whether it can be trained on a track of this kind that has these media."""
+    def fits(self, spec: TrackSpec, media: Collection[str]) -> bool:
+        """Whether it can be trained on such a track with these media."""
         has_media = not self.media or any(name in media for name in self.media)
-        return kind in self.kinds and has_media
+        return spec.kind in self.kinds and has_media and _has_plain_rows(spec)
+
+
+def _has_plain_rows(spec: TrackSpec) -> bool:
+    """A system learns one row for each item, or on a continuous track one for each fixed step."""
+    timing = {name: spec.options.get(name) for name in ("step", "rate", "time")}
+    if spec.kind != "continuous":
+        return not any(timing.values())
+    return not timing["rate"] and timing["time"] not in ("frames", "rows")
 
 
 def options_for(systems: Sequence[System], assignments: Sequence[str], **flags: Any) -> Options:

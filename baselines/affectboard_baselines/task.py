@@ -13,7 +13,7 @@ from affectboard_scoring import Predictions, Problem, Refusal, Track
 from affectboard_scoring.contract.arrays import Floats, Ints, Mask
 from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.spec import MetricSpec
-from affectboard_scoring.contract.splits import TEST, TRAIN, VALIDATION
+from affectboard_scoring.contract.splits import TRAIN, UNLABELLED, VALIDATION
 from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.scorer.scorer import Scorer
 from affectboard_scoring.tables.ids import UNKNOWN
@@ -43,7 +43,7 @@ class Judge:
         """Of predictions as targets by rows. None if it is undefined."""
         if not np.isfinite(values).all():
             return None
-        return self.scorer.report(np.asarray(values, np.float64)).score
+        return self.scorer.score(np.asarray(values, np.float64))
 
     def correlation(self, values: Floats) -> float:
         """Pearson's, or 0 where that is undefined."""
@@ -73,17 +73,16 @@ class Task:
     def __init__(self, track: Track) -> None:
         labels, items = track.labels, track.items
         self.kind = track.kind.name
-        self.step, self.label_range = labels.step, track.kind.label_range
-        self.targets, self.classes = labels.targets, labels.classes
+        self.step: float | None = track.kind.options.step
+        self.label_range: tuple[float, float] | None = getattr(track.kind.options, "range", None)
+        self.targets, self.classes = track.kind.targets, track.kind.classes
         self.ids: list[str] = items.ids.to_pylist()
         self.slices = items.slices
         self.frames, self.starts = labels.frames, labels.starts
         # Targets by rows; NaN where there is no label.
         self.training = labels.of(items.slices[TRAIN]).copy()
         self.judge = Judge(track.scorer(VALIDATION))
-        self.predicted_splits = [
-            split for split in (VALIDATION, TEST) if self.ids[self.slices[split]]
-        ]
+        self.predicted_splits = [split for split in track.splits if split not in (TRAIN, UNLABELLED)]
         unlabelled = np.isnan(self.training).all(axis=1)
         if unlabelled.any():
             names = listed(self.targets[place] for place in np.flatnonzero(unlabelled))
@@ -99,7 +98,7 @@ class Task:
         """Changes with the items, the labels that a system sees, and how they are judged."""
         apart = self.judge.scorer.kind.scores_items_apart
         rules = [self.kind, self.judge.metric.name, self.label_range, self.step, apart]
-        ends = [part.stop for part in self.slices.values()]
+        ends = [part.stop for split, part in self.slices.items() if split != UNLABELLED]
         # One value for a missing label, whichever of NaN's bit patterns it had.
         labels = [
             np.nan_to_num(values + 0.0, nan=np.inf).tobytes()
@@ -111,22 +110,22 @@ class Task:
 
 def id_column(track: Track) -> str:
     """The name of the column that holds the items' ids."""
-    return track.corpus.items.id_column
+    return track.items.id_column
 
 
 def media_folders(track: Track) -> Mapping[str, object]:
     """Where the track's media lie, by their names, such as "audio"."""
-    return track.corpus.media
+    return track.media
 
 
 def media_files(track: Track, medium: str) -> list[Path | None]:
     """Each item's file, or None where it has none."""
-    return track.corpus.media_files(medium)
+    return track.media_files(medium)
 
 
 def frames_of(track: Track, names: Sequence[str]) -> tuple[Mask, Ints, Floats]:
     """Which of these recordings the track has, and for those their frames and starting times."""
-    places = track.corpus.items.index.locate(pa.array(names))
+    places = track.items.index.locate(pa.array(names))
     known = places != UNKNOWN
     return known, track.labels.frames[places[known]], track.labels.starts[places[known]]
 

@@ -1,6 +1,6 @@
 """Print a report's figures. Long ones are cut; `--json` has them whole."""
 
-from affectboard_scoring.contract.report import AnyFigure, Matrix, Table
+from affectboard_scoring.contract.report import AnyFigure, Curves, Matrix, Table
 from affectboard_scoring.contract.rounding import score_text
 
 from .output import print_table, say
@@ -9,6 +9,8 @@ _MOST_ROWS = 30
 
 
 def print_figure(figure: AnyFigure) -> None:
+    if isinstance(figure, Curves):
+        return  # only `--json` and the site give them
     say(f"\n{figure.title}")
     if isinstance(figure, Table):
         _print_table(figure)

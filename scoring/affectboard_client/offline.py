@@ -89,13 +89,17 @@ def _print_result(result: "Result", attribute: str) -> None:
     headline = f"{title} {score_text(result.score)} on the {result.split} split"
     say(f"{headline} (95% interval: {interval_text(result.interval)})")
     say(f"{result.items:,} items; the interval resamples {result.groups:,} ({result.resampled})\n")
-    rows = [
-        [target, *(score_text(metric.by_target[place]) for metric in report.metrics)]
-        for place, target in enumerate(report.targets)
-    ]
-    if len(rows) > 1:
-        rows.append(["Mean", *(score_text(metric.value) for metric in report.metrics)])
-    print_table(["Target", *(metric.title for metric in report.metrics)], rows)
+    by_target = [metric for metric in report.metrics if metric.by_target]
+    if by_target:
+        rows = [
+            [target, *(score_text(metric.by_target[place]) for metric in by_target)]
+            for place, target in enumerate(report.targets)
+        ]
+        if len(rows) > 1:
+            rows.append(["Mean", *(score_text(metric.value) for metric in by_target)])
+        print_table(["Target", *(metric.title for metric in by_target)], rows)
+    if whole := [metric for metric in report.metrics if not metric.by_target]:
+        print_table(["Metric", "Score"], [[one.title, score_text(one.value)] for one in whole])
     for figure in report.figures:
         print_figure(figure)
     if result.breakdown:

@@ -1,3 +1,4 @@
+from ..challenges.releases import files_for
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -116,16 +117,21 @@ def _url(request: HttpRequest, name: str, /, **path: object) -> str:
 def list_files(request: SignedInRequest, slug: str) -> Any:
     """The archives of the participants' copy.
 
-    Unpacked into one place, they make one challenge folder.
+    Unpacked into one place, they make one challenge folder. Those under `waiting` are not
+    released to participants yet.
     """
     challenge = find_challenge(request.user, slug)
     licences.require_data_access(request.user, challenge)
-    files = DataFile.objects.filter(labels=challenge.labels_id or 0)
+    files, waiting = files_for(request.user, challenge)
     return {
         "files": [
             vars(file) | {"url": _url(request, "get_file", slug=slug, name=file.name)}
             for file in files
-        ]
+        ],
+        "waiting": [
+            {"name": one.file.name, "phase": one.phase and one.phase.slug, "when": one.when}
+            for one in waiting
+        ],
     }
 
 

@@ -40,6 +40,7 @@ def _team(team: Team) -> dict[str, Any]:
             }
             for phase in team.challenge.phases.all()
             for track in tracks
+            if phase.has(track.slug)
         ],
         "ledger": ledger.lines(),
     }

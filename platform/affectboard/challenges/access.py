@@ -64,6 +64,29 @@ def named_phase(phases: Sequence[Phase], slug: str) -> Phase:
     return _named(phases, slug, "phase")
 
 
+def phases_of(track: Track) -> list[Phase]:
+    """Those that have the track; `Missing` if none does."""
+    phases = [phase for phase in track.challenge.phases.all() if phase.has(track.slug)]
+    if not phases:
+        raise Missing(f"No phase has the track “{track.title}” yet.")
+    return phases
+
+
+def phase_for(
+    track: Track,
+    slug: str = "",
+    at: datetime | None = None,
+    extensions: dict[int, datetime] | None = None,
+) -> Phase:
+    """The named phase, or else the track's current one."""
+    if not slug:
+        return current_phase(phases_of(track), at, extensions)
+    phase = named_phase(list(track.challenge.phases.all()), slug)
+    if not phase.has(track.slug):
+        raise Missing(f"The phase “{phase.title}” does not have the track “{track.title}”.")
+    return phase
+
+
 def current_phase(
     phases: Sequence[Phase],
     at: datetime | None = None,
@@ -77,17 +100,17 @@ def current_phase(
     states = {phase: phase.state(at, (extensions or {}).get(phase.pk)) for phase in phases}
     if open_now := [phase for phase in phases if states[phase] == "open"]:
         return min(
-            open_now, key=lambda phase: (phase.split != Phase.Split.TEST, phase.post_challenge)
+            open_now, key=lambda phase: (not phase.on_test_set, phase.post_challenge)
         )
     if past := [phase for phase in phases if states[phase] != "upcoming"]:
-        return max(past, key=lambda phase: (phase.split == Phase.Split.TEST, phase.closes or at))
+        return max(past, key=lambda phase: (phase.on_test_set, phase.closes or at))
     return min(phases, key=lambda phase: phase.opens or at)
 
 
 def board_phase(phases: Sequence[Phase], slug: str) -> Phase:
     """The phase whose board to show. Once results are out, they are what visitors come for."""
     tests = [
-        phase for phase in phases if phase.split == Phase.Split.TEST and not phase.post_challenge
+        phase for phase in phases if phase.on_test_set and not phase.post_challenge
     ]
     begun = [phase for phase in tests if phase.state() != "upcoming"]
     return named_phase(phases, slug) if slug else current_phase(begun or phases)

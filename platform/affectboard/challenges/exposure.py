@@ -25,20 +25,21 @@ from .visibility import visibility_of
 
 Read = Callable[[str], bytes]  # a stored file by its name; a preview has stored none yet
 _BEATS_BASELINE_BITS = 1
+_DOUBLE_BITS = 53  # all that a floating-point number holds
 
 
 @dataclass(frozen=True)
 class _WithheldLabels:
-    """The test labels of one track."""
+    """Those of one track and split."""
 
     count: int
     bits_per_label: float
-    spans: list[float]  # how far the labels can move each of the track's metrics
+    spans: list[float | None]  # how far the labels can move each metric; None for no bound
     targets: int
 
     def entry_bits(self, detail: Detail) -> float:
-        def bits(span: float, decimals: int) -> float:
-            return math.log2(span * 10**decimals + 2)
+        def bits(span: float | None, decimals: int) -> float:
+            return _DOUBLE_BITS if span is None else math.log2(span * 10**decimals + 2)
 
         ranking, *others = self.spans
         total = bits(ranking, PLACES) + _BEATS_BASELINE_BITS
@@ -53,26 +54,26 @@ def _entropy(shares: Floats) -> float:
     return float(-(shares * np.log2(shares)).sum())
 
 
-@cached(LRUCache(maxsize=256), key=lambda spec, read: repr(spec), lock=threading.Lock())
-def _withheld_labels(spec: StoredTrack, read: Read) -> _WithheldLabels:
-    key = AnswerKey.from_bytes(read(spec.splits["test"].key))
+@cached(LRUCache(maxsize=256), key=lambda spec, split, read: (repr(spec), split), lock=threading.Lock())
+def _withheld_labels(spec: StoredTrack, split: str, read: Read) -> _WithheldLabels:
+    key = AnswerKey.from_bytes(read(spec.splits[split].key))
     values = key.values[:, ~np.isnan(key.values).all(axis=0)]
     # A rating counts as known once it is known to be high or low.
-    coarse = values if key.classes else np.packbits(values > np.nanmean(values, 1)[:, None], 0)
+    coarse = values if key.classes and len(values) == 1 else np.packbits(values > np.nanmean(values, 1)[:, None], 0)
     _, labels, uses = np.unique(coarse, axis=1, return_inverse=True, return_counts=True)
     bits = _entropy(uses / uses.sum())
     # Labels that seldom change, as from frame to frame, are learned by finding the changes.
     changing = float((np.diff(labels.ravel(), prepend=-1) != 0).mean())
     bits = min(bits, _entropy(np.array([changing, 1 - changing])) + changing * bits)
     width = float(np.nanmax(values) - np.nanmin(values))
-    spans = [metric.span or width for metric in spec.metrics]
+    spans = [width if metric.in_label_units else metric.span for metric in spec.metrics]
     return _WithheldLabels(values.shape[1], bits, spans, len(key.targets))
 
 
 def _phase_bits(phase: Phase, tracks: list[_WithheldLabels]) -> float:
     seen = visibility_of(phase, organizer=False)
     parts = len(seen.own_parts)
-    if not parts:
+    if not parts or not tracks:
         return 0
     if phase.cap is None:
         return math.inf
@@ -88,17 +89,24 @@ def most_revealed(
     challenge: Challenge, phases: list[Phase], read: Read = storage.read
 ) -> tuple[int, int]:
     """At most how many labels, and of how many. One track's scores may tell another's labels."""
-    tracks = [
-        _withheld_labels(spec, read)
-        for spec in (challenge.labels.specs.values() if challenge.labels else [])
-        if "test" in spec.splits
-    ]
-    if not tracks:
-        return 0, 0
-    count = max(track.count for track in tracks)
-    bits = sum(_phase_bits(phase, tracks) for phase in phases if phase.withholds_labels)
-    cheapest = max(min(track.bits_per_label for track in tracks), 1e-9)
-    return math.ceil(min(bits / cheapest, count)), count
+    specs = challenge.labels.specs if challenge.labels else {}
+    revealed = count = 0
+    for split in {phase.split for phase in phases if phase.withholds_labels}:
+        tracks = {
+            slug: _withheld_labels(spec, split, read)
+            for slug, spec in specs.items()
+            if split in spec.splits
+        }
+        bits = sum(
+            _phase_bits(phase, [track for slug, track in tracks.items() if phase.has(slug)])
+            for phase in phases
+            if phase.split == split
+        )
+        most = max((track.count for track in tracks.values()), default=0)
+        cheapest = min((track.bits_per_label for track in tracks.values()), default=0)
+        revealed += math.ceil(min(bits / max(cheapest, 1e-9), most))
+        count += most
+    return revealed, count
 
 
 def exposure(challenge: Challenge, read: Read = storage.read) -> str:

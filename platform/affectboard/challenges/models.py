@@ -1,3 +1,4 @@
+from affectboard_scoring.contract.splits import TEST, VALIDATION
 import secrets
 from datetime import datetime
 from functools import cached_property
@@ -36,6 +37,7 @@ class Challenge(models.Model):
     # As last read from the folder; a difference is a console edit.
     loaded = models.JSONField(default=dict)
     secret = models.CharField(max_length=40, default=new_secret)
+    boards = models.JSONField(default=list)  # those that combine tracks, as the folder defines them
     # Grows whenever a cached page could be out of date.
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
@@ -73,6 +75,11 @@ class LabelVersion(models.Model):
         """By the track's slug."""
         return msgspec.convert(self.tracks, dict[str, StoredTrack])
 
+    def withholds(self, split: str) -> bool:
+        """Whether participants lack that split's labels."""
+        found = [spec.splits[split] for spec in self.specs.values() if split in spec.splits]
+        return all(one.withheld for one in found)
+
     @property
     def title(self) -> str:
         return f"version {self.number}{', with new metrics' if self.same_labels else ''}"
@@ -86,6 +93,10 @@ class DataFile(models.Model):
     stored = models.CharField(max_length=300)
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField(max_length=64)
+    # It is handed out once a phase on this split has opened, or once this phase has.
+    waits_for_split = models.CharField(max_length=50, blank=True)
+    waits_for_phase = models.CharField(max_length=50, blank=True)
+    extra = models.BooleanField(default=False)  # the organizer's own files, which no track reads
 
     class Meta:
         ordering = ["pk"]
@@ -110,10 +121,6 @@ class Track(models.Model):
 
 
 class Phase(models.Model):
-    class Split(models.TextChoices):
-        VALIDATION = "validation"
-        TEST = "test"
-
     class CapScope(models.TextChoices):
         TRACK = "track", "Each track on its own"
         CHALLENGE = "challenge", "All tracks together"
@@ -132,7 +139,9 @@ class Phase(models.Model):
     slug = models.SlugField()
     title = models.CharField(max_length=200)
     position = models.PositiveIntegerField(default=0)
-    split = models.CharField(max_length=20, choices=Split, default=Split.TEST)
+    split = models.CharField(max_length=50, default=TEST)
+    withholds_labels = models.BooleanField(default=True)  # as the labels in force say of its split
+    tracks = models.JSONField(default=list)  # their slugs; with none, it has them all
     opens = models.DateTimeField(null=True)
     closes = models.DateTimeField(null=True)
     cap = models.PositiveIntegerField(null=True)
@@ -163,15 +172,22 @@ class Phase(models.Model):
         """The version that this phase's scores come from."""
         return self.final_labels_id or self.challenge.labels_id or 0
 
+    def has(self, track_slug: str) -> bool:
+        return not self.tracks or track_slug in self.tracks
+
+    def own_tracks(self) -> list[Track]:
+        return [track for track in self.challenge.tracks.all() if self.has(track.slug)]
+
     @property
-    def withholds_labels(self) -> bool:
-        return self.split == Phase.Split.TEST
+    def on_test_set(self) -> bool:
+        """A challenge may have several. Validation labels may be withheld, but decide nothing."""
+        return self.split != VALIDATION
 
     @property
     def awaits_results(self) -> bool:
         """Any sooner, a post-challenge phase would give away hidden scores and extra attempts."""
         return self.post_challenge and any(
-            other.split == Phase.Split.TEST and not (other.post_challenge or other.published_at)
+            other.on_test_set and not (other.post_challenge or other.published_at)
             for other in self.challenge.phases.all()
         )
 

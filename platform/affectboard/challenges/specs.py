@@ -13,6 +13,7 @@ class StoredSplit(Struct, kw_only=True):
     key: str  # its name in storage
     manifest: str  # likewise
     digest: str = ""  # of the labels
+    withheld: bool = True  # from participants
 
 
 class StoredTrack(TrackSpec, kw_only=True):

@@ -1,3 +1,5 @@
+from typing import cast
+from affectboard_scoring.contract.splits import TEST
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -82,7 +84,12 @@ class PhaseForm(EditForm):
         help_text="Lower case; used in addresses and the API.",
     )
     title = forms.CharField(max_length=200)
-    split = forms.ChoiceField(choices=Phase.Split.choices, initial=Phase.Split.TEST)
+    split = forms.ChoiceField(initial=TEST)
+    tracks = forms.MultipleChoiceField(
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With none chosen, it has them all.",
+    )
     opens = InstantField(required=False, help_text="Empty: it is open from the start.")
     closes = InstantField(
         required=False, help_text="The last moment at which an upload may end. Empty: no deadline."
@@ -123,6 +130,17 @@ class PhaseForm(EditForm):
     post_challenge = forms.BooleanField(
         required=False, label="A post-challenge phase: it opens only once the results are published"
     )
+
+    def __init__(self, *args: Any, challenge: Challenge, **options: Any) -> None:
+        super().__init__(*args, **options)
+        specs = challenge.labels.specs.values() if challenge.labels else []
+        splits = sorted({split for spec in specs for split in spec.splits})
+        choices = {
+            "split": [(split, split.capitalize()) for split in splits],
+            "tracks": [(track.slug, track.title) for track in challenge.tracks.all()],
+        }
+        for name, offered in choices.items():
+            cast(forms.ChoiceField, self.fields[name]).choices = offered
 
 
 class LicenceForm(EditForm):

@@ -44,7 +44,7 @@ def phase(request: SignedInRequest, challenge: Challenge, pk: int | None = None)
 
     found = find()
     save = partial(editing.edit_phase, request.user, challenge, pk)
-    form = posted(request, PhaseForm, initial=read())
+    form = posted(request, PhaseForm, challenge=challenge, initial=read())
     form.fields["slug"].disabled = found is not None
     planned = found or Phase(challenge=challenge, cap=DEFAULT_TEST_CAP)
     form.fields["detailed_scores"].help_text = cost_of_details(challenge, planned)

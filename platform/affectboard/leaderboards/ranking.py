@@ -82,8 +82,10 @@ def rank_now(challenge: Challenge) -> None:
     wanted = [
         Board(phase=phase, track=track)
         for phase in challenge.phases.all()
-        for track in challenge.tracks.all()
+        for track in phase.own_tracks()
     ]
+    for phase in challenge.phases.exclude(tracks=[]):
+        Board.objects.filter(phase=phase).exclude(track__slug__in=phase.tracks).delete()
     Board.objects.bulk_create(wanted, ignore_conflicts=True)
     Board.objects.filter(phase__challenge=challenge).update(wanted=F("wanted") + 1)
     rank_stale(challenge)

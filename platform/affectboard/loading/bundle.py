@@ -1,5 +1,6 @@
 """Turn a challenge folder into all that the site stores of it, checking it whole on the way."""
 
+from ..challenges.models import DataFile
 import hashlib
 import json
 import shutil
@@ -13,8 +14,8 @@ from msgspec import structs
 from affectboard_scoring import Challenge, ChallengeError, Problem, Track
 from affectboard_scoring.challenge.definition import ChallengeDefinition
 from affectboard_scoring.challenge.giveaways import refuse_giveaways
-from affectboard_scoring.challenge.participants_copy import participants_copy
-from affectboard_scoring.contract.splits import TEST, TRAIN, VALIDATION
+from affectboard_scoring.challenge.downloads import downloads
+from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
 
 from ..challenges.specs import StoredSplit, StoredTrack
 from ..runtime import storage
@@ -29,7 +30,7 @@ class Bundle:
     eula: str
     tracks: dict[str, StoredTrack] = field(default_factory=dict)
     # The participants' copy; labels first.
-    archives: dict[str, storage.StoredFile] = field(default_factory=dict)
+    archives: list[DataFile] = field(default_factory=list)
     unstored: dict[str, Path] = field(default_factory=dict)  # by the name that each gets in storage
 
     def add(self, folder: str, path: Path) -> storage.StoredFile:
@@ -65,26 +66,32 @@ def make_bundle(
             )
         )
     for track in challenge.tracks:
-        splits = {name: _split(bundle, track, name, scratch) for name in (VALIDATION, TEST)}
+        scored = [name for name in track.splits if name not in (TRAIN, UNLABELLED)]
+        splits = {name: _split(bundle, track, name, scratch) for name in scored}
         bundle.tracks[track.slug] = StoredTrack(
             **structs.asdict(track.spec),
-            media=list(challenge.media),
+            media=list(track.media),
             splits={name: split for name, split in splits.items() if split},
             training_digest=_training_digest(track),
         )
-    copy = participants_copy(challenge)
-    contents: dict[str, Mapping[str, str | Path]] = {"labels": copy.texts, **copy.media}
-    for name, files in contents.items():
-        path = scratch / f"{definition.slug}-{name}.zip"
-        _pack(path, definition.slug, files, on_progress)
-        bundle.archives[path.name] = bundle.add("downloads", path)
+    for download in downloads(challenge):
+        path = scratch / f"{definition.slug}-{download.name}.zip"
+        _pack(path, definition.slug, download.files, on_progress)
+        archive = DataFile(
+            name=path.name,
+            waits_for_split=download.split or "",
+            waits_for_phase=download.phase or "",
+            extra=download.extra,
+            **bundle.add("downloads", path),
+        )
+        bundle.archives.append(archive)
     return bundle
 
 
 def _training_digest(track: Track) -> str:
-    training = track.items.slices[TRAIN]
-    digest = hashlib.sha256(json.dumps(track.items.ids[training].to_pylist()).encode())
-    digest.update(track.labels.of(training).tobytes())
+    ids = track.item_list.of(TRAIN).ids
+    digest = hashlib.sha256(json.dumps(ids.to_pylist()).encode())
+    digest.update(track.labels_of(TRAIN).values.tobytes())
     return digest.hexdigest()
 
 
@@ -109,6 +116,7 @@ def _split(bundle: Bundle, track: Track, split: str, scratch: Path) -> StoredSpl
         key=stored("keys", scorer.key.to_bytes()),
         manifest=stored("manifests", manifest.to_bytes()),
         digest=scorer.key.digest,
+        withheld=track.corpus.splits.withholds(split),
     )
 
 

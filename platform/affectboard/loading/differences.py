@@ -1,8 +1,10 @@
 """How one version of a challenge's data differs from another."""
 
+from collections.abc import Sequence
+from typing import Any
 from dataclasses import dataclass
 
-from ..challenges.models import LabelVersion
+from ..challenges.models import DataFile, LabelVersion
 from ..challenges.specs import StoredSplit, StoredTrack
 from ..challenges.stored import completed
 
@@ -14,14 +16,22 @@ class Edition:
     """What is compared of a stored version, or of a folder that is about to be loaded."""
 
     tracks: dict[str, StoredTrack]
-    archives: dict[str, str]  # each download's SHA-256, by its name; the labels' is the first
+    files: Sequence[DataFile]  # the labels' is the first
 
     @classmethod
     def of(cls, labels: LabelVersion | None) -> "Edition":
         if labels is None:
-            return cls({}, {})
+            return cls({}, [])
         tracks = {slug: completed(spec) for slug, spec in labels.specs.items()}
-        return cls(tracks, dict(labels.files.values_list("name", "sha256")))
+        return cls(tracks, list(labels.files.all()))
+
+    @property
+    def archives(self) -> dict[str, tuple[str, str, str]]:
+        """Each download's SHA-256 and what it waits for, by its name."""
+        return {
+            file.name: (file.sha256, file.waits_for_split, file.waits_for_phase)
+            for file in self.files
+        }
 
 
 def differences(old: Edition, new: Edition) -> list[str]:
@@ -38,8 +48,13 @@ def differences(old: Edition, new: Edition) -> list[str]:
     changes += [
         f"The download {name} is gone." for name in old.archives if name not in new.archives
     ]
-    fresh = [name for name, digest in new.archives.items() if old.archives.get(name) != digest]
-    return changes + [f"New download: {name}." for name in fresh]
+    before = old.archives
+    for name, now in new.archives.items():
+        if name not in before or before[name][0] != now[0]:
+            changes.append(f"New download: {name}.")
+        elif before[name] != now:
+            changes.append(f"The download {name} is released at another time.")
+    return changes
 
 
 def only_metrics_differ(old: Edition, new: Edition) -> bool:
@@ -56,13 +71,23 @@ def only_metrics_differ(old: Edition, new: Edition) -> bool:
 def _changed(old: StoredTrack, new: StoredTrack) -> list[str]:
     names = ["kind", _HOW_IT_IS_SCORED, "targets", "classes"]
     changed = [name for name in names if getattr(old, name) != getattr(new, name)]
+    if old.options.get("per_recording") != new.options.get("per_recording"):
+        changed.append(_HOW_IT_IS_SCORED)
+    if _file_rules(old) != _file_rules(new):
+        changed.append("how files are read")
     if old.training_digest not in ("", new.training_digest):
         changed.append("training labels")
     for split in sorted(old.splits.keys() | new.splits.keys()):
         digests = {spec.splits[split].digest if split in spec.splits else "" for spec in (old, new)}
         if len(digests) > 1:
             changed.append(f"{split} labels")
-    return changed
+    return list(dict.fromkeys(changed))
+
+
+def _file_rules(spec: StoredTrack) -> dict[str, Any]:
+    """Those that 0.1.0 had too show in the labels, or in the participants' copy."""
+    passed_over = ("per_recording", "step", "range", "classes", "parts")
+    return {name: value for name, value in spec.options.items() if name not in passed_over}
 
 
 def _size(name: str, split: StoredSplit) -> str:

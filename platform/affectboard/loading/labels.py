@@ -1,5 +1,6 @@
 """Corrected labels: a new version waits while all is rescored, and then takes over at once."""
 
+from copy import copy
 from typing import Any
 
 import msgspec
@@ -38,9 +39,8 @@ def offer_labels(
 ) -> list[str]:
     """Under the challenge's lock. Returns what changed, in words."""
     waiting = waiting_labels(challenge)
-    digests = {name: file["sha256"] for name, file in bundle.archives.items()}
     in_force = Edition.of(challenge.labels)
-    offered = Edition(bundle.tracks, digests)
+    offered = Edition(bundle.tracks, bundle.archives)
     changes = []
     if waiting:
         if not differences(Edition.of(waiting), offered):
@@ -56,9 +56,9 @@ def offer_labels(
         same_labels=same_labels,
         tracks=msgspec.to_builtins(bundle.tracks),
     )
-    DataFile.objects.bulk_create(
-        DataFile(labels=labels, name=name, **file) for name, file in bundle.archives.items()
-    )
+    for archive in map(copy, bundle.archives):
+        archive.labels = labels
+        archive.save()
     _require_usable(labels)
     changes += found
     to_score = (
@@ -104,6 +104,9 @@ def _put_in_force(labels: LabelVersion) -> None:
     challenge.label_versions.filter(pk=labels.pk).update(state=State.IN_FORCE)
     challenge.labels = labels
     challenge.save(update_fields=["labels"])
+    for phase in challenge.phases.all():
+        withheld = labels.withholds(phase.split)
+        challenge.phases.filter(pk=phase.pk).update(withholds_labels=withheld)
     for status in (Status.QUEUED, Status.SCORED):
         _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=status).update(
             status=status
@@ -135,6 +138,7 @@ def switch_labels(organizer: User, labels: LabelVersion) -> None:
         if left := unfinished(labels):
             raise Conflict(f"{left} submissions are still being rescored. Switch in a moment.")
         _require_usable(labels)
+        _require_no_outage(labels)
         _put_in_force(labels)
         rules_changed(challenge)
         log(challenge, organizer, "switched the labels", f"to {labels.title}")
@@ -163,7 +167,7 @@ def rank_moves(labels: LabelVersion) -> list[dict[str, Any]]:
     """For each board, every entry as it stands now and as it would stand by these labels."""
     boards = []
     for phase in labels.challenge.phases.filter(published_at=None):
-        for track in labels.challenge.tracks.filter(slug__in=list(labels.tracks)):
+        for track in (one for one in phase.own_tracks() if one.slug in labels.tracks):
             now = deciding_board(phase, track)
             before = {(entry.team, entry.run): entry for entry in (now.entries if now else [])}
             after = Ranker(phase, track, labels).ranking(deciding_board_name(phase)).entries

@@ -88,7 +88,8 @@ class _Load:
         if self.overwrite:
             challenge.loaded.pop("removed_phases", None)
         self._describe_tracks()
-        challenge.save(update_fields=[*values, "loaded"])
+        self._boards()
+        challenge.save(update_fields=[*values, "loaded", "boards"])
         self._licence(earlier_eula)
         self._drop_phases()
         self.changes += offer_labels(self.actor, challenge, self.bundle, at_once=not self.in_use)
@@ -159,6 +160,13 @@ class _Load:
             }
             for position, track in enumerate(self.definition.tracks)
         }
+
+    def _boards(self) -> None:
+        boards = msgspec.to_builtins(self.definition.boards)
+        if boards != self.challenge.boards:
+            slugs = ", ".join(board["slug"] for board in boards) or "none"
+            self.changes.append(f"The combined boards are now: {slugs}.")
+        self.challenge.boards = boards
 
     def _tracks(self) -> None:
         described = self.challenge.loaded["tracks"]

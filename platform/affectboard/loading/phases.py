@@ -10,6 +10,8 @@ from ..training.runs import enter_baselines
 
 def require_scoreable(phase: Phase, labels: LabelVersion) -> None:
     for slug, spec in labels.specs.items():
+        if not phase.has(slug):
+            continue
         if phase.split not in spec.splits:
             raise Conflict(
                 f"Labels version {labels.number} has no complete "
@@ -20,10 +22,11 @@ def require_scoreable(phase: Phase, labels: LabelVersion) -> None:
 
 
 def save_phase(phase: Phase) -> None:
+    in_force = phase.challenge.label_versions.get(state=LabelVersion.State.IN_FORCE)
+    phase.withholds_labels = in_force.withholds(phase.split)
+    values = {name: getattr(phase, name) for name in PhaseDefinition.__struct_fields__}
     try:
-        PhaseDefinition(
-            **{name: getattr(phase, name) for name in PhaseDefinition.__struct_fields__}
-        )
+        PhaseDefinition(**values).settle(phase.withholds_labels)
     except ValueError as error:
         raise Conflict(f"{str(error).capitalize()}.") from None
     for labels in phase.challenge.label_versions.filter(state__in=LabelVersion.LIVE):
@@ -37,9 +40,17 @@ def save_phase(phase: Phase) -> None:
                     "Teams have submitted, so its split and private share must stay as they are."
                 )
             before.submissions.all().delete()
+        _drop_tracks(before, phase.tracks)
     elif phase.challenge.phases.filter(slug=phase.slug).exists():
         raise Conflict(f"There is already a phase {phase.slug}.")
     phase.save()
+
+
+def _drop_tracks(phase: Phase, kept: list[str]) -> None:
+    leaving = phase.submissions.exclude(track__slug__in=kept) if kept else phase.submissions.none()
+    if entry := leaving.exclude(team=None).first():
+        raise Conflict(f"Teams have submitted to the track {entry.track.slug}, so it must stay.")
+    leaving.delete()
 
 
 def delete_phase(phase: Phase) -> None:

@@ -58,7 +58,7 @@ def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
     context["published"] = [
         {**figure, "score": figure[phase.split]}
         for figure in found.published
-        if figure[phase.split] is not None
+        if figure.get(phase.split) is not None
     ]
     if board:
         names = visibility_of(phase, organizer).boards

@@ -1,3 +1,4 @@
+from ..challenges.releases import files_for
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -80,12 +81,13 @@ def signature_document(request: SignedInRequest, slug: str, pk: int) -> HttpResp
 @require_safe
 def data(request: HttpRequest, slug: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
-    files = DataFile.objects.filter(labels=challenge.labels_id or 0)
+    files, waiting = files_for(request.user, challenge)
     return challenge_page(
         request,
         challenge,
         "participation/data.html",
         files=files,
+        waiting=waiting,
         admission=admission_of(request.user, challenge),
     )
 

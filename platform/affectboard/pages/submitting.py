@@ -1,3 +1,4 @@
+from ..challenges.access import phases_of
 from typing import Any, cast
 
 from django.contrib import messages
@@ -27,9 +28,11 @@ from ..web.signed_in import SignedInRequest
 from .forms import UploadForm
 
 
-def _shared_context(request: SignedInRequest, challenge: Challenge) -> dict[str, Any]:
+def _shared_context(
+    request: SignedInRequest, challenge: Challenge, track: Track | None = None
+) -> dict[str, Any]:
     team = team_of(request.user, challenge)
-    phases = list(challenge.phases.all())
+    phases = phases_of(track) if track else list(challenge.phases.all())
     slug = request.GET.get("phase")
     ledger = Ledger(team) if team else None
     phase = (
@@ -56,7 +59,7 @@ def submissions(request: SignedInRequest, slug: str) -> HttpResponse:
     context = _shared_context(request, challenge)
     if ledger := context["ledger"]:
         context["tracks"] = [
-            (track, ledger.balance(context["phase"], track)) for track in challenge.tracks.all()
+            (track, ledger.balance(context["phase"], track)) for track in context["phase"].own_tracks()
         ]
         context["page"] = page = page_of(request, listing(ledger.team.submissions.all()))
         scores = scores_for(page, organizer=False)
@@ -70,8 +73,8 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
     form = posted(request, UploadForm)
     arrived = received_at(request)
     challenge = find_challenge(request.user, slug)
-    context = _shared_context(request, challenge)
     found = find_track(challenge, track)
+    context = _shared_context(request, challenge, found)
     phase: Phase = context["phase"]
     status = 200
     if form.is_valid():

@@ -94,8 +94,8 @@ def abandoned_by(user: User, challenge: Challenge) -> QuerySet[Team]:
 
 
 def require_merging_time(challenge: Challenge) -> None:
-    for phase in challenge.phases.filter(split=Phase.Split.TEST, post_challenge=False):
-        if phase.state() == "closed":
+    for phase in challenge.phases.filter(post_challenge=False):
+        if phase.on_test_set and phase.state() == "closed":
             raise Conflict(
                 f"“{phase.title}” is closed. "
                 "Entries cannot change teams until its results are published."

@@ -84,7 +84,7 @@ def _submission_row(submission: Submission, scores: list[ShownScore]) -> list[An
 def _leaderboards(challenge: Challenge) -> Rows:
     yield _headings("phase track board rank name system score low high beats_baseline submission")
     for phase in challenge.phases.all():
-        for track in challenge.tracks.all():
+        for track in phase.own_tracks():
             for name in visibility_of(phase, organizer=True).boards:
                 board = board_for(phase, track, organizer=True, name=name)
                 for entry in board.entries if board else []:

@@ -51,7 +51,7 @@ def publish_results(organizer: User, phase: Phase) -> None:
 
 
 def _mark_counted(phase: Phase) -> None:
-    for track in phase.challenge.tracks.all():
+    for track in phase.own_tracks():
         board = deciding_board(phase, track)
         counting = [entry.submission for entry in board.entries] if board else []
         for first in range(0, len(counting), _IDS_AT_ONCE):

@@ -1,5 +1,6 @@
 """Check a prediction file for free, and record it against an attempt."""
 
+from ..challenges.access import phase_for, phases_of
 import logging
 import threading
 import uuid
@@ -101,12 +102,7 @@ def check(upload: Upload) -> Checked:
 def _check(upload: Upload) -> Checked:
     challenge = upload.track.challenge
     ledger = Ledger(_entitled_team(upload.user, challenge))
-    phases = list(challenge.phases.all())
-    phase = (
-        named_phase(phases, upload.phase)
-        if upload.phase
-        else current_phase(phases, upload.received_at, ledger.extensions)
-    )
+    phase = phase_for(upload.track, upload.phase, upload.received_at, ledger.extensions)
     CHECKS.spend(upload.user.pk)
     labels = cast(LabelVersion, challenge.labels)
     try:
@@ -121,7 +117,7 @@ def _check(upload: Upload) -> Checked:
     try:
         predictions = check_file(manifest, upload.file)
     except Refusal as refusal:
-        tests = [other for other in phases if other.split == Phase.Split.TEST]
+        tests = [other for other in phases_of(upload.track) if other.on_test_set]
         if upload.phase or phase in tests or not tests or refusal.problems[0].code != "other_split":
             raise
         # Test predictions while only validation is open: what their sender needs to hear is
@@ -176,7 +172,7 @@ def _record(upload: Upload, checked: Checked, fields: dict[str, Any]) -> tuple[S
     with locked(challenge, shared=True):
         try:
             team = _locked(_entitled_team(upload.user, challenge))
-            phase = challenge.phases.get(pk=checked.phase.pk)
+            phase = phase_for(track, checked.phase.slug)
             if earlier := _earlier(team, track, phase, checked.fingerprint):
                 storage.discard(fields["stored"])
                 return earlier, False

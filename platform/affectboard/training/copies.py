@@ -33,7 +33,7 @@ class SharedStore:
 
 def participants_copy(labels: LabelVersion) -> Challenge:
     """The very archives that participants download, so that no baseline sees more than they do."""
-    return _open(tuple(_unpacked(file) for file in labels.files.all()))
+    return _open(tuple(_unpacked(file) for file in labels.files.filter(extra=False)))
 
 
 @lru_cache(maxsize=1)

@@ -42,7 +42,7 @@ def run_options(given: Mapping[str, Any]) -> Options:
 
 def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
     spec = labels.specs[track.slug]
-    return [system for system in SYSTEMS.values() if system.fits(spec.kind, spec.media)]
+    return [system for system in SYSTEMS.values() if system.fits(spec, spec.media)]
 
 
 def plan(
@@ -141,7 +141,8 @@ def enter_baselines(challenge: Challenge) -> None:
     current = BaselineRun.objects.filter(track__challenge=challenge, current=True)
     for run in current.select_related("track"):
         for phase in challenge.phases.filter(published_at=None).exclude(submissions__run=run):
-            if file := run.files.get(f"{phase.split}.csv"):
+            file = run.files.get(f"{phase.split}.csv")
+            if file and phase.has(run.track.slug):
                 submission = run.submissions.create(
                     track=run.track,
                     phase=phase,

@@ -26,7 +26,7 @@ def ledger_context(request: HttpRequest, team: Team) -> dict[str, Any]:
         (
             phase,
             ledger.extensions.get(phase.pk),
-            [(track, ledger.balance(phase, track)) for track in tracks],
+            [(track, ledger.balance(phase, track)) for track in tracks if phase.has(track.slug)],
         )
         for phase in team.challenge.phases.all()
     ]

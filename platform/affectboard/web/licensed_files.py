@@ -1,12 +1,13 @@
 """Hand out licensed files. Every request has its signature checked, and is logged."""
 
+from ..challenges.releases import require_released
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from affectboard_scoring.scorer.predictions import template
 
 from ..accounts.models import User
-from ..challenges.access import current_phase, named_phase
+from ..challenges.access import phase_for
 from ..challenges.models import Challenge, DataFile, LabelVersion, Track
 from ..challenges.stored import manifest_for
 from ..participation.licences import require_data_access
@@ -35,6 +36,8 @@ def send_data_file(
     request: HttpRequest, user: User, challenge: Challenge, name: str
 ) -> HttpResponseBase:
     file = get_object_or_404(DataFile, labels=challenge.labels_id, name=name)
+    require_data_access(user, challenge)
+    require_released(file, user, challenge)
     return send_licensed(request, user, challenge, file.stored, file.name, file.size, file.sha256)
 
 
@@ -42,8 +45,7 @@ def send_template(user: User, track: Track, phase_slug: str) -> HttpResponse:
     """It lists the items, which are part of the licensed data."""
     challenge = track.challenge
     require_data_access(user, challenge)
-    phases = list(challenge.phases.all())
-    phase = named_phase(phases, phase_slug) if phase_slug else current_phase(phases)
+    phase = phase_for(track, phase_slug)
     manifest = manifest_for(LabelVersion.objects.get(pk=challenge.labels_id or 0), track, phase)
     return attachment(template(manifest), f"{challenge.slug}-{track.slug}-{phase.split}.csv")
 

@@ -117,7 +117,8 @@ class ChallengeDefinition(Section, kw_only=True):
     def __post_init__(self) -> None:
         if not self.tracks or not self.phases:
             raise ValueError("a challenge needs at least one track and one phase")
-        require_distinct(f"the track or board {one.slug}" for one in [*self.tracks, *self.boards])
+        ranked = [track.slug for track in self.tracks] + [board.slug for board in self.boards]
+        require_distinct(f"the track or board {slug}" for slug in ranked)
         require_distinct(f"the phase {phase.slug}" for phase in self.phases)
         require_distinct(f"the download {download.name}" for download in self.downloads)
         for track in self.tracks:

@@ -80,7 +80,7 @@ class Scorer:
     def basis(self) -> Basis:
         """How many items and groups have a label."""
         key = self.key
-        labelled = ~np.isnan(key.values).all(axis=0)
+        labelled = np.logical_or.reduce(~np.isnan(key.values))
         if len(labelled) > len(key.frames):
             labelled = np.logical_or.reduceat(labelled, key.frames.cumsum() - key.frames)
         labelled &= key.chosen
@@ -95,7 +95,7 @@ class Scorer:
             if not metric.formula:
                 measure = measure_for(metric, self.kind)
                 by_view.setdefault(measure.view, []).append(measure)
-        outcomes = {}
+        outcomes: dict[str, _Outcome] = {}
         with np.errstate(all="ignore"):
             for view, measures in by_view.items():
                 outcomes |= self._measure(view, measures, predictions, resampled)

@@ -60,7 +60,10 @@ def settle_quotes(data: Content, layout: Layout, name: str, strict: bool) -> Con
     data = data[:]
     ordinary = rb"[^%s\r\n]" % re.escape(separator)
     # Text, cells that are quoted within one line, and marks in the middle of a cell.
-    harmless = re.compile(rb'(?:[^"]++|(?<=%s)"|"(?:[^"\r\n]++|"")*+")*+' % ordinary)
+    # Texts hold no tabs, so most who write them between tabs quote nothing.
+    between_tabs = separator == b"\t"
+    whole_cell = rb"(?! *[^ \t\r\n])" if between_tabs else b""
+    harmless = re.compile(rb'(?:[^"]++|(?<=%s)"|"(?:[^"\r\n]++|"")*+"%s)*+' % (ordinary, whole_cell))
     plain_cell = re.compile(ordinary + b"*")
     pieces: list[bytes] = []
     copied, end = 0, layout.start
@@ -69,7 +72,8 @@ def settle_quotes(data: Content, layout: Layout, name: str, strict: bool) -> Con
         end = start + len(span.inside)
         like_rows = [line.count(separator) >= width - 1 for line in span.lines]
         ends_cell = not _match(plain_cell, data, end)[0].strip()
-        if not span.closed or (not ends_cell and any(like_rows[1:])):
+        raw_text = between_tabs and all(like_rows)
+        if not span.closed or raw_text or (not ends_cell and any(like_rows[1:])):
             end = _match(plain_cell, data, start).end()
             pieces += [data[copied:start], b'"%s"' % data[start:end].replace(b'"', b'""')]
             copied = end
@@ -87,7 +91,8 @@ def _pair_up_within_lines(data: Content, separator: bytes) -> bool:
     if len(marks) % 2 or (marks.searchsorted(line_ends) % 2).any():
         return False
     before_openings = text[marks[::2] - 1].tobytes()
-    return not before_openings.translate(None, b'\r\n"' + separator)
+    after_closings = text.take(marks[1::2] + 1, mode="clip").tobytes()
+    return not (before_openings + after_closings).translate(None, b'\r\n"' + separator)
 
 
 def _match(pattern: re.Pattern[bytes], data: bytes, start: int) -> re.Match[bytes]:

@@ -26,6 +26,10 @@ def describe_tracks(apps: Any, schema_editor: Any) -> None:
             spec["metrics"] = [
                 dict(zip(keys, (name, *METRICS[name]), strict=True)) for name in spec["metrics"]
             ]
+            for metric in spec["metrics"]:
+                metric["in_label_units"] = metric["span"] is None
+            for name, split in spec["splits"].items():
+                split["withheld"] = name == "test"
             spec["fusion"] = VOTE if spec["kind"] == "classification" else MEAN
             spec["reported_by_target"] = spec["kind"] == "continuous"
             spec |= {"options": {}, "incomplete": True}

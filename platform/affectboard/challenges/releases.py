@@ -1,0 +1,55 @@
+"""When each download is handed out. Organizers have them all from the start."""
+
+from django.utils import timezone
+from typing import NamedTuple
+
+from ..accounts.models import User
+from ..runtime.errors import Denied
+from .access import Viewer, is_organizer
+from .models import Challenge, DataFile, Phase
+
+
+class Release(NamedTuple):
+    file: DataFile
+    released: bool
+    phase: Phase | None  # the first that will release it, if one is planned
+
+    @property
+    def when(self) -> str:
+        """To follow "It is released"."""
+        if self.phase:
+            return f"when the phase “{self.phase.title}” opens"
+        return "with a phase that is not planned yet"
+
+
+def release_of(file: DataFile, phases: list[Phase]) -> Release:
+    if not file.waits_for_split and not file.waits_for_phase:
+        return Release(file, True, None)
+    awaited = [
+        phase
+        for phase in phases
+        if phase.split == file.waits_for_split or phase.slug == file.waits_for_phase
+    ]
+    released = any(phase.state() != "upcoming" for phase in awaited)
+    awaited.sort(key=lambda phase: (phase.post_challenge, phase.opens or timezone.now()))
+    return Release(file, released, next(iter(awaited), None))
+
+
+def releases(challenge: Challenge) -> list[Release]:
+    """Of the downloads in force."""
+    phases = list(challenge.phases.all())
+    files = DataFile.objects.filter(labels=challenge.labels_id or 0)
+    return [release_of(file, phases) for file in files]
+
+
+def files_for(viewer: Viewer, challenge: Challenge) -> tuple[list[DataFile], list[Release]]:
+    """Those that the viewer can have now, and those that participants still wait for."""
+    found, organizer = releases(challenge), is_organizer(viewer, challenge)
+    available = [one.file for one in found if one.released or organizer]
+    return available, [one for one in found if not one.released]
+
+
+def require_released(file: DataFile, user: User, challenge: Challenge) -> None:
+    release = release_of(file, list(challenge.phases.all()))
+    if not release.released and not is_organizer(user, challenge):
+        raise Denied(f"{file.name} is released {release.when}.")
