@@ -37,6 +37,8 @@ def test_run_baselines_trains_registers_and_does_not_repeat_itself(tmp_path):
         site.admin("load_challenge", folder)
         site.python(STALE_HEARTBEAT)  # as when `serve` was stopped a moment ago
         assert "already trained" in site.admin(*command)
+        assert "no option of egemaps" in site.admin(*command, "--set", "rat=1", ok=False)
+        assert "already trained" in site.admin(*command, "--set", "batch=8")
         assert "suits none" in site.admin("run_baselines", "--system", "botw", ok=False)
 
         (token,) = site.enrol(SLUG, 1)

@@ -24,7 +24,8 @@ from affectboard.participation.ledger import Ledger
 from affectboard.participation.organizers import add_organizer
 from affectboard.runtime.sweeps import job_models
 from affectboard.submissions import intake
-from affectboard_baselines.catalogue import SYSTEMS, Options
+from affectboard_baselines.options import Options
+from affectboard_baselines.systems import SYSTEMS
 from affectboard_scoring import load_challenge
 
 from .corpora import predictions

@@ -30,8 +30,11 @@ def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     }
     form = posted(request, TrainingForm, initial=initial)
     form.fields["systems"].choices = [
-        (name, system.title if system.paper else f"{system.title} (downloads a model)")
-        for name, system in systems.items()
+        (
+            name,
+            f"{one.title} (downloads a model)" if "encoder" in one.settings.names() else one.title,
+        )
+        for name, one in systems.items()
     ]
     form.fields["tracks"].choices = [(track.slug, track.title) for track in tracks]
 
@@ -39,7 +42,9 @@ def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         if not (wanted := plan(challenge, systems, tracks)):
             raise Invalid("None of those systems suits those tracks.")
         for track, system in wanted:
-            request_run(request.user, track, system, run_options(options), queue=True)
+            request_run(
+                request.user, track, system, run_options([system], (), **options), queue=True
+            )
 
     if accepted(form, start):
         return done(

@@ -3,14 +3,15 @@
 None of this loads the code that trains.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from affectboard_baselines.catalogue import SYSTEMS, Options, System
+from affectboard_baselines.options import Options
+from affectboard_baselines.system import System, options_for
+from affectboard_baselines.systems import SYSTEMS
 from affectboard_scoring.contract.problems import listed
 
 from ..accounts.models import User
@@ -30,19 +31,17 @@ def system_names() -> list[str]:
 
 def needs_of(system: str) -> str:
     """In words, the tracks that a system suits."""
-    kinds = SYSTEMS[system].kinds
-    media = SYSTEMS[system].media
-    return f"a {' or '.join(kinds)} track with {' or '.join(media)}"
+    return SYSTEMS[system].needs
 
 
-def run_options(given: Mapping[str, Any]) -> Options:
-    """Those of a form's or a command's values that are options of a run."""
-    return Options(**{name: given[name] for name in Options.__dataclass_fields__ if name in given})
+def run_options(systems: Sequence[str], assignments: Sequence[str] = (), **flags: Any) -> Options:
+    """A form's or a command's values, checked against the systems that will run."""
+    return options_for([SYSTEMS[name] for name in systems], assignments, **flags)
 
 
 def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
     spec = labels.specs[track.slug]
-    return [system for system in SYSTEMS.values() if system.fits(spec, spec.media)]
+    return [system for system in SYSTEMS.usable() if system.fits(spec, spec.media)]
 
 
 def plan(
@@ -56,12 +55,13 @@ def plan(
         raise Invalid(
             f"There is no system {listed(sorted(unknown))}. The systems are: {listed(SYSTEMS)}."
         )
+    named = [SYSTEMS[name] for name in systems]  # says why, if a package's system does not load
     labels = LabelVersion.objects.get(pk=challenge.labels_id or 0)
     chosen = [track for track in challenge.tracks.all() if not tracks or track.slug in tracks]
     return [
         (track, system.name)
-        for system in SYSTEMS.values()
-        if system.name in systems or (system.paper and not systems)
+        for system in SYSTEMS.usable()
+        if system in named or (system.paper and not systems)
         for track in chosen
         if system in suitable_systems(labels, track)
     ]
@@ -74,7 +74,7 @@ def described(system: System, options: Options) -> dict[str, Any]:
         "system_title": system.title,
         "recipe": system.recipe,
         "from_paper": system.paper,
-        "options": asdict(options),
+        "options": options.as_json(),
         "departures": system.departures(options),
     }
 
@@ -87,7 +87,7 @@ def request_run(
     with locked(challenge):
         alike = track.runs.filter(system=system, labels=challenge.labels_id or 0)
         for run in alike.filter(due_at__isnull=False):
-            if run.options == asdict(options):
+            if run.options == options.as_json():
                 return run
         alike.exclude(status=BaselineRun.Status.DONE).filter(due_at=None).delete()
         run = track.runs.create(

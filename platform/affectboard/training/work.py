@@ -15,7 +15,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from affectboard_baselines import runner
-from affectboard_baselines.catalogue import SYSTEMS, Options
+from affectboard_baselines.options import Options
+from affectboard_baselines.systems import SYSTEMS
 from affectboard_baselines.workspace import Progress, Workspace
 from affectboard_scoring import Refusal, Track
 

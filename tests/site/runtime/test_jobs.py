@@ -22,7 +22,7 @@ from affectboard.runtime.s3 import BucketStorage
 from affectboard.runtime.sweeps import sweep
 from affectboard.submissions.models import Evaluation
 from affectboard.training.runs import request_run
-from affectboard_baselines.catalogue import Options
+from affectboard_baselines.options import Options
 from tests.support.services import free_port, wait_for
 from tests.support.world import work
 

@@ -4,7 +4,8 @@ import pytest
 
 from affectboard.challenges.changes import locked
 from affectboard.training.runs import described, register
-from affectboard_baselines.catalogue import SYSTEMS, Options
+from affectboard_baselines.options import Options
+from affectboard_baselines.systems import SYSTEMS
 from tests.support.world import browser, work
 
 

@@ -31,6 +31,7 @@ from ....training.runs import (
 from ...base import SiteCommand, lower_priority
 from ...results_table import results_tables
 
+_FLAGS = ("seeds", "epochs", "device", "short", "search", "encoder")
 _ENDINGS = {"done": "trained", "unchanged": "already trained on this data with these settings"}
 
 
@@ -68,10 +69,21 @@ class Command(SiteCommand):
             "--short", action="store_true", help="short recipes, marked as such on the boards"
         )
         parser.add_argument(
-            "--search", action="store_true", help="botw: search over topologies and optimisers"
+            "--search",
+            action="store_true",
+            default=None,
+            help="botw: search over topologies and optimisers",
         )
         parser.add_argument(
             "--encoder", help="pretrained systems: a model's name on the hub, or a folder"
+        )
+        parser.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            dest="assignments",
+            metavar="NAME=VALUE",
+            help="a system's own option; `affectboard baseline systems` lists them",
         )
         parser.add_argument(
             "--queue",
@@ -92,11 +104,12 @@ class Command(SiteCommand):
         lower_priority()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         logging.getLogger("affectboard").setLevel(logging.WARNING)
-        options = run_options(given)
         challenges = [challenge_named(slug) for slug in slugs] or list(
             Challenge.objects.order_by("pk")
         )
         wanted = self._plan(challenges, system, track)
+        flags = {name: given[name] for name in _FLAGS}
+        options = run_options([name for _, name in wanted], given["assignments"], **flags)
         self.may_train = not queue
         self.reported: set[str] = set()
         self.runs: list[BaselineRun] = []
