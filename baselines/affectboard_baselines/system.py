@@ -1,11 +1,11 @@
 """A system as it is listed and described. Importing this loads none of the code that trains."""
 
-from affectboard_scoring.contract.spec import TrackSpec
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from affectboard_scoring.contract.problems import Problem, Refusal, listed, quoted
+from affectboard_scoring.contract.spec import TrackSpec
 
 from .options import Options, Settings
 

@@ -82,7 +82,9 @@ class Task:
         # Targets by rows; NaN where there is no label.
         self.training = labels.of(items.slices[TRAIN]).copy()
         self.judge = Judge(track.scorer(VALIDATION))
-        self.predicted_splits = [split for split in track.splits if split not in (TRAIN, UNLABELLED)]
+        self.predicted_splits = [
+            split for split in track.splits if split not in (TRAIN, UNLABELLED)
+        ]
         unlabelled = np.isnan(self.training).all(axis=1)
         if unlabelled.any():
             names = listed(self.targets[place] for place in np.flatnonzero(unlabelled))

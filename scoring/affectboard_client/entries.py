@@ -40,7 +40,8 @@ def download(
     from rich.markup import escape
 
     site, folder = connect(), to / slug
-    archives = site.get(f"/challenges/{slug}/files")["files"]
+    listing = site.get(f"/challenges/{slug}/files")
+    archives = listing["files"]
     wanted = [(file, folder / "archives") for file in archives]
     for run in site.get(f"/challenges/{slug}/baselines") if baselines else []:
         wanted += [
@@ -65,6 +66,8 @@ def download(
                 unpack(path, to)
         say(f"{path}: SHA-256 verified")
     say(f"The challenge folder is {folder}.")
+    for file in listing["waiting"]:
+        say(f"{file['name']} is released {file['when']}. Run this again then.")
 
 
 def submit(

@@ -1,4 +1,4 @@
-"""Score prediction files against a challenge folder: `load_challenge(dir).track("high").score(file)`."""
+"""Score prediction files: `load_challenge(folder).track("high").score(file)`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -7,6 +7,7 @@ from affectboard_scoring.contract.spec import TrackSpec
 from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.metrics import METRICS
 from affectboard_scoring.scorer.scorer import Scorer
+from affectboard_scoring.tables.arrow import from_texts
 
 
 def scorer_for(labels, groups=None, classes=0, metric=None, frames=None, per_recording=False):
@@ -27,8 +28,8 @@ def scorer_for(labels, groups=None, classes=0, metric=None, frames=None, per_rec
         split="test",
         draws="test",
         resampled="Speaker",
-        group_names=[str(n) for n in range(groups.max() + 1)],
-        attributes={"Half": ["a" if n % 2 else "b" for n in range(len(frames))]},
+        group_names=from_texts(map(str, range(groups.max() + 1))),
+        attributes={"Half": from_texts("a" if n % 2 else "b" for n in range(len(frames)))},
         values=labels.astype(float),
         frames=frames,
         groups=groups,

@@ -1,4 +1,3 @@
-from ..challenges.releases import files_for
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -14,7 +13,8 @@ from ..challenges.access import (
     organized_challenge,
     visible_challenges,
 )
-from ..challenges.models import Challenge, DataFile, Track
+from ..challenges.models import Challenge, Track
+from ..challenges.releases import files_for
 from ..challenges.specs import StoredTrack
 from ..participation import licences
 from ..training.models import BaselineRun
@@ -113,7 +113,7 @@ def _url(request: HttpRequest, name: str, /, **path: object) -> str:
     return request.build_absolute_uri(reverse(f"api:{name}", kwargs=path))
 
 
-@router.get("/challenges/{slug:slug}/files", response={200: schemas.Files, **ERRORS})
+@router.get("/challenges/{slug:slug}/files", response={200: schemas.DataFiles, **ERRORS})
 def list_files(request: SignedInRequest, slug: str) -> Any:
     """The archives of the participants' copy.
 

@@ -78,6 +78,7 @@ class Phase(Schema):
     slug: str
     title: str
     split: str
+    tracks: list[str]
     state: str
     opens: datetime | None
     closes: datetime | None
@@ -90,6 +91,10 @@ class Phase(Schema):
     private_share: float | None
     detailed_scores: bool
     post_challenge: bool
+
+    @staticmethod
+    def resolve_tracks(phase: Any) -> list[str]:
+        return [track.slug for track in phase.own_tracks()]
 
 
 class Announcement(Schema):
@@ -125,6 +130,16 @@ class File(Schema):
 
 class Files(Schema):
     files: list[File]
+
+
+class WaitingFile(Schema):
+    name: str
+    phase: str | None
+    when: str
+
+
+class DataFiles(Files):
+    waiting: list[WaitingFile]
 
 
 class Baseline(Files):

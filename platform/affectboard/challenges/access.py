@@ -99,9 +99,7 @@ def current_phase(
     at = at or timezone.now()
     states = {phase: phase.state(at, (extensions or {}).get(phase.pk)) for phase in phases}
     if open_now := [phase for phase in phases if states[phase] == "open"]:
-        return min(
-            open_now, key=lambda phase: (not phase.on_test_set, phase.post_challenge)
-        )
+        return min(open_now, key=lambda phase: (not phase.on_test_set, phase.post_challenge))
     if past := [phase for phase in phases if states[phase] != "upcoming"]:
         return max(past, key=lambda phase: (phase.on_test_set, phase.closes or at))
     return min(phases, key=lambda phase: phase.opens or at)
@@ -109,9 +107,7 @@ def current_phase(
 
 def board_phase(phases: Sequence[Phase], slug: str) -> Phase:
     """The phase whose board to show. Once results are out, they are what visitors come for."""
-    tests = [
-        phase for phase in phases if phase.on_test_set and not phase.post_challenge
-    ]
+    tests = [phase for phase in phases if phase.on_test_set and not phase.post_challenge]
     begun = [phase for phase in tests if phase.state() != "upcoming"]
     return named_phase(phases, slug) if slug else current_phase(begun or phases)
 

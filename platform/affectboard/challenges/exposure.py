@@ -54,12 +54,18 @@ def _entropy(shares: Floats) -> float:
     return float(-(shares * np.log2(shares)).sum())
 
 
-@cached(LRUCache(maxsize=256), key=lambda spec, split, read: (repr(spec), split), lock=threading.Lock())
+@cached(
+    LRUCache(maxsize=256), key=lambda spec, split, read: (repr(spec), split), lock=threading.Lock()
+)
 def _withheld_labels(spec: StoredTrack, split: str, read: Read) -> _WithheldLabels:
     key = AnswerKey.from_bytes(read(spec.splits[split].key))
     values = key.values[:, ~np.isnan(key.values).all(axis=0)]
     # A rating counts as known once it is known to be high or low.
-    coarse = values if key.classes and len(values) == 1 else np.packbits(values > np.nanmean(values, 1)[:, None], 0)
+    coarse = (
+        values
+        if key.classes and len(values) == 1
+        else np.packbits(values > np.nanmean(values, 1)[:, None], 0)
+    )
     _, labels, uses = np.unique(coarse, axis=1, return_inverse=True, return_counts=True)
     bits = _entropy(uses / uses.sum())
     # Labels that seldom change, as from frame to frame, are learned by finding the changes.

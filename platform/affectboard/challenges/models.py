@@ -1,4 +1,3 @@
-from affectboard_scoring.contract.splits import TEST, VALIDATION
 import secrets
 from datetime import datetime
 from functools import cached_property
@@ -8,6 +7,8 @@ import msgspec
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+
+from affectboard_scoring.contract.splits import TEST, VALIDATION
 
 from ..accounts.models import User
 from .specs import StoredTrack

@@ -1,7 +1,8 @@
 """When each download is handed out. Organizers have them all from the start."""
 
-from django.utils import timezone
 from typing import NamedTuple
+
+from django.utils import timezone
 
 from ..accounts.models import User
 from ..runtime.errors import Denied

@@ -1,10 +1,10 @@
-from typing import cast
-from affectboard_scoring.contract.splits import TEST
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo, available_timezones
 
 from django import forms
+
+from affectboard_scoring.contract.splits import TEST
 
 from ..challenges.models import Challenge, Phase, Track
 from ..runtime.sizes import CHALLENGE_ZIP_MB

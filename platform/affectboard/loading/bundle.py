@@ -1,6 +1,5 @@
 """Turn a challenge folder into all that the site stores of it, checking it whole on the way."""
 
-from ..challenges.models import DataFile
 import hashlib
 import json
 import shutil
@@ -13,10 +12,11 @@ from msgspec import structs
 
 from affectboard_scoring import Challenge, ChallengeError, Problem, Track
 from affectboard_scoring.challenge.definition import ChallengeDefinition
-from affectboard_scoring.challenge.giveaways import refuse_giveaways
 from affectboard_scoring.challenge.downloads import downloads
+from affectboard_scoring.challenge.giveaways import refuse_giveaways
 from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
 
+from ..challenges.models import DataFile
 from ..challenges.specs import StoredSplit, StoredTrack
 from ..runtime import storage
 

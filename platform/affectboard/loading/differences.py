@@ -1,8 +1,8 @@
 """How one version of a challenge's data differs from another."""
 
 from collections.abc import Sequence
-from typing import Any
 from dataclasses import dataclass
+from typing import Any
 
 from ..challenges.models import DataFile, LabelVersion
 from ..challenges.specs import StoredSplit, StoredTrack

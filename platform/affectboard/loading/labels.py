@@ -8,7 +8,7 @@ from django.db.models import Max, Q, QuerySet
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
-from ..challenges.models import Challenge, DataFile, LabelVersion
+from ..challenges.models import Challenge, LabelVersion
 from ..challenges.visibility import deciding_board_name
 from ..leaderboards.analysis import deciding_board
 from ..leaderboards.ranker import Ranker
@@ -138,7 +138,6 @@ def switch_labels(organizer: User, labels: LabelVersion) -> None:
         if left := unfinished(labels):
             raise Conflict(f"{left} submissions are still being rescored. Switch in a moment.")
         _require_usable(labels)
-        _require_no_outage(labels)
         _put_in_force(labels)
         rules_changed(challenge)
         log(challenge, organizer, "switched the labels", f"to {labels.title}")

@@ -103,7 +103,11 @@ def challenge(request: HttpRequest, slug: str) -> HttpResponse:
         phase=phase,
         state=phase.state(extended_to=ledger.deadline(phase) if ledger else None),
         tracks=[
-            (track, specs[track.slug], ledger and phase.has(track.slug) and ledger.balance(phase, track))
+            (
+                track,
+                specs[track.slug],
+                ledger and phase.has(track.slug) and ledger.balance(phase, track),
+            )
             for track in found.tracks.all()
         ],
         announcements=found.announcements.all()[:20],

@@ -1,4 +1,3 @@
-from ..challenges.releases import files_for
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -7,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from ..accounts.models import User
 from ..challenges.access import find_challenge, is_organizer
-from ..challenges.models import DataFile
+from ..challenges.releases import files_for
 from ..participation.licences import admission_of, current_licence, sign, signed_copy
 from ..participation.models import Signature
 from ..web.challenge_pages import challenge_page

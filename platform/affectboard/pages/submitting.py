@@ -1,4 +1,3 @@
-from ..challenges.access import phases_of
 from typing import Any, cast
 
 from django.contrib import messages
@@ -9,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from affectboard_scoring import Refusal
 
-from ..challenges.access import current_phase, find_challenge, find_track, named_phase
+from ..challenges.access import current_phase, find_challenge, find_track, named_phase, phases_of
 from ..challenges.models import Challenge, LabelVersion, Phase, Track
 from ..participation.ledger import Ledger
 from ..participation.licences import admission_of
@@ -59,7 +58,8 @@ def submissions(request: SignedInRequest, slug: str) -> HttpResponse:
     context = _shared_context(request, challenge)
     if ledger := context["ledger"]:
         context["tracks"] = [
-            (track, ledger.balance(context["phase"], track)) for track in context["phase"].own_tracks()
+            (track, ledger.balance(context["phase"], track))
+            for track in context["phase"].own_tracks()
         ]
         context["page"] = page = page_of(request, listing(ledger.team.submissions.all()))
         scores = scores_for(page, organizer=False)

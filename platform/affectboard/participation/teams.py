@@ -8,7 +8,7 @@ from django.utils import timezone
 from ..accounts.models import User
 from ..challenges.access import Viewer
 from ..challenges.changes import boards_changed, locked, log, notify
-from ..challenges.models import Challenge, Phase
+from ..challenges.models import Challenge
 from ..runtime.errors import Conflict, Denied, Invalid
 from ..runtime.rates import Rate
 from ..runtime.text import clean_line, clean_link

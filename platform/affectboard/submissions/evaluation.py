@@ -1,6 +1,7 @@
 """Score a submission, in a worker. Doing it twice changes nothing."""
 
 import logging
+from datetime import timedelta
 from functools import partial
 
 from django.urls import reverse
@@ -19,6 +20,7 @@ from .models import Evaluation, Score, Status, Submission
 from .scores import announce, score_row
 
 logger = logging.getLogger(__name__)
+_PAUSE_IN_RESCORING = timedelta(minutes=5)
 
 
 def queue_evaluations(submission: Submission) -> list[Evaluation]:
@@ -82,8 +84,13 @@ def _score(evaluation: Evaluation, submission: Submission) -> None:
 def _give_up(evaluation: Evaluation, submission: Submission, fault: Exception) -> None:
     if isinstance(fault, Refusal):
         _finish(evaluation, submission, {}, str(fault))
+        return
+    logger.error("Submission %s could not be scored", submission.pk, exc_info=fault)
+    rescoring = evaluation.labels.state == LabelVersion.State.WAITING
+    if rescoring and not isinstance(fault, FileNotFoundError):
+        # The switch would make this entry fail although it has a score, so the switch must wait.
+        evaluation.held().update(due_at=timezone.now() + _PAUSE_IN_RESCORING, tries=0)
     else:
-        logger.error("Submission %s could not be scored", submission.pk, exc_info=fault)
         _finish(evaluation, submission, {}, repr(fault))
 
 

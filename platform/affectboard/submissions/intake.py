@@ -1,6 +1,5 @@
 """Check a prediction file for free, and record it against an attempt."""
 
-from ..challenges.access import phase_for, phases_of
 import logging
 import threading
 import uuid
@@ -15,7 +14,7 @@ from affectboard_scoring.scorer.predictions import check_file
 from affectboard_scoring.tables.unpack import too_large
 
 from ..accounts.models import User
-from ..challenges.access import current_phase, is_organizer, named_phase
+from ..challenges.access import current_phase, is_organizer, phase_for, phases_of
 from ..challenges.changes import locked, log
 from ..challenges.models import Challenge, LabelVersion, Phase, Track
 from ..challenges.stored import manifest_for

@@ -1,6 +1,5 @@
 """Hand out licensed files. Every request has its signature checked, and is logged."""
 
-from ..challenges.releases import require_released
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
@@ -9,6 +8,7 @@ from affectboard_scoring.scorer.predictions import template
 from ..accounts.models import User
 from ..challenges.access import phase_for
 from ..challenges.models import Challenge, DataFile, LabelVersion, Track
+from ..challenges.releases import require_released
 from ..challenges.stored import manifest_for
 from ..participation.licences import require_data_access
 from ..training.models import BaselineRun

@@ -61,7 +61,7 @@ class Challenge(Corpus):
             raise ChallengeError(*problems.values())
 
     def _verify_separation(self) -> None:
-        """Participants get media, texts and downloads as they are, so no labels may be among them."""
+        """Media, texts and downloads are handed out as they are, so they may hold no labels."""
         definition = self.definition
         secret, media = set(), set()
         for track in self.tracks:
@@ -84,7 +84,7 @@ class Challenge(Corpus):
 
 
 def _verify_items(track: Track) -> None:
-    """Every split reads; and only files for each split may use an id again, with their own media."""
+    """Every split reads. An id may recur only if each split has its own files and media."""
     for split in track.splits:
         track.labels_of(split)
     paths = [track.data.items or track.definition.labels, *track.media.values()]

@@ -1,1 +1,1 @@
-"""What a scorer and a site agree on: specs, problems and reports. It imports nothing else of ours."""
+"""What a scorer and a site agree on: specs, problems and reports."""

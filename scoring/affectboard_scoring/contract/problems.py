@@ -41,7 +41,7 @@ class Refusal(ValueError):
 
 
 class ChallengeError(Refusal):
-    """The fault lies in the challenge folder, or in what was asked of it, not in the predictions."""
+    """The fault lies in the challenge folder or in what was asked of it, not in the file."""
 
 
 def refuse_if_any(problems: Sequence[Problem]) -> None:

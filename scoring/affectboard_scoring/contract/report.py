@@ -1,4 +1,4 @@
-"""The report: all that a scorer says about one file. A site stores, ranks and draws nothing else."""
+"""All that a scorer says about one file. A site stores, ranks and draws nothing else."""
 
 from enum import IntEnum
 from typing import Self
@@ -102,7 +102,7 @@ class Basis(Struct, kw_only=True):
 
 
 class Report(Struct, kw_only=True):
-    """The first metric ranks. Its resamples are paired with those of any report on the same groups."""
+    """The first metric ranks. Its resamples pair with those of any report on the same groups."""
 
     version: int = VERSION
     metrics: list[Measurement]

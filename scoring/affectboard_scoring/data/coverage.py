@@ -41,9 +41,10 @@ def repeated_ids(places: Ints, table: Table, position: int) -> list[Problem]:
     shown = repeats[:EXAMPLES].tolist()
     originals = [int(np.argmax(places == places[row])) for row in shown]
     where = table.places(shown + originals)
+    cells = (quoted(table.columns[position][row].as_py()) for row in shown)
     examples = [
-        f"{where[n]} repeats {where[n + len(shown)]}, {quoted(table.columns[position][row].as_py())}"
-        for n, row in enumerate(shown)
+        f"{repeat} repeats {original}, {cell}"
+        for repeat, original, cell in zip(where, where[len(shown) :], cells, strict=False)
     ]
     cause = f"{counted(len(repeats), 'row repeats', 'rows repeat')} an id"
     return [Problem("repeated_id", cause, "Keep one row for each id.", examples, len(repeats))]
@@ -89,7 +90,8 @@ def other_track(sheet: Sheet, manifest: Manifest) -> list[Problem]:
     for track, targets in manifest.other_tracks().items():
         theirs = set(map(fold, targets))
         if theirs <= header and not (own - theirs) & header:
-            cause = f"The file has the columns of the track {quoted(track)}, not of {quoted(manifest.track)}"
+            meant = quoted(manifest.track)
+            cause = f"The file has the columns of the track {quoted(track)}, not of {meant}"
             return [
                 Problem(
                     "other_track", cause, f"Send it to {quoted(track)}, or choose another file."

@@ -160,7 +160,7 @@ class ItemTable(Layout):
         return [file for file in files if self._fits(replace(file), manifest)]
 
     def _fits(self, file: Member, manifest: Manifest) -> bool:
-        """It has a column of this track, and some of its ids; its faults are for the check to name."""
+        """It has a column of this track and some of its ids. The check names its faults."""
         with suppress(Refusal):
             sheet = self._open([file], manifest)
             key, targets = self._columns(sheet, manifest, [])

@@ -33,7 +33,7 @@ class TimeGrid:
         )
 
     def fill(self, traces: list[Trace], targets: list[str], problems: list[Problem]) -> Floats:
-        """Targets by frames. Rows of other recordings, or without a time, are the caller's to report."""
+        """Targets by frames. The caller reports rows of other recordings, or without a time."""
         size = int(self.frames.sum())
         values = np.full((len(targets), size), np.nan)
         placed: dict[str, list[int]] = {target: [] for target in targets}
@@ -98,12 +98,13 @@ class TimeGrid:
         )
         times = self.times()
         if len(short := np.flatnonzero((lacking > 0) & (lacking < self.frames))):
-            examples = [
-                f"{self.ids[recording]} lacks {lacking[recording]:,} of {self.frames[recording]:,}, "
-                f"the first at {self.clock.said(times[(recording_of == recording) & (uses == 0)][0])}"
-                for recording in short[:EXAMPLES].tolist()
-            ]
-            cause = f"{counted(len(short), 'recording is', 'recordings are')} short of frames{of_target}"
+            examples = []
+            for recording in short[:EXAMPLES].tolist():
+                first = self.clock.said(times[(recording_of == recording) & (uses == 0)][0])
+                count = f"{lacking[recording]:,} of {self.frames[recording]:,}"
+                examples.append(f"{self.ids[recording]} lacks {count}, the first at {first}")
+            some = counted(len(short), "recording is", "recordings are")
+            cause = f"{some} short of frames{of_target}"
             mend = "Give a row for every frame, to the recording's end; nothing is padded."
             problems.append(Problem("short_recording", cause, mend, examples, len(short)))
         if len(repeats := np.flatnonzero(uses > 1)):

@@ -82,7 +82,7 @@ def _prepare_eer(labels: Floats, scores: Floats, groups: Ints) -> Evaluate:
             rejected = no_totals[noes.up_to[threshold], resamples].astype(np.float64)
             return missed / yes_totals[yeses.everything], 1 - rejected / no_totals[noes.everything]
 
-        # Misses rise and false alarms fall, so halving finds the two thresholds around the crossing.
+        # Misses rise and false alarms fall, so halving finds the thresholds around the crossing.
         low, high = np.zeros_like(resamples), np.full_like(resamples, len(thresholds) - 1)
         while (high - low > 1).any():
             middle = (low + high) // 2

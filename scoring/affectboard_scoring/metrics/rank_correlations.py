@@ -70,7 +70,7 @@ def _prepare_kendall(labels: Floats, predictions: Floats, groups: Ints) -> Evalu
     both = first * (levels + 1) + second
     order = np.argsort(both)
     bits = [_Inversions(second[order], groups[order], bit) for bit in range(levels.bit_length())]
-    orders = [Order(values, groups, values) for values in (first, second, both)]
+    orders = [Order(values, groups, values) for values in np.array([first, second, both], float)]
 
     def evaluate(weights: Weights) -> Floats:
         by_row = weights.take(groups, axis=0)

@@ -32,7 +32,8 @@ def micro_f1(labels: Floats, predictions: Floats, weights: Floats) -> float:
 def weighted_f1(labels: Floats, predictions: Floats, weights: Floats) -> float:
     """The mean of the labels' F1, each weighted by how often it is a yes.
 
-    >>> round(weighted_f1(np.array([[1.0, 1], [0, 1]]), np.array([[1.0, 0], [0, 1]]), np.ones(2)), 3)
+    >>> labels = np.array([[1.0, 1], [0, 1]])
+    >>> round(weighted_f1(labels, np.array([[1.0, 0], [0, 1]]), np.ones(2)), 3)
     0.778
     """
     return float(weighted_mean_f1(*(weights @ cells for cells in _cells(labels, predictions))))

@@ -19,7 +19,10 @@ def percentile_interval(resamples: Floats) -> tuple[float, float] | None:
 
 
 def p_values(differences: Floats) -> Floats:
-    """Twice the share of resamples (the last axis) on the rarer side of zero, with one added to both counts."""
+    """Twice the share of resamples (the last axis) on the rarer side of zero.
+
+    One is added to both counts.
+    """
     rarer_side = np.minimum((differences <= _TIE).sum(axis=-1), (differences >= -_TIE).sum(axis=-1))
     return np.minimum(1.0, 2 * (rarer_side + 1) / ((~np.isnan(differences)).sum(axis=-1) + 1))
 
@@ -51,9 +54,10 @@ def rank_bounds(resamples: Floats) -> list[tuple[int, int]]:
 def significant_gains(gains: Floats, resampled_gains: Floats) -> Mask:
     """Which paired differences exceed zero, with a 5% chance of any false finding among them all.
 
-    This is the max-T bootstrap: each difference is measured in its own standard errors, against the 95th
-    percentile of the largest deviation among all differences in a resample. Bonferroni's or Holm's
-    correction could find nothing beyond 25 entries, since 1,000 resamples give no p below 0.002.
+    This is the max-T bootstrap: each difference is measured in its own standard errors,
+    against the 95th percentile of the largest deviation among all differences in a resample.
+    Bonferroni's or Holm's correction could find nothing beyond 25 entries, since 1,000 resamples
+    give no p below 0.002.
     """
     deviations = np.nan_to_num(resampled_gains - gains[:, None])
     errors = np.sqrt(np.square(deviations).mean(axis=1))

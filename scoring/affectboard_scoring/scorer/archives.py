@@ -31,7 +31,7 @@ def own_files(manifest: Manifest, source: Source) -> Source:
 
 
 def sort_archive(manifests: Mapping[str, Manifest], source: Source) -> Sorted:
-    """Find each track's files. They still have to be checked. Raises `Refusal` for a bad archive."""
+    """Find each track's files, still to be checked. Raises `Refusal` for a bad archive."""
     limits = [manifest.limits for manifest in manifests.values()]
     together = Limits(sum(one.size for one in limits), sum(one.lines for one in limits))
     files = files_in(source, together)

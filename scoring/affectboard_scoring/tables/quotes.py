@@ -63,7 +63,9 @@ def settle_quotes(data: Content, layout: Layout, name: str, strict: bool) -> Con
     # Texts hold no tabs, so most who write them between tabs quote nothing.
     between_tabs = separator == b"\t"
     whole_cell = rb"(?! *[^ \t\r\n])" if between_tabs else b""
-    harmless = re.compile(rb'(?:[^"]++|(?<=%s)"|"(?:[^"\r\n]++|"")*+"%s)*+' % (ordinary, whole_cell))
+    harmless = re.compile(
+        rb'(?:[^"]++|(?<=%s)"|"(?:[^"\r\n]++|"")*+"%s)*+' % (ordinary, whole_cell)
+    )
     plain_cell = re.compile(ordinary + b"*")
     pieces: list[bytes] = []
     copied, end = 0, layout.start

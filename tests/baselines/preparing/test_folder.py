@@ -8,7 +8,7 @@ from affectboard_baselines.preparing.folder import Plan, prepare_challenge
 from affectboard_baselines.preparing.splits import split_speakers
 from affectboard_scoring import Refusal, load_challenge
 from affectboard_scoring.challenge.giveaways import refuse_giveaways
-from affectboard_scoring.challenge.participants_copy import participants_copy
+from affectboard_scoring.challenge.participants_copy import participants_tables
 from tests.baselines.sounds import encoded, tone
 
 EMOTIONS = ["angry", "happy", "sad"]
@@ -73,7 +73,7 @@ def test_no_label_is_left_in_names_order_or_tags(source):
         samples, rate = soundfile.read(file)
         assert (rate, samples.ndim, round(np.abs(samples).max(), 3)) == (16_000, 1, 0.708)
         assert file.stat().st_size == 44 + 2 * len(samples)
-    given = "".join(participants_copy(load_challenge(source / "out")).texts.values())
+    given = "".join(participants_tables(load_challenge(source / "out"))[None].values())
     assert ".flac" not in given
     assert "person" not in given
     refuse_giveaways(load_challenge(source / "out"))

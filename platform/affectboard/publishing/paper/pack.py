@@ -24,9 +24,7 @@ MOST_IN_FIGURES = 30
 
 def paper_pack(phase: Phase, fused: int) -> bytes:
     labels = LabelVersion.objects.get(pk=phase.labels_id)
-    boards = [
-        board for track in phase.own_tracks() if (board := deciding_board(phase, track))
-    ]
+    boards = [board for track in phase.own_tracks() if (board := deciding_board(phase, track))]
     files: dict[str, str | bytes] = {"method.md": _method(phase, labels, boards)}
     for board in boards:
         for some in _track_files(board, labels, fused):

@@ -39,7 +39,7 @@ def id_clues(ids: Sequence[str]) -> Iterator[Clue]:
 
 
 def cycle_clues(ids: Sequence[str], places: Sequence[int]) -> Iterator[Clue]:
-    """Recording sessions often go through the classes in turn, and number the takes as they come."""
+    """Speakers often go through the classes in turn, and the takes are numbered as they come."""
     last_numbers = [int(["0", *re.findall(r"\d{1,15}", one)][-1]) for one in ids]
     for numbers in (last_numbers, places):
         for length in range(2, _LONGEST_CYCLE + 1):

@@ -32,9 +32,9 @@ class _Pool:
         self.ids = [one for items in self.items for one in items.ids.to_pylist()]
         self.first_test = len(self.ids) - len(self.items[-1].ids)
 
-    def column(self, name: str | None) -> list[str | None]:
+    def column(self, name: str) -> list[str | None]:
         """An item column; the ids where there is none of that name."""
-        columns = (items.columns.get(name or "", items.ids) for items in self.items)
+        columns = (items.columns.get(name, items.ids) for items in self.items)
         return [cell for column in columns for cell in column.to_pylist()]
 
 
@@ -54,7 +54,7 @@ def refuse_giveaways(challenge: Challenge) -> None:
 
 def _search(pool: _Pool) -> None:
     ids, test = pool.ids, range(pool.first_test, len(pool.ids))
-    names = [str(name) for name in pool.column(pool.tracks[0].data.group)]
+    names = [str(name) for name in pool.column(pool.tracks[0].data.group or "")]
     groups = np.unique(names, return_inverse=True)[1]
     asked = [
         (track.slug, meaning, answers)

@@ -58,7 +58,8 @@ class Command(SiteCommand):
                 challenge, changes = load(bundle, None, options["overwrite"], preview=dry_run)
                 user = add_organizer(None, challenge, email) if email and not dry_run else None
         self.stdout.write("\n".join(changes))
-        if absent := [path for path in source.definition.data.optional if not source.has(path)]:
+        data = source.definition.data
+        if absent := [path for path in data.optional if not source.has(path, data)]:
             self.stdout.write(f"Optional, and not there: {', '.join(absent)}.")
         if dry_run:
             self.stdout.write("That was a dry run: nothing was changed.")
