@@ -48,7 +48,7 @@ def fill_shards(system: str, track: Track, workspace: Workspace) -> None:
     import torch
     from safetensors.torch import load_file
 
-    shards = ShardedFiles(track.corpus.media_files("audio"), workspace).shards
+    shards = ShardedFiles(track.media_files("audio"), workspace).shards
     sizes = {shard.name: len(shard.places) for shard in shards}
     missing = runner.missing_shards(system, track, ONE_EPOCH, workspace)
     rows = load_file(next(workspace.folder.glob(f"features/{missing[0].rpartition('-')[0]}-*")))[

@@ -28,7 +28,7 @@ def model_output(track, seed=0):
     labels = track.answer_key("test").values
     values = 0.6 * labels + 0.4 * np.random.default_rng(seed).random(labels.shape)
     table = frame(Predictions(track.manifest("test"), values).to_csv())
-    return saved(table.astype(dict.fromkeys(track.labels.targets, "float32")))
+    return saved(table.astype(dict.fromkeys(track.kind.targets, "float32")))
 
 
 def usual_continuous_script(labels_folder, archive_path):
@@ -124,7 +124,7 @@ def main(scratch):
         for slug in ("high", "culture"):
             track, labels = load_challenge(folder).track(slug), folder / f"labels/{slug}_info.csv"
             path.write_bytes(model_output(track))
-            what = f"{sizes[0][2]:,} rows by {len(track.labels.targets)} targets"
+            what = f"{sizes[0][2]:,} rows by {len(track.kind.targets)} targets"
             if slug == "high":
                 whole_command.against_scripts(what, folder, slug, labels, path)
             script = partial(plain_pandas.score, labels, path)

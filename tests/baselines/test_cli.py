@@ -59,7 +59,7 @@ def test_train_is_reproducible_and_not_repeated(run, bursts, tmp_path):
     table = run("baseline predict runs/type/egemaps CLIP", CLIP=bursts / "audio/wav/00003.wav")
     header, row = table.splitlines()
     assert header == "File_ID,Voc_Type"
-    assert row.removeprefix("00003,") in load_challenge(bursts).track("type").labels.classes
+    assert row.removeprefix("00003,") in load_challenge(bursts).track("type").kind.classes
     with pytest.raises(Refusal, match="does not explain"):
         run("baseline explain runs/type/egemaps DIR", DIR=bursts)
     with pytest.raises(Refusal, match="does not hold a trained baseline"):

@@ -60,7 +60,7 @@ def test_learns_blind_and_predicts_from_its_weights(
     assert not list(workspace.folder.glob("checkpoints/*"))
 
     written = track.check(tmp_path / "test.csv").values
-    files = track.corpus.media_files(medium)[track.items.slices["test"]]
+    files = track.media_files(medium)[track.items.slices["test"]]
     table = runner.predict(
         read_model(tmp_path), files, Options(), Workspace(tmp_path / "elsewhere")
     )

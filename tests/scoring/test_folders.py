@@ -6,7 +6,7 @@ import pytest
 from affectboard.demo.bursts import A_VB_CLIPS, A_VB_SPEAKERS, write_bursts
 from affectboard_scoring import ChallengeError, Refusal, load_challenge
 from affectboard_scoring.challenge.included import FIXTURES
-from affectboard_scoring.challenge.participants_copy import participants_copy
+from affectboard_scoring.challenge.downloads import downloads
 from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.data.manifest import Manifest
 from affectboard_scoring.scorer.predictions import check_file
@@ -29,8 +29,8 @@ def on_test_rows(**values):
     return edit
 
 
-def written(copy, folder):
-    for name, text in copy.texts.items():
+def written(download, folder):
+    for name, text in download.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     return load_challenge(folder)
@@ -48,8 +48,8 @@ def written(copy, folder):
         (lambda d: d.update(slug="My Challenge"), "slug = 'My Challenge'"),
         (lambda d: d["tracks"][0].update(kind="ranking"), "'ranking' is none of regression"),
         (lambda d: d["tracks"][0].update(metrics=["uar"]), "offers ccc, pcc, rmse, mae, not uar"),
-        (lambda d: d["tracks"][0].update(step=0.1), "takes no step"),
-        (lambda d: d["tracks"][1].update(slug="high"), "the track high stands more than once"),
+        (lambda d: d["tracks"][0].update(ordered=True), "takes no ordered"),
+        (lambda d: d["tracks"][1].update(slug="high"), "the track or board high stands more than once"),
         (lambda d: d["phases"][1].update(cap=0), "phases[2].cap"),
         (lambda d: d["phases"][1].update(cap=True), "phases[2].cap"),
         (lambda d: d["phases"][1].update(closes="2030-01-01 12:00"), "needs a zone"),
@@ -59,10 +59,10 @@ def written(copy, folder):
             ),
             "closes before",
         ),
-        (lambda d: d["phases"][0].update(private_share=0.5), "only the test split"),
+        (lambda d: d["phases"][0].update(private_share=0.5), "whose labels are withheld"),
         (lambda d: d.update(eula="../secret.md"), "inside the challenge folder"),
         (lambda d: d.update(eula="terms.md"), "terms.md does not exist"),
-        (lambda d: d.update(description="labels/two_info.csv"), "holds labels"),
+        (lambda d: d.update(description="labels/two_info.csv"), "holds or lies among labels"),
         (lambda d: d["data"].update(group="Talker"), "missing: Talker"),
     ],
 )
@@ -85,7 +85,7 @@ def test_a_faulty_definition_is_named(folder, edit, expected):
         ("two", on_test_rows(Valence=-1, Arousal=-1), "like placeholders"),
         ("type", on_test_rows(Voc_Type="Sneeze"), "unknown classes: line"),
         ("high", lambda table: table.replace("Val", "Holdout"), "'Holdout'"),
-        ("data", on_test_rows(Speaker=None), "60 test items have no Speaker"),
+        ("data", on_test_rows(Speaker=None), "Speaker is empty for 60 test items"),
     ],
 )
 def test_faulty_labels_are_named(folder, name, edit, expected):
@@ -122,7 +122,7 @@ def test_missing_audio_is_named(tmp_path):
 def test_the_participants_copy_and_manifests_do_not_depend_on_what_is_secret(folder):
     def given():
         challenge = load_challenge(folder)
-        return participants_copy(challenge).texts, [
+        return downloads(challenge)[0].files, [
             track.manifest("test").to_bytes() for track in challenge.tracks
         ]
 
@@ -144,7 +144,7 @@ def test_the_participants_copy_checks_test_files_and_scores_validation(
     request, tmp_path, name, slug
 ):
     full = request.getfixturevalue(name)
-    own, given = full.track(slug), written(participants_copy(full), tmp_path).track(slug)
+    own, given = full.track(slug), written(downloads(full)[0], tmp_path).track(slug)
     assert given.check(predictions(own)).fingerprint == own.check(predictions(own)).fingerprint
     assert given.score(predictions(own, split="validation")) == own.score(
         predictions(own, split="validation")
@@ -188,7 +188,7 @@ def test_the_a_vb_definition_on_synthetic_data_of_its_size(tmp_path):
     }
     assert (result.targets, result.items, result.groups) == (pytest.approx(expected), 19_815, 563)
     assert list(result.breakdown) == ["China", "South Africa", "United States", "Venezuela"]
-    assert len(challenge.track("culture").labels.targets) == 40
+    assert len(challenge.track("culture").kind.targets) == 40
 
     (corpus / "labels/data_info.csv").unlink()
     without = load_challenge(FIXTURES / "a-vb-2022", data=corpus).track("high").score(data, "test")

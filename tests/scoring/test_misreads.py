@@ -72,16 +72,21 @@ def test_marks_that_open_no_proper_cell_are_text():
     assert [row[1:] for row in rows_of(text)] == [
         ['"Well', "1"],
         ['"So', "2"],
-        ["Yes, he", "3"],
+        ['"Yes," he', "3"],
         ['"Oh', "4"],
     ]
 
 
-@pytest.mark.parametrize("separator", [",", "\t", ";"])
+@pytest.mark.parametrize("separator", [",", ";"])
 def test_a_pair_of_marks_around_rows_is_named_by_line(separator):
     text = 'Title\nid|text|value\na|"Well|1\nb|so|2\nc|done"|3\n'.replace("|", separator)
     with pytest.raises(Refusal, match="on line 3 is closed only on line 5"):
         rows_of(text)
+
+
+def test_between_tabs_marks_never_join_rows():
+    rows = rows_of('id\ttext\tvalue\na\t"Well\t1\nb\t"whole"\t2\nc\tdone"\t3\n')
+    assert [row[1] for row in rows] == ['"Well', "whole", 'done"']
 
 
 def traces(folder, rows, extra=""):
@@ -105,13 +110,14 @@ def traces(folder, rows, extra=""):
     ],
 )
 def test_traces_with_a_stray_mark_remarks_or_float_noise(tmp_path, rows):
-    labels = traces(tmp_path, rows, "range = [-1, 1]").labels
-    assert (labels.targets, labels.values.tolist()) == (["V"], [[0.2, 0.3, 1.0000001, 0.1, 0.5]])
+    track = traces(tmp_path, rows, "range = [-1, 1]")
+    assert track.kind.targets == ["V"]
+    assert track.labels.values.tolist() == [[0.2, 0.3, 1.0000001, 0.1, 0.5]]
 
 
 def test_a_trace_outside_the_range_is_named(tmp_path):
     with pytest.raises(ChallengeError, match=r"range of -1 to 1: a.csv line 2, column V, '-5.0'"):
-        traces(tmp_path, "a,0,0.2\na,1,-5\n", "range = [-1, 1]").answer_key("test")
+        traces(tmp_path, "a,0,0.2\na,1,-5\n", "range = [-1, 1]").labels_of("train")
 
 
 @pytest.mark.parametrize("split", ["Train", "Val", "Test"])
@@ -144,7 +150,7 @@ def tracks(bursts, talk):
 
 
 def renamed(track, form):
-    names = {target: form.format(target) for target in track.labels.targets}
+    names = {target: form.format(target) for target in track.kind.targets}
     return frame(predictions(track).decode()).rename(columns=names)
 
 
@@ -157,7 +163,7 @@ CASES += [("type", name) for name in ("prediction", "pred", "y_pred", "predicted
 def test_a_column_of_predictions_is_read_unless_labels_may_stand_beside_it(tracks, slug, form):
     track = tracks[slug]
     table, clean = renamed(track, form), track.check(predictions(track))
-    gold = frame(predictions(track, noise=0).decode())[track.labels.targets]
+    gold = frame(predictions(track, noise=0).decode())[track.kind.targets]
     for alone in (table, saved(table.join(gold.add_suffix("_true")))):
         assert track.check(alone).fingerprint == clean.fingerprint
     for beside in (table.join(gold), saved(gold.join(table))):
@@ -194,7 +200,7 @@ def test_predictions_in_a_folder_for_each_target(tracks):
                 f"{target}/run.csv": saved(
                     table[["name", "timestamp"]].assign(**dict.fromkeys(names, table[target]))
                 )
-                for target in track.labels.targets
+                for target in track.kind.targets
             }
         )
 

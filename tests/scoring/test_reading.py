@@ -234,7 +234,7 @@ def test_signed_numbers_stay_apart_as_classes(folder):
         re.sub(r"(?s)classes = \[.*?\]\n", "", (folder / "challenge.toml").read_text())
     )
     track = load_challenge(folder).track("type")
-    assert track.labels.classes == ["-1", "0", "1"]
+    assert track.kind.classes == ["-1", "0", "1"]
     assert track.score(predictions(track, noise=0).replace(b"1\n", b"1.0\n"), "test").score == 1
 
 

@@ -56,7 +56,14 @@ class FrameTables(Layout):
         return _RecordingsInFiles(tables, labels, details)
 
     def label_columns(self, source: LabelSource, numeric: bool) -> list[str]:
-        split = next(name for name in source.items.splits.names if len(source.items.of(name).ids))
+        for split in source.items.splits.names:
+            if len(source.items.of(split).ids) and (found := self._headed(source, split, numeric)):
+                return found
+        cause = "The files have no header"
+        raise Refusal(Problem("missing_column", cause, "List the track's `targets`."))
+
+    def _headed(self, source: LabelSource, split: str, numeric: bool) -> list[str]:
+        """The columns of labels that one split's headers name."""
         others = [*source.items.id_columns, *NAME_ALIASES, *self.clock.column_names]
         rated: dict[str, bool] = {}
         for sheet in self._label_sheets(source, split, []):
@@ -70,9 +77,6 @@ class FrameTables(Layout):
                 columns = sheet.read([], unsettled).columns
                 for position, name in unsettled.items():
                     rated[name] = not numeric or holds_numbers(columns[position])
-        if not rated:
-            cause = "The files have no header"
-            raise Refusal(Problem("missing_column", cause, "List the track's `targets`."))
         return [name for name in rated if rated[name]] or list(rated)
 
     def training_cells(self, source: LabelSource, column: str) -> Column:

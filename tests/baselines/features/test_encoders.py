@@ -49,7 +49,7 @@ def test_weights_take_a_copy_of_their_encoder_and_no_other(
     copy = shutil.copytree(encoders[encoder], tmp_path / "copy")
 
     def predict(name):
-        files = track.corpus.media_files(medium)[:2]
+        files = track.media_files(medium)[:2]
         return runner.predict(read_model(tmp_path), files, Options(encoder=name), workspace)
 
     assert predict(str(copy)) == predict(None)

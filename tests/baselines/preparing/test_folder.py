@@ -204,7 +204,7 @@ def test_columns_can_be_named_and_files_given_bare(source):
     )
     prepare(source, **columns)
     scores, code = load_challenge(source / "out").tracks
-    assert (scores.definition.missing_labels, code.labels.classes) == (True, ["1", "2"])
+    assert (scores.definition.missing_labels, code.kind.classes) == (True, ["1", "2"])
     assert load_challenge(source / "out").definition.data.attributes == ["Site"]
 
 
