@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from affectboard_scoring.contract.report import AnyFigure, Matrix, Table
+from affectboard_scoring.contract.report import AnyFigure, Curves, Matrix, Table
 from affectboard_scoring.contract.rounding import score_text
 
 _MOST_ROWS = 100
@@ -23,6 +23,8 @@ class Drawn:
 def draw(figure: AnyFigure) -> Drawn:
     if isinstance(figure, Table):
         return _table(figure)
+    if isinstance(figure, Curves):
+        return _curves(figure)
     return _matrix(figure) if figure.drawable else _commonest_errors(figure)
 
 
@@ -33,6 +35,15 @@ def _table(table: Table) -> Drawn:
         f"The first {_MOST_ROWS} of {len(table.names):,}." if len(table.names) > len(rows) else ""
     )
     return Drawn(table, "figures/table.html", rows, table.columns, note)
+
+
+def _curves(curves: Curves) -> Drawn:
+    """Each line's points in a square of 100 by 100, whose origin is at the top."""
+    rows = []
+    for line in curves.lines:
+        points = zip(line.x, line.y, strict=True)
+        rows.append((line.name, [f"{100 * x:.2f},{100 - 100 * y:.2f}" for x, y in points]))
+    return Drawn(curves, "figures/curves.html", rows)
 
 
 def _matrix(matrix: Matrix) -> Drawn:
