@@ -47,7 +47,7 @@ def written(download, folder):
         (lambda d: d.pop("slug"), "slug is missing"),
         (lambda d: d.update(slug="My Challenge"), "slug = 'My Challenge'"),
         (lambda d: d["tracks"][0].update(kind="ranking"), "'ranking' is none of regression"),
-        (lambda d: d["tracks"][0].update(metrics=["uar"]), "offers ccc, pcc, rmse, mae, not uar"),
+        (lambda d: d["tracks"][0].update(metrics=["uar"]), "spearman, kendall, not uar"),
         (lambda d: d["tracks"][0].update(ordered=True), "takes no ordered"),
         (lambda d: d["tracks"][1].update(slug="high"), "the track or board high stands more than once"),
         (lambda d: d["phases"][1].update(cap=0), "phases[2].cap"),

@@ -134,10 +134,10 @@ def test_a_label_outside_the_range_is_named(folder, split, value):
 
 def test_remarks_are_no_target_but_badly_written_numbers_are(folder):
     redefine(folder, lambda definition: definition["tracks"][1].pop("targets", None))
-    before = load_challenge(folder).track("two").labels
+    before = load_challenge(folder).track("two").answer_key("test")
     path = folder / "labels/two_info.csv"
     edit_table(path, lambda table: table.assign(Remarks="take 2", Notes=None))
-    after = load_challenge(folder).track("two").labels
+    after = load_challenge(folder).track("two").answer_key("test")
     assert (after.targets, after.values.tolist()) == (before.targets, before.values.tolist())
     edit_table(path, lambda table: table.assign(Liking="50%"))
     with pytest.raises(ChallengeError, match="column Liking, '50%'"):

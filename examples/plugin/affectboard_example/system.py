@@ -33,7 +33,7 @@ SYSTEM = System(
     name="training-mean",
     title="Training mean",
     recipe="Every item gets the mean of each target's training labels.",
-    kinds=("regression",),
+    kinds=("regression", "percentage"),
     settings=MeanSettings,
     implementation=TrainingMean,
 )

@@ -98,6 +98,8 @@ def _in_words(field: forms.Field, value: Any) -> str:
         return utc_text(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, list):
+        return "; ".join(sorted(_in_words(field, one) for one in value))
     if isinstance(field, forms.ChoiceField):
         value = dict(field.widget.choices).get(value, value)
     text = "" if value is None else str(value)

@@ -115,9 +115,9 @@ def test_downloads_resume_are_logged_and_make_a_blinded_challenge_folder(db, tmp
         == whole
     )
     assert client.get(file["url"], headers={"Range": f"bytes={len(whole)}-"}).status_code == 416
-    assert user.downloads.count() == 8
+    assert user.downloads.count() == 9
 
     copy = load_challenge(tmp_path / world.slug)
-    assert all(copy.media_files("audio"))
+    assert all(copy.track("high").media_files("audio"))
     with pytest.raises(ChallengeError, match="test labels are empty"):
         copy.verify()

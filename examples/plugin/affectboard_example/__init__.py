@@ -1,0 +1,1 @@
+"""A metric, a kind of track and a baseline system, added from outside Affectboard."""
