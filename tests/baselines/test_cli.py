@@ -109,7 +109,8 @@ def test_prepare_makes_a_challenge(run, bursts, tmp_path):
         "prepare AUDIO table.csv made --attribute country", AUDIO=bursts / "audio/wav"
     )
     made = load_challenge(tmp_path / "made")
-    assert (len(made.items.ids), "one team only" in made.text(made.definition.eula)) == (144, True)
+    assert len(made.tracks[0].items.ids) == 144
+    assert "one team only" in made.text(made.definition.eula)
     with pytest.raises(Refusal, match="cannot be an attribute"):
         run("prepare AUDIO table.csv other --attribute speaker", AUDIO=bursts / "audio/wav")
 
@@ -168,7 +169,7 @@ def test_another_packages_system_trains_and_predicts(
     listing = install_example()
     run(f"baseline train DIR --system training-mean --track two {more}", DIR=bursts)
     track, out = load_challenge(bursts).track("two"), tmp_path / "runs/two/training-mean"
-    expected = average(track.labels.of(track.items.slices["train"]), axis=1)
+    expected = average(track.labels_of("train").values, axis=1)
     np.testing.assert_allclose(track.check(out / "test.csv").values[:, -1], expected)
     command = json.loads((out / "record.json").read_text())["command"]
     assert "up to date" in run(command.removeprefix("affectboard "), DIR=bursts)
@@ -193,7 +194,10 @@ def test_systems_are_listed_with_their_options_and_without_torch(install_example
         "assert 'torch' not in sys.modules"
     )
     shown = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert "training-mean: Training mean, for a regression track\n  median=false  Take" in shown
+    assert (
+        "training-mean: Training mean, for a regression or percentage track\n  median=false  Take"
+        in shown
+    )
     assert "epochs=25 (short: 12)" in shown
     assert "broken cannot be loaded" in shown
 

@@ -11,6 +11,7 @@ from affectboard_baselines.options import Options
 from affectboard_baselines.systems import SYSTEMS
 from affectboard_baselines.workspace import Workspace
 from affectboard_scoring import Refusal, load_challenge
+from affectboard_scoring.kinds.definition import MetricDefinition
 
 SHORT = Options(short=True)
 
@@ -20,7 +21,7 @@ def track_of(folder, slug):
 
 
 def blind(track):
-    track.labels.of(track.items.slices["test"])[:] = np.nan
+    track.labels_of("test").values[:] = np.nan
     return track
 
 
@@ -147,7 +148,7 @@ def test_missing_training_labels_are_masked(
     system, corpus, slug, request, encoders, workspace, tmp_path
 ):
     track = track_of(request.getfixturevalue(corpus), slug)
-    track.labels.of(track.items.slices["train"])[0, ::4] = np.nan
+    track.labels_of("train").values[0, ::4] = np.nan
     runner.train(
         system,
         track,
@@ -160,14 +161,15 @@ def test_missing_training_labels_are_masked(
 
 def test_targets_outside_the_unit_range_are_scaled(bursts, workspace, tmp_path):
     track = track_of(bursts, "two")
-    track.labels.values[:] = 1 + 8 * track.labels.values
+    for labels in map(track.labels_of, track.splits):
+        labels.values[:] = 1 + 8 * labels.values
     runner.train("egemaps", track, SHORT, workspace, tmp_path)
     assert track.score(tmp_path / "validation.csv").score > 0.5
 
 
 def test_a_track_ranked_by_an_error_keeps_the_lowest(bursts, workspace, tmp_path):
     track = track_of(bursts, "high")
-    track.definition.metrics = ["rmse"]
+    track.definition.metrics = [MetricDefinition(name="rmse")]
     seeds = runner.train("egemaps", track, SHORT, workspace, tmp_path)["seeds"]
     (chosen,) = (seed["validation"] for seed in seeds if seed["chosen"])
     assert chosen == min(epoch["validation"] for seed in seeds for epoch in seed["curve"])

@@ -95,6 +95,7 @@ def loaded_by(*words):
 
 def test_help_and_scoring_load_only_what_they_need(run):
     heavy = {"django", "httpx", "torch", "typer", "rich", "charset_normalizer", "isal"}
+    heavy |= {"pandas", "pyarrow.compute"}
     assert not loaded_by("--help") & {"numpy", *heavy}
     assert not loaded_by("score", "c", "two", "good", "--split", "test") & heavy
 

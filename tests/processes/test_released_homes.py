@@ -56,11 +56,15 @@ def test_the_migrations_match_the_models(tmp_path):
     assert "No changes" in Site(tmp_path / "home").admin("makemigrations", "--check", "--dry-run")
 
 
-def test_the_folders_of_the_first_release_reload_as_unchanged(tmp_path):
+def test_the_folders_of_the_first_release_reload_with_the_same_labels(tmp_path):
     shutil.unpack_archive(HOMES / "0.1.0.zip", tmp_path / "home")
     site = Site(tmp_path / "home")
     talk = write_talk(tmp_path / "talk", (2, 1, 2), 10)
-    assert site.admin("load_challenge", talk).startswith("Nothing changed.")
+    # That release packed the test items' media with the others.
+    assert site.admin("load_challenge", talk).splitlines()[:-3] == [
+        "New download: demo-talk-transcripts.zip.",
+        "New download: demo-talk-transcripts-test.zip.",
+    ]
     bursts = released_bursts(tmp_path / "bursts")
     said = site.admin("load_challenge", bursts).splitlines()
     assert said[0] == "Labels version 2, which was waiting, is discarded."

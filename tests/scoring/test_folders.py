@@ -5,8 +5,8 @@ import pytest
 
 from affectboard.demo.bursts import A_VB_CLIPS, A_VB_SPEAKERS, write_bursts
 from affectboard_scoring import ChallengeError, Refusal, load_challenge
-from affectboard_scoring.challenge.included import FIXTURES
 from affectboard_scoring.challenge.downloads import downloads
+from affectboard_scoring.challenge.included import FIXTURES
 from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.data.manifest import Manifest
 from affectboard_scoring.scorer.predictions import check_file
@@ -49,7 +49,10 @@ def written(download, folder):
         (lambda d: d["tracks"][0].update(kind="ranking"), "'ranking' is none of regression"),
         (lambda d: d["tracks"][0].update(metrics=["uar"]), "spearman, kendall, not uar"),
         (lambda d: d["tracks"][0].update(ordered=True), "takes no ordered"),
-        (lambda d: d["tracks"][1].update(slug="high"), "the track or board high stands more than once"),
+        (
+            lambda d: d["tracks"][1].update(slug="high"),
+            "the track or board high stands more than once",
+        ),
         (lambda d: d["phases"][1].update(cap=0), "phases[2].cap"),
         (lambda d: d["phases"][1].update(cap=True), "phases[2].cap"),
         (lambda d: d["phases"][1].update(closes="2030-01-01 12:00"), "needs a zone"),

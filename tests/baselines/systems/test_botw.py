@@ -112,7 +112,7 @@ def test_half_as_many_zero_rows_are_added():
 
 def test_a_run_that_ends_on_the_negative_side_is_refused(talk, workspace, tmp_path):
     track = load_challenge(talk).tracks[0]
-    track.labels.of(track.items.slices["validation"])[0] *= -1
+    track.labels_of("validation").values[0] *= -1
     with pytest.raises(Refusal, match=r"No epoch had a usable.*arousal"):
         runner.train("botw", track, Options(short=True, seeds=1, epochs=2), workspace, tmp_path)
 
