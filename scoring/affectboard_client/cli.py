@@ -28,7 +28,7 @@ COMMANDS = {
     "submit": (f"{_ENTRIES}:submit", "Check a file, submit it, and wait for the score."),
     "submissions": (f"{_ENTRIES}:submissions", "List your team's submissions."),
     "choose": (f"{_ENTRIES}:choose", "Make a submission the entry that counts."),
-    "leaderboard": (f"{_ENTRIES}:leaderboard", "Show a track's leaderboard."),
+    "leaderboard": (f"{_ENTRIES}:leaderboard", "Show a track's or a combined leaderboard."),
     "prepare": (f"{_BASELINES}:prepare", "Make a challenge from audio and labels."),
     "baseline": (f"{_BASELINES}:baseline_app", "Train and run the reference systems."),
 }

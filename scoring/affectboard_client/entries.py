@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.rounding import interval_text, score_text
 
 from .account import AsJson, Slug, connect
@@ -205,12 +206,14 @@ def choose(
 
 def leaderboard(
     slug: Slug,
-    track: TrackSlug,
+    track: Annotated[
+        str, typer.Argument(metavar="TRACK", help="A track's or a combined board's slug.")
+    ],
     phase: Phase = "",
     top: Annotated[int, typer.Option(min=1, max=5000, help="How many entries to show.")] = 50,
     as_json: AsJson = False,
 ) -> None:
-    """Show a track's leaderboard."""
+    """Show a track's or a combined leaderboard."""
     board = connect().get(f"/challenges/{slug}/tracks/{track}/leaderboard", phase=phase, limit=top)
     if as_json:
         print_json(board)
@@ -228,6 +231,8 @@ def leaderboard(
 
 def _entry_row(entry: dict[str, Any], own: dict[str, Any] | None) -> list[object]:
     score, interval = score_text(entry["score"]), interval_text(entry["interval"])
+    if missing := entry.get("missing"):
+        score, interval = "incomplete", f"lacks {listed(missing)}"
     return [entry["rank"], entry["name"], score, interval, _remarks(entry, own)]
 
 

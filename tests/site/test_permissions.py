@@ -89,7 +89,9 @@ PAGES = [
 ROUTES = [
     *(
         (name, "GET", None, ALL)
-        for name in "openapi-json list_challenges get_challenge get_licence get_leaderboard".split()
+        for name in (
+            "openapi-json list_challenges get_challenge get_licence get_leaderboard list_boards"
+        ).split()
     ),
     *((name, "POST", None, ALL) for name in ("sign_up", "create_token")),
     *(

@@ -87,8 +87,9 @@ def work(queues=(SCORING,)):
     ]:
         for task, pk in due:
             app.tasks[task].run(pk)
-    for pk, wanted in Board.objects.filter(built__lt=F("wanted")).values_list("pk", "wanted"):
-        rank(pk, wanted)
+    while stale := Board.objects.filter(built__lt=F("wanted")).values_list("pk", "wanted"):
+        for pk, wanted in stale:
+            rank(pk, wanted)
 
 
 class World:

@@ -261,6 +261,8 @@ class Entry(Schema):
     attempts: int | None
     metrics: dict[str, float | None]
     targets: dict[str, float | None]
+    tracks: dict[str, float | None]
+    missing: list[str]
     method: str
     paper_url: str
     code_url: str

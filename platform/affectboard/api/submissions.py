@@ -7,7 +7,7 @@ from ninja import File, Form, Query, Router, Status, UploadedFile
 from ninja.decorators import decorate_view
 
 from ..challenges.access import current_phase, find_challenge, find_track, is_organizer, named_phase
-from ..leaderboards.reading import board_for
+from ..leaderboards.reading import board_for, find_subject
 from ..participation.ledger import Ledger
 from ..participation.teams import require_team, team_of
 from ..runtime.mail import absolute_url
@@ -42,16 +42,16 @@ def get_leaderboard(
     offset: Offset = 0,
     limit: Limit = 250,
 ) -> Any:
-    """Entries, best first.
+    """Entries, best first. In place of a track's slug, a combined board's can stand.
 
-    `sort` is a metric or `target:NAME`, and `q` searches. A hidden board has no entries.
+    `sort` is a metric, `target:NAME` or, on a combined board, `track:SLUG`. `q` searches. A hidden
+    board has no entries. On a combined board, an entry has its scores under `tracks`, and the
+    tracks that it lacks under `missing`.
     """
     challenge = find_challenge(request.user, slug)
-    phases = list(challenge.phases.all())
-    found = named_phase(phases, phase) if phase else current_phase(phases)
-    shown = board_for(
-        found, find_track(challenge, track), is_organizer(request.user, challenge), board
-    )
+    subjects = find_subject(challenge, track, phase)
+    found = named_phase(list(subjects), phase) if phase else current_phase(list(subjects))
+    shown = board_for(found, subjects[found], is_organizer(request.user, challenge), board)
     entries = shown.listing(sort, q) if shown else []
     team = team_of(request.user, challenge)
     return {

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -19,6 +20,7 @@ from affectboard_scoring.contract.rounding import COARSE_PLACES, PLACES
 from affectboard_scoring.data.answer_key import AnswerKey
 
 from ..runtime import storage
+from .combinations import Combination, combinations_in, shows_combined_intervals
 from .models import Challenge, Phase
 from .specs import StoredTrack
 from .visibility import visibility_of
@@ -38,15 +40,34 @@ class _WithheldLabels:
     targets: int
 
     def entry_bits(self, detail: Detail) -> float:
-        def bits(span: float | None, decimals: int) -> float:
-            return _DOUBLE_BITS if span is None else math.log2(span * 10**decimals + 2)
-
         ranking, *others = self.spans
-        total = bits(ranking, PLACES) + _BEATS_BASELINE_BITS
+        total = _bits(ranking, PLACES) + _uncertainty_bits(ranking, detail)
         if detail == Detail.ONE_NUMBER:
-            return total + 2 * bits(ranking, COARSE_PLACES)
-        total += (2 + self.targets) * bits(ranking, PLACES)
-        return total + sum(bits(span, PLACES) for span in others)
+            return total
+        total += self.targets * _bits(ranking, PLACES)
+        return total + sum(_bits(span, PLACES) for span in others)
+
+
+def _bits(span: float | None, decimals: int) -> float:
+    return _DOUBLE_BITS if span is None else math.log2(span * 10**decimals + 2)
+
+
+def _uncertainty_bits(span: float | None, detail: Detail) -> float:
+    """Of an interval's ends, and of the mark "beats baseline"."""
+    decimals = COARSE_PLACES if detail == Detail.ONE_NUMBER else PLACES
+    return 2 * _bits(span, decimals) + _BEATS_BASELINE_BITS
+
+
+def _combined_bits(
+    combination: Combination, tracks: dict[str, _WithheldLabels], detail: Detail
+) -> float:
+    """Its score follows from those that the tracks show, so only its uncertainty is new."""
+    if combination.combine == "mean_rank":
+        return 0  # it depends on other teams' files, like the rank interval
+    spans = [tracks[slug].spans[0] for slug in combination.tracks if slug in tracks]
+    known = [span for span in spans if span is not None]
+    bounded = combination.combine == "mean" and len(known) == len(combination.tracks)
+    return _uncertainty_bits(fmean(known) if bounded else None, detail)
 
 
 def _entropy(shares: Floats) -> float:
@@ -76,18 +97,26 @@ def _withheld_labels(spec: StoredTrack, split: str, read: Read) -> _WithheldLabe
     return _WithheldLabels(values.shape[1], bits, spans, len(key.targets))
 
 
-def _phase_bits(phase: Phase, tracks: list[_WithheldLabels]) -> float:
+def _phase_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
     seen = visibility_of(phase, organizer=False)
     parts = len(seen.own_parts)
     if not parts or not tracks:
         return 0
     if phase.cap is None:
         return math.inf
-    entries = [track.entry_bits(seen.detail) for track in tracks]
+    combinations = combinations_in(phase)
+    # Each attempt can bring a new mix of entries to the boards that combine its track.
+    changing = combinations if shows_combined_intervals(phase, organizer=False) else []
+    entries = [
+        track.entry_bits(seen.detail)
+        + sum(_combined_bits(one, tracks, seen.detail) for one in changing if slug in one.tracks)
+        for slug, track in tracks.items()
+    ]
     together = phase.cap_scope == Phase.CapScope.CHALLENGE
     bits = phase.cap * (max(entries) if together else sum(entries))
     if seen.counting_detail > seen.detail:
-        bits += sum(track.entry_bits(seen.counting_detail) for track in tracks)
+        bits += sum(track.entry_bits(seen.counting_detail) for track in tracks.values())
+        bits += sum(_combined_bits(one, tracks, seen.counting_detail) for one in combinations)
     return parts * bits
 
 
@@ -104,7 +133,7 @@ def most_revealed(
             if split in spec.splits
         }
         bits = sum(
-            _phase_bits(phase, [track for slug, track in tracks.items() if phase.has(slug)])
+            _phase_bits(phase, {slug: one for slug, one in tracks.items() if phase.has(slug)})
             for phase in phases
             if phase.split == split
         )

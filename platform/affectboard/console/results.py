@@ -3,6 +3,8 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST, require_safe
 
+from affectboard_scoring.contract.report import Report, Value
+
 from ..challenges.access import find_track
 from ..challenges.models import Challenge
 from ..leaderboards import analysis
@@ -10,6 +12,7 @@ from ..publishing.results import publish_results
 from ..submissions.models import Status, Submission
 from ..web.challenge_pages import challenge_page
 from ..web.exports import MOST_FUSED, send_paper_pack
+from ..web.figures import Drawn, draw
 from ..web.paging import page_of
 from ..web.signed_in import SignedInRequest
 from .access import console, done
@@ -22,13 +25,11 @@ def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         "submissions", filter=Q(submissions__status=Status.FAILED, submissions__team__isnull=False)
     )
     phases = challenge.phases.annotate(failed=failed).order_by("position", "pk")
-    tracks = challenge.tracks.all()
     return challenge_page(
         request,
         challenge,
         "console/results.html",
         phases=phases,
-        tracks=tracks,
         most_fused=MOST_FUSED,
     )
 
@@ -74,7 +75,7 @@ def analyse(request: SignedInRequest, challenge: Challenge, phase: str, track: s
     comparison = analysis.compare(*pair) if pair else None
     options = {entry.submission: entry.name for entry in board.entries}
     names = [submission.owner for submission in pair]
-    targets = comparison.first.targets.items() if comparison else []
+    reports = [comparison.first.report, comparison.second.report] if comparison else []
     return challenge_page(
         request,
         challenge,
@@ -85,8 +86,24 @@ def analyse(request: SignedInRequest, challenge: Challenge, phase: str, track: s
         ids=ids,
         names=names,
         comparison=comparison,
-        targets=[
-            (name, value, comparison.second.targets[name]) for name, value in targets if comparison
-        ],
+        rows=_score_rows(*reports) if reports else [],
+        figures=_figure_pairs(names, reports),
         page=page_of(request, analysis.rank_shift(found, on_track)),
     )
+
+
+def _score_rows(first: Report, second: Report) -> list[tuple[str, Value, Value]]:
+    """Each target by the ranking metric, then the other metrics."""
+    targets = first.by_target if len(first.by_target) > 1 else {}
+    rows = [(name, value, second.by_target[name]) for name, value in targets.items()]
+    others = first.metrics[1:]
+    return rows + [(one.title, one.value, second.by_metric[one.name]) for one in others]
+
+
+def _figure_pairs(names: list[str], reports: list[Report]) -> dict[str, list[tuple[str, Drawn]]]:
+    """By the figure's title: each entry's name, and its figure."""
+    pairs: dict[str, list[tuple[str, Drawn]]] = {}
+    for name, report in zip(names, reports, strict=True):
+        for figure in report.figures:
+            pairs.setdefault(figure.title, []).append((name, draw(figure)))
+    return pairs

@@ -11,11 +11,11 @@ from ..challenges.stored import PRIVATE, PUBLIC, scorers
 from ..challenges.visibility import FINAL, LIVE, deciding_board_name
 from ..submissions.evaluation import predictions_of
 from ..submissions.models import Submission
-from .reading import VisibleBoard, board_for
+from .reading import Subject, VisibleBoard, board_for
 
 
-def deciding_board(phase: Phase, track: Track) -> VisibleBoard | None:
-    return board_for(phase, track, organizer=True, name=deciding_board_name(phase))
+def deciding_board(phase: Phase, subject: Subject) -> VisibleBoard | None:
+    return board_for(phase, subject, organizer=True, name=deciding_board_name(phase))
 
 
 def _deciding_scorer(phase: Phase, track: Track) -> Scorer:
@@ -65,9 +65,9 @@ def rank_shift(phase: Phase, track: Track) -> list[dict[str, Any]]:
     ]
 
 
-def late_fusion(board: VisibleBoard, most: int) -> list[Report]:
+def late_fusion(board: VisibleBoard, track: Track, most: int) -> list[Report]:
     """The best entry alone, then the best two together, and so on."""
-    scorer = _deciding_scorer(board.phase, board.track)
+    scorer = _deciding_scorer(board.phase, track)
     best = [entry.submission for entry in board.entries if entry.rank][:most]
     values = [_values(Submission.objects.get(pk=pk)) for pk in best]
     return [scorer.report(scorer.fuse(values[:count])) for count in range(1, len(values) + 1)]

@@ -1,6 +1,7 @@
 """What a stored board holds."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec import Struct, structs
 
@@ -9,11 +10,18 @@ from affectboard_scoring.contract.rounding import coarse_interval
 from affectboard_scoring.contract.spec import MetricSpec
 
 
+class Owner(NamedTuple):
+    """Whose an entry is, in a way that holds across tracks."""
+
+    team: int | None
+    system: str | None
+
+
 class Entry(Struct, kw_only=True, gc=False):
     """The submission that counts for a team or a baseline, with its scores as shown."""
 
     name: str
-    submission: int
+    submission: int  # 0 on a combined board, whose entries rest on several
     submitted_at: str
     score: Value
     interval: tuple[float, float] | None
@@ -33,6 +41,18 @@ class Entry(Struct, kw_only=True, gc=False):
     run: int | None = None
     system: str | None = None
     official: bool = False
+    # On a combined board:
+    tracks: dict[str, Value] = {}  # the score on each track that it has entered
+    missing: list[str] = []  # the other tracks
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.team, self.system)
+
+    @property
+    def competes(self) -> bool:
+        """Whether it gets a rank."""
+        return self.score is not None and bool(self.team) and not self.organizer
 
 
 class Record(Struct, kw_only=True):
@@ -51,6 +71,8 @@ class Ranking(Struct, kw_only=True):
     basis: Basis | None
     entries: list[Entry]  # the best first
     timeline: list[Record]
+    # Of a combined board: each track's ranking metric, under the track's slug and title.
+    tracks: list[MetricSpec] = []
 
     def with_one_number(self) -> "Ranking":
         """Without the details, so that nothing can show them or sort by them."""
@@ -65,6 +87,14 @@ class Ranking(Struct, kw_only=True):
             for entry in self.entries
         ]
         return structs.replace(self, metrics=[metric], targets=[], entries=entries)
+
+    def without_intervals(self) -> "Ranking":
+        """Without all that comes from resamples."""
+        entries = [
+            structs.replace(entry, interval=None, rank_interval=None, beats_baseline=None)
+            for entry in self.entries
+        ]
+        return structs.replace(self, entries=entries)
 
 
 Rankings = dict[str, Ranking]  # by the names in `visibility`

@@ -1,17 +1,17 @@
 """Work out one board: which entry counts for each team, the ranks, and how sure they are."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from django.db.models import Count, Q, QuerySet
 
 from affectboard_scoring.contract.arrays import Floats
-from affectboard_scoring.contract.report import Detail, Report
+from affectboard_scoring.contract.report import AnyFigure, Detail, Report
 from affectboard_scoring.contract.rounding import rounded
-from affectboard_scoring.resampling.statistics import rank_bounds, significant_gains
 
 from ..challenges.models import LabelVersion, Phase, Track
 from ..challenges.stored import PRIVATE, PUBLIC
@@ -19,6 +19,7 @@ from ..challenges.visibility import FINAL, FROZEN
 from ..participation.models import Attempt, Membership, Team
 from ..submissions.models import Score, Status
 from .entries import Entry, Ranking, Record
+from .places import compare_with_official, give_ranks, mark_official
 
 _IDS_AT_ONCE = 5_000
 
@@ -40,7 +41,7 @@ class _ScoreRow(NamedTuple):
     resamples: bytes
 
 
-def scores_on(phase: Phase, track: Track, labels: LabelVersion, part: str) -> QuerySet[Score]:
+def _scores_on(phase: Phase, track: Track, labels: LabelVersion, part: str) -> QuerySet[Score]:
     return Score.objects.filter(
         evaluation__labels=labels,
         evaluation__submission__phase=phase,
@@ -49,8 +50,31 @@ def scores_on(phase: Phase, track: Track, labels: LabelVersion, part: str) -> Qu
     )
 
 
-def resamples_of(blobs: Iterable[bytes | memoryview]) -> Floats:
+def _score_rows(labels: int, board: str, submissions: list[int], *columns: str) -> Iterator[Any]:
+    """Each starts with its submission's id."""
+    scores = Score.objects.filter(
+        evaluation__labels=labels, part=PRIVATE if board == FINAL else PUBLIC
+    )
+    for first in range(0, len(submissions), _IDS_AT_ONCE):
+        some = scores.filter(evaluation__submission__in=submissions[first : first + _IDS_AT_ONCE])
+        yield from some.values_list("evaluation__submission", *columns)
+
+
+def _resamples_of(blobs: Iterable[bytes | memoryview]) -> Floats:
     return np.stack([np.frombuffer(blob, dtype="<f4") for blob in blobs])
+
+
+def stored_resamples(phase: Phase, board: str, entries: list[Entry]) -> Floats:
+    """A row for each of some entries of a track's board."""
+    submissions = [entry.submission for entry in entries]
+    blobs = dict(_score_rows(phase.labels_id, board, submissions, "resamples"))
+    return _resamples_of(blobs[pk] for pk in submissions)
+
+
+def stored_figures(phase: Phase, board: str, entry: Entry) -> list[AnyFigure]:
+    """For organizers only."""
+    [(_, text)] = _score_rows(phase.labels_id, board, [entry.submission], "figures")
+    return msgspec.json.decode(text, type=list[AnyFigure])
 
 
 def describe(entry: Entry, team: Team) -> None:
@@ -75,7 +99,7 @@ class Ranker:
             f"evaluation__submission__{name}"
             for name in ("pk", "team", "run", "received_at", "chosen", "by_organizer")
         ]
-        rows = scores_on(phase, track, labels, PUBLIC).exclude(
+        rows = _scores_on(phase, track, labels, PUBLIC).exclude(
             evaluation__submission__status=Status.FAILED
         )
         candidates = sorted(
@@ -103,35 +127,28 @@ class Ranker:
         freezes = self.phase.freezes if board == FROZEN else None
         candidates = [c for c in self.candidates if not (freezes and c.team and c.at > freezes)]
         counting = self._counting(candidates)
-        rows = self._scores(list(counting), PRIVATE if board == FINAL else PUBLIC)
+        found = _score_rows(self.labels.pk, board, list(counting), "value", "report", "resamples")
+        rows = list(map(_ScoreRow._make, found))
         rows.sort(key=lambda row: (-self.merit(row.value), counting[row.pk].at, row.pk))
         reports = [Report.from_json(row.report) for row in rows]
         entries = [
             self._entry(counting[row.pk], report) for row, report in zip(rows, reports, strict=True)
         ]
         if rows:
-            values = np.array([row.value for row in rows], dtype=float)
-            resamples = resamples_of(row.resamples for row in rows)
-            self._rank(entries, self.sign * values, self.sign * resamples)
+            values = self.sign * np.array([row.value for row in rows], dtype=float)
+            resamples = self.sign * _resamples_of(row.resamples for row in rows)
+            from_papers = {run.pk for run in self.runs.values() if run.from_paper}
+            give_ranks(entries, resamples)
+            mark_official(entries, lambda entry: entry.run in from_papers)
+            compare_with_official(entries, values, resamples)
         return Ranking(
             metrics=self.spec.metrics,
-            targets=self.spec.targets,
+            targets=self.spec.targets if self.spec.ranking.per_target else [],
             labels=self.labels.number,
             basis=reports[0].basis if reports else None,
             entries=entries,
             timeline=[] if board == FINAL else self._timeline(candidates),
         )
-
-    def _scores(self, submissions: list[int], part: str) -> list[_ScoreRow]:
-        scores = Score.objects.filter(evaluation__labels=self.labels, part=part)
-        columns = ("evaluation__submission", "value", "report", "resamples")
-        rows: list[_ScoreRow] = []
-        for first in range(0, len(submissions), _IDS_AT_ONCE):
-            some = scores.filter(
-                evaluation__submission__in=submissions[first : first + _IDS_AT_ONCE]
-            )
-            rows += map(_ScoreRow._make, some.values_list(*columns))
-        return rows
 
     def _counting(self, candidates: list[Candidate]) -> dict[int, Candidate]:
         """One entry for each team and baseline.
@@ -175,25 +192,6 @@ class Ranker:
             entry.run = run.pk
             entry.system = run.system
         return entry
-
-    def _rank(self, entries: list[Entry], values: Floats, resamples: Floats) -> None:
-        scored = [index for index, entry in enumerate(entries) if entry.score is not None]
-        ranked = [index for index in scored if entries[index].team and not entries[index].organizer]
-        first_with: dict[float | None, int] = {}
-        bounds = rank_bounds(resamples[ranked])
-        for position, (index, (best, worst)) in enumerate(zip(ranked, bounds, strict=True), 1):
-            entry = entries[index]
-            entry.rank = rank = first_with.setdefault(entry.score, position)
-            entry.rank_interval = entry.interval and (min(best, rank), max(worst, rank))
-        from_papers = {run.pk for run in self.runs.values() if run.from_paper}
-        official = next((index for index in scored if entries[index].run in from_papers), None)
-        if official is None:
-            return
-        entries[official].official = True
-        gains = (values[ranked] - values[official]).astype(resamples.dtype)
-        verdicts = significant_gains(gains, resamples[ranked] - resamples[official])
-        for index, beats in zip(ranked, verdicts.tolist(), strict=True):
-            entries[index].beats_baseline = beats
 
     def _timeline(self, candidates: list[Candidate]) -> list[Record]:
         records = []

@@ -5,18 +5,21 @@ import time
 from typing import Any
 
 import msgspec
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.dispatch import receiver
 
 from ..celery import SCORING
 from ..challenges.changes import boards_changed, expire_pages, locked
-from ..challenges.models import Challenge, LabelVersion
+from ..challenges.combinations import Combination, combinations_in
+from ..challenges.models import Challenge, LabelVersion, Phase
 from ..challenges.visibility import boards_of
 from ..runtime.jobs import send_task
 from ..runtime.sweeps import Chore, sweeping
+from .combiner import Combiner
 from .entries import Rankings
 from .models import Board
 from .ranker import Ranker, describe
+from .reading import combined_boards
 
 logger = logging.getLogger(__name__)
 TASK = "affectboard.rank"
@@ -32,6 +35,10 @@ def _mark_stale(
     if phase_id:
         boards = Board.objects.filter(phase=phase_id, track=track_id)
     boards.update(wanted=F("wanted") + 1)
+    _wake_workers(boards)
+
+
+def _wake_workers(boards: QuerySet[Board]) -> None:
     for pk, wanted in boards.values_list("pk", "wanted"):
         send_task(TASK, SCORING, pk, wanted)
 
@@ -58,23 +65,42 @@ def _rank_all_stale() -> None:
 
 def rank(board_id: int, wanted: int) -> None:
     """Rebuild a board, unless a build since change number `wanted` has covered it."""
+    _wake_workers(Board.objects.filter(pk__in=_build(board_id, wanted)))
+
+
+def _build(board_id: int, wanted: int) -> list[int]:
+    """Returns the combined boards that this has put out of date."""
     found = Board.objects.filter(pk=board_id, built__lt=wanted).select_related(
         "phase__challenge", "track"
     )
     if (board := found.defer("rankings").first()) is None:
-        return
+        return []
     phase = board.phase
-    if phase.published_at:
-        rankings = _with_current_descriptions(board)
-    else:
-        ranker = Ranker(phase, board.track, LabelVersion.objects.get(pk=phase.labels_id))
-        rankings = {name: ranker.ranking(name) for name in boards_of(phase)}
-    text = msgspec.json.encode(rankings).decode()
+    text = msgspec.json.encode(_rankings(board)).decode()
     with locked(phase.challenge, shared=True):
         # A build that began later knows more, so this one must not replace it.
         older = Board.objects.filter(pk=board.pk, built__lt=board.wanted)
-        if older.update(built=board.wanted, rankings=text):
-            expire_pages(phase.challenge_id)
+        if not older.update(built=board.wanted, rankings=text):
+            return []
+        outdated = [
+            pk
+            for pk, combination in combined_boards(phase).items()
+            if board.track and board.track.slug in combination.tracks
+        ]
+        for pk in outdated:  # always in this order, so that two workers cannot block each other
+            Board.objects.filter(pk=pk).update(wanted=F("wanted") + 1)
+        expire_pages(phase.challenge_id)
+    return outdated
+
+
+def _rankings(board: Board) -> Rankings:
+    phase = board.phase
+    if phase.published_at:
+        return _with_current_descriptions(board)
+    if board.track is None:
+        return Combiner(phase, msgspec.convert(board.combination, Combination)).rankings()
+    ranker = Ranker(phase, board.track, LabelVersion.objects.get(pk=phase.labels_id))
+    return {name: ranker.ranking(name) for name in boards_of(phase)}
 
 
 def rank_now(challenge: Challenge) -> None:
@@ -85,15 +111,28 @@ def rank_now(challenge: Challenge) -> None:
         for track in phase.own_tracks()
     ]
     for phase in challenge.phases.exclude(tracks=[]):
-        Board.objects.filter(phase=phase).exclude(track__slug__in=phase.tracks).delete()
+        of_tracks = Board.objects.filter(phase=phase, track__isnull=False)
+        of_tracks.exclude(track__slug__in=phase.tracks).delete()
     Board.objects.bulk_create(wanted, ignore_conflicts=True)
+    for phase in challenge.phases.filter(published_at=None):
+        _define_combined_boards(phase)
     Board.objects.filter(phase__challenge=challenge).update(wanted=F("wanted") + 1)
     rank_stale(challenge)
 
 
+def _define_combined_boards(phase: Phase) -> None:
+    defined = combinations_in(phase)
+    if defined != list(combined_boards(phase).values()):
+        Board.objects.filter(phase=phase, track=None).delete()
+        for combination in defined:
+            Board.objects.create(phase=phase, combination=msgspec.to_builtins(combination))
+
+
 def rank_stale(challenge: Challenge) -> None:
-    for pk, wanted in Board.objects.filter(phase__challenge=challenge).values_list("pk", "wanted"):
-        rank(pk, wanted)
+    for combined in (False, True):  # those rest on the tracks' boards
+        boards = Board.objects.filter(phase__challenge=challenge, track__isnull=combined)
+        for pk, wanted in boards.values_list("pk", "wanted"):
+            _build(pk, wanted)
 
 
 def _with_current_descriptions(board: Board) -> Rankings:

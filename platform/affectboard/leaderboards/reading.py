@@ -3,24 +3,38 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 from cachetools import LRUCache
+from django.db.models import QuerySet
 from django.http import Http404
 
 from affectboard_scoring.contract.report import Detail, Value
 from affectboard_scoring.contract.spec import MetricSpec
 
-from ..challenges.models import Phase, Track
+from ..challenges.access import find_track, named_phase, phases_of
+from ..challenges.combinations import Combination, shows_combined_intervals
+from ..challenges.models import Challenge, Phase, Track
 from ..challenges.visibility import visibility_of
 from ..participation.teams import name_key
-from ..runtime.errors import Invalid
+from ..runtime.errors import Invalid, Missing
 from .entries import Entry, Ranking, Rankings
 from .models import Board
 
-_parsed: LRUCache[tuple[str, int, bool], tuple[int, Rankings]] = LRUCache(maxsize=32)
+Subject = Track | Combination  # what a board ranks
+
+
+class _Parsed(NamedTuple):
+    built: int
+    rankings: Rankings
+
+
+# An overview reads every board of its phase, and some challenges have dozens of tracks.
+_parsed: LRUCache[tuple[str, int, bool, bool], _Parsed] = LRUCache(maxsize=256)
 _lock = threading.Lock()
 _BY_TARGET = "target:"
+_BY_TRACK = "track:"
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,7 @@ class Column:
     title: str
     sign: int
     value: Callable[[Entry], Value]
+    track: str = ""  # on a combined board, the slug of the one whose score it shows
 
 
 def _metric_column(metric: MetricSpec) -> Column:
@@ -41,14 +56,25 @@ def _target_column(target: str, sign: int) -> Column:
     return Column(_BY_TARGET + target, target, sign, lambda entry: entry.targets[target])
 
 
+def _track_column(track: MetricSpec) -> Column:
+    slug = track.name
+    return Column(
+        _BY_TRACK + slug, track.title, track.sign, lambda entry: entry.tracks.get(slug), slug
+    )
+
+
 @dataclass(frozen=True)
 class VisibleBoard:
     """Its ranking is shared between requests: treat it as read-only."""
 
     phase: Phase
-    track: Track
+    subject: Subject
     name: str
     ranking: Ranking
+
+    @property
+    def combination(self) -> Combination | None:
+        return self.subject if isinstance(self.subject, Combination) else None
 
     @property
     def entries(self) -> list[Entry]:
@@ -79,14 +105,19 @@ class VisibleBoard:
     def target_columns(self) -> list[Column]:
         return [_target_column(target, self.metric.sign) for target in self.ranking.targets]
 
+    @property
+    def track_columns(self) -> list[Column]:
+        return [_track_column(track) for track in self.ranking.tracks]
+
     def column(self, sort: str) -> Column:
         """The one that `sort` asks for; by default the ranking metric's."""
-        for column in [*self.metric_columns, *self.target_columns]:
+        for column in [*self.metric_columns, *self.target_columns, *self.track_columns]:
             if sort in ("", column.name):
                 return column
         names = ", ".join(metric.name for metric in self.ranking.metrics)
         by_target = f", or by {_BY_TARGET}NAME" if self.ranking.targets else ""
-        raise Invalid(f"Sort by {names}{by_target}.")
+        by_track = f", or by {_BY_TRACK}SLUG" if self.ranking.tracks else ""
+        raise Invalid(f"Sort by {names}{by_target}{by_track}.")
 
     def listing(self, sort: str = "", search: str = "") -> list[Entry]:
         entries = self.entries
@@ -103,7 +134,51 @@ class VisibleBoard:
         return sorted(entries, key=order)
 
 
-def board_for(phase: Phase, track: Track, organizer: bool, name: str = "") -> VisibleBoard | None:
+def combined_boards(phase: Phase) -> dict[int, Combination]:
+    """By the stored board's id, in the folder's order."""
+    boards = Board.objects.filter(phase=phase, track=None).order_by("pk")
+    return {
+        pk: msgspec.convert(stored, Combination)
+        for pk, stored in boards.values_list("pk", "combination")
+    }
+
+
+def subjects_of(phase: Phase) -> list[Subject]:
+    """All that the phase ranks: its combinations of tracks, then its tracks."""
+    return [*combined_boards(phase).values(), *phase.own_tracks()]
+
+
+def find_subject(challenge: Challenge, slug: str, phase_slug: str) -> dict[Phase, Subject]:
+    """The track or combination of this slug, in each phase that ranks it.
+
+    Raises `Missing` if none does, or if a phase is named that does not.
+    """
+    found = _by_phase(challenge, slug.lower())
+    if phase_slug and phase_slug.lower() not in [phase.slug for phase in found]:
+        phase = named_phase(list(challenge.phases.all()), phase_slug)
+        raise Missing(f"The phase “{phase.title}” has no leaderboard for {slug}.")
+    return found
+
+
+def _by_phase(challenge: Challenge, slug: str) -> dict[Phase, Subject]:
+    try:
+        track = find_track(challenge, slug)
+    except Missing:
+        found: dict[Phase, Subject] = {
+            phase: combination
+            for phase in challenge.phases.all()
+            for combination in combined_boards(phase).values()
+            if combination.slug == slug
+        }
+        if not found:
+            raise
+        return found
+    return dict.fromkeys(phases_of(track), track)
+
+
+def board_for(
+    phase: Phase, subject: Subject, organizer: bool, name: str = ""
+) -> VisibleBoard | None:
     """None if the phase shows this viewer no board."""
     seen = visibility_of(phase, organizer)
     if not seen.boards:
@@ -111,20 +186,30 @@ def board_for(phase: Phase, track: Track, organizer: bool, name: str = "") -> Vi
     if name and name not in seen.boards:
         raise Http404
     name = name or seen.boards[0]
-    ranking = _rankings(phase, track, seen.counting_detail > Detail.ONE_NUMBER).get(name)
-    return None if ranking is None else VisibleBoard(phase, track, name, ranking)
+    if isinstance(subject, Track):
+        boards = Board.objects.filter(phase=phase, track=subject)
+    else:
+        boards = Board.objects.filter(phase=phase, track=None, combination__slug=subject.slug)
+    detailed = seen.counting_detail > Detail.ONE_NUMBER
+    intervals = isinstance(subject, Track) or shows_combined_intervals(phase, organizer)
+    ranking = _rankings(phase.challenge, boards, detailed, intervals).get(name)
+    return None if ranking is None else VisibleBoard(phase, subject, name, ranking)
 
 
-def _rankings(phase: Phase, track: Track, detailed: bool) -> Rankings:
-    boards = Board.objects.filter(phase=phase, track=track)
+def _rankings(
+    challenge: Challenge, boards: QuerySet[Board], detailed: bool, intervals: bool
+) -> Rankings:
     if (found := boards.values_list("pk", "built").first()) is None:
         return {}
-    key = (phase.challenge.secret, found[0], detailed)
+    key = (challenge.secret, found[0], detailed, intervals)
     with _lock:
-        if key not in _parsed or _parsed[key][0] != found[1]:
+        parsed = _parsed.get(key)
+        if parsed is None or parsed.built != found[1]:
             built, text = boards.values_list("built", "rankings").get()
             rankings = msgspec.json.decode(text, type=Rankings)
             if not detailed:
                 rankings = {name: one.with_one_number() for name, one in rankings.items()}
-            _parsed[key] = built, rankings
-        return _parsed[key][1]
+            if not intervals:
+                rankings = {name: one.without_intervals() for name, one in rankings.items()}
+            _parsed[key] = parsed = _Parsed(built, rankings)
+        return parsed.rankings

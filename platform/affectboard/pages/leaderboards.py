@@ -8,11 +8,14 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
-from ..challenges.access import board_phase, find_challenge, find_track, is_organizer
-from ..challenges.models import Challenge
+from affectboard_scoring.contract.rounding import score_text
+
+from ..challenges.access import board_phase, find_challenge, is_organizer
+from ..challenges.combinations import shows_combined_intervals
+from ..challenges.models import Challenge, Phase, Track
 from ..challenges.visibility import FINAL, FROZEN, LIVE, visibility_of
-from ..leaderboards.entries import Entry
-from ..leaderboards.reading import VisibleBoard, board_for
+from ..leaderboards.entries import Entry, Owner
+from ..leaderboards.reading import Column, VisibleBoard, board_for, combined_boards, find_subject
 from ..participation.teams import team_of
 from ..web.caching import cached
 from ..web.paging import page_of
@@ -21,14 +24,17 @@ from .charts import Scale, line_chart
 BOARD_TITLES = {LIVE: "Public part", FROZEN: "As frozen", FINAL: "Private part"}
 
 
-def _shared_context(request: HttpRequest, challenge: Challenge) -> dict[str, Any]:
-    phases = list(challenge.phases.all())
+def _shared_context(
+    request: HttpRequest, challenge: Challenge, phases: list[Phase]
+) -> dict[str, Any]:
     team = team_of(request.user, challenge)
+    phase = board_phase(phases, request.GET.get("phase", ""))
     return {
         "challenge": challenge,
         "phases": phases,
-        "phase": board_phase(phases, request.GET.get("phase", "")),
-        "tracks": list(challenge.tracks.all()),
+        "phase": phase,
+        "combinations": list(combined_boards(phase).values()),
+        "tracks": phase.own_tracks(),
         "organizer": is_organizer(request.user, challenge),
         "own_team": team.pk if team else 0,
     }
@@ -50,14 +56,15 @@ def _live(request: HttpRequest, page: str, part: str, context: dict[str, Any]) -
 @cached
 def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
-    context = _shared_context(request, challenge)
-    context["track"] = found = find_track(challenge, track)
+    subjects = find_subject(challenge, track, request.GET.get("phase", ""))
+    context = _shared_context(request, challenge, list(subjects))
     phase = context["phase"]
+    context["subject"] = found = subjects[phase]
     organizer = context["organizer"]
     context["board"] = board = board_for(phase, found, organizer, request.GET.get("board", ""))
     context["published"] = [
         {**figure, "score": figure[phase.split]}
-        for figure in found.published
+        for figure in (found.published if isinstance(found, Track) else [])
         if figure.get(phase.split) is not None
     ]
     if board:
@@ -67,6 +74,7 @@ def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
             for name in names
         ]
         context["only_organizers"] = board.name not in visibility_of(phase, organizer=False).boards
+        context["intervals"] = not board.combination or shows_combined_intervals(phase, organizer)
         context |= _table(request, board, context["own_team"]) | {"chart": _timeline(board)}
     return _live(request, "leaderboards/board.html", "leaderboards/table.html", context)
 
@@ -74,7 +82,7 @@ def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
 def _table(request: HttpRequest, board: VisibleBoard, own_team: int) -> dict[str, Any]:
     sort = request.GET.get("sort", "")
     sorted_by = board.column(sort)
-    columns = board.metric_columns
+    columns = [*board.metric_columns, *board.track_columns]
     if sorted_by.name not in [column.name for column in columns]:
         columns = [columns[0], sorted_by]
     page = page_of(request, board.listing(sort, request.GET.get("q", "")))
@@ -90,7 +98,7 @@ def _table(request: HttpRequest, board: VisibleBoard, own_team: int) -> dict[str
             "pinned": bool(pinned) and entry is own,
             "bar": entry.interval
             and [scale(value) for value in (entry.score or 0, *entry.interval)],
-            "others": [(column, column.value(entry)) for column in columns[1:]],
+            "others": [(column, _cell(column, entry)) for column in columns[1:]],
         }
         for entry in entries
     ]
@@ -100,10 +108,14 @@ def _table(request: HttpRequest, board: VisibleBoard, own_team: int) -> dict[str
         "rows": rows,
         "columns": columns,
         "sorted_by": sorted_by,
-        "sort_choices": [*board.metric_columns, *targets],
+        "sort_choices": [*board.metric_columns, *targets, *board.track_columns],
         "baseline_at": scale(official.score) if official and official.score is not None else None,
         "official": official,
     }
+
+
+def _cell(column: Column, entry: Entry) -> str:
+    return "" if column.track in entry.missing else score_text(column.value(entry))
 
 
 def _timeline(board: VisibleBoard) -> dict[str, Any] | None:
@@ -127,15 +139,15 @@ def _timeline(board: VisibleBoard) -> dict[str, Any] | None:
 @require_safe
 @cached
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
-    context = _shared_context(request, find_challenge(request.user, slug))
-    boards = [
-        board_for(context["phase"], track, context["organizer"]) for track in context["tracks"]
-    ]
+    challenge = find_challenge(request.user, slug)
+    context = _shared_context(request, challenge, list(challenge.phases.all()))
+    subjects = [*context["combinations"], *context["tracks"]]
+    boards = [board_for(context["phase"], subject, context["organizer"]) for subject in subjects]
     context["boards"] = shown = [board for board in boards if board]
-    by_owner: dict[tuple[int | None, str | None], list[Entry | None]] = {}
+    by_owner: dict[Owner, list[Entry | None]] = {}
     for column, board in enumerate(shown):
         for entry in board.entries:
-            by_owner.setdefault((entry.team, entry.system), [None] * len(shown))[column] = entry
+            by_owner.setdefault(entry.owner, [None] * len(shown))[column] = entry
     rows: list[dict[str, Any]] = [
         {"entry": next(filter(None, cells)), "cells": cells}
         for cells in sorted(by_owner.values(), key=_breadth_then_rank)
@@ -155,5 +167,5 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _breadth_then_rank(cells: list[Entry | None]) -> tuple[int, float]:
-    ranks = [cell.rank for cell in cells if cell and cell.rank]
+    ranks = [cell.rank for cell in cells if cell and cell.rank and not cell.tracks]
     return -len(ranks), fmean(ranks) if ranks else 0

@@ -23,9 +23,9 @@ from ..runtime.mail import absolute_url
 from ..submissions.models import Status, Submission
 from ..submissions.scores import detail_for, find_submission, listing, scores_for
 from ..web.challenge_pages import challenge_page
+from ..web.figures import draw
 from ..web.signed_in import SignedInRequest
 from .charts import Scale
-from .figures import draw
 
 
 def _scores_context(submission: Submission, organizer: bool) -> dict[str, Any]:
@@ -88,6 +88,7 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
         "changing": found.status == Status.QUEUED or stale_board.exists(),
         "choosable": _choosable(found),
         "team_detail": team_detail,
+        "one_number": detail_for(found, organizer) == Detail.ONE_NUMBER,
         "details_are_private": team_detail == Detail.ONE_NUMBER,
         "hidden": not visibility_of(found.phase, organizer).own_parts,
         "proof_url": absolute_url(reverse("verify", args=[found.proof])),

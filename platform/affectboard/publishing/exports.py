@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from ..challenges.models import Challenge
 from ..challenges.stored import PRIVATE, PUBLIC
 from ..challenges.visibility import visibility_of
-from ..leaderboards.reading import board_for
+from ..leaderboards.reading import board_for, subjects_of
 from ..participation.models import Attempt, Membership, Ruling, Signature
 from ..submissions.models import Submission
 from ..submissions.scores import ShownScore, scores_for
@@ -82,16 +82,19 @@ def _submission_row(submission: Submission, scores: list[ShownScore]) -> list[An
 
 
 def _leaderboards(challenge: Challenge) -> Rows:
-    yield _headings("phase track board rank name system score low high beats_baseline submission")
+    yield _headings(
+        "phase track board rank name system score low high beats_baseline submission missing"
+    )
     for phase in challenge.phases.all():
-        for track in phase.own_tracks():
+        for subject in subjects_of(phase):
             for name in visibility_of(phase, organizer=True).boards:
-                board = board_for(phase, track, organizer=True, name=name)
+                board = board_for(phase, subject, organizer=True, name=name)
                 for entry in board.entries if board else []:
                     low, high = entry.interval or (None, None)
                     who = [entry.rank, entry.name, entry.system]
                     score = [entry.score, low, high, entry.beats_baseline]
-                    yield [phase.slug, track.slug, name, *who, *score, entry.submission]
+                    source = [entry.submission or None, " ".join(entry.missing)]
+                    yield [phase.slug, subject.slug, name, *who, *score, *source]
 
 
 def _columns(rows: QuerySet[Any], **field_by_heading: str) -> Rows:

@@ -2,14 +2,18 @@
 
 import io
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from anyascii import anyascii
 from matplotlib import font_manager, rcParams
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from affectboard_scoring import Report
 from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.contract.report import Curves, Line, Matrix
+from affectboard_scoring.contract.spec import MetricSpec
 
 from ...leaderboards.entries import Entry
 
@@ -46,7 +50,7 @@ def ranking(entries: Sequence[Entry], metric: str) -> Figure:
             axes.axvline(entry.score or 0, color=_MUTED, linestyle="--", linewidth=0.8)
     axes.set_yticks(range(len(entries)), [_label(entry.name) for entry in entries], fontsize=8)
     axes.set(
-        xlabel=f"{metric} with 95% interval (squares are baselines)",
+        xlabel=f"{_label(metric)} with 95% interval (squares are baselines)",
         ylim=(len(entries) - 0.4, -0.6),
     )
     axes.spines[["top", "right"]].set_visible(False)
@@ -82,6 +86,62 @@ def fusion(results: Sequence[Report], metric: str) -> Figure:
     low, high = np.array([result.interval or (np.nan, np.nan) for result in results]).T
     axes.fill_between(counts, low, high, color=_INK, alpha=0.15, linewidth=0)
     axes.plot(counts, np.array([result.score for result in results], dtype=float), "o-", color=_INK)
-    axes.set(xlabel="Best entries fused", ylabel=f"{metric} with 95% interval", xticks=counts)
+    axes.set(
+        xlabel="Best entries fused", ylabel=f"{_label(metric)}\nwith 95% interval", xticks=counts
+    )
     axes.spines[["top", "right"]].set_visible(False)
     return figure
+
+
+def curves(drawn: Curves, lines: Sequence[Line], subtitle: str) -> Figure:
+    figure = Figure(figsize=(6.5, 3.6), layout="constrained")
+    axes = figure.subplots()
+    handles = []
+    for index, line in enumerate(lines):
+        handles += axes.plot(line.x, line.y, "-" if index < 10 else "--", linewidth=1.2)
+    names = [_label(line.name) for line in lines]
+    figure.legend(handles, names, loc="outside right upper", fontsize=8, frameon=False)
+    axes.set(xlabel=_label(drawn.x_title), ylabel=_label(drawn.y_title), aspect="equal")
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.set_title(f"{_label(drawn.title)}\n{_label(subtitle)}", fontsize=9)
+    return figure
+
+
+def by_target(entries: Sequence[Entry], metric: MetricSpec) -> Figure:
+    targets = list(entries[0].targets)
+    values = np.array([list(entry.targets.values()) for entry in entries], dtype=float)
+    axes = _grid([entry.name for entry in entries], targets)
+    _shade(axes, metric.sign * values, [[_short(value) for value in row] for row in values])
+    axes.set_title(f"{_label(metric.title)}; darker is better", fontsize=9)
+    return cast(Figure, axes.figure)
+
+
+def confusion(matrix: Matrix, entry: str) -> Figure:
+    counts = np.array([list(row.values()) for row in matrix.as_dict(with_zeros=True).values()])
+    axes = _grid(matrix.names, matrix.names)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    _shade(axes, shares, counts.astype(str).tolist())
+    axes.set(xlabel="Predicted", ylabel="Label")
+    axes.set_title(f"{_label(matrix.title)}\n{_label(entry)}", fontsize=9)
+    return cast(Figure, axes.figure)
+
+
+def _grid(rows: Sequence[str], columns: Sequence[str]) -> Axes:
+    size = 3.5 + 0.42 * len(columns), 2 + 0.26 * len(rows)
+    axes = Figure(figsize=size, layout="constrained").subplots()
+    names = [_label(name) for name in columns]
+    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", fontsize=8)
+    axes.set_yticks(range(len(rows)), [_label(name) for name in rows], fontsize=8)
+    return axes
+
+
+def _shade(axes: Axes, darkness: Floats, texts: list[list[str]]) -> None:
+    # Half transparent, so that black text can be read on every cell.
+    axes.imshow(darkness, cmap="Blues", alpha=0.55, aspect="auto")
+    for row, column in np.ndindex(darkness.shape):
+        text = texts[row][column]
+        axes.text(column, row, text, ha="center", va="center", fontsize=7, in_layout=False)
+
+
+def _short(value: float) -> str:
+    return "" if np.isnan(value) else f"{value:.2f}"

@@ -6,16 +6,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.resampling.statistics import p_values
 
-from ...challenges.models import LabelVersion, Phase
-from ...challenges.stored import PRIVATE, PUBLIC
+from ...challenges.models import LabelVersion, Phase, Track
 from ...leaderboards.analysis import deciding_board, late_fusion
+from ...leaderboards.combiner import Combiner
 from ...leaderboards.entries import Entry
-from ...leaderboards.ranker import resamples_of, scores_on
-from ...leaderboards.reading import VisibleBoard
+from ...leaderboards.ranker import stored_resamples
+from ...leaderboards.reading import VisibleBoard, subjects_of
 from ...runtime.text import spreadsheet_csv, utc_text
 from . import figures
+from .details import Files, detail_files
 from .tables import Cell, Table, markdown
 
 MOST_IN_MATRIX = 200
@@ -24,11 +26,11 @@ MOST_IN_FIGURES = 30
 
 def paper_pack(phase: Phase, fused: int) -> bytes:
     labels = LabelVersion.objects.get(pk=phase.labels_id)
-    boards = [board for track in phase.own_tracks() if (board := deciding_board(phase, track))]
+    boards = [board for one in subjects_of(phase) if (board := deciding_board(phase, one))]
     files: dict[str, str | bytes] = {"method.md": _method(phase, labels, boards)}
     for board in boards:
-        for some in _track_files(board, labels, fused):
-            files |= {f"{board.track.slug}/{name}": content for name, content in some.items()}
+        for some in _board_files(board, fused):
+            files |= {f"{board.subject.slug}/{name}": content for name, content in some.items()}
     inputs = "".join(f"\\input{{{name}}}\n\\clearpage\n" for name in files if name.endswith(".tex"))
     files["tables.tex"] = (
         "\\documentclass{article}\n\\usepackage[margin=15mm]{geometry}\n"
@@ -41,46 +43,63 @@ def paper_pack(phase: Phase, fused: int) -> bytes:
     return stream.getvalue()
 
 
-def _track_files(
-    board: VisibleBoard, labels: LabelVersion, fused: int
-) -> Iterator[dict[str, str] | dict[str, bytes]]:
-    metric = board.metric.title
+def _board_files(board: VisibleBoard, fused: int) -> Iterator[Files]:
     entries = [entry for entry in board.entries if entry.score is not None and not entry.organizer]
     yield _results(board, entries).files("results")
-    targets = board.ranking.targets
-    yield {
-        "targets.csv": spreadsheet_csv(
-            [["Entry", *targets], *([e.name, *e.targets.values()] for e in entries)]
-        )
-    }
+    if targets := board.ranking.targets:
+        by_target = [[entry.name, *entry.targets.values()] for entry in entries]
+        yield {"targets.csv": spreadsheet_csv([["Entry", *targets], *by_target])}
+    if board.combination:
+        yield _by_track(board).files("tracks")
     if not entries:
         return
     leading = [
         entry for index, entry in enumerate(entries) if index < MOST_IN_FIGURES or entry.official
     ]
-    yield figures.files(figures.ranking(leading, metric), "ranking")
+    yield figures.files(figures.ranking(leading, board.metric.title), "ranking")
+    yield from _significance(board, entries[:MOST_IN_MATRIX])
+    if isinstance(board.subject, Track):
+        yield from detail_files(board, leading)
+        yield from _fusion(board, board.subject, fused)
 
-    compared = entries[:MOST_IN_MATRIX]
-    scores = scores_on(
-        board.phase, board.track, labels, PRIVATE if board.phase.private_share else PUBLIC
-    )
-    scores = scores.filter(evaluation__submission__in=[entry.submission for entry in compared])
-    blobs = dict(scores.values_list("evaluation__submission", "resamples"))
-    resamples = resamples_of(blobs[entry.submission] for entry in compared)
+
+def _resamples(board: VisibleBoard, entries: list[Entry]) -> Floats:
+    if board.combination:
+        return Combiner(board.phase, board.combination).resamples(board.name, entries)
+    return stored_resamples(board.phase, board.name, entries)
+
+
+def _significance(board: VisibleBoard, entries: list[Entry]) -> Iterator[Files]:
+    resamples = _resamples(board, entries)
     matrix = np.stack([p_values(row - resamples) for row in resamples])
-    names = [entry.name for entry in compared]
+    names = [entry.name for entry in entries]
     rows = [[name, *row] for name, row in zip(names, matrix.round(4).tolist(), strict=True)]
     yield {"significance.csv": spreadsheet_csv([["p", *names], *rows])}
     drawn = slice(MOST_IN_FIGURES)
-    yield figures.files(figures.significance(compared[drawn], matrix[drawn, drawn]), "significance")
+    yield figures.files(figures.significance(entries[drawn], matrix[drawn, drawn]), "significance")
 
-    if results := late_fusion(board, fused):
+
+def _fusion(board: VisibleBoard, track: Track, fused: int) -> Iterator[Files]:
+    metric = board.metric.title
+    if results := late_fusion(board, track, fused):
         cells: list[list[Cell]] = [
             [n, r.score, *(r.interval or (None, None))] for n, r in enumerate(results, 1)
         ]
-        caption = f"{board.track.title}: late fusion of the best entries."
+        caption = f"{track.title}: late fusion of the best entries."
         yield Table(caption, ["Entries", metric, "Low", "High"], cells).files("fusion")
         yield figures.files(figures.fusion(results, metric), "fusion")
+
+
+def _by_track(board: VisibleBoard) -> Table:
+    """Also of the teams that lack a track."""
+    columns = board.track_columns
+    rows: list[list[Cell]] = [
+        [_marked_name(entry), *(column.value(entry) for column in columns)]
+        for entry in board.entries
+        if not entry.organizer
+    ]
+    caption = f"{board.subject.title}: the score on each track."
+    return Table(caption, ["Entry", *(column.title for column in columns)], rows)
 
 
 def _marked_name(entry: Entry) -> str:
@@ -104,12 +123,13 @@ def _results(board: VisibleBoard, entries: list[Entry]) -> Table:
         for entry in entries
     ]
     caption = (
-        f"{board.track.title}: {board.phase.split} results. Low and high bound the 95% interval."
+        f"{board.subject.title}: {board.phase.split} results. Low and high bound the 95% interval."
     )
     return Table(
         caption,
         ["Rank", "Entry", main, "Low", "High", *others, "Rank interval", "Beats baseline"],
         rows,
+        naming_columns=2,
     )
 
 
@@ -135,12 +155,22 @@ def _method(phase: Phase, labels: LabelVersion, boards: list[VisibleBoard]) -> s
         "scores equal to four places share a rank.\n",
     ]
     for board in boards:
-        if basis := board.ranking.basis:
-            spec = labels.specs[board.track.slug]
-            mean = f", averaged over {len(spec.targets)} targets," if len(spec.targets) > 1 else ""
+        if board.combination:
             lines.append(
-                f"- {markdown(board.track.title)}: ranked by {board.metric.title}{mean} "
-                f"on {basis.items:,} items. The bootstrap draws {basis.groups:,} units "
+                f"- {markdown(board.subject.title)}: ranked by "
+                f"{markdown(board.combination.in_words)}, from the tracks' rounded scores. Only "
+                "teams with all its tracks are ranked. The tracks' resamples are combined one by "
+                "one, and tracks with the same units share their draws."
+            )
+        elif basis := board.ranking.basis:
+            spec = labels.specs[board.subject.slug]
+            targets = len(board.ranking.targets)
+            mean = f", averaged over {targets} targets," if targets > 1 else ""
+            if board.metric.formula:
+                mean = f", which is {markdown(board.metric.formula)},"
+            lines.append(
+                f"- {markdown(board.subject.title)}: ranked by {markdown(board.metric.title)}"
+                f"{mean} on {basis.items:,} items. The bootstrap draws {basis.groups:,} units "
                 f"({markdown(basis.resampled)}). Late fusion is {spec.fusion}."
             )
     lines.append(

@@ -1,7 +1,9 @@
 """One table as CSV, Markdown and LaTeX. Names stay text in each."""
 
 import re
+import textwrap
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from anyascii import anyascii
@@ -13,6 +15,8 @@ from ...runtime.text import spreadsheet_csv
 Cell = str | int | float | None
 
 _ROWS_ON_A_PAGE = 25
+_VALUES_ACROSS_A_PAGE = 7
+_HEADING_WIDTH = 10
 _SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -68,17 +72,28 @@ class Table:
     caption: str
     header: list[str]
     rows: list[list[Cell]]
+    naming_columns: int = 1  # these first ones are repeated where a table is too wide for a page
 
     def files(self, stem: str) -> dict[str, str]:
         return {
             f"{stem}.csv": spreadsheet_csv([self.header, *self.rows]),
             f"{stem}.md": self._markdown(),
-            f"{stem}.tex": self._latex(),
+            f"{stem}.tex": "\\clearpage\n".join(part._latex() for part in self._narrow_parts()),
         }
 
     @property
     def _all_rows(self) -> list[list[Cell]]:
         return [[*self.header], *self.rows]
+
+    def _narrow_parts(self) -> Iterator["Table"]:
+        names = self.naming_columns
+        for first in range(names, len(self.header), _VALUES_ACROSS_A_PAGE):
+            some = slice(first, first + _VALUES_ACROSS_A_PAGE)
+            yield Table(
+                self.caption if first == names else f"{self.caption} Further columns.",
+                self.header[:names] + self.header[some],
+                [row[:names] + row[some] for row in self.rows],
+            )
 
     def _numeric(self) -> list[bool]:
         return [
@@ -99,16 +114,17 @@ class Table:
     def _latex(self) -> str:
         # Braces keep a cell that starts with [ or * from being read as an option of the line
         # break before it.
-        head, *body = (
+        head = " & ".join(map(_heading, self.header)) + r" \\"
+        body = [
             " & ".join(
                 f"{{{latex(c)}}}" if isinstance(c, str) else _number(c).replace("-", "$-$")
                 for c in row
             )
             + r" \\"
-            for row in self._all_rows
-        )
+            for row in self.rows
+        ]
         longest = [
-            max(len(str(row[column])) for row in self._all_rows)
+            max((len(str(row[column])) for row in self.rows), default=0)
             for column in range(len(self.header))
         ]
         columns = "".join(
@@ -127,6 +143,13 @@ class Table:
             rows = [r"\hline", head, r"\hline", *body[first : first + _ROWS_ON_A_PAGE], r"\hline"]
             tables.append("\n".join([*opening, *rows, r"\end{tabular}", r"\end{table}", ""]))
         return "\\clearpage\n".join(tables)
+
+
+def _heading(text: str) -> str:
+    """On several lines, so that a long one does not widen its column."""
+    lines = textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False)
+    stacked = r"\\".join(f"{{{latex(line)}}}" for line in lines)
+    return rf"\shortstack{{{stacked}}}" if len(lines) > 1 else stacked
 
 
 def _number(value: int | float | None) -> str:

@@ -1,0 +1,39 @@
+"""Give a board's entries their ranks, and say how sure those are."""
+
+from collections.abc import Callable
+
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.resampling.statistics import rank_bounds, significant_gains
+
+from .entries import Entry
+
+
+def give_ranks(entries: list[Entry], resamples: Floats) -> None:
+    """The entries come best first. In `resamples`, a row for each, higher is better."""
+    ranked = [index for index, entry in enumerate(entries) if entry.competes]
+    first_with: dict[float | None, int] = {}
+    bounds = rank_bounds(resamples[ranked])
+    for position, (index, (best, worst)) in enumerate(zip(ranked, bounds, strict=True), 1):
+        entry = entries[index]
+        entry.rank = rank = first_with.setdefault(entry.score, position)
+        entry.rank_interval = entry.interval and (min(best, rank), max(worst, rank))
+
+
+def mark_official(entries: list[Entry], from_paper: Callable[[Entry], bool]) -> None:
+    """The best system from the papers is the official baseline."""
+    for entry in entries:
+        if entry.score is not None and from_paper(entry):
+            entry.official = True
+            return
+
+
+def compare_with_official(entries: list[Entry], values: Floats, resamples: Floats) -> None:
+    """In `values` and `resamples`, higher is better."""
+    official = next((index for index, entry in enumerate(entries) if entry.official), None)
+    if official is None:
+        return
+    ranked = [index for index, entry in enumerate(entries) if entry.competes]
+    gains = (values[ranked] - values[official]).astype(resamples.dtype)
+    verdicts = significant_gains(gains, resamples[ranked] - resamples[official])
+    for index, beats in zip(ranked, verdicts.tolist(), strict=True):
+        entries[index].beats_baseline = beats
