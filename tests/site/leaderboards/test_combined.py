@@ -151,7 +151,7 @@ def test_boards_combine_the_shown_scores_and_each_resample(world):
     assert [mean[name]["rank_interval"] for name in teams] == [[1, 2], [1, 2], [3, 3]]
     assert mean["Elm"]["missing"] == ["score-y"]
     assert next(iter(by_name(world, "mean", sort="track:score-x"))) == "Elm"
-    assert "lacks 1 track" in browser().get(f"{world.page}/tracks/mean/leaderboard/").text
+    assert "lacks score-y" in browser().get(f"{world.page}/tracks/mean/leaderboard/").text
     assert "incomplete" in browser().get(f"{world.page}/leaderboard/").text
 
 

@@ -9,7 +9,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from affectboard.publishing.paper.tables import latex
+from affectboard.publishing.paper.tables import Table, latex
 from tests.support.forms import frame
 from tests.support.world import api
 
@@ -74,3 +74,11 @@ def test_the_latex_compiles_with_any_team_name(pack, tmp_path, require):
         stdin=subprocess.DEVNULL,
     )
     assert run.returncode == 0, run.stdout[-800:]
+
+
+def test_a_wide_table_is_cut_into_parts_that_repeat_the_names():
+    header = ["Entry", *(f"Language {number}" for number in range(30))]
+    text = Table("Wide", header, [["Ash", *range(100, 130)]]).files("wide")["wide.tex"]
+    rows = [line.removesuffix(r" \\").split(" & ") for line in text.splitlines() if "Ash" in line]
+    assert max(map(len, rows)) <= 8
+    assert [int(cell) for row in rows for cell in row[1:]] == list(range(100, 130))

@@ -15,7 +15,8 @@ from ...runtime.text import spreadsheet_csv
 Cell = str | int | float | None
 
 _ROWS_ON_A_PAGE = 25
-_VALUES_ACROSS_A_PAGE = 7
+_CHARACTERS_ACROSS = 78  # of a page, beside the names
+_GAP = 3  # between columns, in characters
 _HEADING_WIDTH = 10
 _SPECIALS = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -86,13 +87,22 @@ class Table:
         return [[*self.header], *self.rows]
 
     def _narrow_parts(self) -> Iterator["Table"]:
-        names = self.naming_columns
-        for first in range(names, len(self.header), _VALUES_ACROSS_A_PAGE):
-            some = slice(first, first + _VALUES_ACROSS_A_PAGE)
+        """Each has as many of the columns as fit across a page."""
+        parts: list[list[int]] = [[]]
+        room = _CHARACTERS_ACROSS
+        for column in range(self.naming_columns, len(self.header)):
+            width = max(map(len, ["0.0000", *_heading_lines(self.header[column])])) + _GAP
+            if width > room and parts[-1]:
+                parts.append([])
+                room = _CHARACTERS_ACROSS
+            parts[-1].append(column)
+            room -= width
+        for index, part in enumerate(parts):
+            columns = [*range(self.naming_columns), *part]
             yield Table(
-                self.caption if first == names else f"{self.caption} Further columns.",
-                self.header[:names] + self.header[some],
-                [row[:names] + row[some] for row in self.rows],
+                f"{self.caption} Further columns." if index else self.caption,
+                [self.header[column] for column in columns],
+                [[row[column] for column in columns] for row in self.rows],
             )
 
     def _numeric(self) -> list[bool]:
@@ -145,9 +155,13 @@ class Table:
         return "\\clearpage\n".join(tables)
 
 
+def _heading_lines(text: str) -> list[str]:
+    """Several, so that a long heading does not widen its column."""
+    return textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False)
+
+
 def _heading(text: str) -> str:
-    """On several lines, so that a long one does not widen its column."""
-    lines = textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False)
+    lines = _heading_lines(text)
     stacked = r"\\".join(f"{{{latex(line)}}}" for line in lines)
     return rf"\shortstack{{{stacked}}}" if len(lines) > 1 else stacked
 
