@@ -12,6 +12,7 @@ from ..data.paths import EACH_SPLIT
 from ..tables.arrow import compute, to_numpy
 from .corpus import Corpus
 from .definition import PhaseDefinition
+from .separation import verify_separation
 from .track import Track
 
 
@@ -46,7 +47,7 @@ class Challenge(Corpus):
         definition = self.definition
         texts = (definition.description, definition.eula)
         checks: list[Callable[[], object]] = [partial(self.text, path) for path in texts]
-        checks.append(self._verify_separation)
+        checks.append(partial(verify_separation, self, self.tracks))
         for track in self.tracks:
             checks += [partial(_verify_items, track), partial(_verify_media, track)]
         for phase in definition.phases:
@@ -59,28 +60,6 @@ class Challenge(Corpus):
                 problems |= {str(problem): problem for problem in error.problems}
         if problems:
             raise ChallengeError(*problems.values())
-
-    def _verify_separation(self) -> None:
-        """Media, texts and downloads are handed out as they are, so they may hold no labels."""
-        definition = self.definition
-        secret, media = set(), set()
-        for track in self.tracks:
-            paths = (track.definition.labels, track.data.items, track.data.details)
-            secret |= self._resolved(track, *paths)
-            media |= self._resolved(track, *track.media.values())
-        texts = self._resolved(self.tracks[0], definition.description, definition.eula)
-        whole = {self.paths.locate(one.path).resolve() for one in definition.downloads if one.path}
-        for path in sorted(media | texts | whole):
-            inside = [file.resolve() for file in path.rglob("*")] if path in whole else []
-            if any(one.is_relative_to(other) for one in (path, *inside) for other in secret):
-                cause = f"{path.name} is given to participants, but is, holds or lies among labels"
-                raise ChallengeError(Problem("exposed_labels", cause, "Keep the labels apart."))
-
-    def _resolved(self, track: Track, *paths: str | None) -> set[Path]:
-        splits = track.item_list.splits
-        there = [path for path in paths if path and self.paths.exists(path, splits)]
-        found = (names for path in there for names in self.paths.by_split(path, splits).values())
-        return {self.paths.locate(name).resolve() for names in found for name in names}
 
 
 def _verify_items(track: Track) -> None:

@@ -65,7 +65,7 @@ def written(download, folder):
         (lambda d: d["phases"][0].update(private_share=0.5), "whose labels are withheld"),
         (lambda d: d.update(eula="../secret.md"), "inside the challenge folder"),
         (lambda d: d.update(eula="terms.md"), "terms.md does not exist"),
-        (lambda d: d.update(description="labels/two_info.csv"), "holds or lies among labels"),
+        (lambda d: d.update(description="labels/two_info.csv"), "holds labels"),
         (lambda d: d["data"].update(group="Talker"), "missing: Talker"),
     ],
 )
