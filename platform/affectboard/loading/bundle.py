@@ -10,10 +10,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from affectboard_scoring import Challenge, ChallengeError, Problem, Track
+from affectboard_scoring import Challenge, ChallengeError, Track
 from affectboard_scoring.challenge.definition import ChallengeDefinition
 from affectboard_scoring.challenge.downloads import downloads
-from affectboard_scoring.challenge.giveaways import refuse_giveaways
+from affectboard_scoring.challenge.overview import require_ready, unused_columns
 from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
 
 from ..challenges.models import DataFile
@@ -29,6 +29,7 @@ class Bundle:
     description: str
     eula: str
     tracks: dict[str, StoredTrack] = field(default_factory=dict)
+    unused_columns: dict[str, list[str]] = field(default_factory=dict)  # by their table's path
     # The participants' copy; labels first.
     archives: list[DataFile] = field(default_factory=list)
     unstored: dict[str, Path] = field(default_factory=dict)  # by the name that each gets in storage
@@ -53,18 +54,11 @@ def make_bundle(
 ) -> Bundle:
     """The bundle's files lie in `scratch` until it is stored."""
     definition = challenge.definition
-    challenge.verify()
-    refuse_giveaways(challenge)
+    require_ready(challenge)
     bundle = Bundle(
         definition, challenge.text(definition.description), challenge.text(definition.eula)
     )
-    if not bundle.eula.strip():
-        cause = "challenge.toml: the key eula is missing, or its file is empty"
-        raise ChallengeError(
-            Problem(
-                "missing_key", cause, "Name a Markdown file with the terms that participants sign."
-            )
-        )
+    bundle.unused_columns = unused_columns(challenge)
     for track in challenge.tracks:
         scored = [name for name in track.splits if name not in (TRAIN, UNLABELLED)]
         splits = {name: _split(bundle, track, name, scratch) for name in scored}

@@ -7,6 +7,8 @@ import msgspec
 from django.db import transaction
 from django.db.models import Field
 
+from affectboard_scoring.challenge.overview import columns_note
+
 from ..accounts.models import User
 from ..challenges.changes import locked, log
 from ..challenges.exposure import exposure
@@ -104,7 +106,8 @@ class _Load:
         if self.changes:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))
         said = (self.changes or ["Nothing changed."]) + self.kept
-        return [*said, *filter(None, [exposure(challenge, self.bundle.read)])]
+        notes = [columns_note(self.bundle.unused_columns), exposure(challenge, self.bundle.read)]
+        return [*said, *filter(None, notes)]
 
     def _challenge_values(self) -> dict[str, Any]:
         """Who may see the challenge, and how they get in, changes only if the folder asks."""

@@ -1,0 +1,15 @@
+"""All that a folder must pass before a site loads it."""
+
+from ...contract.problems import ChallengeError, Problem
+from ..folder import Challenge
+from ..giveaways import refuse_giveaways
+
+
+def require_ready(challenge: Challenge) -> None:
+    """Raise `ChallengeError` for faulty files, labels that can be guessed, or missing terms."""
+    challenge.verify()
+    refuse_giveaways(challenge)
+    if not challenge.text(challenge.definition.eula).strip():
+        cause = "challenge.toml: the key eula is missing, or its file is empty"
+        fix = "Name a Markdown file with the terms that participants sign."
+        raise ChallengeError(Problem("missing_key", cause, fix))
