@@ -6,6 +6,10 @@ from collections.abc import Callable
 from typing import Any, get_args
 
 
+class WrongUsage(Exception):
+    """Arguments that do not go together."""
+
+
 class Argument:
     """Annotates a command's parameter with what `ArgumentParser.add_argument` takes.
 
@@ -30,4 +34,7 @@ def call(command: Callable[..., None], name: str, words: list[str]) -> None:
             )
         else:
             parser.add_argument(parameter.name, **argument.settings)
-    command(**vars(parser.parse_args(words)))
+    try:
+        command(**vars(parser.parse_intermixed_args(words)))
+    except WrongUsage as error:
+        parser.error(str(error))

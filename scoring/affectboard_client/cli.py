@@ -16,9 +16,10 @@ _BASELINES = "affectboard_baselines.cli"
 # Each command's place, as module:name, and its line in the help.
 COMMANDS = {
     "score": (f"{_OFFLINE}:score", "Score predictions, with a 95% interval."),
-    "check": (f"{_OFFLINE}:check", "Check predictions as the site will, without labels."),
+    "check": (f"{_OFFLINE}:check", "Check predictions, or a challenge folder, as the site will."),
     "template": (f"{_OFFLINE}:template", "Write a CSV with every id, to fill in."),
     "compare": (f"{_OFFLINE}:compare", "Test whether two runs really differ."),
+    "init": (f"{_OFFLINE}:init", "Write a challenge.toml for your tables and media."),
     "signup": (f"{_ACCOUNT}:signup", "Create an account."),
     "login": (f"{_ACCOUNT}:login", "Log in to a site."),
     "challenges": (f"{_ACCOUNT}:challenges", "List the site's challenges."),

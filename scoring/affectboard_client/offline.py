@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from affectboard_scoring.contract.rounding import interval_text, score_text
 
-from .arguments import Argument
+from .arguments import Argument, WrongUsage
 from .output import print_json, print_table, say, warn
 
 if TYPE_CHECKING:
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 Folder = Annotated[Path, Argument(metavar="DIR", type=Path, help="The challenge folder.")]
 TrackSlug = Annotated[str, Argument(metavar="TRACK", help="The track's slug.")]
 File = Annotated[Path, Argument(metavar="FILE", type=Path, help="The predictions.")]
+AnyTrack = Annotated[str | None, Argument(metavar="TRACK", nargs="?", help="The track's slug.")]
+AnyFile = Annotated[
+    Path | None, Argument(metavar="FILE", nargs="?", type=Path, help="The predictions.")
+]
 First = Annotated[Path, Argument(metavar="FIRST", type=Path, help="One run's predictions.")]
 Second = Annotated[Path, Argument(metavar="SECOND", type=Path, help="The other's.")]
 Split = Annotated[str, Argument("--split", help="By default, %(default)s.")]
@@ -113,13 +117,24 @@ def _print_result(result: "Result", attribute: str) -> None:
 
 def check(
     folder: Folder,
-    track: TrackSlug,
-    file: File,
+    track: AnyTrack,
+    file: AnyFile,
     split: Split = "test",
     data: Data = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check predictions as the site will, without labels."""
+    """Check predictions as the site will, without labels.
+
+    With DIR alone, check the challenge folder, and say what participants will and will not get.
+    """
+    if track is None:
+        from .organizing import check_folder
+
+        with _refusals(as_json):
+            check_folder(folder, data, as_json)
+        return
+    if file is None:
+        raise WrongUsage("give TRACK and FILE to check predictions, or neither to check the folder")
     with _refusals(as_json):
         predictions = _track(folder, track, data).check(file, split)
     manifest = predictions.manifest
@@ -130,6 +145,13 @@ def check(
         subject = f"the {manifest.split} split of the track {manifest.track}"
         say(f"Valid: {manifest.rows:,} rows for {subject}.")
         _warn_of(predictions.warnings)
+
+
+def init(folder: Folder) -> None:
+    """Look at a folder's tables and media, and write a commented challenge.toml to correct."""
+    from .organizing import start_folder
+
+    start_folder(folder)
 
 
 def template(
