@@ -1,6 +1,8 @@
 """Arithmetic over named scores. A formula is parsed and walked here; it never runs as Python."""
 
 import ast
+import keyword
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -9,12 +11,14 @@ import numpy as np
 from .arrays import Floats
 
 LONGEST = 500
+_DEEPEST = 100
+_KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
     ast.Div: np.divide,
-    ast.Pow: np.power,
+    ast.Pow: lambda base, power: np.where(np.isnan(base + power), np.nan, base**power),
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
@@ -42,9 +46,16 @@ class Formula:
         """Raises ValueError for anything but numbers, names, + - * / ** and our functions."""
         if len(text) > LONGEST:
             raise ValueError(f"a formula has at most {LONGEST} characters")
+        if "#" in text:  # the parser would pass over the rest
+            raise ValueError("# cannot stand in a formula")
         self.names: list[str] = []
+        # A part may be called "class". Case does not matter to a name, but it does to the parser.
+        line = _KEYWORD.sub(lambda word: word[0].upper(), " ".join(text.split()))
         try:
-            self._value = self._compile(ast.parse(" ".join(text.split()), mode="eval").body)
+            tree = ast.parse(line, mode="eval").body
+            if _depth(tree) > _DEEPEST:
+                raise ValueError(f"a formula has at most {_DEEPEST} steps within one another")
+            self._value = self._compile(tree)
         except (SyntaxError, RecursionError, MemoryError, OverflowError):
             raise ValueError("this is no formula; check its brackets and operators") from None
 
@@ -84,6 +95,13 @@ class Formula:
     ) -> Callable[[Values], Any]:
         parts = [self._compile(operand) for operand in operands]
         return lambda values: function(*(part(values) for part in parts))
+
+
+def _depth(tree: ast.AST) -> int:
+    depth, level = 0, [tree]
+    while level:
+        depth, level = depth + 1, [child for node in level for child in ast.iter_child_nodes(node)]
+    return depth
 
 
 def variable(slug: str) -> str:
