@@ -15,9 +15,9 @@ def ccc(labels: Floats, predictions: Floats, weights: Floats) -> float:
     >>> round(ccc(np.array([1.0, 2, 3]), np.array([2.0, 3, 4]), np.ones(3)), 4)
     0.5714
     """
-    x, y = centred(predictions, weights), centred(labels, weights)
+    x, y = centred(predictions), centred(labels)
     moments = weighted_moments(x.values, y.values, weights)
-    return float(_concordance(moments, x.unit, y.unit, x.mean - y.mean))
+    return float(_concordance(moments, x.unit, y.unit, x.centre - y.centre))
 
 
 def pcc(labels: Floats, predictions: Floats, weights: Floats) -> float:
@@ -26,7 +26,7 @@ def pcc(labels: Floats, predictions: Floats, weights: Floats) -> float:
     >>> round(pcc(np.array([1.0, 2, 3]), np.array([1.0, 3, 2]), np.ones(3)), 4)
     0.5
     """
-    x, y = centred(predictions, weights), centred(labels, weights)
+    x, y = centred(predictions), centred(labels)
     return float(_correlation(weighted_moments(x.values, y.values, weights)))
 
 
@@ -55,7 +55,7 @@ def _correlation(moments: Moments) -> Floats:
     return np.where(moments.has_constant, np.nan, np.clip(value, -1, 1))
 
 
-# The fast path: x is the prediction and y the label, each less its mean.
+# The fast path: x is the prediction and y the label, each less its centre.
 
 
 def _centred_predictions(pairs: Pairs) -> Centred:
@@ -77,7 +77,7 @@ _MOMENT_TERMS = (
 _UNITS_AND_OFFSET = (
     lambda pairs: pairs.once(_centred_predictions).unit,
     lambda pairs: pairs.truth.once(centred_labels).unit,
-    lambda pairs: pairs.once(_centred_predictions).mean - pairs.truth.once(centred_labels).mean,
+    lambda pairs: pairs.once(_centred_predictions).centre - pairs.truth.once(centred_labels).centre,
 )
 _FAST_CCC = Sums(
     lambda *given: _concordance(Moments.from_sums(*given[:6]), *given[6:]),

@@ -46,7 +46,7 @@ def r2(labels: Floats, predictions: Floats, weights: Floats) -> float:
     >>> r2(np.array([0.0, 2, 4]), np.array([1.0, 2, 3]), np.ones(3))
     0.75
     """
-    y = centred(labels, weights)
+    y = centred(labels)
     spread = variance(weights.sum(), weights @ y.values, weights @ y.values**2)
     return float(_explained(rmse(labels, predictions, weights) / y.unit, spread))
 

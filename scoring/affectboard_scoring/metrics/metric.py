@@ -9,7 +9,7 @@ import numpy as np
 
 from ..contract.arrays import Floats
 from ..contract.spec import MetricSpec
-from ..resampling.draws import Draws
+from ..resampling.draws import Resamples
 from .pairs import Pairs
 
 # What a metric takes, and a kind of track offers.
@@ -36,7 +36,7 @@ class Method(ABC):
         """What `resample` needs to know of one target. A small summary keeps memory small."""
 
     @abstractmethod
-    def resample(self, summaries: Sequence[Any], draws: Draws) -> Floats:
+    def resample(self, summaries: Sequence[Any], draws: Resamples) -> Floats:
         """The metric as resamples by targets, from one summary for each target."""
 
 
@@ -52,7 +52,7 @@ class Plainly(Method):
     def summarise(self, pairs: Pairs) -> Pairs:
         return pairs
 
-    def resample(self, summaries: Sequence[Pairs], draws: Draws) -> Floats:
+    def resample(self, summaries: Sequence[Pairs], draws: Resamples) -> Floats:
         resamples = (counts for block in draws.blocks() for counts in block)
         return np.array([[self._of(pairs, counts) for pairs in summaries] for counts in resamples])
 

@@ -8,11 +8,12 @@ from ..contract.arrays import Floats
 from .pairs import Pairs, Truth
 
 _SMALLEST_VARIANCE = 1e-290  # below this, the squares that it is made of have lost their digits
+_SAMPLE = 100  # values, at most, whose median is the centre
 
 
 class Centred(NamedTuple):
-    values: Floats  # less their mean, and measured in `unit`
-    mean: float
+    values: Floats  # less `centre`, and measured in `unit`
+    centre: float
     unit: float
 
 
@@ -45,15 +46,18 @@ def unit_of(values: Floats) -> float:
     return float(np.abs(values).max(initial=0)) or 1.0
 
 
-def centred(values: Floats, weights: Floats | None = None) -> Centred:
-    """Subtracting the mean first means that a large offset costs no precision."""
-    total = values.sum() if weights is None else weights @ values
-    mean = float(total / (len(values) if weights is None else weights.sum()))
-    deviations = values - mean
+def centred(values: Floats) -> Centred:
+    """Subtracting a typical value first means that a large offset costs no precision.
+
+    The mean would not do: one outlier drags it far from the resamples that lack the outlier.
+    """
+    sample = np.sort(values[:: len(values) // _SAMPLE + 1])
+    centre = float(sample[len(sample) // 2])
+    deviations = values - centre
     unit = unit_of(deviations)
     if unit != 1:
         deviations /= unit
-    return Centred(deviations, mean, unit)
+    return Centred(deviations, centre, unit)
 
 
 def weighted_moments(x: Floats, y: Floats, weights: Floats) -> Moments:
@@ -75,5 +79,5 @@ def centred_labels(truth: Truth) -> Centred:
 
 
 def centred_label(pairs: Pairs) -> Floats:
-    """A term: each label less their mean."""
+    """A term: each label less their centre."""
     return pairs.truth.once(centred_labels).values

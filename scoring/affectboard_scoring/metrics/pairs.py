@@ -50,6 +50,11 @@ class Truth(_Remembering):
             self.labels[rows], self.groups[rows], self.group_count, self.class_count, columns
         )
 
+    def compact(self) -> tuple["Truth", Ints]:
+        """The same rows, in a numbering of only the groups that have some; and those groups."""
+        present, groups = np.unique(self.groups, return_inverse=True)
+        return Truth(self.labels, groups, len(present), self.class_count, self.columns), present
+
     @cached_property
     def _starts(self) -> Ints:
         return np.flatnonzero(np.diff(self.groups, prepend=-1))

@@ -23,7 +23,8 @@ def log_loss(labels: Floats, predictions: Floats, weights: Floats) -> float:
 def _surprise(labels: Floats, predictions: Floats) -> Floats:
     if labels.ndim == 1:
         return _surprise_at(np.where(labels == 1, predictions, 1 - predictions))
-    return _surprise_at((labels * predictions).sum(axis=1))  # one column for each class
+    # One column for each class. A row may miss a sum of 1 by rounding, and must not gain by that.
+    return _surprise_at((labels * predictions).sum(axis=1) / predictions.sum(axis=1))
 
 
 def _surprise_at(probabilities: Floats) -> Floats:

@@ -4,7 +4,9 @@ import numpy as np
 
 from ..contract.arrays import Floats, Ints
 from .metric import Metric
-from .ranks import Evaluate, Order, RunningTotal, Sorted, Weights, dot, once_with
+from .ranks import Evaluate, Order, RunningTotal, Sorted, Ties, Weights, dot, once_with
+
+_CELLS_IN_CACHE = 1 << 16
 
 
 def spearman(labels: Floats, predictions: Floats, weights: Floats) -> float:
@@ -28,17 +30,22 @@ def kendall(labels: Floats, predictions: Floats, weights: Floats) -> float:
 def _prepare_spearman(labels: Floats, predictions: Floats, groups: Ints) -> Evaluate:
     orders = [Order(values, groups, values) for values in (predictions, labels)]
 
-    def centred_ranks(order: Order, weights: Weights) -> Weights:
-        ranks, whole = order.doubled_ranks(weights)
-        ranks -= whole
-        return ranks
-
     def evaluate(weights: Weights) -> Floats:
-        x, y = (centred_ranks(order, weights) for order in orders)
-        by_row = weights.take(groups, axis=0)
-        weighted_x = by_row * x
-        by_row *= y
-        return np.clip(dot(weighted_x, y) / np.sqrt(dot(weighted_x, x) * dot(by_row, y)), -1, 1)
+        # One large array and some rows at a time: fresh memory costs more than the arithmetic.
+        room = np.empty((2, len(orders[0].totals), weights.shape[1]), dtype=weights.dtype)
+        totals = [order.totals(weights, own) for order, own in zip(orders, room, strict=True)]
+        whole, step = totals[0][orders[0].everything], _CELLS_IN_CACHE // weights.shape[1]
+        xy, xx, yy = np.zeros((3, weights.shape[1]))
+        for first in range(0, len(groups), step):
+            rows = slice(first, first + step)
+            x, y = (one.doubled_ranks(own, rows) for one, own in zip(orders, totals, strict=True))
+            x -= whole
+            y -= whole
+            by_row = weights.take(groups[rows], axis=0)
+            weighted_x = by_row * x
+            by_row *= y
+            xy, xx, yy = xy + dot(weighted_x, y), xx + dot(weighted_x, x), yy + dot(by_row, y)
+        return np.clip(xy / np.sqrt(xx * yy), -1, 1)
 
     return evaluate
 
@@ -70,18 +77,18 @@ def _prepare_kendall(labels: Floats, predictions: Floats, groups: Ints) -> Evalu
     both = first * (levels + 1) + second
     order = np.argsort(both)
     bits = [_Inversions(second[order], groups[order], bit) for bit in range(levels.bit_length())]
-    orders = [Order(values, groups, values) for values in np.array([first, second, both], float)]
+    ties = [Ties(values, groups) for values in (first, second, both)]
+    rows_by_group = np.bincount(groups).astype(np.float64)
 
     def evaluate(weights: Weights) -> Floats:
-        by_row = weights.take(groups, axis=0)
-        pairs = by_row.sum(axis=0, dtype=np.float64) ** 2
-        tied_first, tied_second, tied_both = (dot(one.ties(weights), by_row) for one in orders)
+        pairs = (rows_by_group @ weights[: len(rows_by_group)]) ** 2
+        tied_first, tied_second, tied_both = (one.squares(weights) for one in ties)
         untied = pairs - tied_first - tied_second + tied_both
         discordant = 2 * sum(bit.weight(weights) for bit in bits)  # each pair counts both ways
         # Beside a constant, only rounding error is left of the untied pairs.
         fewest = np.minimum(pairs - tied_first, pairs - tied_second)
         tau = (untied - 2 * discordant) / np.sqrt((pairs - tied_first) * (pairs - tied_second))
-        return np.where(fewest > 1e-6 * pairs, np.clip(tau, -1, 1), np.nan)
+        return np.where(fewest > 1e-12 * pairs, np.clip(tau, -1, 1), np.nan)
 
     return evaluate
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.arrays import Floats, Ints
-from ..resampling.draws import Draws
+from ..resampling.draws import Resamples
 from .metric import Method
 from .pairs import Pairs
 
@@ -37,9 +37,15 @@ class RunningTotal:
         padded = np.concatenate([[0], groups, np.zeros(padding, dtype=np.intp)])
         self._groups = padded.astype(np.intp).reshape(-1, self._stretch).T.copy()
 
-    def __call__(self, weights: Weights) -> Weights:
-        """Read it at `places`."""
-        totals = weights.take(self._groups, axis=0)  # place in a stretch, stretch, resample
+    def __len__(self) -> int:
+        return self._groups.size
+
+    def __call__(self, weights: Weights, room: Weights | None = None) -> Weights:
+        """Read it at `places`. It is written to `room`, if that is given."""
+        if room is not None:
+            room = room.reshape(*self._groups.shape, -1)
+        # By place in a stretch, stretch and resample. Only "clip" writes to `room` without a copy.
+        totals = weights.take(self._groups, axis=0, out=room, mode="clip")
         totals[0, 0] = 0
         for place in range(1, self._stretch):
             totals[place] += totals[place - 1]
@@ -66,17 +72,37 @@ class Order:
         self.below, self.up_to = self.totals.places(below), self.totals.places(up_to)
         self.everything = self.totals.places(len(values))
 
-    def doubled_ranks(self, weights: Weights) -> tuple[Weights, Weights]:
-        """Twice the weight below each asked value plus the weight at it; and the whole weight."""
-        totals = self.totals(weights)
-        ranks = totals.take(self.below, axis=0)
-        ranks += totals.take(self.up_to, axis=0)
-        return ranks, totals[self.everything]
+    def doubled_ranks(self, totals: Weights, asked: slice = slice(None)) -> Weights:
+        """Twice the weight below each asked value, plus the weight at it."""
+        ranks = totals.take(self.below[asked], axis=0)
+        ranks += totals.take(self.up_to[asked], axis=0)
+        return ranks
 
-    def ties(self, weights: Weights) -> Weights:
-        """The weight at each asked value."""
-        totals = self.totals(weights)
-        return totals.take(self.up_to, axis=0) - totals.take(self.below, axis=0)
+
+class Ties:
+    """Rows that share a value. Its sums are exact, since nearly equal ones get subtracted."""
+
+    def __init__(self, values: Floats | Ints, groups: Ints) -> None:
+        order = np.argsort(values)
+        starts = np.flatnonzero(np.append(True, values[order][1:] != values[order][:-1]))
+        sizes = np.diff(starts, append=len(values))
+        is_tied = np.repeat(sizes > 1, sizes)
+        self._totals = RunningTotal(groups[order[is_tied]])
+        self._ends = self._totals.places(np.append(0, sizes[sizes > 1].cumsum()))
+        # A value that only one row has weighs what that row's group does.
+        self._groups, lone_rows = np.unique(groups[order[~is_tied]], return_counts=True)
+        self._lone_rows = lone_rows.astype(np.float64)
+
+    def squares(self, weights: Weights) -> Floats:
+        """The weight of all pairs of rows that are tied, each row with itself too."""
+        shared = np.diff(self._totals(weights).take(self._ends, axis=0), axis=0).astype(np.float64)
+        lone = weights.take(self._groups, axis=0)
+        return np.einsum("vr,vr->r", shared, shared) + self._lone_rows @ (lone * lone)
+
+
+def exact_for(rows: int) -> type[np.floating[Any]]:
+    """The smallest type in which the weights of so many rows add up exactly."""
+    return np.float32 if rows < _EXACT_IN_FLOAT32 else np.float64
 
 
 def dot(first: Weights, second: Weights) -> Floats:
@@ -99,6 +125,7 @@ class Sorted(Method):
     """A fast path that sorts once for the score and all resamples."""
 
     prepare: Prepare
+    rows_per_visit: int = 1  # for one that usually looks at only one of this many rows
 
     def score(self, pairs: Pairs) -> float:
         evaluate, _ = self.summarise(pairs)
@@ -110,17 +137,15 @@ class Sorted(Method):
     def _prepared(self, pairs: Pairs) -> Evaluate:
         return self.prepare(pairs.labels, pairs.predictions, pairs.truth.groups)
 
-    def resample(self, summaries: Sequence[tuple[Evaluate, int]], draws: Draws) -> Floats:
+    def resample(self, summaries: Sequence[tuple[Evaluate, int]], draws: Resamples) -> Floats:
         rows = max(count for _, count in summaries)
-        pieces = [
-            [evaluate(weights) for evaluate, _ in summaries] for weights in _pieces(draws, rows)
-        ]
-        return np.concatenate(pieces, axis=1).T
+        pieces = _pieces(draws, rows, max(rows // self.rows_per_visit, draws.groups))
+        scores = [[evaluate(weights) for evaluate, _ in summaries] for weights in pieces]
+        return np.concatenate(scores, axis=1).T
 
 
-def _pieces(draws: Draws, rows: int) -> Iterator[Weights]:
-    most = max(_CELLS_AT_ONCE // max(rows, 1), _FEWEST_AT_ONCE)
-    precision = np.float32 if rows < _EXACT_IN_FLOAT32 else np.float64
-    for block in draws.blocks():
-        for some in np.array_split(block, math.ceil(len(block) / most)):
-            yield np.ascontiguousarray(some.T, dtype=precision)
+def _pieces(draws: Resamples, rows: int, cells_per_resample: int) -> Iterator[Weights]:
+    most = max(_CELLS_AT_ONCE // cells_per_resample, _FEWEST_AT_ONCE)
+    for batch in draws.batches():
+        for first in range(0, len(batch), most):
+            yield np.ascontiguousarray(batch[first : first + most].T, dtype=exact_for(rows))

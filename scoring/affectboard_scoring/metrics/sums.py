@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..contract.arrays import Floats, Ints
-from ..resampling.draws import Draws
+from ..resampling.draws import Resamples
 from .metric import Method
 from .pairs import Pairs, Truth
 
@@ -42,7 +42,7 @@ class Sums(Method):
         by_group = [pairs.truth.sum_by_group(pairs.once(term)) for term in self.terms]
         return np.stack(by_group, axis=1), [pairs.once(constant) for constant in self.constants]
 
-    def resample(self, summaries: Sequence[tuple[Floats, list[float]]], draws: Draws) -> Floats:
+    def resample(self, summaries: Sequence[tuple[Floats, list[float]]], draws: Resamples) -> Floats:
         by_group = np.stack([sums for sums, _ in summaries], axis=2)  # groups, terms, targets
         sums = draws.add_up(by_group.reshape(draws.groups, -1)).reshape(-1, *by_group.shape[1:])
         constants = np.array([constants for _, constants in summaries])
@@ -90,7 +90,7 @@ class ClassCounts(Method):
     def summarise(self, pairs: Pairs) -> list[ClassCount]:
         return [pairs.once(count) for count in self.counts]
 
-    def resample(self, summaries: Sequence[list[ClassCount]], draws: Draws) -> Floats:
+    def resample(self, summaries: Sequence[list[ClassCount]], draws: Resamples) -> Floats:
         resamplers = [[count.resampler() for count in counts] for counts in summaries]
         blocks = [
             [self.formula(*(resample(block) for resample in target)) for target in resamplers]

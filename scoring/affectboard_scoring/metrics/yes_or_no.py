@@ -57,6 +57,11 @@ def _f1(hits: Floats, yeses: Floats) -> Floats:
     return 2 * hits / np.where(yeses > 0, yeses, 1)
 
 
+def _f1_of_rows(rows: Floats, hits: Floats, yeses: Floats) -> Floats:
+    """A resample that drew no labelled row has no score, rather than 0."""
+    return np.where(rows > 0, _f1(hits, yeses), np.nan)
+
+
 def _cells(labels: Floats, predictions: Floats) -> tuple[Floats, Floats, Floats]:
     """Hits, labels and predictions, as rows by targets; 0 where the label is missing."""
     labelled = ~np.isnan(labels)
@@ -81,14 +86,20 @@ _CELL_TERMS = (
     lambda pairs: pairs.once(_cells_of)[2],
 )
 _FAST_F1 = Sums(
-    _f1,
+    _f1_of_rows,
     (
+        one,
         lambda pairs: pairs.labels * pairs.predictions,
         lambda pairs: pairs.labels + pairs.predictions,
     ),
 )
 _FAST_MICRO_F1 = Sums(
-    lambda hits, support, predicted: _f1(hits.sum(-1), (support + predicted).sum(-1)), _CELL_TERMS
+    _f1_of_rows,
+    (
+        one,
+        lambda pairs: pairs.once(_cells_of)[0].sum(axis=1),
+        lambda pairs: np.add(*pairs.once(_cells_of)[1:]).sum(axis=1),
+    ),
 )
 _FAST_JACCARD = Sums(
     lambda n, total: total / n, (one, lambda pairs: _overlap(*pairs.once(_cells_of)))

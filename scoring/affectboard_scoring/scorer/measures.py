@@ -10,8 +10,9 @@ from ..contract.problems import ChallengeError, Problem
 from ..contract.spec import MetricSpec
 from ..kinds.kind import Kind
 from ..metrics import METRICS, Metric
-from ..metrics.by_column import MeanBy, Over
+from ..metrics.mean_by import MeanBy
 from ..metrics.metric import Method
+from ..metrics.over import Over
 
 EACH_ITEM = "*"  # in place of a column's name: the items themselves, such as recordings
 
@@ -51,9 +52,13 @@ def measure_for(spec: MetricSpec, kind: Kind[Any]) -> Measure:
     if metric is None:
         cause = f"The metric {spec.function or spec.name} is not installed"
         raise ChallengeError(Problem("unknown_metric", cause, "Install the package that has it."))
-    method = MeanBy(metric, spec.mean_by) if spec.mean_by else metric.method
-    if spec.over or kind.scores_items_apart:
-        method = Over(method, spec.over or EACH_ITEM)
+    method = metric.method
+    if spec.mean_by:  # this leaves nothing of a recording to score apart
+        method = MeanBy(metric, spec.mean_by)
+    elif kind.scores_items_apart:
+        method = Over(method, EACH_ITEM)
+    if spec.over:
+        method = Over(method, spec.over)
     return Measure(spec.name, method, View(spec.part, metric.takes, metric.joint))
 
 

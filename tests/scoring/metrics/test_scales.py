@@ -5,16 +5,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import root_mean_squared_error
 
 from affectboard_scoring import paired_test, rank_intervals
 from affectboard_scoring.metrics import METRICS
-from tests.scoring.test_metrics import ORACLES, numbers, seeds
-from tests.support.scorers import result_of, scorer_for
+from tests.support.scorers import numbers, result_of, scorer_for
 
+seeds = st.integers(0, 10**6)
 scales = st.sampled_from([1e-310, 1e-200, 1e-162, 1e-155, 1e-31, 1e-20, 1.0, 1e31, 1e160, 1e300])
 
 
-@given(seeds, scales, st.sampled_from(list(ORACLES)), st.booleans())
+@given(seeds, scales, st.sampled_from(["ccc", "pcc", "rmse", "mae"]), st.booleans())
 def test_a_common_scale_changes_only_the_unit_of_errors(seed, scale, metric, apart):
     labels, values = numbers(seed)
     options = {"metric": metric, "frames": [10, 20, 30], "per_recording": apart}
@@ -35,7 +36,7 @@ def test_each_side_may_have_its_own_scale(seed, of_labels, of_values):
     covariance = np.cov(x, y, bias=True)[0, 1]
     ccc = 2 * covariance / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
     assert found["ccc"] == pytest.approx(ccc, abs=1e-9)
-    assert found["rmse"] / larger == pytest.approx(ORACLES["rmse"](y, x))
+    assert found["rmse"] / larger == pytest.approx(root_mean_squared_error(y, x))
 
 
 def test_each_recording_may_have_its_own_scale_and_offset():
