@@ -1,6 +1,7 @@
 """Typed sections of challenge.toml, and a reader that names all that is wrong with one."""
 
 from collections.abc import Iterable
+from functools import cache
 from types import UnionType
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
 
@@ -9,6 +10,8 @@ from msgspec import NODEFAULT, Struct
 from msgspec.structs import fields
 
 from .problems import Problem, Refusal, listed, quoted
+
+_fields = cache(fields)  # it evaluates every annotation anew
 
 
 class Section(Struct, kw_only=True):
@@ -22,7 +25,7 @@ class Section(Struct, kw_only=True):
     def as_table(self) -> dict[str, Any]:
         """The keys whose values are not the defaults."""
         table = {}
-        for field in fields(self):
+        for field in _fields(type(self)):
             value = getattr(self, field.name)
             default = (
                 field.default if field.default_factory is NODEFAULT else field.default_factory()
@@ -39,7 +42,7 @@ def read_section(section: type[Kept], table: object, key: str = "") -> Kept:
     """Raises `Refusal` with a problem for each wrong key. `key` is where the table stands."""
     if not isinstance(table, dict):
         raise Refusal(_wrong_value(key, table, "give a section of keys"))
-    known = {field.name: field for field in fields(section) if field.name != section.other_keys}
+    known = {field.name: field for field in _fields(section) if field.name != section.other_keys}
     others = {name: value for name, value in table.items() if name not in known}
     values, problems = {}, []
     for name, field in known.items():
