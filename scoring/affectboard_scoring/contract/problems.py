@@ -10,6 +10,8 @@ EXAMPLES = 5
 
 @dataclass(frozen=True)
 class Problem:
+    """One thing that is wrong, with how to mend it and a few examples."""
+
     code: str
     cause: str
     mend: str = ""
@@ -26,6 +28,7 @@ class Problem:
         return f"{self.cause}{': ' if examples else ''}{examples}. {self.mend}".strip()
 
     def as_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
         return {**vars(self), "examples": list(self.examples), "message": str(self)}
 
 
@@ -45,6 +48,7 @@ class ChallengeError(Refusal):
 
 
 def refuse_if_any(problems: Sequence[Problem]) -> None:
+    """Raises `Refusal` unless there are no problems."""
     if problems:
         raise Refusal(*problems)
 
@@ -63,6 +67,7 @@ def in_challenge_file(name: str) -> Iterator[None]:
 
 
 def counted(count: int, one: str, many: str) -> str:
+    """A number, and the words that go with one or with many."""
     return f"{count:,} {one if count == 1 else many}"
 
 
@@ -73,6 +78,7 @@ def quoted(text: object) -> str:
 
 
 def listed(names: Iterable[str], most: int = 50) -> str:
+    """Names between commas, cut short if there are many."""
     names = [name if name.isprintable() and 0 < len(name) <= 60 else quoted(name) for name in names]
     return ", ".join(names[:most]) + (
         f" and {len(names) - most:,} more" if len(names) > most else ""

@@ -24,6 +24,7 @@ def rows_problem(
 
 
 def unknown_ids(places: Ints, table: Table, position: int, mend: str) -> list[Problem]:
+    """A problem for the rows whose ids were not found, if there are any."""
     if not len(rows := np.flatnonzero(places == UNKNOWN)):
         return []
     cause = (
@@ -33,6 +34,7 @@ def unknown_ids(places: Ints, table: Table, position: int, mend: str) -> list[Pr
 
 
 def repeated_ids(places: Ints, table: Table, position: int) -> list[Problem]:
+    """A problem for the rows whose item an earlier row has, if there are any."""
     known = np.flatnonzero(places != UNKNOWN)
     if np.bincount(places[known], minlength=1).max() <= 1:
         return []
@@ -73,6 +75,7 @@ def foreign_ids(places: Ints, table: Table, position: int, manifest: Manifest) -
 
 
 def missing_ids(absent: Ints, ids: Column, word: str, mend: str) -> list[Problem]:
+    """A problem for the items that no row has, if there are any."""
     if not len(absent):
         return []
     cause = f"{counted(len(absent), f'{word} is', f'{word}s are')} missing"

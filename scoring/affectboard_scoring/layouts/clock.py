@@ -20,6 +20,7 @@ class Clock:
 
     @property
     def counts_frames(self) -> bool:
+        """Whether times are frame numbers."""
         return self.unit in (FRAMES, ROWS)
 
     @property
@@ -30,18 +31,22 @@ class Clock:
         return (*_TIME_NAMES[:3], "ms", "t") if self.unit == MILLISECONDS else _TIME_NAMES
 
     def read(self, cells: Floats) -> Floats:
+        """A file's times, in seconds or frames."""
         return cells / 1000 if self.unit == MILLISECONDS else cells
 
     def written(self, times: Floats) -> list[float]:
+        """The reverse of `read`."""
         if self.unit == MILLISECONDS:
             times = np.round(times * 1000, 3)
         whole = self.unit != SECONDS and (times == np.rint(times)).all()
         return (times.astype(np.int64) if whole else times).tolist()
 
     def said(self, time: float) -> str:
+        """A time, for a message."""
         return f"frame {time:.0f}" if self.counts_frames else f"{time:g} s"
 
     def advice(self, steps: Floats) -> str:
+        """How to write the times, for a message."""
         if self.counts_frames:
             return "Number the frames with whole numbers, as the template does."
         every = f"every {steps[0]:g} s" if np.ptp(steps) == 0 else "for each frame"

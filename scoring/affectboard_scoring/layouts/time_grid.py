@@ -16,6 +16,8 @@ _TOLERANCE = 0.02  # of a step: far above float noise, far below a shifted grid
 
 @dataclass
 class TimeGrid:
+    """The frames of some recordings, one recording after another."""
+
     ids: Column
     frames: Ints
     starts: Floats
@@ -24,9 +26,11 @@ class TimeGrid:
 
     @cached_property
     def offsets(self) -> Ints:
+        """Where each recording's frames begin."""
         return self.frames.cumsum() - self.frames
 
     def times(self) -> Floats:
+        """Each frame's time."""
         frame = np.arange(self.frames.sum()) - np.repeat(self.offsets, self.frames)
         return np.round(
             np.repeat(self.starts, self.frames) + frame * np.repeat(self.steps, self.frames), 6

@@ -36,6 +36,8 @@ _FROM_FILE_NAME, _FROM_ORDER, _FROM_IMAGE = -1, -2, -3
 
 
 class Locator(Protocol):
+    """A manifest, or an index of ids."""
+
     def locate(self, given: Column, /) -> Ints:
         """Each recording's place, or UNKNOWN."""
 

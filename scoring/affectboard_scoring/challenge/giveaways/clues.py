@@ -18,6 +18,8 @@ _NOT_TAGS = {"filename", "filesize", "duration", "channels", "bitrate", "bitdept
 
 @dataclass(frozen=True)
 class Clue:
+    """Something that participants can see of each item, and that might tell its label."""
+
     source: str  # completes "The labels can be read from ..."
     values: Sequence[object]  # one for each item
     shown: Sequence[str]  # each item, as the evidence shows it
@@ -35,6 +37,7 @@ def _pieces(source: str, texts: Sequence[str], shown: Sequence[str]) -> Iterator
 
 
 def id_clues(ids: Sequence[str]) -> Iterator[Clue]:
+    """Each field, word and character of the ids."""
     yield from _pieces("the ids", ids, ids)
 
 
@@ -47,6 +50,7 @@ def cycle_clues(ids: Sequence[str], places: Sequence[int]) -> Iterator[Clue]:
 
 
 def file_clues(ids: Sequence[str], files: Sequence[Path | None]) -> Iterator[Clue]:
+    """The media files' names and tags."""
     names = [file.name if file else "" for file in files]
     yield from _pieces("the file names", names, names)
     tags = [_tags(file) if file else {} for file in files]

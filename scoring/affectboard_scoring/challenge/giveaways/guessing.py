@@ -32,6 +32,7 @@ class Sample:
 def sample_of(
     asked: list[tuple[str, str, Floats]], places: Ints, groups: Ints, first_test: int
 ) -> Sample:
+    """Some of the items, with their answers and their groups."""
     answers = np.array([row[places] for *_, row in asked], dtype=float).reshape(-1, len(places)).T
     known, answers, groups = ~np.isnan(answers), np.nan_to_num(answers), groups[places]
     # Where a label belongs to the speaker, all of a speaker's items are one piece of evidence.
@@ -89,6 +90,7 @@ def _evidence(table: Floats) -> Floats:
 
 
 def refuse_if_plain(sample: Sample, guesses: Mask | None, clue: Clue) -> None:
+    """Raises `ChallengeError` if the guesses are far better than blind ones."""
     if guesses is None:
         return
     on_test = _table(sample, guesses, sample.is_test)

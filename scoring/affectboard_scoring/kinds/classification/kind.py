@@ -20,6 +20,8 @@ from .figures import confusion_and_recall
 
 
 class ClassOptions(Options, kw_only=True):
+    """The keys of a classification track."""
+
     classes: Names | None = None  # by default, those in the training rows
     ordered: bool = False
     first_class_number: int | None = None
@@ -38,6 +40,8 @@ class ClassOptions(Options, kw_only=True):
 
 
 class Classification(Kind[ClassOptions]):
+    """One class for each row."""
+
     name = "classification"
     Options = ClassOptions
     default_metric = "uar"

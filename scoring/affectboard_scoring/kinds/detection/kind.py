@@ -37,6 +37,8 @@ _NO_SUM_OF_ONE = Fault(
 
 
 class DetectionOptions(Options, kw_only=True):
+    """The keys of a detection track."""
+
     classes: Names | None = None  # with these, a file has one probability for each
     positive: SomeNames = []
     negative: SomeNames = []

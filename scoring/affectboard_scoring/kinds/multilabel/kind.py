@@ -16,6 +16,8 @@ from ..yes_or_no import read_yes_or_no, write_yes_or_no
 
 
 class Multilabel(Kind[Options]):
+    """A yes or no for each target and row."""
+
     name = "multilabel"
     offers = (YES_OR_NO, CLASSES)
     default_metric = "f1"

@@ -37,6 +37,8 @@ class PartDefinition(KindDefinition, kw_only=True):
 
 
 class PartsOptions(Options, kw_only=True):
+    """The keys of a track of parts."""
+
     parts: list[PartDefinition]
 
     def __post_init__(self) -> None:
@@ -51,6 +53,8 @@ class PartsOptions(Options, kw_only=True):
 
 
 class Parts(Kind[PartsOptions]):
+    """Its targets are those of its parts, one part after another."""
+
     name = "parts"
     Options = PartsOptions
     offers = ()

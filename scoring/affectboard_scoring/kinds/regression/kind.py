@@ -17,10 +17,14 @@ from ..warnings import constant_columns, other_scales
 
 
 class RegressionOptions(Options, kw_only=True):
+    """The keys of a regression track."""
+
     range: Range | None = None
 
 
 class Regression(Kind[RegressionOptions]):
+    """A number for each target and row."""
+
     name = "regression"
     Options = RegressionOptions
     offers = (NUMBERS,)
