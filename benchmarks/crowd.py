@@ -4,6 +4,7 @@ Runs inside the site's own Python; the scores are really computed.
 """
 
 import json
+import tracemalloc
 
 import numpy as np
 from django.db import transaction
@@ -17,6 +18,16 @@ from affectboard.leaderboards.ranking import rank_now
 from affectboard.participation.models import Attempt
 from affectboard.submissions.models import Evaluation, Score, Submission
 from affectboard.submissions.scores import score_row
+
+from .harness import medians
+
+
+def noisy(key, random):
+    noise, shape = random.uniform(0.2, 0.8), key.values.shape
+    if not key.classes:
+        return key.values + random.normal(0, noise, shape)
+    wrong = random.random(shape) < noise
+    return np.where(wrong, random.integers(len(key.classes), size=shape), key.values)
 
 
 @transaction.atomic
@@ -43,13 +54,7 @@ def enter_five_each(track_slug):
     ]
     Score.objects.bulk_create(
         (
-            score_row(
-                evaluation,
-                PUBLIC,
-                scorer.report(
-                    key.values + random.normal(0, random.uniform(0.2, 0.8), key.values.shape)
-                ),
-            )
+            score_row(evaluation, PUBLIC, scorer.report(noisy(key, random)))
             for evaluation in Evaluation.objects.bulk_create(done)
         ),
         batch_size=500,
@@ -60,3 +65,19 @@ def enter_five_each(track_slug):
     for client, team in zip(clients, teams, strict=False):
         client.force_login(team.captain)
     print(json.dumps([client.cookies["sessionid"].value for client in clients]))
+
+
+def cost_of_ranking():
+    """Prints the median seconds, the peak of Python's memory, and the bytes stored for a score."""
+    challenge = Challenge.objects.get()
+
+    def rank():
+        with locked(challenge):
+            rank_now(challenge)
+
+    (seconds,) = medians(rank)
+    tracemalloc.start()
+    rank()
+    peak = tracemalloc.get_traced_memory()[1]
+    stored = sum(len(str(value)) for value in Score.objects.values_list().first())
+    print(json.dumps([seconds, peak, stored]))

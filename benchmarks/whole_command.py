@@ -25,6 +25,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 DEFINITION = """
 slug = "classes"
 title = "Many classes"
+eula = "EULA.md"
 
 [data]
 items = "labels.csv"
@@ -78,6 +79,7 @@ def write_classes(folder, classes, items=19_815, speakers=563):
     guesses = np.where(random.random(len(rows)) < 0.5, labels, random.choice(names, len(rows)))
     folder.mkdir()
     (folder / "challenge.toml").write_text(DEFINITION)
+    (folder / "EULA.md").write_text("The data is synthetic.")
     header = ["File_ID", "Split", "Speaker", "Type"]
     (folder / "labels.csv").write_text(csv_text(header, [ids, splits, groups, labels]))
     (folder / "run.csv").write_text(csv_text(["File_ID", "Type"], [ids[-items:], guesses[-items:]]))

@@ -1,0 +1,37 @@
+"""Store and rank the five synthetic entries of 40 teams, at 1,000 classes against 100."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from tests.support.running import Site
+
+from .harness import duration, report
+from .whole_command import write_classes
+
+CROWD = "from benchmarks import crowd; crowd.enter_five_each('type'); crowd.cost_of_ranking()"
+
+
+def measure(scratch, classes):
+    write_classes(scratch / f"classes{classes}", classes)
+    with Site(scratch / f"home{classes}") as site:
+        site.admin("load_challenge", scratch / f"classes{classes}")
+        site.enrol("classes", 40)
+        return json.loads(site.python(CROWD).splitlines()[-1])
+
+
+def size(count):
+    return f"{count / 1e3:,.0f} kB"
+
+
+def main(scratch):
+    figures = {"ranking, time": duration, "ranking, memory": size, "a stored score": size}
+    costs = zip(figures.items(), measure(scratch, 100), measure(scratch, 1000), strict=True)
+    for (what, text), few, many in costs:
+        measured = f"{text(many)} against {text(few)}: {many / few:.2f}x"
+        report(what, measured, "under 2x", many < 2 * few)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))
