@@ -9,7 +9,7 @@ from tests.support.running import Site
 from .harness import duration, report
 from .whole_command import write_classes
 
-CROWD = "from benchmarks import crowd; crowd.enter_five_each('type'); crowd.cost_of_ranking()"
+CROWD = "from benchmarks import crowd; crowd.enter_five_each('type'); crowd.print_costs()"
 
 
 def measure(scratch, classes):
@@ -25,11 +25,16 @@ def size(count):
 
 
 def main(scratch):
-    figures = {"ranking, time": duration, "ranking, memory": size, "a stored score": size}
-    costs = zip(figures.items(), measure(scratch, 100), measure(scratch, 1000), strict=True)
-    for (what, text), few, many in costs:
+    figures = {
+        f"{job}, {cost}": text
+        for job in ("ranking", "scoring and storing")
+        for cost, text in (("time", duration), ("memory", size))
+    }
+    *costs, stored = zip(measure(scratch, 100), measure(scratch, 1000), strict=True)
+    for (what, text), (few, many) in zip(figures.items(), costs, strict=True):
         measured = f"{text(many)} against {text(few)}: {many / few:.2f}x"
         report(what, measured, "under 2x", many < 2 * few)
+    report("a stored score", f"{size(stored[1])} against {size(stored[0])}")
 
 
 if __name__ == "__main__":

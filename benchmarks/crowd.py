@@ -67,17 +67,31 @@ def enter_five_each(track_slug):
     print(json.dumps([client.cookies["sessionid"].value for client in clients]))
 
 
-def cost_of_ranking():
-    """Prints the median seconds, the peak of Python's memory, and the bytes stored for a score."""
+def cost_of(job):
+    """The median seconds, and the peak of Python's and NumPy's memory."""
+    (seconds,) = medians(job)
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return [seconds, peak]
+
+
+def print_costs():
+    """Of ranking, and of scoring and storing one entry; and the bytes that it then takes."""
     challenge = Challenge.objects.get()
+    scorer = scorers(challenge.labels, challenge.tracks.get(), challenge.phases.get())[PUBLIC]
+    values, evaluation = noisy(scorer.key, np.random.default_rng(0)), Evaluation.objects.first()
 
     def rank():
         with locked(challenge):
             rank_now(challenge)
 
-    (seconds,) = medians(rank)
-    tracemalloc.start()
-    rank()
-    peak = tracemalloc.get_traced_memory()[1]
-    stored = sum(len(str(value)) for value in Score.objects.values_list().first())
-    print(json.dumps([seconds, peak, stored]))
+    @transaction.atomic
+    def store():
+        evaluation.scores.all().delete()
+        score_row(evaluation, PUBLIC, scorer.report(values)).save()
+
+    costs = cost_of(rank) + cost_of(store)
+    stored = evaluation.scores.values_list("report", "figures", "resamples").get()
+    print(json.dumps([*costs, sum(map(len, stored))]))
