@@ -3,23 +3,29 @@
 import io
 import re
 import zipfile
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 
-from ..contract.problems import Refusal
+from ..contract.problems import Problem, Refusal
 from ..data.manifest import Manifest
 from ..kinds import kind_of
-from ..tables.members import Member
-from ..tables.sources import Limits, Source, files_in
+from ..tables.members import Member, could_be_table
+from ..tables.names import fold
+from ..tables.sources import Limits, Source, files_in, open_sheets
+
+_SUFFIXES = {"text": ".csv", "workbook": ".xlsx", "parquet": ".parquet"}
+_SPARE_FILES = 100  # beyond those that the tracks can use
+# How sure it is that a file is a track's. A track takes only its surest files.
+_DECLARED, _NAMED_AND_FITTING, _NAMED, _FITTING = range(4)
 
 
 @dataclass
 class Sorted:
     """An archive, taken apart."""
 
-    by_track: dict[str, Member]  # a zip of its own files, for each track that it serves
-    unused: list[str]  # the names of its tables that fit no track
+    by_track: dict[str, list[Member]]  # for each track that it serves
+    unused: list[tuple[str, list[str]]]  # each other table's name, and the tracks it could be for
 
 
 def own_files(manifest: Manifest, source: Source) -> Source:
@@ -30,39 +36,120 @@ def own_files(manifest: Manifest, source: Source) -> Source:
     return (_meant_for(manifest, files) or files) if len(files) > 1 else files
 
 
-def sort_archive(manifests: Mapping[str, Manifest], source: Source) -> Sorted:
-    """Find each track's files, still to be checked. Raises `Refusal` for a bad archive."""
-    limits = [manifest.limits for manifest in manifests.values()]
-    together = Limits(sum(one.size for one in limits), sum(one.lines for one in limits))
-    files = files_in(source, together)
-    meant = {slug: _meant_for(manifest, files) for slug, manifest in manifests.items()}
-    used = {file.name for own in meant.values() for file in own}
-    return Sorted(
-        {slug: _packed(slug, own) for slug, own in meant.items() if own},
-        [file.name for file in files if file.name not in used],
-    )
-
-
 def _meant_for(manifest: Manifest, files: list[Member]) -> list[Member]:
-    """By the name that the track declares; or by their columns and ids, and then by their names."""
-    if manifest.file:
-        patterns = (manifest.file.casefold(), f"*/{manifest.file.casefold()}")
-        declared = [f for f in files if any(fnmatch(f.name.casefold(), one) for one in patterns)]
-        if declared:
-            return declared
+    """By the name that the track declares, else by its slug, else by columns and ids."""
+    if declared := [file for file in files if _is_declared(file.name, manifest)]:
+        return declared
     others = manifest.other_tracks()
     if not others:
         return files
-    named = [file for file in files if _names(file, manifest.track)]
-    # A file that is called after another track is never taken for this one.
-    free = [file for file in files if not any(_names(file, other) for other in others)]
-    return _fitting(manifest, named) or _fitting(manifest, free)
+    names = [(file, _slugs_in(file.name, [manifest.track, *others])) for file in files]
+    if named := _fitting(manifest, [file for file, slugs in names if manifest.track in slugs]):
+        return named
+    if manifest.file and any(_folded(manifest.targets) & _folded(one) for one in others.values()):
+        return []  # a file under another name may be the one that a like track declares
+    return _fitting(manifest, [file for file, slugs in names if not slugs])
 
 
-def _names(file: Member, slug: str) -> bool:
-    """Whether the slug stands in the file's path as whole words."""
-    words = re.split(r"[\W_]+", file.name.casefold().rpartition(".")[0])
-    return f" {' '.join(re.split('[-_]+', slug))} " in f" {' '.join(words)} "
+def sort_archive(manifests: Mapping[str, Manifest], source: Source, name: str = "") -> Sorted:
+    """Find each track's files, still to be checked. Raises `Refusal` for a bad archive.
+
+    `name` is the source's own, which counts if it is a single table.
+    """
+    files = files_in(source, limits_of(manifests.values()))
+    _limit_count(files, manifests.values())
+    claims = [_claim(file, file.name or name, manifests) for file in files]
+    by_track: dict[str, list[Member]] = {}
+    for slug in manifests:
+        own = [(claim.sureness, claim.file) for claim in claims if slug in claim.tracks]
+        if own:
+            surest = min(sureness for sureness, _ in own)
+            by_track[slug] = [file for sureness, file in own if sureness == surest]
+    used = {id(file) for own in by_track.values() for file in own}
+    unused = [claim for claim in claims if id(claim.file) not in used]
+    return Sorted(by_track, [(one.file.name or name, one.tracks or one.rivals) for one in unused])
+
+
+def limits_of(manifests: Iterable[Manifest]) -> Limits:
+    """For all tracks together. The allowance that even the smallest track gets counts once."""
+    limits = [manifest.limits for manifest in manifests]
+    needed = sum(4 * one.usual_size for one in limits)
+    return Limits(max(needed, *(one.size for one in limits)))
+
+
+def _limit_count(files: list[Member], manifests: Iterable[Manifest]) -> None:
+    """Each file may be tried on each track."""
+    most = _SPARE_FILES + sum(
+        len(one.ids) * len(one.targets) if one.rows > len(one.ids) else 1 for one in manifests
+    )
+    if len(files) > most:
+        cause = f"The archive holds more than the limit of {most:,} tables"
+        raise Refusal(Problem("too_large", cause, "Pack only the predictions."))
+
+
+@dataclass
+class _Claim:
+    file: Member
+    sureness: int
+    tracks: list[str]  # that it is for
+    rivals: list[str]  # that it could be for, where that is unclear
+
+
+def _claim(file: Member, name: str, manifests: Mapping[str, Manifest]) -> _Claim:
+    if declared := [slug for slug, one in manifests.items() if _is_declared(name, one)]:
+        return _Claim(file, _DECLARED, declared, [])
+    any_track = next(iter(manifests.values()))
+    named = _slugs_in(name, [any_track.track, *any_track.other_tracks()])
+    candidates = [one for slug, one in manifests.items() if slug in named or not named]
+    fitting = [one for one in candidates if _fitting(one, [file])]
+    if not fitting:
+        # The check of the track that it is called after will name its faults.
+        return _Claim(file, _NAMED, named if len(named) == 1 else [], [])
+    served = fitting if len(fitting) == 1 else _side_by_side(file, fitting)
+    sureness = _NAMED_AND_FITTING if named else _FITTING
+    return _Claim(file, sureness, [one.track for one in served], [one.track for one in fitting])
+
+
+def _side_by_side(file: Member, fitting: list[Manifest]) -> list[Manifest]:
+    """The tracks that have columns of their own in a wide table. None, if any two share one."""
+    names = [name for one in fitting for name in (*one.id_columns, *one.targets)]
+    try:
+        header = _folded(open_sheets([replace(file)], names, 2, fitting[0].limits)[0].header)
+    except Refusal:
+        return []
+    served = [one for one in fitting if header & _folded(one.targets)]
+    columns = [column for one in served for column in header & _folded(one.targets)]
+    return served if len(columns) == len(set(columns)) else []
+
+
+def _folded(names: Iterable[str]) -> set[str]:
+    return set(map(fold, names))
+
+
+def _is_declared(name: str, manifest: Manifest) -> bool:
+    if not manifest.file:
+        return False
+    pattern = manifest.file.casefold()
+    return fnmatch(name.casefold(), pattern) or fnmatch(name.casefold(), f"*/{pattern}")
+
+
+def _slugs_in(name: str, slugs: list[str]) -> list[str]:
+    """Those that stand in a file's path as whole words, and not just within a longer one.
+
+    >>> _slugs_in("run/Task_A_deu.csv", ["a", "a-deu", "b-deu"])
+    ['a-deu']
+    """
+    path = _spaced(name.rpartition(".")[0] or name)
+    found = {slug: _spaced(slug) for slug in slugs if _spaced(slug) in path}
+    return [
+        slug
+        for slug, words in found.items()
+        if not any(words in longer and words != longer for longer in found.values())
+    ]
+
+
+def _spaced(text: str) -> str:
+    return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")
 
 
 def _fitting(manifest: Manifest, files: list[Member]) -> list[Member]:
@@ -72,9 +159,12 @@ def _fitting(manifest: Manifest, files: list[Member]) -> list[Member]:
         return []
 
 
-def _packed(slug: str, files: list[Member]) -> Member:
-    """A folder may name a target, and a file a recording, so they keep their paths."""
+def packed(files: list[Member]) -> bytes:
+    """As a zip. A folder may name a target, and a file a recording, so they keep their paths."""
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         for file in files:
-            archive.writestr(zipfile.ZipInfo(file.name or f"{slug}.csv"), file.data)
-    return Member(f"{slug}.zip", stream.getvalue())
+            name = file.name
+            if not could_be_table(name):  # it came without a name, or as name.gz
+                name = (name or "predictions") + _SUFFIXES[file.form]
+            archive.writestr(zipfile.ZipInfo(name), file.data[:], zipfile.ZIP_DEFLATED, 1)
+    return stream.getvalue()
