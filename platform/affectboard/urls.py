@@ -4,6 +4,7 @@ from .api.root import api, docs
 from .console import data
 from .pages import (
     account,
+    archives,
     baselines,
     challenges,
     errors,
@@ -40,6 +41,8 @@ challenge: list[URLPattern | URLResolver] = [
     path("tracks/<slug:track>/submit/", submitting.submit, name="submit"),
     path("tracks/<slug:track>/template.csv", submitting.template, name="template"),
     path("checked/<int:pk>/", submitting.confirm, name="confirm"),
+    path("submit/", archives.upload, name="submit_archive"),
+    path("submit/<int:pk>/", archives.review, name="submit_review"),
     path("baselines/", baselines.baselines, name="baselines"),
     path("baselines/<int:pk>/", baselines.baseline, name="baseline"),
     path("baselines/<int:pk>/explanation/", baselines.explanation, name="baseline_explanation"),

@@ -78,6 +78,8 @@ def challenges() -> None:
                 f", {name} {phase[name]}" for name in ("opens", "closes") if phase[name]
             )
             say(f"  Phase {phase['slug']}: {phase['state']}{dates}")
+            if len(phase["tracks"]) < len(challenge["tracks"]):
+                say(f"    Only for: {', '.join(phase['tracks'])}")
         for announcement in challenge["announcements"][:1]:
             say(f"  Latest announcement: {announcement['title']}. {announcement['text']}")
 

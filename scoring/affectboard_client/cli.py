@@ -26,7 +26,7 @@ COMMANDS = {
     "sign": (f"{_ACCOUNT}:sign", "Read a challenge's licence and sign it."),
     "team": ("affectboard_client.team:team_app", "Found, join and manage your team."),
     "download": (f"{_ENTRIES}:download", "Download, verify and unpack the data."),
-    "submit": (f"{_ENTRIES}:submit", "Check a file, submit it, and wait for the score."),
+    "submit": ("affectboard_client.sending:submit", "Submit a file or an archive, for scores."),
     "submissions": (f"{_ENTRIES}:submissions", "List your team's submissions."),
     "choose": (f"{_ENTRIES}:choose", "Make a submission the entry that counts."),
     "leaderboard": (f"{_ENTRIES}:leaderboard", "Show a track's or a combined leaderboard."),

@@ -1,9 +1,6 @@
-"""Commands for competing: fetch the data, submit, and read the results."""
+"""Commands for competing: fetch the data, and read the results."""
 
-import io
 import sys
-import time
-import zipfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,12 +11,9 @@ from affectboard_scoring.contract.rounding import interval_text, score_text
 
 from .account import AsJson, Slug, connect
 from .downloads import fetch, unpack
-from .errors import SiteError
-from .output import print_json, print_table, say, warn
-from .site import Site
+from .output import print_json, print_table, say
 
 TrackSlug = Annotated[str, typer.Argument(metavar="TRACK", help="The track's slug.")]
-File = Annotated[Path, typer.Argument(metavar="FILE", help="The predictions.")]
 Phase = Annotated[str, typer.Option(help="By default, the one that is open.", show_default=False)]
 
 
@@ -44,7 +38,9 @@ def download(
     listing = site.get(f"/challenges/{slug}/files")
     archives = listing["files"]
     wanted = [(file, folder / "archives") for file in archives]
+    waiting = {file["name"]: file["when"] for file in listing["waiting"]}
     for run in site.get(f"/challenges/{slug}/baselines") if baselines else []:
+        waiting |= {file["name"]: file["when"] for file in run["waiting"]}
         wanted += [
             (file, folder / "baselines" / Path(f"{run['system']}-{run['track']}").name)
             for file in run["files"]
@@ -67,109 +63,10 @@ def download(
                 unpack(path, to)
         say(f"{path}: SHA-256 verified")
     say(f"The challenge folder is {folder}.")
-    for file in listing["waiting"]:
-        say(f"{file['name']} is released {file['when']}. Run this again then.")
-
-
-def submit(
-    slug: Slug,
-    track: TrackSlug,
-    file: File,
-    phase: Phase = "",
-    description: Annotated[
-        str, typer.Option("--description", "-m", help="A note for your team.", show_default=False)
-    ] = "",
-    yes: Annotated[
-        bool, typer.Option("--yes", "-y", help="Do not ask, even if there are warnings.")
-    ] = False,
-    wait: Annotated[int, typer.Option(help="The most seconds to wait for the score.")] = 600,
-    as_json: AsJson = False,
-) -> None:
-    """Check a file for free, submit it, and wait for the score.
-
-    Sending it again never costs a second attempt.
-    """
-    site = connect()
-    try:
-        path = f"/challenges/{slug}/tracks/{track}"
-        submission = _send(site, path, file, phase, description, yes)
-    except SiteError as error:
-        if as_json:
-            print_json(error.reply)
-        raise
-    submission = _awaited(site, submission, wait)
-    if as_json:
-        print_json(submission)
-    else:
-        _print_outcome(submission)
-    if submission["status"] == "failed":
-        raise SiteError(
-            "The site could not score the file. "
-            "The attempt was given back, and the organizers are told."
-        )
-
-
-def _zipped(folder: Path) -> bytes:
-    from affectboard_scoring.tables.members import could_be_table
-
-    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for path in sorted(folder.rglob("*")):
-            if path.is_file() and could_be_table(name := path.relative_to(folder).as_posix()):
-                archive.writestr(name, path.read_bytes())
-    return stream.getvalue()
-
-
-def _send(
-    site: Site, path: str, file: Path, phase: str, description: str, yes: bool
-) -> dict[str, Any]:
-    sent = (f"{file.name}.zip", _zipped(file)) if file.is_dir() else (file.name, file.read_bytes())
-    files = {"file": sent}
-    checked = site.send(
-        "POST", f"{path}/checks", repeatable=True, files=files, data={"phase": phase}
-    ).json()
-    for warning in checked["warnings"]:
-        warn(f"Warning: {warning}")
-    if checked["obstacle"]:
-        raise SiteError(f"The file is valid, but was not submitted. {checked['obstacle']}")
-    if checked["repeat_of"]:
-        warn("Your team has already sent these predictions, so no attempt is spent.")
-        submission = site.get(f"/submissions/{checked['repeat_of']}")
-    else:
-        if checked["warnings"] and not yes:
-            if not sys.stdin.isatty():
-                raise SiteError("Nothing was spent. To submit despite the warnings, add --yes.")
-            typer.confirm("Spend an attempt on it anyway?", abort=True, err=True)
-        # Naming the phase keeps a retry from landing in the next one.
-        data = {"phase": checked["phase"], "description": description}
-        submission = site.send(
-            "POST", f"{path}/submissions", repeatable=True, files=files, data=data
-        ).json()
-    return submission
-
-
-def _awaited(site: Site, submission: dict[str, Any], seconds: int) -> dict[str, Any]:
-    started, told = time.monotonic(), False
-    while submission["status"] == "queued" and (waited := time.monotonic() - started) < seconds:
-        if waited > 2 and not told:
-            warn(f"Submission {submission['id']} is stored and counts. Waiting for its score...")
-            told = True
-        time.sleep(min(0.05 + waited / 4, 2))
-        submission = site.get(f"/submissions/{submission['id']}")
-    return submission
-
-
-def _print_outcome(submission: dict[str, Any]) -> None:
-    name = f"Submission {submission['id']} ({submission['track']}, {submission['phase']})"
-    for one in submission["scores"]:
-        part = f" on the {one['part']} part" if len(submission["scores"]) > 1 else ""
-        value = f"{one['metric'].upper()} {score_text(one['score'])}"
-        say(f"{name}: {value}{part} (95% interval: {interval_text(one['interval'])})")
-    if not submission["scores"] and submission["status"] == "scored":
-        say(f"{name}: scored. The score is hidden until the results are published.")
-    elif not submission["scores"]:
-        say(f"{name}: {submission['status']}")
-    left = submission["attempts_left"]
-    say(f"Attempts left: {'unlimited' if left is None else left}")
+    fetched = {file["name"] for file, _ in wanted}  # organizers wait for nothing
+    for name, when in waiting.items():
+        if name not in fetched:
+            say(f"{name} is released {when}. Run this again then.")
 
 
 def submissions(slug: Slug, as_json: AsJson = False) -> None:

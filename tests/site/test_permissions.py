@@ -42,6 +42,9 @@ PAGES = [
         for name in "team submissions submit account account_export account_delete".split()
     ),
     ("submit", "POST", None, TEAMS),
+    ("submit_archive", "GET", None, SIGNED_IN),
+    ("submit_archive", "POST", None, TEAMS),
+    *(("submit_review", method, "checked", MEMBER) for method in ("GET", "POST")),
     ("new_token", "POST", None, SIGNED_IN),
     ("revoke_token", "POST", "token", MEMBER),
     ("baseline", "GET", "run", ALL),
@@ -109,6 +112,7 @@ ROUTES = [
         for name in "found_team leave_team hand_over dismiss invite offer_merge".split()
     ),
     *((name, "POST", None, TEAMS) for name in ("check_file", "create_submission")),
+    *((name, "POST", None, TEAMS) for name in ("check_archive", "submit_archive")),
     *((name, "GET", None, ORGANIZER) for name in ("get_export", "get_paper_pack")),
     ("api-root", "GET", None, set()),
     ("describe_team", "PATCH", None, TEAMS),
@@ -277,6 +281,8 @@ class Scene:
                 "api:sign_licence",
                 "api:check_file",
                 "api:create_submission",
+                "api:check_archive",
+                "api:submit_archive",
             ):
                 reply = client.post(
                     url, data | {"file": SimpleUploadedFile("a.csv", self.own_file)}

@@ -14,9 +14,10 @@ from ..challenges.access import (
     visible_challenges,
 )
 from ..challenges.models import Challenge, Track
-from ..challenges.releases import files_for
+from ..challenges.releases import Release, files_for
 from ..challenges.specs import StoredTrack
 from ..participation import licences
+from ..training.handouts import Handouts
 from ..training.models import BaselineRun
 from ..training.runs import find_run
 from ..web import licensed_files
@@ -128,11 +129,12 @@ def list_files(request: SignedInRequest, slug: str) -> Any:
             vars(file) | {"url": _url(request, "get_file", slug=slug, name=file.name)}
             for file in files
         ],
-        "waiting": [
-            {"name": one.file.name, "phase": one.phase and one.phase.slug, "when": one.when}
-            for one in waiting
-        ],
+        "waiting": [_waiting(release.file.name, release) for release in waiting],
     }
+
+
+def _waiting(name: str, release: Release) -> dict[str, Any]:
+    return {"name": name, "phase": release.phase and release.phase.slug, "when": release.when}
 
 
 @router.get("/challenges/{slug:slug}/files/{file:name}", response=FILE)
@@ -156,24 +158,25 @@ def list_baselines(request: SignedInRequest, slug: str) -> Any:
     """The baselines, with their features, weights and validation predictions."""
     challenge = find_challenge(request.user, slug)
     licences.require_data_access(request.user, challenge)
+    runs = BaselineRun.objects.filter(track__challenge=challenge, current=True)
     return [
-        {
-            "system": run.system,
-            "track": run.track.slug,
-            "command": run.record["command"],
-            "files": [
-                file
-                | {
-                    "name": name,
-                    "url": _url(request, "get_baseline_file", slug=slug, id=run.pk, name=name),
-                }
-                for name, file in run.downloads.items()
-            ],
-        }
-        for run in BaselineRun.objects.filter(track__challenge=challenge, current=True)
-        .select_related("track")
-        .order_by("pk")
+        _baseline(request, run) for run in runs.select_related("track__challenge").order_by("pk")
     ]
+
+
+def _baseline(request: SignedInRequest, run: BaselineRun) -> dict[str, Any]:
+    handouts = Handouts(run, request.user)
+    place = {"slug": run.track.challenge.slug, "id": run.pk}
+    return {
+        "system": run.system,
+        "track": run.track.slug,
+        "command": run.record["command"],
+        "files": [
+            file | {"name": name, "url": _url(request, "get_baseline_file", **place, name=name)}
+            for name, file in handouts.files.items()
+        ],
+        "waiting": [_waiting(name, release) for name, release in handouts.waiting.items()],
+    }
 
 
 @router.get("/challenges/{slug:slug}/baselines/{int:id}/files/{file:name}", response=FILE)

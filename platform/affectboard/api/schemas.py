@@ -142,7 +142,7 @@ class DataFiles(Files):
     waiting: list[WaitingFile]
 
 
-class Baseline(Files):
+class Baseline(DataFiles):
     system: str
     track: str
     command: str
@@ -212,6 +212,32 @@ class Check(Schema):
     warnings: list[str]
     repeat_of: int | None
     attempts_left: int | None
+    obstacle: str | None
+    other_tracks: list[str]
+
+
+class TrackCheck(Schema):
+    track: str
+    files: list[str]
+    problems: list[Problem]
+    warnings: list[str]
+    repeat_of: int | None
+    obstacle: str | None
+    cost: int
+    attempts_left: int | None
+    attempts_left_today: int | None
+
+
+class UnusedFile(Schema):
+    name: str
+    reason: str
+
+
+class ArchiveCheck(Schema):
+    phase: str
+    cap_scope: str
+    tracks: list[TrackCheck]
+    unused: list[UnusedFile]
     obstacle: str | None
 
 

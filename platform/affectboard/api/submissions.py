@@ -11,7 +11,7 @@ from ..leaderboards.reading import board_for, find_subject
 from ..participation.ledger import Ledger
 from ..participation.teams import require_team, team_of
 from ..runtime.mail import absolute_url
-from ..submissions import choosing, intake
+from ..submissions import archives, choosing, intake
 from ..submissions.models import Submission
 from ..submissions.scores import ShownScore, find_submission, listing, scores_for
 from ..web.caching import cached
@@ -24,6 +24,7 @@ from .schemas import ERRORS
 
 router = Router(tags=["Submissions and leaderboards"])
 TRACK = "/challenges/{slug:slug}/tracks/{slug:track}"
+ARCHIVES = "/challenges/{slug:slug}/archives"
 ONE = {200: schemas.Submission, **ERRORS}
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Limit = Annotated[int, Query(ge=1, le=5_000)]
@@ -123,6 +124,7 @@ def check_file(
         "repeat_of": checked.repeat_of and checked.repeat_of.pk,
         "attempts_left": checked.ledger.balance(checked.phase, upload.track).left,
         "obstacle": intake.obstacle(checked, upload),
+        "other_tracks": [one.slug for one in archives.other_tracks(upload, checked.phase)],
     }
 
 
@@ -139,10 +141,81 @@ def create_submission(
 
     403: not allowed, or closed. 409: the cap is reached. 413: too large. 422: the file is refused.
     """
-    submission, new = intake.submit(_upload(request, slug, track, file, phase, description))
-    if not new:
-        submission.warnings += map(str, intake.superseded(submission))
-    return Status(201 if new else 200, _described([submission], organizer=False)[0])
+    sent = intake.submit(_upload(request, slug, track, file, phase, description))
+    return Status(201 if sent.new else 200, _described_as_sent([sent])[0])
+
+
+def _described_as_sent(sent: list[intake.Sent]) -> list[dict[str, Any]]:
+    for submission, new in sent:
+        if not new:
+            submission.warnings += map(str, intake.superseded(submission))
+    return _described([one.submission for one in sent], organizer=False)
+
+
+def _archive(
+    request: SignedInRequest, slug: str, file: UploadedFile, phase: str, description: str = ""
+) -> archives.Archive:
+    ended_at = received_at(request)
+    challenge = find_challenge(request.user, slug)
+    phase = phase or request.GET.get("phase", "")
+    return archives.Archive(
+        request.user, challenge, file, file.name or "", file.size or 0, ended_at, phase, description
+    )
+
+
+@router.post(f"{ARCHIVES}/checks", response={200: schemas.ArchiveCheck, **ERRORS})
+def check_archive(
+    request: SignedInRequest, slug: str, file: File[UploadedFile], phase: Form[str] = ""
+) -> Any:
+    """Check an archive for several tracks, for free.
+
+    Each track that it has a file for comes with its `problems`, and its `cost` in attempts.
+    """
+    review = archives.review(_archive(request, slug, file, phase))
+    return {
+        "phase": review.phase.slug,
+        "cap_scope": review.phase.cap_scope,
+        "tracks": [_track_check(part) for part in review.parts],
+        "obstacle": review.obstacle,
+        "unused": [one._asdict() for one in review.unused],
+    }
+
+
+def _track_check(part: archives.Part) -> dict[str, Any]:
+    return {
+        "track": part.track.slug,
+        "files": part.files,
+        "problems": [problem.as_dict() for problem in part.problems],
+        "warnings": [str(warning) for warning in part.warnings],
+        "repeat_of": part.repeat_of and part.repeat_of.pk,
+        "obstacle": part.obstacle,
+        "cost": part.cost,
+        "attempts_left": part.balance.left,
+        "attempts_left_today": part.balance.left_today,
+    }
+
+
+@router.post(
+    f"{ARCHIVES}/submissions",
+    response={200: schemas.Submissions, 201: schemas.Submissions, **ERRORS},
+)
+def submit_archive(
+    request: SignedInRequest,
+    slug: str,
+    file: File[UploadedFile],
+    tracks: Form[str] = "",
+    phase: Form[str] = "",
+    description: Form[str] = "",
+) -> Any:
+    """Submit to all `tracks` (slugs, with commas between) or to none, for an attempt on each.
+
+    Without `tracks`, every table in the archive must be a track's valid file. The statuses are
+    those for one file, with 200 if all are repeats.
+    """
+    chosen = tracks.replace(",", " ").split() or None
+    sent = archives.submit(_archive(request, slug, file, phase, description), chosen)
+    status = 201 if any(one.new for one in sent) else 200
+    return Status(status, {"total": len(sent), "submissions": _described_as_sent(sent)})
 
 
 @router.get("/challenges/{slug:slug}/submissions", response={200: schemas.Submissions, **ERRORS})

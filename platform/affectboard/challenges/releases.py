@@ -1,5 +1,6 @@
 """When each download is handed out. Organizers have them all from the start."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -22,6 +23,13 @@ class Release(NamedTuple):
             return f"when the phase “{self.phase.title}” opens"
         return "with a phase that is not planned yet"
 
+    @property
+    def expected(self) -> tuple[bool, bool, datetime]:
+        """To sort by: those with no phase come last, after those that follow the results."""
+        if not self.phase:
+            return True, True, timezone.now()
+        return False, self.phase.post_challenge, self.phase.opens or timezone.now()
+
 
 def release_of(file: DataFile, phases: list[Phase]) -> Release:
     if not file.waits_for_split and not file.waits_for_phase:
@@ -32,8 +40,8 @@ def release_of(file: DataFile, phases: list[Phase]) -> Release:
         if phase.split == file.waits_for_split or phase.slug == file.waits_for_phase
     ]
     released = any(phase.state() != "upcoming" for phase in awaited)
-    awaited.sort(key=lambda phase: (phase.post_challenge, phase.opens or timezone.now()))
-    return Release(file, released, next(iter(awaited), None))
+    chances = (Release(file, released, phase) for phase in awaited)
+    return min(chances, key=lambda one: one.expected, default=Release(file, False, None))
 
 
 def releases(challenge: Challenge) -> list[Release]:

@@ -9,6 +9,7 @@ from ..challenges.access import find_challenge, is_organizer
 from ..leaderboards.reading import board_for
 from ..participation.licences import admission_of, require_data_access
 from ..runtime import storage
+from ..training.handouts import Handouts
 from ..training.models import BaselineRun
 from ..training.runs import find_run
 from ..web.challenge_pages import challenge_page
@@ -54,6 +55,7 @@ def baseline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "metric": run.labels.specs[run.track.slug].ranking.title,
         "scores": [(board, entry) for board in boards if (entry := board.of_run(run.pk))],
         "licensed": organizer or admission_of(request.user, challenge).admitted,
+        "handouts": Handouts(run, request.user),
         "seconds": sum(run.record["seconds"].values()),
         "explained": "explanation.json" in run.files,
         "validation_chart": _curves(run.record["seeds"], "validation"),
@@ -82,6 +84,7 @@ def explanation(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
     run = find_run(request.user, slug, pk)
     challenge = run.track.challenge
     require_data_access(request.user, challenge)  # the page quotes the corpus
+    Handouts(run, request.user).require_released("explanation.json")
     summary = _explanation_file(run, "explanation.json")
     recordings = summary["recordings"]
     dimensions = list(summary["dimensions"])

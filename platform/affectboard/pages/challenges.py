@@ -8,9 +8,9 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from ..challenges.access import Viewer, current_phase, find_challenge, visible_challenges
-from ..challenges.models import Challenge
+from ..challenges.models import Challenge, Phase, Track
 from ..participation.invitations import invitations_to
-from ..participation.ledger import Ledger
+from ..participation.ledger import Balance, Ledger
 from ..participation.licences import admission_of
 from ..participation.teams import team_of
 from ..web.challenge_pages import challenge_page
@@ -84,6 +84,19 @@ def _steps(viewer: Viewer, challenge: Challenge) -> list[Step]:
     ]
 
 
+def _standing(
+    track: Track, phases: list[Phase], ledger: Ledger | None
+) -> tuple[Phase | None, Balance | None]:
+    """The track's own current phase, and what the team has left if that is open."""
+    own = [phase for phase in phases if phase.has(track.slug)]
+    if not own:
+        return None, None
+    phase = current_phase(own, extensions=ledger.extensions if ledger else None)
+    if ledger and phase.state(extended_to=ledger.deadline(phase)) == "open":
+        return phase, ledger.balance(phase, track)
+    return phase, None
+
+
 @require_safe
 def challenge(request: HttpRequest, slug: str) -> HttpResponse:
     found = find_challenge(request.user, slug)
@@ -103,12 +116,9 @@ def challenge(request: HttpRequest, slug: str) -> HttpResponse:
         phase=phase,
         state=phase.state(extended_to=ledger.deadline(phase) if ledger else None),
         tracks=[
-            (
-                track,
-                specs[track.slug],
-                ledger and phase.has(track.slug) and ledger.balance(phase, track),
-            )
+            (track, specs[track.slug], *_standing(track, phases, ledger))
             for track in found.tracks.all()
         ],
+        takes_archives=ledger and len(phase.own_tracks()) > 1,
         announcements=found.announcements.all()[:20],
     )

@@ -80,8 +80,16 @@ class UploadForm(forms.Form):
     file = forms.FileField(
         allow_empty_file=True,
         label="Predictions",
-        help_text="A CSV file; it may be zipped or gzipped.",
+        help_text="A CSV, xlsx or Parquet file; it may be zipped or gzipped.",
     )
     description = forms.CharField(
         max_length=500, required=False, help_text="A note for your team and the organizers."
+    )
+
+
+class ArchiveForm(UploadForm):
+    file = forms.FileField(
+        allow_empty_file=True,
+        label="Archive",
+        help_text="A zip or tar.gz, or one table with the columns of several tracks.",
     )

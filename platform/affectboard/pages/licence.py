@@ -4,8 +4,11 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
+from affectboard_scoring.contract.splits import VALIDATION
+
 from ..accounts.models import User
 from ..challenges.access import find_challenge, is_organizer
+from ..challenges.models import Challenge
 from ..challenges.releases import files_for
 from ..participation.licences import admission_of, current_licence, sign, signed_copy
 from ..participation.models import Signature
@@ -77,6 +80,15 @@ def signature_document(request: SignedInRequest, slug: str, pk: int) -> HttpResp
     )
 
 
+def _track_with_validation_labels(challenge: Challenge) -> str | None:
+    specs = challenge.labels.specs if challenge.labels else {}
+    for track in challenge.tracks.all():
+        split = specs[track.slug].splits.get(VALIDATION)
+        if split and not split.withheld:
+            return track.slug
+    return None
+
+
 @require_safe
 def data(request: HttpRequest, slug: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
@@ -87,6 +99,7 @@ def data(request: HttpRequest, slug: str) -> HttpResponse:
         "participation/data.html",
         files=files,
         waiting=waiting,
+        scored_offline=_track_with_validation_labels(challenge),
         admission=admission_of(request.user, challenge),
     )
 

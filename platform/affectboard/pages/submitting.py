@@ -1,4 +1,6 @@
-from typing import Any, cast
+import re
+from contextlib import suppress
+from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -7,15 +9,23 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from affectboard_scoring import Refusal
+from affectboard_scoring.scorer.instructions import instructions
 
-from ..challenges.access import current_phase, find_challenge, find_track, named_phase, phases_of
-from ..challenges.models import Challenge, LabelVersion, Phase, Track
+from ..challenges.access import (
+    current_phase,
+    find_challenge,
+    find_track,
+    named_phase,
+    phase_for,
+    phases_of,
+)
+from ..challenges.models import Challenge, Phase, Track
 from ..participation.ledger import Ledger
 from ..participation.licences import admission_of
 from ..participation.teams import team_of
-from ..runtime.errors import Denied
-from ..submissions import choosing, intake, staging
-from ..submissions.models import Status
+from ..runtime.errors import Denied, Unavailable
+from ..submissions import archives, choosing, intake, staging
+from ..submissions.models import CheckedFile, Status
 from ..submissions.scores import find_submission, listing, scores_for
 from ..web.challenge_pages import challenge_page
 from ..web.downloads import send_stored
@@ -27,18 +37,18 @@ from ..web.signed_in import SignedInRequest
 from .forms import UploadForm
 
 
-def _shared_context(
+def phase_context(
     request: SignedInRequest, challenge: Challenge, track: Track | None = None
 ) -> dict[str, Any]:
     team = team_of(request.user, challenge)
     phases = phases_of(track) if track else list(challenge.phases.all())
-    slug = request.GET.get("phase")
+    slug = request.GET.get("phase", "")
     ledger = Ledger(team) if team else None
-    phase = (
-        named_phase(phases, slug)
-        if slug
-        else current_phase(phases, extensions=ledger.extensions if ledger else None)
-    )
+    extensions = ledger.extensions if ledger else None
+    if track:
+        phase = phase_for(track, slug, extensions=extensions)
+    else:
+        phase = named_phase(phases, slug) if slug else current_phase(phases, extensions=extensions)
     deadline = ledger.deadline(phase) if ledger else phase.closes
     return {
         "admission": admission_of(request.user, challenge),
@@ -55,13 +65,17 @@ def _shared_context(
 @login_required
 def submissions(request: SignedInRequest, slug: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
-    context = _shared_context(request, challenge)
+    context = phase_context(request, challenge)
     if ledger := context["ledger"]:
         context["tracks"] = [
             (track, ledger.balance(context["phase"], track))
             for track in context["phase"].own_tracks()
         ]
-        context["page"] = page = page_of(request, listing(ledger.team.submissions.all()))
+        found = listing(ledger.team.submissions.all())
+        if just_sent := re.findall(r"[0-9]{1,9}", request.GET.get("sent", ""))[:500]:
+            found = found.filter(pk__in=just_sent).order_by("track__position", "pk")
+        context["just_sent"] = bool(just_sent)
+        context["page"] = page = page_of(request, found)
         scores = scores_for(page, organizer=False)
         context["rows"] = [(submission, scores[submission.pk]) for submission in page]
         context["waiting"] = any(submission.status == Status.QUEUED for submission in page)
@@ -74,7 +88,7 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
     arrived = received_at(request)
     challenge = find_challenge(request.user, slug)
     found = find_track(challenge, track)
-    context = _shared_context(request, challenge, found)
+    context = phase_context(request, challenge, found)
     phase: Phase = context["phase"]
     status = 200
     if form.is_valid():
@@ -85,32 +99,41 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
         )
         try:
             context |= _checked(upload)
-        except Refusal as refusal:
-            context["problems"] = refusal.problems
-            status = 422
+            status = 422 if "problems" in context else 200
+            context |= _offer_for_other_tracks(upload, phase, context.get("staged"))
         except Denied as denied:
             form.add_error(None, str(denied))
             status = denied.status
         context["file_name"] = intake.file_name(file.name)
-    context |= _about(found, phase) | {
-        "balance": context["ledger"] and context["ledger"].balance(phase, found)
-    }
+    if ledger := context["ledger"]:
+        context["balance"] = ledger.balance(phase, found)
+        with suppress(Unavailable):  # the form is still of use
+            manifest = intake.manifest_in_force(found, phase)
+            context |= {"instructions": instructions(manifest), "name_in_archive": manifest.file}
     page = challenge_page(
         request, challenge, "submissions/submit.html", status, form=form, track=found, **context
     )
     return mark_acted(page, bool(context.get("staged")))
 
 
-def _about(track: Track, phase: Phase) -> dict[str, Any]:
-    spec = cast(LabelVersion, track.challenge.labels).specs[track.slug]
-    return {"spec": spec, "items": spec.splits[phase.split].items}
-
-
 def _checked(upload: intake.Upload) -> dict[str, Any]:
-    checked = intake.check(upload)
+    try:
+        checked = intake.check(upload)
+    except Refusal as refusal:
+        return {"problems": refusal.problems}
     obstacle = intake.obstacle(checked, upload)
     staged = None if obstacle or checked.repeat_of else staging.stage(upload, checked.phase)
     return {"checked": checked, "obstacle": obstacle, "staged": staged}
+
+
+def _offer_for_other_tracks(
+    upload: intake.Upload, phase: Phase, staged: CheckedFile | None
+) -> dict[str, Any]:
+    others = archives.other_tracks(upload, phase)
+    if not others:
+        return {}
+    archive = staged or staging.stage(archives.Archive.of(upload), phase)
+    return {"other_tracks": others, "archive": archive}
 
 
 @require_POST

@@ -3,13 +3,14 @@
 import logging
 import threading
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import IO, Any, cast
-
-from django.db import transaction
+from typing import IO, NamedTuple, cast
 
 from affectboard_scoring import Problem, Refusal
+from affectboard_scoring.data.manifest import Manifest
 from affectboard_scoring.scorer.predictions import check_file
 from affectboard_scoring.tables.unpack import too_large
 
@@ -23,7 +24,7 @@ from ..participation.licences import require_admitted
 from ..participation.models import Team
 from ..participation.teams import require_qualified, require_team
 from ..runtime import storage
-from ..runtime.errors import Conflict, Denied, Unavailable
+from ..runtime.errors import CapReached, Conflict, Denied, Unavailable
 from ..runtime.rates import Rate
 from ..runtime.text import clean_line
 from .evaluation import queue_evaluations
@@ -57,7 +58,7 @@ class Checked:
     repeat_of: Submission | None
 
 
-def _entitled_team(user: User, challenge: Challenge) -> Team:
+def entitled_team(user: User, challenge: Challenge) -> Team:
     require_admitted(user, challenge)
     team = require_team(user, challenge)
     require_qualified(team)
@@ -92,24 +93,35 @@ def superseded(repeat: Submission) -> list[Problem]:
     ]
 
 
-def check(upload: Upload) -> Checked:
-    """Raises `Refusal` for a faulty file. Nothing is stored or spent, and no label is read."""
+@contextmanager
+def turn_of(user: User) -> Iterator[None]:
+    """Read one upload in here, however many tracks it is for."""
     with _turn:
-        return _check(upload)
+        CHECKS.spend(user.pk)
+        yield
 
 
-def _check(upload: Upload) -> Checked:
-    challenge = upload.track.challenge
-    ledger = Ledger(_entitled_team(upload.user, challenge))
-    phase = phase_for(upload.track, upload.phase, upload.received_at, ledger.extensions)
-    CHECKS.spend(upload.user.pk)
-    labels = cast(LabelVersion, challenge.labels)
+def manifest_in_force(track: Track, phase: Phase) -> Manifest:
     try:
-        manifest = manifest_for(labels, upload.track, phase)
+        return manifest_for(cast(LabelVersion, track.challenge.labels), track, phase)
     except OSError as error:
         raise Unavailable(
             "The site cannot read its files just now. Nothing was spent; try again."
         ) from error
+
+
+def check(upload: Upload) -> Checked:
+    """Raises `Refusal` for a faulty file. Nothing is stored or spent, and no label is read."""
+    with turn_of(upload.user):
+        return check_in_turn(upload)
+
+
+def check_in_turn(upload: Upload) -> Checked:
+    challenge = upload.track.challenge
+    ledger = Ledger(entitled_team(upload.user, challenge))
+    phase = phase_for(upload.track, upload.phase, upload.received_at, ledger.extensions)
+    labels = cast(LabelVersion, challenge.labels)
+    manifest = manifest_in_force(upload.track, phase)
     if upload.size > manifest.limits.size:
         raise too_large(manifest.limits.size)
     upload.file.seek(0)
@@ -121,87 +133,133 @@ def _check(upload: Upload) -> Checked:
             raise
         # Test predictions while only validation is open: what their sender needs to hear is
         # that it is too late.
-        return _check(replace(upload, phase=current_phase(tests, upload.received_at).slug))
+        return check_in_turn(replace(upload, phase=current_phase(tests, upload.received_at).slug))
     fingerprint = predictions.fingerprint
     repeat_of = _earlier(ledger.team, upload.track, phase, fingerprint)
     warnings = predictions.warnings + (superseded(repeat_of) if repeat_of else [])
     return Checked(ledger, phase, labels, fingerprint, warnings, repeat_of)
 
 
-def _require_acceptable(checked: Checked, upload: Upload) -> None:
-    checked.ledger.require_open(checked.phase, upload.received_at)
-    checked.ledger.require_attempt(checked.phase, upload.track, upload.received_at)
+def require_acceptable(ledger: Ledger, phase: Phase, tracks: list[Track], at: datetime) -> None:
+    """The phase is open, and the team has an attempt for each of these tracks."""
+    ledger.require_open(phase, at)
+    shared_cap = phase.cap_scope == Phase.CapScope.CHALLENGE
+    for track in tracks:
+        try:
+            ledger.require_attempt(phase, track, at)
+        except CapReached as reached:
+            if shared_cap or len(tracks) == 1:
+                raise
+            raise CapReached(f"{track.title}: {reached}") from None
+    if shared_cap:
+        balance = ledger.balance(phase, tracks[0], at)
+        for left, when in ((balance.left, ""), (balance.left_today, " today")):
+            if left is not None and left < len(tracks):
+                raise CapReached(
+                    f"These tracks cost {len(tracks)} attempts, and your team has {left} "
+                    f"left{when} for all tracks together. Choose fewer tracks."
+                )
 
 
 def obstacle(checked: Checked, upload: Upload) -> str | None:
     """Why this valid file could not be submitted now."""
     try:
-        _require_acceptable(checked, upload)
+        require_acceptable(checked.ledger, checked.phase, [upload.track], upload.received_at)
     except Denied as denied:
         return None if checked.repeat_of else str(denied)
     return None
 
 
-def submit(upload: Upload) -> tuple[Submission, bool]:
-    """Returns the submission, and whether it is new.
+class Sent(NamedTuple):
+    submission: Submission
+    new: bool
 
-    A repeat gets the earlier one, even at the cap or too late.
-    """
-    description = clean_line(upload.description, "description", 500, required=False)
-    with _turn:
-        checked = _check(upload)
-        if checked.repeat_of:
-            return checked.repeat_of, False
-        _require_acceptable(checked, upload)
-        # The file is safe before the record names it, and a slow store holds no lock.
-        stored = storage.put(
-            f"submissions/{upload.track.challenge.slug}/{uuid.uuid4().hex}", upload.file
-        )
-        fields = {"stored": stored, "description": description, "file_name": file_name(upload.name)}
-        return _record(upload, checked, fields)
+
+def submit(upload: Upload) -> Sent:
+    """A repeat gets the earlier submission, even at the cap or too late."""
+    with turn_of(upload.user):
+        return submit_together([(upload, check_in_turn(upload))])[0]
+
+
+def submit_together(files: list[tuple[Upload, Checked]]) -> list[Sent]:
+    """All or none of one sender's files, for different tracks of one phase."""
+    first, checked = files[0]
+    description = clean_line(first.description, "description", 500, required=False)
+    sent = {one.track: Sent(its.repeat_of, False) for one, its in files if its.repeat_of}
+    if new := [(one, its) for one, its in files if not its.repeat_of]:
+        tracks = [one.track for one, _ in new]
+        require_acceptable(checked.ledger, checked.phase, tracks, first.received_at)
+        sent |= _record(_stored_drafts(new, description))
+    return [sent[one.track] for one, _ in files]
 
 
 def file_name(name: str) -> str:
     return clean_line(name[-150:], "file's name", required=False) or "predictions.csv"
 
 
-def _record(upload: Upload, checked: Checked, fields: dict[str, Any]) -> tuple[Submission, bool]:
-    challenge = upload.track.challenge
-    track = upload.track
-    with locked(challenge, shared=True):
-        try:
-            team = _locked(_entitled_team(upload.user, challenge))
-            phase = phase_for(track, checked.phase.slug)
-            if earlier := _earlier(team, track, phase, checked.fingerprint):
-                storage.discard(fields["stored"])
-                return earlier, False
-            ledger = Ledger(team)
-            ledger.require_open(phase, upload.received_at)
-            submission = team.submissions.create(
-                track=track,
-                phase=phase,
-                user=upload.user,
-                by_organizer=is_organizer(upload.user, challenge),
-                checked_against=checked.labels,
-                size=upload.size,
-                fingerprint=checked.fingerprint,
-                warnings=[str(warning) for warning in checked.warnings],
-                received_at=upload.received_at,
-                **fields,
-            )
-            ledger.spend(phase, track, submission.pk, upload.received_at)
-            queue_evaluations(submission)
-        except Exception:
-            # Only before the commit: once that is sent, the record may exist even if the reply
-            # is lost.
-            storage.discard(fields["stored"])
-            raise
-        transaction.on_commit(
-            lambda: logger.info(
-                "Submission %s to %s/%s is recorded", submission.pk, challenge.slug, track.slug
-            )
+def _stored_drafts(files: list[tuple[Upload, Checked]], description: str) -> list[Submission]:
+    """Unsaved submissions. Each file is safe before a record names it, and no lock waits for it."""
+    drafts = [
+        Submission(
+            track=upload.track,
+            phase=checked.phase,
+            user=upload.user,
+            checked_against=checked.labels,
+            file_name=file_name(upload.name),
+            description=description,
+            size=upload.size,
+            fingerprint=checked.fingerprint,
+            warnings=[str(warning) for warning in checked.warnings],
+            received_at=upload.received_at,
         )
-    return submission, True
+        for upload, checked in files
+    ]
+    with _discarding_at_fault(drafts):
+        for draft, (upload, _) in zip(drafts, files, strict=True):
+            name = f"submissions/{upload.track.challenge.slug}/{uuid.uuid4().hex}"
+            draft.stored = storage.put(name, upload.file)
+    return drafts
+
+
+@contextmanager
+def _discarding_at_fault(drafts: list[Submission]) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        for draft in drafts:
+            if draft.stored:
+                storage.discard(draft.stored)
+        raise
+
+
+def _record(drafts: list[Submission]) -> dict[Track, Sent]:
+    first = drafts[0]
+    user, challenge = cast(User, first.user), first.track.challenge
+    sent = {}
+    # Files are discarded only before the commit: once that is sent, the records may exist even if
+    # the reply is lost.
+    with locked(challenge, shared=True), _discarding_at_fault(drafts):
+        team = _locked(entitled_team(user, challenge))
+        for draft in drafts:
+            draft.phase = phase_for(draft.track, draft.phase.slug)
+            if earlier := _earlier(team, draft.track, draft.phase, draft.fingerprint):
+                storage.discard(draft.stored)
+                sent[draft.track] = Sent(earlier, False)
+        new = [draft for draft in drafts if draft.track not in sent]
+        ledger = Ledger(team)
+        if new:
+            require_acceptable(ledger, first.phase, [one.track for one in new], first.received_at)
+        for draft in new:
+            draft.team, draft.by_organizer = team, is_organizer(user, challenge)
+            draft.save()
+            ledger.spend(draft.phase, draft.track, draft.pk, draft.received_at)
+            queue_evaluations(draft)
+            sent[draft.track] = Sent(draft, True)
+    for draft in new:
+        logger.info(
+            "Submission %s to %s/%s is recorded", draft.pk, challenge.slug, draft.track.slug
+        )
+    return sent
 
 
 def _locked(team: Team) -> Team:

@@ -103,7 +103,8 @@ class CheckedFile(models.Model):
     """An upload that passed the free check and waits for its sender to spend an attempt on it."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="checked_files")
-    track = models.ForeignKey(Track, models.CASCADE, related_name="+")
+    # None for an archive, whose sender chooses the tracks on confirming.
+    track = models.ForeignKey(Track, models.CASCADE, null=True, related_name="+")
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
     stored = models.CharField(max_length=300)
     file_name = models.CharField(max_length=200)

@@ -3,30 +3,31 @@
 import io
 import uuid
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
-from ..challenges.models import Phase
+from ..challenges.models import Phase, Track
 from ..participation.ledger import Ledger
 from ..participation.teams import require_team
 from ..runtime import storage
 from ..runtime.errors import Conflict, Unavailable
 from ..runtime.sweeps import tidying
 from ..runtime.text import clean_line
-from .intake import Upload, file_name, submit
-from .models import CheckedFile, Submission
+from .archives import Archive
+from .intake import Sent, Upload, file_name, submit
+from .models import CheckedFile
 
 KEPT_FOR = timedelta(days=1)
 TIME_TO_CONFIRM = timedelta(minutes=10)
 _MOST_PER_PERSON = 10
 
 
-def stage(upload: Upload, phase: Phase) -> CheckedFile:
+def stage(upload: Upload | Archive, phase: Phase) -> CheckedFile:
     checked = upload.user.checked_files.create(
-        track=upload.track,
+        track=upload.track if isinstance(upload, Upload) else None,
         phase=phase,
         created_at=upload.received_at,
         file_name=file_name(upload.name),
@@ -37,10 +38,16 @@ def stage(upload: Upload, phase: Phase) -> CheckedFile:
     return checked
 
 
-def confirm(checked: CheckedFile, received_at: datetime) -> tuple[Submission, bool]:
+def confirm(checked: CheckedFile, received_at: datetime) -> Sent:
     """The checked file stays for a while, so that a second click finds its repeat."""
-    team = require_team(checked.user, checked.track.challenge)
-    other_teams = checked.user.memberships.filter(challenge=team.challenge_id).exclude(team=team)
+    return submit(reopen(checked, received_at).for_track(cast(Track, checked.track)))
+
+
+def reopen(checked: CheckedFile, received_at: datetime) -> Archive:
+    """The upload again, with the time that counts if it is confirmed at `received_at`."""
+    challenge = checked.phase.challenge
+    team = require_team(checked.user, challenge)
+    other_teams = checked.user.memberships.filter(challenge=challenge).exclude(team=team)
     if other_teams.filter(left_at__gt=checked.created_at).exists():
         raise Conflict(
             f"You have joined “{team.name}” since this file was checked, so nothing was spent. "
@@ -55,19 +62,15 @@ def confirm(checked: CheckedFile, received_at: datetime) -> tuple[Submission, bo
         raise Unavailable(
             "The checked file cannot be read. Nothing was spent; upload it again."
         ) from error
-    file = io.BytesIO(data)
-    phase = checked.phase.slug
-    return submit(
-        Upload(
-            checked.user,
-            checked.track,
-            file,
-            checked.file_name,
-            len(data),
-            received_at,
-            phase,
-            checked.description,
-        )
+    return Archive(
+        checked.user,
+        challenge,
+        io.BytesIO(data),
+        checked.file_name,
+        len(data),
+        received_at,
+        checked.phase.slug,
+        checked.description,
     )
 
 

@@ -68,15 +68,6 @@ class BaselineRun(TrainingJob):
         departures = ", ".join(self.departures)
         return f"{self.system_title} ({departures})" if departures else self.system_title
 
-    @property
-    def downloads(self) -> dict[str, dict[str, object]]:
-        """What signed participants may fetch."""
-        return {
-            name: file
-            for name, file in sorted(self.files.items())
-            if name != "test.csv" and not name.startswith("explanation")
-        }
-
 
 class Shard(TrainingJob):
     """A slice of features that runs wait for. The row goes when the work is done."""

@@ -1,6 +1,6 @@
 """Hand out licensed files. Every request has its signature checked, and is logged."""
 
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from affectboard_scoring.scorer.predictions import template
@@ -11,6 +11,7 @@ from ..challenges.models import Challenge, DataFile, LabelVersion, Track
 from ..challenges.releases import require_released
 from ..challenges.stored import manifest_for
 from ..participation.licences import require_data_access
+from ..training.handouts import Handouts
 from ..training.models import BaselineRun
 from .downloads import attachment, send_stored
 from .signed_in import SignedInRequest
@@ -51,9 +52,8 @@ def send_template(user: User, track: Track, phase_slug: str) -> HttpResponse:
 
 
 def send_baseline_file(request: SignedInRequest, run: BaselineRun, name: str) -> HttpResponseBase:
-    if name not in run.downloads:
-        raise Http404
-    file = run.files[name]
+    require_data_access(request.user, run.track.challenge)
+    file = Handouts(run, request.user).require(name)
     saved_as = f"{run.system}-{run.track.slug}-{name.removeprefix(run.system + '-')}"
     return send_licensed(
         request,

@@ -1,0 +1,205 @@
+"""The command that submits: one track's file, or an archive for several."""
+
+import io
+import sys
+import time
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from affectboard_scoring.contract.problems import listed
+from affectboard_scoring.contract.rounding import interval_text, score_text
+
+from .account import AsJson, Slug, connect
+from .entries import Phase
+from .errors import SiteError
+from .output import print_json, say, warn
+from .site import Site
+
+TrackAndFile = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="[TRACK] FILE",
+        help="The predictions. Without a track, they go to each track that they hold a file for.",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class _Upload:
+    site: Site
+    file: tuple[str, bytes]  # its name and content
+    phase: str
+    description: str
+    yes: bool
+
+    def post(self, path: str, **data: str) -> Any:
+        files = {"file": self.file}
+        return self.site.send("POST", path, repeatable=True, files=files, data=data).json()
+
+
+def submit(
+    slug: Slug,
+    track_and_file: TrackAndFile,
+    tracks: Annotated[
+        str,
+        typer.Option(metavar="A,B", help="Only these tracks of an archive.", show_default=False),
+    ] = "",
+    phase: Phase = "",
+    description: Annotated[
+        str, typer.Option("--description", "-m", help="A note for your team.", show_default=False)
+    ] = "",
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Do not ask, even if there are warnings.")
+    ] = False,
+    wait: Annotated[int, typer.Option(help="The most seconds to wait for the score.")] = 600,
+    as_json: AsJson = False,
+) -> None:
+    """Check a file for free, submit it, and wait for the score.
+
+    Sending it again never costs a second attempt.
+    """
+    *track, file = track_and_file
+    if len(track) > 1 or (track and tracks):
+        raise typer.BadParameter("Give one file, and either a TRACK before it or --tracks.")
+    upload = _Upload(connect(), _read(Path(file)), phase, description, yes)
+    try:
+        if track:
+            sent = [_send_file(upload, slug, track[0])]
+        else:
+            sent = _send_archive(upload, slug, tracks.lower().replace(",", " ").split())
+    except SiteError as error:
+        if as_json:
+            print_json(error.reply)
+        raise
+    until = time.monotonic() + wait
+    sent = [_awaited(upload.site, one, until - time.monotonic()) for one in sent]
+    if as_json:
+        print_json(sent[0] if track else sent)
+    else:
+        for submission in sent:
+            _print_outcome(submission)
+    if failed := [one["track"] for one in sent if one["status"] == "failed"]:
+        raise SiteError(
+            f"The site could not score the file for {', '.join(failed)}. "
+            "The attempt was given back, and the organizers are told."
+        )
+
+
+def _read(file: Path) -> tuple[str, bytes]:
+    return (f"{file.name}.zip", _zipped(file)) if file.is_dir() else (file.name, file.read_bytes())
+
+
+def _zipped(folder: Path) -> bytes:
+    from affectboard_scoring.tables.members import could_be_table
+
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and could_be_table(name := path.relative_to(folder).as_posix()):
+                archive.writestr(name, path.read_bytes())
+    return stream.getvalue()
+
+
+def _send_file(upload: _Upload, slug: str, track: str) -> Any:
+    path = f"/challenges/{slug}/tracks/{track}"
+    checked = upload.post(f"{path}/checks", phase=upload.phase)
+    if others := checked["other_tracks"]:
+        warn(f"It holds files for {', '.join(others)}. To submit to those too, leave out {track}.")
+    for warning in checked["warnings"]:
+        warn(f"Warning: {warning}")
+    if checked["obstacle"]:
+        raise SiteError(f"The file is valid, but was not submitted. {checked['obstacle']}")
+    if checked["repeat_of"]:
+        warn("Your team has already sent these predictions, so no attempt is spent.")
+        return upload.site.get(f"/submissions/{checked['repeat_of']}")
+    if checked["warnings"] and not upload.yes:
+        _ask("Spend an attempt on it anyway?")
+    # Naming the phase keeps a retry from landing in the next one.
+    return upload.post(
+        f"{path}/submissions", phase=checked["phase"], description=upload.description
+    )
+
+
+def _send_archive(upload: _Upload, slug: str, chosen: list[str]) -> Any:
+    path = f"/challenges/{slug}/archives"
+    checked = upload.post(f"{path}/checks", phase=upload.phase)
+    parts = [part for part in checked["tracks"] if part["track"] in chosen or not chosen]
+    for part in parts:
+        _print_part(part, checked["cap_scope"])
+    for file in checked["unused"]:
+        warn(f"Warning: {file['name']} is not used. {file['reason']}")
+
+    sendable = [part["track"] for part in parts if part["cost"] or part["repeat_of"]]
+    wanted = chosen or [part["track"] for part in parts]
+    if held_back := [track for track in wanted if track not in sendable]:
+        message = f"Nothing was spent. No file can be submitted for {', '.join(held_back)}."
+        if sendable:
+            message += f" To submit the others alone, use --tracks {','.join(sendable)}."
+        raise SiteError(message, reply={"code": "not_sent", "detail": message, **checked})
+
+    cost = sum(part["cost"] for part in parts)
+    warned = any(part["warnings"] for part in parts if part["cost"])
+    doubtful = warned or (checked["unused"] and not chosen)
+    if cost and not upload.yes and (doubtful or sys.stdin.isatty()):
+        _ask(f"Spend {cost} attempt{'s' if cost > 1 else ''} in the phase {checked['phase']}?")
+    reply = upload.post(
+        f"{path}/submissions",
+        tracks=",".join(wanted),
+        phase=checked["phase"],
+        description=upload.description,
+    )
+    return reply["submissions"]
+
+
+def _print_part(part: dict[str, Any], cap_scope: str) -> None:
+    if part["problems"]:
+        verdict = "refused."
+    elif part["repeat_of"]:
+        verdict = f"already sent as submission {part['repeat_of']}; costs nothing."
+    elif part["obstacle"]:
+        verdict = f"valid. {part['obstacle']}"
+    else:
+        left, today = part["attempts_left"], part["attempts_left_today"]
+        verdict = f"valid; costs 1 attempt of {'unlimited' if left is None else f'{left} left'}"
+        if today is not None:
+            verdict += f" ({today} today)"
+        verdict += " for all tracks together." if cap_scope == "challenge" else "."
+    warn(f"{part['track']} ({listed(part['files'], 2)}): {verdict}")
+    for problem in part["problems"]:
+        warn(f"  {problem['message']}")
+    for warning in part["warnings"]:
+        warn(f"  Warning: {warning}")
+
+
+def _ask(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise SiteError("Nothing was spent. To submit despite the warnings, add --yes.")
+    typer.confirm(question, abort=True, err=True)
+
+
+def _awaited(site: Site, submission: dict[str, Any], seconds: float) -> dict[str, Any]:
+    started, told = time.monotonic(), False
+    while submission["status"] == "queued" and (waited := time.monotonic() - started) < seconds:
+        if waited > 2 and not told:
+            warn(f"Submission {submission['id']} is stored and counts. Waiting for its score...")
+            told = True
+        time.sleep(min(0.05 + waited / 4, 2))
+        submission = site.get(f"/submissions/{submission['id']}")
+    return submission
+
+
+def _print_outcome(submission: dict[str, Any]) -> None:
+    name = f"Submission {submission['id']} ({submission['track']}, {submission['phase']})"
+    for one in submission["scores"]:
+        part = f" on the {one['part']} part" if len(submission["scores"]) > 1 else ""
+        value = f"{one['metric'].upper()} {score_text(one['score'])}"
+        say(f"{name}: {value}{part} (95% interval: {interval_text(one['interval'])})")
+    if not submission["scores"] and submission["status"] == "scored":
+        say(f"{name}: scored. The score is hidden until the results are published.")
+    elif not submission["scores"]:
+        say(f"{name}: {submission['status']}")
+    left = submission["attempts_left"]
+    say(f"Attempts left: {'unlimited' if left is None else left}")
