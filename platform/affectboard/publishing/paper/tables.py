@@ -87,10 +87,12 @@ class Table:
         return [[*self.header], *self.rows]
 
     def _narrow_parts(self) -> Iterator["Table"]:
-        """Each has as many of the columns as fit across a page."""
+        """Each has as many of the columns as fit across a page. Empty ones are left out."""
         parts: list[list[int]] = [[]]
         room = _CHARACTERS_ACROSS
         for column in range(self.naming_columns, len(self.header)):
+            if self.rows and all(row[column] == "" for row in self.rows):
+                continue
             width = max(map(len, ["0.0000", *_heading_lines(self.header[column])])) + _GAP
             if width > room and parts[-1]:
                 parts.append([])
@@ -163,7 +165,7 @@ def _heading_lines(text: str) -> list[str]:
 def _heading(text: str) -> str:
     lines = _heading_lines(text)
     stacked = r"\\".join(f"{{{latex(line)}}}" for line in lines)
-    return rf"\shortstack{{{stacked}}}" if len(lines) > 1 else stacked
+    return rf"\shortstack{{\strut{stacked}}}" if len(lines) > 1 else stacked
 
 
 def _number(value: int | float | None) -> str:
