@@ -25,11 +25,7 @@ def size(count):
 
 
 def main(scratch):
-    figures = {
-        f"{job}, {cost}": text
-        for job in ("ranking", "scoring and storing")
-        for cost, text in (("time", duration), ("memory", size))
-    }
+    figures = {"ranking, time": duration, "ranking, memory": size, "storing, time": duration}
     *costs, stored = zip(measure(scratch, 100), measure(scratch, 1000), strict=True)
     for (what, text), (few, many) in zip(figures.items(), costs, strict=True):
         measured = f"{text(many)} against {text(few)}: {many / few:.2f}x"

@@ -78,10 +78,11 @@ def cost_of(job):
 
 
 def print_costs():
-    """Of ranking, and of scoring and storing one entry; and the bytes that it then takes."""
+    """Of ranking, and of storing one entry's report; and the bytes that it then takes."""
     challenge = Challenge.objects.get()
     scorer = scorers(challenge.labels, challenge.tracks.get(), challenge.phases.get())[PUBLIC]
-    values, evaluation = noisy(scorer.key, np.random.default_rng(0)), Evaluation.objects.first()
+    report = scorer.report(noisy(scorer.key, np.random.default_rng(0)))
+    evaluation = Evaluation.objects.first()
 
     def rank():
         with locked(challenge):
@@ -90,8 +91,8 @@ def print_costs():
     @transaction.atomic
     def store():
         evaluation.scores.all().delete()
-        score_row(evaluation, PUBLIC, scorer.report(values)).save()
+        score_row(evaluation, PUBLIC, report).save()
 
-    costs = cost_of(rank) + cost_of(store)
+    costs = cost_of(rank) + medians(store)
     stored = evaluation.scores.values_list("report", "figures", "resamples").get()
     print(json.dumps([*costs, sum(map(len, stored))]))

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from ...contract.arrays import Floats, Ints
+from ...contract.arrays import Column, Floats, Ints
 from ...contract.splits import UNLABELLED
 from ...data.items import ItemList
 from ...data.labels import Labels
@@ -34,7 +34,7 @@ class _Pool:
 
     def column(self, name: str) -> list[str | None]:
         """An item column; the ids where there is none of that name."""
-        columns = (items.columns.get(name, items.ids) for items in self.items)
+        columns: list[Column] = [items.columns.get(name, items.ids) for items in self.items]
         return [cell for column in columns for cell in column.to_pylist()]
 
 
