@@ -126,6 +126,19 @@ def test_no_label_is_handed_out(init, rows, tmp_path, column, varied):
     assert tested and not any(mood in line for line in tested for mood in set(rows.mood))
 
 
+def test_a_class_is_no_part_of_the_key(init, rows):
+    rows = rows.assign(take=rows.groupby("mood").cumcount(), split=np.tile(["train", "test"], 60))
+    rows = rows.sample(frac=1, random_state=0)
+    found = init({"labels.csv": rows[["mood", "take", "split", "joy"]]})
+    assert found["data"]["by_position"] and ["mood"] in [one["targets"] for one in found["tracks"]]
+
+
+def test_recordings_that_nothing_divides_are_not_taken_for_tables(init, rows):
+    trace = pd.DataFrame({"time": np.arange(120) / 10, "joy": rows.joy})
+    files = {f"gold/{split}_{one}.csv": trace for split in ("train", "test") for one in range(3)}
+    assert "which split each recording is in" in init(files, code=2)
+
+
 def test_it_never_overwrites_and_says_what_is_left(init, rows, tmp_path):
     assert "No labels were found" in init({"EULA.md": "Ours"}, code=2)
     said = init({"labels.csv": rows.drop(columns="part")}, code=2)

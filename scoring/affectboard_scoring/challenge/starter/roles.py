@@ -12,6 +12,7 @@ from .split_names import assign_splits, likely_split
 
 _SPLIT_WORDS = "split partition subset set fold usage"
 _ID_WORDS = "id file filename name item clip path key uid utt utterance wav video session sample"
+_POSITION_WORDS = "start end onset offset time timestamp frame segment turn take index number"
 _SPEAKER_WORDS = "speaker spk spkr subject participant actor author user patient"
 _ATTRIBUTE_WORDS = "gender sex language lang culture source corpus genre domain duration"
 _TEXT_WORDS = "text tweet sentence utterance transcript transcription essay review post headline"
@@ -66,11 +67,19 @@ class Table:
             if (named or wordlike) and _could_identify(column) and self._is_unique([column]):
                 return [column]
         for length, column in enumerate(columns[:-1][:_LONGEST_KEY], 1):
-            if not _could_identify(column) and not column.is_called("start end time timestamp"):
+            if not self._could_join_key(column, first=length == 1):
                 break
             if self._is_unique(columns[:length]):
                 return columns[:length]
         return [one for one in columns[:1] if one.is_called(_ID_WORDS) and _could_identify(one)]
+
+    def _could_join_key(self, column: Cells, first: bool) -> bool:
+        """Its values repeat, as classes do, so its name or its splits must speak for it."""
+        if column.is_called(_POSITION_WORDS):
+            return not first and not column.is_called(_LABEL_WORDS)
+        named = column.is_called(f"{_ID_WORDS} {_SPEAKER_WORDS}")
+        in_one_split = self.split is not None and column.settles(self.split)
+        return _could_identify(column) and (named or in_one_split)
 
     def _is_unique(self, columns: list[Cells]) -> bool:
         cells = [one.all for one in (*columns, self.split) if one]

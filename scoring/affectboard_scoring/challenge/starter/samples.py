@@ -82,7 +82,8 @@ class Cells:
     def is_prose(self) -> bool:
         """Whether its cells are phrases, in a script with or without spaces."""
         phrases = sum(" " in one or (len(one) > 8 and not one.isascii()) for one in self.values)
-        return phrases > len(self.values) / 2
+        names_files = all(map(_FILE_SUFFIX.search, self.values))
+        return phrases > len(self.values) / 2 and not names_files
 
     def settles(self, other: "Cells") -> bool:
         """Whether rows that agree in this column agree in the other too."""

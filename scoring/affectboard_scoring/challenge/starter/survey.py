@@ -90,10 +90,11 @@ class Survey:
 
     def _holds_recordings(self, folder: Folder) -> bool:
         patterns = Counter(map(pattern_of, folder.files))
-        if EACH_SPLIT not in folder.path:
-            return len(patterns) > _MOST_TABLES
-        if len(patterns) > len(folder.files) * 0.6:  # each split has files of other names
-            return True
+        differ_by_split = EACH_SPLIT in folder.path and len(patterns) > len(folder.files) * 0.6
+        return differ_by_split or len(patterns) > _MOST_TABLES or self.has_times(folder)
+
+    def has_times(self, folder: Folder) -> bool:
+        """Whether its files begin with a column of times or frames."""
         first = self.read(folder.files[0])
         return bool(first and is_clock(first.columns[0]))
 

@@ -90,7 +90,8 @@ def _holds_labels(survey: Survey, folder: Folder) -> bool:
 def _of_recordings(survey: Survey) -> Iterator[TrackGuess]:
     by_target: dict[str, TrackGuess] = {}
     for folder in survey.recordings:
-        if not _holds_labels(survey, folder) or not (folder.splits or folder.listed_in):
+        of_items = folder.splits or folder.listed_in or survey.has_times(folder)
+        if not of_items or not _holds_labels(survey, folder):
             continue
         items, path = folder.listed_in, folder.path
         data = _splits(folder.splits)
@@ -126,7 +127,7 @@ def _placed(tracks: list[TrackGuess], path: str, data: Guesses) -> list[TrackGue
     for track in tracks:
         track.keys = {"labels": Guess(path)} | track.keys
         track.data = data
-        if telling and len(tracks) == 1:
+        if len(tracks) == 1 and any(len(word) > 1 and word.isalpha() for word in telling):
             track.name = "-".join(telling)
     return tracks
 
