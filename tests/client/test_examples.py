@@ -77,3 +77,13 @@ def test_the_participants_copy_is_the_same_whatever_is_withheld(field, tmp_path)
 def test_the_folder_is_valid_and_leaves_nothing_out(field, affectboard):
     found = affectboard("check", field.definition, "--data", field.corpus, "--json")
     assert (found["valid"], found["unused_columns"], found["unused_files"]) == (True, {}, [])
+
+
+def test_a_code_for_not_rated_may_have_a_typographic_minus(tmp_path):
+    field = Field("video-frames", tmp_path)
+    for file in field.corpus.rglob("*.txt"):
+        write(file, file.read_text().replace("-", "\N{MINUS SIGN}"))
+    challenge = load_challenge(field.definition, field.corpus)
+    for run in field.runs:
+        result = challenge.track(run.track).score(run.file, run.split)
+        assert result.score == pytest.approx(run.score)
