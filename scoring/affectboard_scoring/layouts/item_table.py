@@ -19,6 +19,7 @@ from ..tables.arrow import compute, from_texts
 from ..tables.cells import Cells, holds_numbers
 from ..tables.columns import find_columns, missing_columns
 from ..tables.ids import ID_ALIASES, UNKNOWN
+from ..tables.layout import filled, is_number
 from ..tables.members import Member
 from ..tables.names import fold
 from ..tables.sheet import Sheet, Table
@@ -133,14 +134,19 @@ class ItemTable(Layout):
             headers[len(manifest.targets)] = manifest.targets
         headings = set(map(fold, [*names, *ID_ALIASES, *PREDICTED]))
 
+        ends_in_number = self.codec.columns(labels=False)[manifest.targets[-1]]
+
         def is_row(cells: list[str]) -> bool:
-            return len(cells) in headers and headings.isdisjoint(map(fold, cells))
+            cells = filled(cells)
+            fits = len(cells) in headers and (is_number(cells[-1]) or not ends_in_number)
+            return fits and headings.isdisjoint(map(fold, cells))
 
         starts_rows = is_row if self._headerless else None
         enough = len(manifest.targets) if manifest.by_position else len(own)
         sheet = one_sheet(open_sheets(source, names, enough, manifest.limits, starts_rows))
         if self._headerless and not any(sheet.header):
-            sheet.header = tuple(headers.get(len(sheet.header), sheet.header))
+            named = headers.get(len(filled(sheet.first_row)), [])
+            sheet.header = (*named, *sheet.header[len(named) :])
         rename(sheet, manifest.other_names)
         return sheet
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from pathlib import PurePosixPath
 from typing import Protocol
 
@@ -19,6 +19,7 @@ from ..tables.arrow import compute, from_numpy, from_texts, to_numpy
 from ..tables.cells import Cells
 from ..tables.columns import find_columns, find_id_column, missing_columns
 from ..tables.ids import ID_ALIASES
+from ..tables.layout import filled, is_number
 from ..tables.members import Member
 from ..tables.names import fold, match_names
 from ..tables.sheet import Sheet, Table
@@ -30,7 +31,7 @@ from .predicted_columns import predicted_columns
 
 NAME_ALIASES = tuple(dict.fromkeys(("name", "recording", "session", "video", *ID_ALIASES)))
 _LONGEST_TIME = 1e10
-_NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*")
+_TITLE_LINES = 5
 _IMAGE = r"^\s*(?P<name>.+)[/\\][^/\\]*?(?P<frame>\d+)\.[A-Za-z]+\s*$"  # as video/00001.jpg
 _FROM_FILE_NAME, _FROM_ORDER, _FROM_IMAGE = -1, -2, -3
 
@@ -90,25 +91,24 @@ class TraceReader:
         return sheets
 
     def _is_bare_row(self, cells: list[str]) -> bool:
-        return len(cells) == len(self.wanted) and all(map(_NUMBER.fullmatch, cells))
+        return len(filled(cells)) == len(self.wanted) and all(map(is_number, filled(cells)))
 
     def _headed(self, file: Member) -> Member:
         """A line of the class names, above a column of their numbers, is that column's header."""
         classes = self.codec.classes
-        if len(self.wanted) != 1 or not classes:
+        if len(self.wanted) != 1 or not classes or file.form != "text":
             return file
         data = as_utf8(file.data)
-        first_line = re.match(rb"[^\r\n]*", data)
-        line = first_line[0] if first_line else b""
-        cells = re.split(r"[,;\t]", line.decode(errors="replace"))
-        named = [fold(cell) for cell in cells[-len(classes) :]]
-        if sorted(named) != sorted(map(fold, classes)):
-            return file
-        if named != list(map(fold, classes)):
-            cause = f"{file.name or 'The file'} lists the classes in another order"
-            raise Refusal(Problem("class_order", cause, f"Number them as: {listed(classes)}."))
-        header = ",".join([*cells[: -len(classes)], self.wanted[0]])
-        return replace(file, data=header.encode() + data[len(line) :])
+        for line in islice(re.finditer(rb"[^\r\n]+", data), _TITLE_LINES):
+            cells = filled(re.split(r"[,;\t]", line[0].decode()))
+            named = [fold(cell) for cell in cells[-len(classes) :]]
+            if named == list(map(fold, classes)):
+                header = ",".join([*cells[: -len(classes)], self.wanted[0]]).encode()
+                return replace(file, data=data[: line.start()] + header + data[line.end() :])
+            if sorted(named) == sorted(map(fold, classes)):
+                cause = f"{file.name or 'The file'} lists the classes in another order"
+                raise Refusal(Problem("class_order", cause, f"Number them as: {listed(classes)}."))
+        return file
 
     def read(self, sheets: list[Sheet], locator: Locator) -> tuple[list[Trace], list[Problem]]:
         """Raises `Refusal` for missing columns, and returns the faults of cells."""
@@ -120,6 +120,8 @@ class TraceReader:
             texts += [columns.name] if columns.name >= 0 else []
             numbers += [columns.time] if columns.time >= 0 else []
             cells = Cells(sheet.read(texts, numbers), allow_empty=self.manifest is None)
+            if columns.time == _FROM_ORDER and not self.manifest:
+                problems += _gaps(sheet)
             _add_names_and_times(cells.table, sheet, columns, self.clock)
             times = cells.numbers("time", columns.time, _LONGEST_TIME, required=True)
             largest = self.manifest.largest_value if self.manifest else LARGEST_LABEL
@@ -193,10 +195,10 @@ class TraceReader:
         wanted = self.wanted
         if self.clock.unit == ROWS and sheet.name:
             return _Columns(_FROM_FILE_NAME, _FROM_ORDER, tuple(zip(wanted, count(), strict=False)))
-        filled = max(place for place, cell in enumerate(sheet.first_row) if cell.strip()) - 1
-        if in_folder and filled <= 1:
+        values = len(filled(sheet.first_row)) - 2
+        if in_folder and values <= 1:
             wanted = [in_folder]
-        if filled > len(wanted) or len(sheet.header) < len(wanted) + 2:
+        if values > len(wanted) or len(sheet.header) < len(wanted) + 2:
             cause = f"{sheet.name or 'The file'} has no header and {len(sheet.header)} columns"
             fix = f"Without a header the columns are: name, time, {listed(wanted)}."
             raise Refusal(Problem("missing_column", cause, fix))
@@ -204,7 +206,15 @@ class TraceReader:
 
 
 def _starts_with_name_and_time(cells: list[str]) -> bool:
-    return len(cells) >= 3 and bool(_NUMBER.fullmatch(cells[1]))
+    return len(cells) >= 3 and is_number(cells[1])
+
+
+def _gaps(sheet: Sheet) -> list[Problem]:
+    """Among labels, a blank row could be an unrated frame or none, and later frames would shift."""
+    if not (place := sheet.first_gap()):
+        return []
+    cause = f"It is unclear whether the blank row at {place} is a frame"
+    return [Problem("blank_row", cause, "Remove it, or write one of the track's `not_rated`.")]
 
 
 def _add_names_and_times(table: Table, sheet: Sheet, columns: _Columns, clock: Clock) -> None:

@@ -119,7 +119,7 @@ class Cells:
         outside = f"outside the track's range of {low:g} to {high:g}"
         mend = (
             "Correct the labels or the `range`. Where a value stands for no rating, "
-            "empty its cell and set missing_labels = true on the track."
+            "list it in the track's `not_rated`."
         )
         fault = Fault("outside_range", f"label is {outside}", f"labels are {outside}", mend)
         self.note(fault, name, position, (values < low - noise) | (values > high + noise))

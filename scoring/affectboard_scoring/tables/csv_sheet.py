@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from .quotes import has_quotes, settle_quotes
 from .sheet import POOL, Sheet, Table, without_blank_rows
 from .text import Content, as_utf8
 
+_BLANK = b' \t,;"\r\n'
+_GAP = re.compile(rb'\n[ \t,;"\r]*\n')
 _MOST_UNEVEN_LINES = 1_000
 _MOST_FILLER_LINES = 200_000
 # Above the longest line allowed, and small enough to stay in the processor's cache.
@@ -90,6 +93,12 @@ class CsvSheet(Sheet):
             return False
         self._parts += other._parts
         return True
+
+    def first_gap(self) -> str | None:
+        part = self._parts[0]
+        rows = part.data[part.layout.start :]
+        gap = _GAP.search(rows.rstrip(_BLANK), len(rows) - len(rows.lstrip(_BLANK)))
+        return gap and part.place(part.layout.lines_above + rows.count(b"\n", 0, gap.start()) + 2)
 
     @property
     def _shape(self) -> tuple[object, ...]:

@@ -3,9 +3,9 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import dropwhile, islice
 
 from ..contract.problems import Problem, Refusal
 from .names import fold
@@ -17,6 +17,7 @@ _HEADER_WITHIN = 50
 _SAMPLE_ROWS = 5
 _LINE = re.compile(rb"(?=[\s\S])([^\r\n]{0,%d})(\r\n|\r|\n)?" % LONGEST_LINE)
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
+_NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*")
 THOUSANDS = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
 
 RowTest = Callable[[list[str]], bool]
@@ -61,13 +62,23 @@ class _Candidate:
     separator: str
 
     def could_head(self, separator: str) -> bool:
-        filled = sum(bool(cell.strip()) for cell in self.line.cells(self.separator))
-        return self.known > 0 or (self.separator == separator and filled > 2)
+        names = sum(bool(cell.strip()) for cell in self.line.cells(self.separator))
+        return self.known > 0 or (self.separator == separator and names > 2)
 
 
 def is_blank(line: str) -> bool:
     """Whether a line has nothing but spaces, separators and empty quotes."""
     return not line.strip(' \t\xa0,;|"\r\n\x1a\x00')
+
+
+def filled(cells: Sequence[str]) -> list[str]:
+    """A row without the empty cells that a trailing separator leaves."""
+    return list(dropwhile(lambda cell: not cell.strip(), reversed(cells)))[::-1]
+
+
+def is_number(cell: str) -> bool:
+    """With a decimal point or comma."""
+    return bool(_NUMBER.fullmatch(cell))
 
 
 def find_layout(

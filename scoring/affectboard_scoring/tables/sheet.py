@@ -37,6 +37,10 @@ class Sheet(ABC):
     def read(self, texts: Collection[int], numbers: Collection[int]) -> Table:
         """Parse the columns at these positions, leaving out blank rows."""
 
+    def first_gap(self) -> str | None:
+        """Where the first blank row stands that has rows above and below it."""
+        return None
+
     def absorb(self, other: "Sheet") -> bool:
         """Append the rows of a sheet with the same layout, and say whether that was possible."""
         return False

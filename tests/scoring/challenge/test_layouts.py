@@ -191,3 +191,36 @@ def test_a_track_can_have_its_own_items_and_key(tmp_path):
     track = load_challenge(tmp_path).track("u")
     assert track.template() == "who,n,y\nx,2,\nz,2,\n"
     assert track.score(b"n,who,y\n2.0,Z,3\n02,x,2\n", "test").score == 0.5
+
+
+@pytest.mark.parametrize(
+    "text", ["e,5.5,\nf,7.5,\n", "sep=,\ne,5.5\nf,7.5", "My run\ne 5.5\nf 7.5"]
+)
+def test_untidy_files_without_a_header(tmp_path, text):
+    assert mae(challenge_of(tmp_path, f"{TRACK}headerless = true", LABELS), text) == 0.5
+
+
+ROWS_OF_CLASSES = (
+    '[[tracks]]\nslug = "t"\nkind = "classification"\nlabels = "{split}"\ntime = "rows"\n'
+    'targets = ["mood"]\nclasses = ["calm", "tense"]\nfirst_class_number = 0\nnot_rated = -1'
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "calm,tense,\n0,\n-1,\n1,\n",
+        "Ratings\ncalm,tense\n\n0\n-1\n1\n\n",
+        "calm,tense\r\r\n0\r\r\n-1\r\r\n1\r\r\n",
+        "0\n-1\n1",
+    ],
+)
+def test_untidy_rows_of_class_numbers(tmp_path, text):
+    track = challenge_of(tmp_path, ROWS_OF_CLASSES, {"test/v.txt": text}).track("t")
+    assert str(track.answer_key("test").values) == "[[ 0. nan  1.]]"
+
+
+@pytest.mark.parametrize("blank", ["", "  ", ","])
+def test_a_blank_row_never_shifts_the_later_frames(tmp_path, blank):
+    with pytest.raises(ChallengeError, match=r"blank row at v\.txt line 3"):
+        challenge_of(tmp_path, ROWS_OF_CLASSES, {"test/v.txt": f"calm,tense\n0\n{blank}\n1\n"})
