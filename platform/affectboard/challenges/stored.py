@@ -22,7 +22,7 @@ def manifest_for(labels: LabelVersion, track: Track, phase: Phase) -> Manifest:
     return read_manifest(labels.specs[track.slug].splits[phase.split].manifest)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def read_manifest(stored: str) -> Manifest:
     return Manifest.from_bytes(storage.read(stored))
 

@@ -21,6 +21,8 @@ POLICY = (
 )
 _ORDINARY_MB = 2
 _BODY_MB = {
+    "submit_archive": settings.MAX_UPLOAD_MB,
+    "check_archive": settings.MAX_UPLOAD_MB,
     "submit": settings.MAX_UPLOAD_MB,
     "create_submission": settings.MAX_UPLOAD_MB,
     "check_file": settings.MAX_UPLOAD_MB,
