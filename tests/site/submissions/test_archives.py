@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 from threading import Semaphore
 
 import httpx
@@ -57,6 +58,14 @@ def test_each_track_is_scored_on_its_own_file_and_a_repeat_is_free(world):
     assert [(one["cost"], one["attempts_left"]) for one in checked] == [(0, 4), (0, 4), (1, 4)]
     assert send(world, client, one_new).status_code == 201
     assert Attempt.objects.count() == 4
+
+
+def test_an_archive_may_be_as_large_as_any_upload(world):
+    large = zipped(files() | {"weights.bin": Random(0).randbytes(3_000_000)})
+    user = world.captain()
+    assert send(world, api(user), large, "checks").status_code == 200
+    assert upload(world, browser(user), large).redirect_chain == [(review_url(world), 302)]
+    assert send(world, api(user), large).status_code == 201
 
 
 def test_a_faulty_or_stray_file_stops_all_unless_the_tracks_are_named(world):
