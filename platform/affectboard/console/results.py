@@ -6,9 +6,11 @@ from django.views.decorators.http import require_POST, require_safe
 from affectboard_scoring.contract.report import Report, Value
 
 from ..challenges.access import find_track
+from ..challenges.changes import locked
 from ..challenges.models import Challenge
 from ..leaderboards import analysis
 from ..publishing.results import publish_results
+from ..runtime.errors import Conflict
 from ..submissions.models import Status, Submission
 from ..web.challenge_pages import challenge_page
 from ..web.exports import MOST_FUSED, send_paper_pack
@@ -37,7 +39,14 @@ def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 @require_POST
 @console
 def publish(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpResponse:
-    publish_results(request.user, get_object_or_404(challenge.phases, slug=phase))
+    with locked(challenge):
+        found = get_object_or_404(challenge.phases, slug=phase)
+        if request.POST.get("shown") == "closed" and found.state() == "open":
+            raise Conflict(
+                f"“{found.title}” is open again, so nothing was published. "
+                "Its deadline changed after you opened that page."
+            )
+        publish_results(request.user, found)
     return done(
         request,
         "The results are published, and the ranking is final.",

@@ -59,7 +59,7 @@ def preview_upload(
 
 def apply_upload(upload: FolderUpload) -> Challenge:
     with storage.stream(upload.stored) as file, _bundle_of(file, upload.challenge) as bundle:
-        if upload.overwrite:
+        if upload.challenge:
             _require_as_previewed(upload, bundle)
         challenge, _ = load(
             bundle, upload.user, upload.overwrite, must_be_new=upload.challenge is None
@@ -69,7 +69,7 @@ def apply_upload(upload: FolderUpload) -> Challenge:
 
 
 def _require_as_previewed(upload: FolderUpload, bundle: Bundle) -> None:
-    """Else the folder would replace edits that are newer than its preview."""
+    """Else the folder would undo an edit, or another folder, that is newer than its preview."""
     _, changes = load(bundle, upload.user, upload.overwrite, preview=True)
     if changes != upload.changes:
         upload.changes = changes
