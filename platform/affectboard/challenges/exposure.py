@@ -154,6 +154,8 @@ def exposure(challenge: Challenge, read: Read = storage.read) -> str:
     sentence = f"One team's attempts could reveal {amount} test labels"
     shown = [phase for phase in phases if visibility_of(phase, organizer=False).own_parts]
     if revealed and all(phase.private_share and not phase.published_at for phase in shown):
+        if revealed == count:
+            sentence = "One team's attempts could reveal all test labels in the public part"
         return f"{sentence}, and none of those in the private part."
     return f"{sentence}."
 

@@ -120,6 +120,7 @@ def test_probing_stays_within_the_stated_bound(one_hot):
         ({"cap": None}, "all 100 test labels."),
         ({"cap": 1}, "at most 10 of the 100"),
         ({"private_share": 0.5}, "none of those in the private part"),
+        ({"private_share": 0.5, "cap": None}, "all test labels in the public part, and none"),
     ],
 )
 def test_the_bound_follows_the_rules(one_hot, changes, words):
