@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from msgspec.structs import asdict
 
@@ -187,7 +188,10 @@ class Scorer:
 
     def _figures(self, predictions: Floats) -> list[AnyFigure]:
         rows = slice(None) if self.key.chosen.all() else self._rows
-        return self.kind.figures(self.key.values[:, rows], predictions[:, rows])
+        figures = self.kind.figures(self.key.values[:, rows], predictions[:, rows])
+        # A kind may leave NumPy's numbers and arrays in them, and NaN for what is undefined.
+        text = msgspec.json.encode(figures, enc_hook=lambda numbers: numbers.tolist())
+        return msgspec.json.decode(text, type=list[AnyFigure])
 
 
 def _by_formula(metric: MetricSpec, outcomes: dict[str, _Outcome]) -> _Outcome:
