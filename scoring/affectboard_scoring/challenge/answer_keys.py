@@ -3,7 +3,15 @@
 import numpy as np
 
 from ..contract.arrays import Column, Ints
-from ..contract.problems import EXAMPLES, ChallengeError, Problem, counted, listed
+from ..contract.problems import (
+    EXAMPLES,
+    ChallengeError,
+    Problem,
+    counted,
+    in_challenge_file,
+    listed,
+    refuse_if_any,
+)
 from ..data.answer_key import AnswerKey
 from ..data.items import Items
 from ..data.labels import Labels
@@ -19,6 +27,8 @@ def make_answer_key(
     """Raises `ChallengeError` unless the split can be scored."""
     data, split = track.data_definition, manifest.split
     _require_labels(track, manifest, labels, track.missing_labels or kind.may_lack_labels)
+    with in_challenge_file(track.labels):
+        refuse_if_any(kind.label_faults(labels.values))
     group = data.group if data.group in items.columns else None
     needed = [name for metric in track.all_metrics() for name in (metric.mean_by, metric.over)]
     for column in filter(None, [group, *needed]):

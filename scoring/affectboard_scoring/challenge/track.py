@@ -13,6 +13,7 @@ from ..data.labels import Labels, LabelSource
 from ..data.manifest import Manifest
 from ..kinds import make_kind
 from ..kinds.kind import AnyKind
+from ..kinds.warnings import COPIED_LABELS, copies_labels
 from ..scorer.comparison import Comparison, paired_test
 from ..scorer.predictions import Predictions, check_file, template
 from ..scorer.result import Result
@@ -47,6 +48,8 @@ class Track:
             return Result(self.slug, scorer.key.split, report)
 
         result = replace(result_of(scorer), warnings=predictions.warnings)
+        if copies_labels(predictions.values, scorer.key.values):
+            result.warnings = [*result.warnings, COPIED_LABELS]
         if by is not None:
             attribute = next((name for name in scorer.key.attributes if fold(name) == fold(by)), by)
             parts = scorer.breakdown(attribute)

@@ -83,6 +83,10 @@ class Kind(ABC, Generic[OwnOptions]):
         """What looks mistaken in a valid file, judged without its labels."""
         return []
 
+    def label_faults(self, values: Floats) -> list[Problem]:
+        """What is wrong with a split's labels as a whole, though each cell could be read."""
+        return []
+
     def ranges(self, training: Callable[[], Floats]) -> Ranges:
         """For `warnings`: each target's lowest and highest label, or none at all."""
         return []

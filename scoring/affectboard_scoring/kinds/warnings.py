@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..contract.arrays import Floats
 from ..contract.problems import EXAMPLES, Problem, counted, listed
 
@@ -40,3 +42,19 @@ def _looks_off_scale(column: Floats, label_low: float, label_high: float) -> boo
     far_outside = low < label_low - width or high > label_high + width
     off_centre = not label_low <= column.mean() <= label_high
     return bool(width > 0 and (far_outside or off_centre or 0 < high - low <= width / 50))
+
+
+COPIED_LABELS = Problem(
+    "copied_labels",
+    "Every value equals its label",
+    "If the file has a copy of the labels, remove it, and give your predictions their names.",
+)
+
+
+def copies_labels(predictions: Floats, labels: Floats) -> bool:
+    """Only for someone who has the labels, since the answer would tell of them."""
+    first = slice(0, 100)  # nearly every file differs at once
+    return all(
+        ((predictions[:, rows] == labels[:, rows]) | np.isnan(labels[:, rows])).all()
+        for rows in (first, slice(None))
+    )

@@ -9,7 +9,11 @@ from ..tables.sheet import Sheet
 
 PREDICTED = ("pred", "preds", "predict", "predicted", "prediction", "predictions")
 # These mark a prediction only on their own or beside a target's name, as in y_hat.
-_OTHER_MARKS = ("hat", "output", "outputs", "est", "estimate", "estimated", "guess", "hypothesis")
+_OTHER_MARKS = (
+    *("hat", "output", "outputs", "est", "estimate", "estimated"),
+    *("guess", "hypothesis", "forecast"),
+)
+_MARKS_BESIDE_A_TARGET = ("model", "system", "result")  # on their own, they may name the run
 _PREDICTED_AS_A_WORD = re.compile(rf"(?:(?<![a-zA-Z])|(?=P))(?i:{'|'.join(PREDICTED)})(?![a-z])")
 _ABOUT_A_PREDICTION = re.compile("prob|conf|logit|std|variance|uncertain|error|time|date|file|path")
 _ANY_TARGET = {"", "y", "model", "label", "labels", "class", "emotion", "value", "score", "rating"}
@@ -65,7 +69,9 @@ def _subjects(name: str) -> list[str]:
     >>> _subjects("Valence (predicted)")
     ['valence']
     """
-    letters, marks = _letters(name), (*PREDICTED, *_OTHER_MARKS)
+    letters, marks = _letters(name), [*PREDICTED, *_OTHER_MARKS]
+    if letters not in _MARKS_BESIDE_A_TARGET:
+        marks += _MARKS_BESIDE_A_TARGET
     after = [letters.removeprefix(mark) for mark in marks if letters.startswith(mark)]
     return after + [letters.removesuffix(mark) for mark in marks if letters.endswith(mark)]
 

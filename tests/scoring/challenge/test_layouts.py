@@ -1,10 +1,13 @@
 """The keys of docs/layouts.md that no example uses."""
 
+from random import Random
+
 import pandas as pd
 import pytest
 
 from affectboard_scoring import ChallengeError, Refusal, load_challenge
 from affectboard_scoring.challenge.downloads import downloads
+from affectboard_scoring.challenge.giveaways import refuse_giveaways
 from tests.support.folders import challenge_of, unpacked, write_files
 
 TRACK = '[[tracks]]\nslug = "t"\nkind = "regression"\nlabels = "l.csv"\nmetrics = ["mae"]\n'
@@ -224,3 +227,40 @@ def test_untidy_rows_of_class_numbers(tmp_path, text):
 def test_a_blank_row_never_shifts_the_later_frames(tmp_path, blank):
     with pytest.raises(ChallengeError, match=r"blank row at v\.txt line 3"):
         challenge_of(tmp_path, ROWS_OF_CLASSES, {"test/v.txt": f"calm,tense\n0\n{blank}\n1\n"})
+
+
+def ratings(last):
+    rows = "".join(f"c{number},test,{number / 30}\n" for number in range(30))
+    return {"l.csv": f"id,split,y\n{rows}last,test,{last}\n"}
+
+
+@pytest.mark.parametrize("code", [-1, -5, -99, 999])
+def test_an_undeclared_code_for_not_rated_is_refused(tmp_path, code):
+    with pytest.raises(ChallengeError, match=f"{code} lies far from the other labels of y"):
+        challenge_of(tmp_path, TRACK, ratings(code))
+    for declared, items in ((f"not_rated = {code}", 30), ("range = [-100, 1000]", 31)):
+        track = challenge_of(tmp_path, TRACK + declared, ratings(code)).track("t")
+        assert track.scorer("test").basis.items == items
+
+
+def test_copied_labels_never_score_without_a_word(tmp_path):
+    track = challenge_of(tmp_path, TRACK, LABELS).track("t")
+    with pytest.raises(Refusal, match="unclear which columns"):
+        track.score(b"id,y,y_model\nc,3,1\nd,4,2\n")
+    warnings = track.score(b"id,y,model,mine\nc,3,svm,1\nd,4,svm,2\n").warnings
+    assert "copied_labels" in [warning.code for warning in warnings]
+
+
+def test_a_hashtag_that_spells_the_label_is_refused(tmp_path):
+    random = Random(0)
+    moods = [random.choice(["joy", "anger", "fear"]) for _ in range(300)]
+    rows = [
+        f"t{number},{'train' if number < 200 else 'test'},words {number} #{mood},{mood}"
+        for number, mood in enumerate(moods)
+    ]
+    definition = (
+        '[data]\ntext = "tweet"\n[[tracks]]\nslug = "t"\nkind = "classification"\nlabels = "l.csv"'
+    )
+    files = {"l.csv": "\n".join(["id,split,tweet,mood", *rows])}
+    with pytest.raises(ChallengeError, match="last hashtag"):
+        refuse_giveaways(challenge_of(tmp_path, definition, files))

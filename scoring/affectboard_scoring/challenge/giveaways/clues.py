@@ -69,3 +69,11 @@ def _tags(file: Path) -> dict[str, str]:
             if name not in _NOT_TAGS
         }
     return {}
+
+
+def text_clues(column: str, texts: list[str | None], ids: list[str]) -> Iterator[Clue]:
+    """A text's words are what systems learn from. But labels often come from its last hashtag."""
+    yield Clue(f"the column {column}", texts, ids)
+    hashtags = (re.findall(r"#\w+", (text or "").casefold()) for text in texts)
+    last = [found[-1] if found else None for found in hashtags]
+    yield Clue(f"the last hashtag in the column {column}", last, ids)

@@ -13,7 +13,7 @@ from ...data.items import ItemList
 from ...data.labels import Labels
 from ..folder import Challenge
 from ..track import Track
-from .clues import ORDER, Clue, cycle_clues, file_clues, id_clues
+from .clues import ORDER, Clue, cycle_clues, file_clues, id_clues, text_clues
 from .guessing import guess_from_neighbour, guess_from_others, refuse_if_plain, sample_of
 
 _MOST_ITEMS = 600  # of the test split, and of the others; a plain code shows in far fewer
@@ -88,7 +88,7 @@ def _clues(pool: _Pool, places: Ints) -> Iterator[Clue]:
     yield from cycle_clues(ids, places.tolist())
     for name in track.data.text:
         texts = pool.column(name)
-        yield Clue(f"the column {name}", [texts[place] for place in places], ids)
+        yield from text_clues(name, [texts[place] for place in places], ids)
     for name in track.media:
         files = [file for split in pool.splits for file in track.media_files(name, split)]
         yield from file_clues(ids, [files[place] for place in places])

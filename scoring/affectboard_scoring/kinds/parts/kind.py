@@ -139,6 +139,9 @@ class Parts(Kind[PartsOptions]):
             [kind.fuse([entry[targets] for entry in entries]) for kind, targets in self._parts()]
         )
 
+    def label_faults(self, values: Floats) -> list[Problem]:
+        return [fault for kind, own in self._parts() for fault in kind.label_faults(values[own])]
+
     def ranges(self, training: Callable[[], Floats]) -> Ranges:
         ranges: Ranges = []
         for kind, targets in self._parts():

@@ -13,6 +13,7 @@ from ...tables.cells import Cells
 from ...tables.writing import number_cells
 from .. import fusion
 from ..kind import Kind, Options, Ranges
+from ..not_rated import likely_code
 from ..warnings import constant_columns, other_scales
 
 
@@ -42,6 +43,16 @@ class Regression(Kind[RegressionOptions]):
 
     def fuse(self, entries: Sequence[Floats]) -> Floats:
         return fusion.mean(entries)
+
+    def label_faults(self, values: Floats) -> list[Problem]:
+        if self.options.range:
+            return []
+        fix = "List it in the track's `not_rated`. If it is a rating, give the track a `range`."
+        return [
+            Problem("outside_range", f"{code:g} lies far from the other labels of {target}", fix)
+            for target, code in zip(self.targets, map(likely_code, values), strict=True)
+            if code is not None
+        ]
 
     def ranges(self, training: Callable[[], Floats]) -> Ranges:
         if self.options.range:
