@@ -3,6 +3,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST, require_safe
 
+from affectboard_scoring import ChallengeError
 from affectboard_scoring.contract.report import Report, Value
 
 from ..challenges.access import find_track
@@ -81,7 +82,11 @@ def analyse(request: SignedInRequest, challenge: Challenge, phase: str, track: s
         for name, default in zip(("first", "second"), leading * 2, strict=False)
     ]
     pair = [get_object_or_404(scored, pk=pk) for pk in ids]
-    comparison = analysis.compare(*pair) if pair else None
+    comparison, why_not = None, ""
+    try:
+        comparison = analysis.compare(*pair) if pair else None
+    except ChallengeError as error:  # the shift of ranks needs no metric or kind
+        why_not = str(error)
     options = {entry.submission: entry.name for entry in board.entries}
     names = [submission.owner for submission in pair]
     reports = [comparison.first.report, comparison.second.report] if comparison else []
@@ -95,8 +100,9 @@ def analyse(request: SignedInRequest, challenge: Challenge, phase: str, track: s
         ids=ids,
         names=names,
         comparison=comparison,
+        why_not=why_not,
         rows=_score_rows(*reports) if reports else [],
-        figures=_figure_pairs(names, reports),
+        figures=_figure_pairs(names, reports) if reports else {},
         page=page_of(request, analysis.rank_shift(found, on_track)),
     )
 

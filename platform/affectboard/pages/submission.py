@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from affectboard_scoring import ChallengeError
 from affectboard_scoring.contract.report import Detail, Report
 
 from ..challenges.access import require_visible
@@ -80,7 +81,10 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
         context["history"] = (
             found.evaluations.select_related("labels").prefetch_related("scores").order_by("-pk")
         )
-        context["breakdowns"] = breakdowns(found) if found.status == Status.SCORED else {}
+        try:
+            context["breakdowns"] = breakdowns(found) if found.status == Status.SCORED else {}
+        except ChallengeError as error:  # stored scores outlive the package of their metric or kind
+            context["why_no_breakdowns"] = str(error)
     stale_board = Board.objects.filter(phase=found.phase, track=found.track, built__lt=F("wanted"))
     team_detail = detail_for(found, organizer=False)
     context |= {

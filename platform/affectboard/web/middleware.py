@@ -8,7 +8,9 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 
-from ..runtime.errors import Denied, TooLarge, Unavailable
+from affectboard_scoring import ChallengeError
+
+from ..runtime.errors import Conflict, Denied, TooLarge, Unavailable
 from ..runtime.sizes import CHALLENGE_ZIP_MB, DOCUMENT_MB
 from .replies import error_page, is_api
 from .returning import back_to_form
@@ -62,6 +64,8 @@ class GuardMiddleware:
             return refusal(request, database_down(error))
         if isinstance(error, Http404):
             return back_to_form(request, "That is no longer there, so nothing was done.")
+        if isinstance(error, ChallengeError):  # a track's metric or kind is not installed
+            error = Conflict(str(error))
         if isinstance(error, Denied):
             return back_to_form(request, str(error)) or refusal(request, error)
         return None

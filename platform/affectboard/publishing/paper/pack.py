@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from affectboard_scoring import ChallengeError
 from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.resampling.statistics import p_values
 
@@ -81,7 +82,12 @@ def _significance(board: VisibleBoard, entries: list[Entry]) -> Iterator[Files]:
 
 def _fusion(board: VisibleBoard, track: Track, fused: int) -> Iterator[Files]:
     metric = board.metric.title
-    if results := late_fusion(board, track, fused):
+    try:
+        results = late_fusion(board, track, fused)
+    except ChallengeError as error:  # the rest of the pack needs no metric or kind
+        yield {"fusion-is-missing.txt": f"{error}\n"}
+        return
+    if results:
         cells: list[list[Cell]] = [
             [n, r.score, *(r.interval or (None, None))] for n, r in enumerate(results, 1)
         ]
