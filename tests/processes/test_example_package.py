@@ -55,6 +55,16 @@ def test_its_kind_metric_and_system_work_offline_and_on_a_site(tmp_path):
         run.write_text(run.read_text().replace(f"c42,{guesses[42]}", "c42,91"))
         assert [problem["code"] for problem in scored()["problems"]] == ["too_high"]
 
+        def baseline(*words):
+            command = [PROGRAMS / "affectboard", "baseline", *words]
+            subprocess.run(command, env=site.environment, cwd=tmp_path, check=True)
+
+        (tmp_path / "clips").mkdir()
+        (tmp_path / "clips/new.wav").touch()
+        baseline("train", folder, "--system=training-mean", "--set=median=true")
+        baseline("predict", "runs/joy/training-mean", "clips", "--out=new.csv")
+        assert (tmp_path / "new.csv").read_text() == f"File_ID,Joy\nnew,{np.median(labels[:21])}%\n"
+
         site.admin("load_challenge", folder)
         site.admin("run_baselines", "--system", "training-mean")
         site.serve()

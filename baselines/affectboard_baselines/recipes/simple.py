@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.contract.splits import TRAIN, VALIDATION
-from affectboard_scoring.tables.writing import csv_text, number_cells
+from affectboard_scoring.kinds import make_kind
+from affectboard_scoring.tables.writing import csv_text
 
 from ..model import Model
 from ..options import Options
@@ -41,7 +42,13 @@ class SimpleRecipe(Recipe):
     def fit(self, trainer: "Trainer") -> Fit:
         task = self.task
         weights = self.learn(self.files[task.slices[TRAIN]], task.training)
-        details = {"id": id_column(self.track), "targets": task.targets, "classes": task.classes}
+        details = {
+            "id": id_column(self.track),
+            "kind": task.kind,
+            "options": self.track.spec.options,
+            "targets": task.targets,
+            "classes": task.classes,
+        }
         model = Model.of_arrays(weights, details)
         predictions = {
             split: self._values(model, self.files[task.slices[split]])
@@ -59,11 +66,10 @@ class SimpleRecipe(Recipe):
         workspace: Workspace,
         track: Track | None,
     ) -> str:
-        values, classes = cls._values(model, files), model.details["classes"]
-        columns: list[list[Any]] = [names_of(files)]
-        for row in values:
-            columns.append([classes[int(code)] for code in row] if classes else number_cells(row))
-        return csv_text([model.details["id"], *model.details["targets"]], columns)
+        known = model.details
+        kind = make_kind(known["kind"], known["options"], known["targets"], known["classes"])
+        columns = kind.encode(cls._values(model, files), labels=False)
+        return csv_text([known["id"], *columns], [names_of(files), *columns.values()])
 
     @classmethod
     def _values(cls, model: Model, files: Sequence[Path | None]) -> Floats:
