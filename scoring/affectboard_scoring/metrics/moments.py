@@ -61,6 +61,7 @@ def centred(values: Floats) -> Centred:
 
 
 def weighted_moments(x: Floats, y: Floats, weights: Floats) -> Moments:
+    """The moments of `x` and `y`, with each row counted as often as its weight says."""
     terms = (x, y, x * x, y * y, x * y)
     return Moments.from_sums(weights.sum(), *(weights @ term for term in terms))
 
