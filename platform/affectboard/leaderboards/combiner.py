@@ -20,8 +20,8 @@ from ..challenges.models import Phase
 from ..training.models import BaselineRun
 from .entries import Entry, Owner, Ranking, Rankings
 from .models import Board
-from .places import compare_with_official, give_ranks, mark_official
 from .ranker import stored_resamples
+from .ranks import compare_with_official, give_ranks, mark_official
 
 
 class _Outcome(NamedTuple):

@@ -19,7 +19,7 @@ from ..challenges.visibility import FINAL, FROZEN
 from ..participation.models import Attempt, Membership, Team
 from ..submissions.models import Score, Status
 from .entries import Entry, Ranking, Record
-from .places import compare_with_official, give_ranks, mark_official
+from .ranks import compare_with_official, give_ranks, mark_official
 
 _IDS_AT_ONCE = 5_000
 
