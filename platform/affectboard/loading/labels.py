@@ -16,6 +16,7 @@ from ..participation.licences import signers
 from ..runtime.errors import Conflict
 from ..submissions.evaluation import fail
 from ..submissions.models import Evaluation, Status, Submission
+from .boards import adopt_boards
 from .bundle import Bundle
 from .differences import Edition, differences, only_metrics_differ
 from .phases import require_scoreable, rules_changed
@@ -139,6 +140,7 @@ def switch_labels(organizer: User, labels: LabelVersion) -> None:
             raise Conflict(f"{left} submissions are still being rescored. Switch in a moment.")
         _require_usable(labels)
         _put_in_force(labels)
+        adopt_boards(challenge)
         rules_changed(challenge)
         log(challenge, organizer, "switched the labels", f"to {labels.title}")
         if labels.same_labels:

@@ -16,6 +16,7 @@ from ..challenges.models import Challenge, Phase, Track
 from ..participation.licences import draft_licence, publish_licence
 from ..participation.models import Signature
 from ..runtime.errors import Conflict
+from .boards import adopt_boards
 from .bundle import Bundle
 from .labels import offer_labels
 from .phases import delete_phase, rules_changed, save_phase
@@ -90,12 +91,13 @@ class _Load:
         if self.overwrite:
             challenge.loaded.pop("removed_phases", None)
         self._describe_tracks()
-        self._boards()
-        challenge.save(update_fields=[*values, "loaded", "boards"])
+        self._describe_boards()
+        challenge.save(update_fields=[*values, "loaded"])
         self._licence(earlier_eula)
         self._drop_phases()
         self.changes += offer_labels(self.actor, challenge, self.bundle, at_once=not self.in_use)
         self._tracks()
+        adopt_boards(challenge)
         self._phases()
         if not challenge.phases.exists():
             raise Conflict(
@@ -164,12 +166,12 @@ class _Load:
             for position, track in enumerate(self.definition.tracks)
         }
 
-    def _boards(self) -> None:
+    def _describe_boards(self) -> None:
         boards = msgspec.to_builtins(self.definition.boards)
-        if boards != self.challenge.boards:
+        if boards != self.challenge.loaded.get("boards", self.challenge.boards):
             slugs = ", ".join(board["slug"] for board in boards) or "none"
-            self.changes.append(f"The combined boards are now: {slugs}.")
-        self.challenge.boards = boards
+            self.changes.append(f"The folder's combined boards are now: {slugs}.")
+        self.challenge.loaded["boards"] = boards
 
     def _tracks(self) -> None:
         described = self.challenge.loaded["tracks"]

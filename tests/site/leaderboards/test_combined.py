@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import rankdata
 
 from affectboard.challenges.exposure import most_revealed
-from affectboard.loading.labels import switch_labels
+from affectboard.loading.labels import discard_labels, switch_labels
 from affectboard.publishing.results import publish_results
 from tests.support.world import World, api, browser, work
 
@@ -225,13 +225,18 @@ def test_boards_follow_corrected_labels_until_they_are_published(world):
     assert {board["phase"] for board in api().get(f"{world.api}/boards").json()} == {"test"}
 
 
-def test_a_board_waits_for_a_track_that_is_not_in_force_yet(world):
+def test_a_board_stays_as_it_was_until_its_new_track_is_in_force(world):
     enter(world, "Ash", 0.3)
     write_labels(world.folder, seed=1)
     more = TRACKS.replace('y = "Y" }', 'y = "Y", joy = "Joy" }')
     (world.folder / "challenge.toml").write_text(more + BOARDS)
+    before = world.entries(track="mean")
     world.reload()
-    assert api().get(f"{world.api}/tracks/mean/leaderboard").status_code == 404
+    assert world.entries(track="mean") == before
+    discard_labels(world.organizer, world.challenge.label_versions.get(state="waiting"))
+    assert world.entries(track="mean") == before
+
+    world.reload()
     work()
     switch_labels(world.organizer, world.challenge.label_versions.get(state="waiting"))
     assert world.entries(track="mean")[0]["missing"] == ["score-joy"]
