@@ -13,6 +13,7 @@ from affectboard_baselines.options import Options
 from affectboard_baselines.system import System, options_for
 from affectboard_baselines.systems import SYSTEMS
 from affectboard_scoring.contract.problems import listed
+from affectboard_scoring.contract.splits import VALIDATION
 
 from ..accounts.models import User
 from ..challenges.access import Viewer, find_challenge
@@ -31,7 +32,7 @@ def system_names() -> list[str]:
 
 def needs_of(system: str) -> str:
     """In words, the tracks that a system suits."""
-    return SYSTEMS[system].needs
+    return f"{SYSTEMS[system].needs}, and validation labels that participants get"
 
 
 def run_options(systems: Sequence[str], assignments: Sequence[str] = (), **flags: Any) -> Options:
@@ -41,6 +42,8 @@ def run_options(systems: Sequence[str], assignments: Sequence[str] = (), **flags
 
 def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
     spec = labels.specs[track.slug]
+    if VALIDATION not in spec.splits or labels.withholds(VALIDATION):
+        return []  # each is tuned on these labels, and sees only what participants get
     return [system for system in SYSTEMS.usable() if system.fits(spec, spec.media)]
 
 

@@ -153,7 +153,9 @@ class Command(SiteCommand):
             raise CommandError(f"{name} suits none of these tracks: it needs {needs_of(name)}.")
         if not wanted:
             raise CommandError(
-                "No system suits these tracks: the challenge has no audio, features or transcripts."
+                "No system from the papers suits these tracks. They predict numbers or classes "
+                "from audio, features or transcripts, and need validation labels that "
+                "participants get."
             )
         return wanted
 
