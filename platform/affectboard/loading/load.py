@@ -12,7 +12,7 @@ from affectboard_scoring.challenge.overview import columns_note
 from ..accounts.models import User
 from ..challenges.changes import locked, log
 from ..challenges.exposure import exposure
-from ..challenges.models import Challenge, Phase, Track
+from ..challenges.models import Challenge, LabelVersion, Phase, Track
 from ..participation.licences import draft_licence, publish_licence
 from ..participation.models import Signature
 from ..runtime.errors import Conflict
@@ -189,12 +189,22 @@ class _Load:
                 delete_phase(phase)
                 self.changes.append(f"The phase {phase.slug} is removed.")
 
+    def _needs_waiting_split(self, split: str) -> bool:
+        in_force = cast(LabelVersion, self.challenge.labels).specs.values()
+        return not any(split in spec.splits for spec in in_force)
+
     def _phases(self) -> None:
         for position, definition in enumerate(self.definition.phases):
             phase = self.challenge.phases.filter(slug=definition.slug).first()
             if phase and phase.published_at:
                 continue
             if phase is None and definition.slug in self.challenge.loaded.get("removed_phases", []):
+                continue
+            if phase is None and self._needs_waiting_split(definition.split):
+                self.kept.append(
+                    f"The phase {definition.slug} is not added yet, since its split is in the data "
+                    "that waits. Switch to that data, then load the folder again."
+                )
                 continue
             if phase is None:
                 phase = Phase(challenge=self.challenge, slug=definition.slug)

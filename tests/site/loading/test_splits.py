@@ -1,0 +1,75 @@
+"""Challenges whose splits are not the usual three, on synthetic data."""
+
+import wave
+
+import numpy as np
+import pytest
+
+from affectboard.loading.labels import switch_labels, waiting_labels
+from affectboard.training.runs import plan
+from tests.support.world import World, browser
+
+DEFINITION = """
+slug = "sets"
+title = "Several test sets"
+eula = "EULA.md"
+licence_mode = "online"
+
+[[tracks]]
+slug = "score"
+kind = "regression"
+labels = "{split}.csv"
+
+[[phases]]
+slug = "test"
+"""
+LATE = """
+[[phases]]
+slug = "late"
+split = "late"
+
+[data.splits]
+late = "late"
+"""
+
+
+def write_folder(folder, splits, more=""):
+    (folder / "EULA.md").write_text("For research only.")
+    (folder / "challenge.toml").write_text(DEFINITION + more)
+    (folder / "audio").mkdir(exist_ok=True)
+    random = np.random.default_rng(0)
+    for split in splits:
+        ids = [f"{split}{number}" for number in range(20)]
+        rows = [f"{name},{random.random():.3f}" for name in ids]
+        (folder / f"{split}.csv").write_text("\n".join(["id,x", *rows]))
+        for name in ids:
+            with wave.open(str(folder / "audio" / f"{name}.wav"), "wb") as clip:
+                clip.setparams((1, 2, 16_000, 0, "NONE", ""))
+    return folder
+
+
+def test_a_test_set_with_its_phase_joins_a_running_challenge(db, tmp_path):
+    world = World(write_folder(tmp_path, ["train", "test"]))
+    world.captain()
+
+    write_folder(tmp_path, ["train", "test", "late"], LATE)
+    assert "The phase late is not added yet" in world.reload()
+    assert [phase.slug for phase in world.challenge.phases.all()] == ["test"]
+    switch_labels(world.organizer, waiting_labels(world.challenge))
+    assert "New phase: late." in world.reload()
+
+
+@pytest.mark.parametrize(
+    ("splits", "withheld", "offered"),
+    [
+        (["train", "validation", "test"], [], True),
+        (["train", "validation", "test"], ["validation"], False),
+        (["train", "test"], [], False),
+    ],
+)
+def test_baselines_need_validation_labels(db, tmp_path, splits, withheld, offered):
+    data = f'[data]\naudio = "audio"\nwithheld = {withheld}\n'
+    world = World(write_folder(tmp_path, splits, data))
+    assert bool(plan(world.challenge, [], [])) == offered
+    page = browser(world.organizer).get(f"{world.page}/console/baselines/").text
+    assert ("No system suits" not in page) == offered
