@@ -38,6 +38,7 @@ class _WithheldLabels:
     bits_per_label: float
     spans: list[float | None]  # how far the labels can move each metric; None for no bound
     targets: int
+    groups: int  # a hash of their names
 
     def entry_bits(self, detail: Detail) -> float:
         ranking, *others = self.spans
@@ -94,7 +95,8 @@ def _withheld_labels(spec: StoredTrack, split: str, read: Read) -> _WithheldLabe
     bits = min(bits, _entropy(np.array([changing, 1 - changing])) + changing * bits)
     width = float(np.nanmax(values) - np.nanmin(values))
     spans = [width if metric.in_label_units else metric.span for metric in spec.metrics]
-    return _WithheldLabels(values.shape[1], bits, spans, len(key.targets))
+    groups = hash(tuple(key.group_names.to_pylist()))
+    return _WithheldLabels(values.shape[1], bits, spans, len(key.targets), groups)
 
 
 def _phase_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
@@ -144,6 +146,20 @@ def most_revealed(
     return revealed, count
 
 
+def _keeps_private_part(challenge: Challenge, shown: list[Phase], read: Read) -> bool:
+    """Where a split is divided in two ways, a private group of one may be public in the other."""
+    if any(phase.published_at or not phase.private_share for phase in shown):
+        return False
+    specs = challenge.labels.specs if challenge.labels else {}
+    divisions = {
+        (phase.split, phase.private_share, _withheld_labels(spec, phase.split, read).groups)
+        for phase in shown
+        for slug, spec in specs.items()
+        if phase.has(slug)
+    }
+    return len(divisions) == len({split for split, _, _ in divisions})
+
+
 def exposure(challenge: Challenge, read: Read = storage.read) -> str:
     """One sentence for the organizers; empty if no phase withholds labels."""
     phases = [phase for phase in challenge.phases.all() if phase.withholds_labels]
@@ -153,7 +169,7 @@ def exposure(challenge: Challenge, read: Read = storage.read) -> str:
     amount = f"all {count:,}" if revealed == count else f"at most {revealed:,} of the {count:,}"
     sentence = f"One team's attempts could reveal {amount} test labels"
     shown = [phase for phase in phases if visibility_of(phase, organizer=False).own_parts]
-    if revealed and all(phase.private_share and not phase.published_at for phase in shown):
+    if revealed and _keeps_private_part(challenge, shown, read):
         if revealed == count:
             sentence = "One team's attempts could reveal all test labels in the public part"
         return f"{sentence}, and none of those in the private part."

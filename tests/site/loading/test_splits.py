@@ -5,6 +5,7 @@ import wave
 import numpy as np
 import pytest
 
+from affectboard.challenges.exposure import exposure
 from affectboard.loading.labels import switch_labels, waiting_labels
 from affectboard.training.runs import plan
 from tests.support.world import World, browser
@@ -73,3 +74,15 @@ def test_baselines_need_validation_labels(db, tmp_path, splits, withheld, offere
     assert bool(plan(world.challenge, [], [])) == offered
     page = browser(world.organizer).get(f"{world.page}/console/baselines/").text
     assert ("No system suits" not in page) == offered
+
+
+@pytest.mark.parametrize("rows", [20, 12])
+def test_the_private_part_is_called_safe_only_if_all_tracks_share_it(db, tmp_path, rows):
+    more = 'private_share = 0.5\n[[tracks]]\nslug = "b"\nkind = "regression"\n'
+    write_folder(tmp_path, ["train", "test"], more + 'labels = "b/{split}.csv"\n')
+    (tmp_path / "b").mkdir()
+    for name in ("train.csv", "test.csv"):
+        lines = (tmp_path / name).read_text().splitlines()
+        (tmp_path / "b" / name).write_text("\n".join(lines[: rows + 1]))
+    said = exposure(World(tmp_path).challenge)
+    assert ("none of those in the private part" in said) == (rows == 20)
