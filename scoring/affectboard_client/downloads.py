@@ -1,6 +1,7 @@
 """Fetch a site's files: resume what was begun, verify what arrived, and unpack it."""
 
 import hashlib
+import re
 import time
 import zipfile
 from collections.abc import Callable
@@ -62,6 +63,16 @@ def _append(
             for piece in response.iter_bytes():
                 local.write(piece)
                 on_progress(local.tell())
+
+
+def require_no_original(folder: Path) -> None:
+    """An organizer's own folder often has the slug as its name. Only it names a licence."""
+    definition = folder / "challenge.toml"
+    if definition.is_file() and re.search(rb"(?m)^\s*eula\s*=", definition.read_bytes()):
+        raise SiteError(
+            f"{folder} is an organizer's challenge folder, and the download would overwrite "
+            "its files. Choose another place with --to."
+        )
 
 
 def unpack(archive: Path, folder: Path) -> None:

@@ -10,7 +10,7 @@ from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.rounding import interval_text, score_text
 
 from .account import AsJson, Slug, connect
-from .downloads import fetch, unpack
+from .downloads import fetch, require_no_original, unpack
 from .output import print_json, print_table, say
 
 TrackSlug = Annotated[str, typer.Argument(metavar="TRACK", help="The track's slug.")]
@@ -35,6 +35,7 @@ def download(
     from rich.markup import escape
 
     site, folder = connect(), to / slug
+    require_no_original(folder)
     listing = site.get(f"/challenges/{slug}/files")
     archives = listing["files"]
     wanted = [(file, folder / "archives") for file in archives]

@@ -156,7 +156,13 @@ def test_a_team_takes_part_from_the_terminal_alone_over_a_bad_connection(site, t
     assert "Sign this challenge's licence first" in terminal("download", SLUG, code=1)
     assert "You are admitted" in terminal("sign", SLUG, typed="A Student\nA Lab\ny\n")
     terminal("team", "create", SLUG, "[bold]Sighs")
-    assert terminal("download", SLUG).count("SHA-256 verified") == 2
+    original = tmp_path / "own" / SLUG / "challenge.toml"
+    original.parent.mkdir(parents=True)
+    original.write_text('eula = "EULA.md"\n')
+    assert "would overwrite" in terminal("download", SLUG, "--to", "own", code=1)
+    assert original.read_text() == 'eula = "EULA.md"\n'
+    for _ in range(2):  # the participants' copy may be overwritten
+        assert terminal("download", SLUG).count("SHA-256 verified") == 3
     assert len(list((tmp_path / SLUG / "audio/wav").iterdir())) == 180
 
     terminal("template", SLUG, "two", "-o", "run.csv")
