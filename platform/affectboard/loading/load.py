@@ -7,6 +7,7 @@ import msgspec
 from django.db import transaction
 from django.db.models import Field
 
+from affectboard_scoring.challenge.definition import PhaseDefinition
 from affectboard_scoring.challenge.overview import columns_note
 
 from ..accounts.models import User
@@ -189,9 +190,11 @@ class _Load:
                 delete_phase(phase)
                 self.changes.append(f"The phase {phase.slug} is removed.")
 
-    def _needs_waiting_split(self, split: str) -> bool:
-        in_force = cast(LabelVersion, self.challenge.labels).specs.values()
-        return not any(split in spec.splits for spec in in_force)
+    def _needs_waiting_data(self, phase: PhaseDefinition) -> bool:
+        """With nothing to submit to, it would still release the downloads of its split."""
+        in_force = cast(LabelVersion, self.challenge.labels).specs
+        own = [spec for slug, spec in in_force.items() if not phase.tracks or slug in phase.tracks]
+        return not any(phase.split in spec.splits for spec in own)
 
     def _phases(self) -> None:
         for position, definition in enumerate(self.definition.phases):
@@ -200,9 +203,9 @@ class _Load:
                 continue
             if phase is None and definition.slug in self.challenge.loaded.get("removed_phases", []):
                 continue
-            if phase is None and self._needs_waiting_split(definition.split):
+            if phase is None and self._needs_waiting_data(definition):
                 self.kept.append(
-                    f"The phase {definition.slug} is not added yet, since its split is in the data "
+                    f"The phase {definition.slug} is not added yet, since it needs the data "
                     "that waits. Switch to that data, then load the folder again."
                 )
                 continue

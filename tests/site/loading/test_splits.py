@@ -32,6 +32,16 @@ split = "late"
 [data.splits]
 late = "late"
 """
+LATE_TRACK = """
+[[phases]]
+slug = "late"
+tracks = ["more"]
+
+[[tracks]]
+slug = "more"
+kind = "regression"
+labels = "{split}.csv"
+"""
 
 
 def write_folder(folder, splits, more=""):
@@ -49,11 +59,12 @@ def write_folder(folder, splits, more=""):
     return folder
 
 
-def test_a_test_set_with_its_phase_joins_a_running_challenge(db, tmp_path):
+@pytest.mark.parametrize("more", [LATE, LATE_TRACK], ids=["split", "track"])
+def test_a_new_phase_waits_for_its_data(db, tmp_path, more):
     world = World(write_folder(tmp_path, ["train", "test"]))
     world.captain()
 
-    write_folder(tmp_path, ["train", "test", "late"], LATE)
+    write_folder(tmp_path, ["train", "test", "late"], more)
     assert "The phase late is not added yet" in world.reload()
     assert [phase.slug for phase in world.challenge.phases.all()] == ["test"]
     switch_labels(world.organizer, waiting_labels(world.challenge))
