@@ -147,3 +147,30 @@ def test_it_never_overwrites_and_says_what_is_left(init, rows, tmp_path):
     assert "exists already" in init({}, code=2)
     kept = [(tmp_path / name).read_text() for name in ("EULA.md", "challenge.toml")]
     assert kept == ["Ours", "mine"]
+
+
+def test_a_column_of_lists_and_media_in_a_folder_for_each_speaker(init, rows):
+    rows["part"] = np.repeat(["train", "test"], [80, 40])
+    rows["mood"] = rows["mood"].replace({"tense": "calm, glad"})
+    clips = {f"wav/s{number % 5}/{clip}.wav": "" for number, clip in enumerate(rows["clip"])}
+    definition = init({"labels.csv": rows.drop(columns="joy")} | clips)
+    assert definition["data"]["audio"] == "wav"
+    assert definition["tracks"][0]["kind"] == "multilabel"
+    assert definition["tracks"][0]["classes"] == ["calm", "glad"]
+
+
+def test_a_table_of_words_without_a_header(init, rows):
+    text = rows[["clip", "part", "mood"]].to_csv(header=False, index=False, sep=" ")
+    definition = init({"protocol.txt": text.replace("lernen", "train").replace("geheim", "test")})
+    assert definition["data"]["header"] == ["column_1", "column_2", "column_3"]
+    assert definition["tracks"][0]["targets"] == ["column_3"]
+
+
+def test_a_rate_for_each_recording(init, rows):
+    videos = rows[["clip"]][:12].assign(split=["train"] * 8 + ["test"] * 4, fps=[24, 30] * 6)
+    random = np.random.default_rng(0)
+    files = {
+        f"lab/{clip}.csv": pd.DataFrame({"time": np.arange(9) / fps, "joy": random.random(9)})
+        for clip, fps in zip(videos["clip"], videos["fps"], strict=True)
+    }
+    assert init(files | {"videos.csv": videos})["tracks"][0]["rate"] == "fps"

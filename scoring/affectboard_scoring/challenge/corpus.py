@@ -1,9 +1,6 @@
 """A challenge's files: where they lie, and which of them are each item's media."""
 
-import os
 from pathlib import Path
-
-import numpy as np
 
 from ..contract.problems import ChallengeError, Problem, in_challenge_file
 from ..data.definition import DataDefinition
@@ -12,9 +9,8 @@ from ..data.own_tables import OwnTables
 from ..data.paths import Paths
 from ..data.splits import Splits
 from ..layouts.layout import Layout
-from ..tables.arrow import from_texts
-from ..tables.members import is_litter
 from .definition_file import FILE_NAME, read_definition, read_text
+from .media import find_media
 
 
 class Corpus:
@@ -60,33 +56,23 @@ class Corpus:
         return self._media[items, path, split]
 
     def _match_media(self, items: ItemList, path: str, split: str) -> list[Path | None]:
-        ids = items.of(split).ids
-        files: list[Path | None] = [None] * len(ids)
+        if not len(items.of(split).ids):
+            return []
         found = self.paths.by_split(path, items.splits)
-        for name in (found.get(None) or found.get(split, [])) if files else []:
-            there = self._files_in(name)
-            index = items.index(ids, split)
-            by_name = index.locate(from_texts(file.name for file in there))
-            by_stem = index.locate(from_texts(file.stem for file in there))
-            places = np.where(by_stem < 0, by_name, by_stem).tolist()
-            for file, place in zip(there, places, strict=True):
-                if not 0 <= place < len(files):
-                    continue
-                if earlier := files[place]:
-                    cause = f"{name} has two files for one item: {earlier.name} and {file.name}"
-                    raise ChallengeError(Problem("several_files", cause, "Keep one."))
-                files[place] = file
+        names = found.get(None) or found.get(split, [])
+        by_folder = [find_media(items, split, self._folders(name)) for name in names]
+        files: list[Path | None] = [None] * len(items.of(split).ids)
+        for place, candidates in enumerate(zip(*by_folder, strict=True)):
+            there = [file for file in candidates if file]
+            if len(there) > 1:
+                cause = f"{path} has two files for one item, called {there[0].name}"
+                raise ChallengeError(Problem("several_files", cause, "Keep one."))
+            files[place] = there[0] if there else None
         return files
 
-    def _files_in(self, path: str) -> list[Path]:
+    def _folders(self, path: str) -> list[Path]:
         """Under every root, since the test media come in a download of their own."""
         folders = [root / path for root in self.roots if (root / path).exists()]
         if not all(folder.is_dir() for folder in folders):
             raise ChallengeError(Problem("missing_file", f"{path} is not a folder"))
-        files = {
-            entry.name: folder / entry.name
-            for folder in reversed(folders)
-            for entry in os.scandir(folder)
-            if entry.is_file() and not is_litter(entry.name)
-        }
-        return [files[name] for name in sorted(files)]
+        return folders

@@ -70,12 +70,13 @@ def _apply(
         fix = f"Give a path and a new name, or no path and one of: {listed(found)}."
         raise ChallengeError(Problem("wrong_value", f"challenge.toml: {cause}", fix))
     if definition.path:
-        found[name] = Download(name, _files_at(challenge, definition.path), extra=True)
+        found[name] = Download(name, files_at(challenge, definition.path), extra=True)
     if definition.phase or not definition.waits:
         found[name].split, found[name].phase = None, definition.phase
 
 
-def _files_at(challenge: Challenge, path: str) -> dict[str, str | Path]:
+def files_at(challenge: Challenge, path: str) -> dict[str, str | Path]:
+    """The files of one of the organizer's own downloads, by their paths."""
     place = challenge.paths.locate(path)
     if place.is_file():
         return {path: place}

@@ -18,11 +18,22 @@ def verify_separation(corpus: Corpus, tracks: list[Track]) -> None:
     for path in sorted(given):
         if any(path.is_relative_to(other) for other in secret):
             raise _exposed(path.name)
+    for track in tracks:
+        _verify_media(track, secret)
     for download in definition.downloads:
         if download.path:
             _verify_download(corpus.paths.locate(download.path), secret)
     for track in tracks:
         _verify_columns(track, [one for one in tracks if _tables(one) & _tables(track)])
+
+
+def _verify_media(track: Track, secret: set[Path]) -> None:
+    """A folder of media may have the labels in a subfolder, under the items' names too."""
+    for name, path in track.media.items():
+        inside = [one for one in secret if any(map(one.is_relative_to, _resolved(track, path)))]
+        for file in filter(None, track.media_files(name) if inside else []):
+            if any(map(file.resolve().is_relative_to, inside)):
+                raise _exposed(file.name)
 
 
 def _verify_download(place: Path, secret: set[Path]) -> None:

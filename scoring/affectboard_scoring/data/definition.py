@@ -23,6 +23,7 @@ class DataDefinition(Section, kw_only=True):
     video: FolderPath | None = None
     transcripts: FolderPath | None = None
     features: dict[MediaName, FolderPath] = {}
+    media_name: Text | None = None  # as "dia{Dialogue_ID}_utt{Utterance_ID}"
     optional: list[FolderPath] = []
     public_labels: bool = False
     text: SomeNames = []

@@ -33,6 +33,11 @@ def taken_apart(ids: Column, count: int) -> list[Column]:
     return [compute.list_element(cells, place) for place in range(count)]
 
 
+def as_names(ids: Column) -> Column:
+    """As files are called after them: a key's cells are joined by _."""
+    return compute.replace_substring(ids, _JOINT, "_")
+
+
 def find_key(
     sheet: Sheet, names: Sequence[str], problems: list[Problem], taken: Sequence[str] = ()
 ) -> dict[str, int]:
@@ -55,7 +60,7 @@ def rename(sheet: Sheet, other_names: Mapping[str, Sequence[str]]) -> None:
 
 
 class KeyIndex(IdIndex):
-    """Each of a key's cells is matched as loosely as an id is."""
+    """Each of a key's cells is matched as loosely as an id is. A file's name will do too."""
 
     def __init__(self, ids: Column, expected: int, columns: int) -> None:
         super().__init__(ids, expected)
@@ -63,22 +68,34 @@ class KeyIndex(IdIndex):
 
     def locate(self, given: Column) -> Ints:
         places = to_numpy(compute.index_in(given, self.ids, skip_nulls=True), null=UNKNOWN).copy()
-        if len(rows := np.flatnonzero(places == UNKNOWN)):
+        joints = to_numpy(compute.count_substring(given, _JOINT), null=0)
+        is_key = joints >= self._columns - 1
+        if len(rows := np.flatnonzero((places == UNKNOWN) & ~is_key)):
+            places[rows] = self._by_name.locate(compute.take(given, rows))
+        if len(rows := np.flatnonzero((places == UNKNOWN) & is_key)):
             keys = self._loose(compute.take(given, rows))
             found = compute.index_in(keys, self._loose_ids, skip_nulls=True)
             places[rows] = to_numpy(found, null=UNKNOWN)
         return places
 
     @cached_property
+    def _by_name(self) -> IdIndex:
+        """Without the names that two keys have, such as a_b_c."""
+        return IdIndex(_unless_repeated(as_names(self.ids)), self.expected)
+
+    @cached_property
     def _loose_ids(self) -> Column:
-        """Null where two would become the same."""
-        keys = self._loose(self.ids)
-        codes = to_numpy(compute.dictionary_encode(keys).indices, null=0)
-        return compute.if_else(np.bincount(codes)[codes] == 1, keys, None)
+        return _unless_repeated(self._loose(self.ids))
 
     def _loose(self, ids: Column) -> Column:
         cells = (loosest(tidy(column)) for column in taken_apart(ids, self._columns))
         return compute.binary_join_element_wise(*cells, _JOINT)
+
+
+def _unless_repeated(keys: Column) -> Column:
+    """Null where two are the same."""
+    codes = to_numpy(compute.dictionary_encode(keys).indices, null=0)
+    return compute.if_else(np.bincount(codes)[codes] == 1, keys, None)
 
 
 def index_of(ids: Column, expected: int, columns: int, any_folder: bool = False) -> IdIndex:

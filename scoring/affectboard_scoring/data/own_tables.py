@@ -161,11 +161,18 @@ class OwnTables:
 
     def _one_sheet(self, name: str, expected: Sequence[str]) -> Sheet:
         data, path = self.data, self.paths.locate(name)
-        if data.header:
-            return _without_header(open_sheets(path, [], 1, OWN_FILES, _fits(data.header))[0], data)
         others = [other for others in data.other_names.values() for other in others]
         known = [*(data.id or ID_ALIASES), *SPLIT_NAMES, *data.described_by, *data.text]
-        return open_sheet(path, [*known, *filter(None, [data.split_column]), *others, *expected], 2)
+        known += [*filter(None, [data.split_column]), *others, *expected]
+        if not data.header:
+            return open_sheet(path, known, 2)
+        # A table of items may have a header of its own, beside labels that have none.
+        if data.items and not expected:
+            sheet = open_sheet(path, known, 2)
+            named = set(map(fold, sheet.header)) & set(map(fold, known))
+            if len(named) >= 2 and named - set(map(fold, data.header)):
+                return sheet
+        return _without_header(open_sheets(path, [], 1, OWN_FILES, _fits(data.header))[0], data)
 
 
 def _fits(header: list[str]) -> Callable[[list[str]], bool]:

@@ -62,5 +62,13 @@ def require_classes(targets: list[str], classes: list[str] | None) -> None:
         raise Refusal(Problem("class_count", cause, "List them in the track's `classes`."))
 
 
+def require_numbering(classes: list[str] | None, first_number: int | None) -> None:
+    """Raises ValueError unless a number in a cell can stand for one class only."""
+    if first_number is not None and not classes:
+        raise ValueError("class numbers need the list of classes")
+    if first_number is not None and any(map(str.isdigit, classes or [])):
+        raise ValueError("first_class_number is for classes whose names are not numbers")
+
+
 def _unknown(fix: str) -> Fault:
     return Fault("unknown_class", "value is an unknown class", "values are unknown classes", fix)

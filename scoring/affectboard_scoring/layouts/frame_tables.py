@@ -17,16 +17,17 @@ from ..contract.problems import (
     in_challenge_file,
     refuse_if_any,
 )
-from ..contract.splits import TRAIN
+from ..contract.splits import IGNORED, TRAIN
 from ..data.coverage import foreign_ids, other_track, unknown_ids
 from ..data.items import ItemList, Items
+from ..data.keys import as_names, joined, rename, taken_apart
 from ..data.labels import Labels, LabelSource
 from ..data.manifest import Manifest
 from ..data.own_tables import OwnTables
 from ..data.paths import EACH_SPLIT
 from ..tables.arrow import compute, from_texts, in_one_piece, to_numpy
 from ..tables.cells import holds_numbers, trimmed
-from ..tables.columns import find_columns, find_id_column
+from ..tables.columns import find_columns, find_id_column, missing_columns
 from ..tables.members import Member, could_be_table
 from ..tables.names import fold
 from ..tables.sheet import Sheet
@@ -35,7 +36,7 @@ from ..tables.writing import csv_text
 from .clock import SECONDS, Clock
 from .layout import Codec, Layout, TableCells
 from .time_grid import TimeGrid
-from .traces import NAME_ALIASES, Trace, TraceReader
+from .traces import NAME_ALIASES, Trace, TraceReader, name_columns, without_images
 
 
 class FrameTables(Layout):
@@ -53,7 +54,7 @@ class FrameTables(Layout):
             cause = "Nothing says which split each recording is in"
             fix = "Name a table in data.items, or write {split} in the path of the labels."
             raise ChallengeError(Problem("missing_key", cause, fix))
-        return _RecordingsInFiles(tables, labels, details)
+        return _RecordingsInFiles(tables, labels, details, self.clock)
 
     def label_columns(self, source: LabelSource, numeric: bool) -> list[str]:
         for split in source.items.splits.names:
@@ -94,9 +95,7 @@ class FrameTables(Layout):
 
     def _label_reader(self, source: LabelSource, wanted: list[str]) -> TraceReader:
         items = source.items
-        return TraceReader(
-            self.codec, self.clock, items.id_columns[0], items.data.other_names, wanted
-        )
+        return TraceReader(self.codec, self.clock, items.id_columns, items.data.other_names, wanted)
 
     def _label_sheets(self, source: LabelSource, split: str, wanted: list[str]) -> list[Sheet]:
         """Without the files that are called after a recording of another split."""
@@ -116,7 +115,9 @@ class FrameTables(Layout):
             sheets = self._label_sheets(source, split, wanted) if len(items.ids) else []
             index = source.items.index(items.ids, split)
             traces, problems = self._label_reader(source, wanted).read(sheets, index)
-            for trace in traces:
+            # Where all splits' labels lie together, an unknown name may be an ignored recording's.
+            may_be_ignored = IGNORED in source.items.data.splits and EACH_SPLIT not in source.path
+            for trace in [] if may_be_ignored else traces:
                 fix = "List it among the items."
                 problems += unknown_ids(trace.recordings, trace.table, trace.name_position, fix)
             refuse_if_any(_few_of_each(problems))
@@ -131,7 +132,7 @@ class FrameTables(Layout):
         count, steps = len(items.ids), self._steps(items)
         first, last, rows = np.full(count, np.inf), np.full(count, -np.inf), 0
         for trace in traces:
-            ours = trace.recordings < count
+            ours = (trace.recordings >= 0) & (trace.recordings < count)
             np.minimum.at(first, trace.recordings[ours], trace.times[ours])
             np.maximum.at(last, trace.recordings[ours], trace.times[ours])
             rows += int(ours.sum())
@@ -161,7 +162,8 @@ class FrameTables(Layout):
         rows = zip(self.clock.written(grid.times()), *columns.values(), strict=True)
         as_avec = self.clock.unit == SECONDS and all(self.codec.columns(labels=True).values())
         files = {}
-        for name, frames in zip(ids.to_pylist(), labels.frames.tolist(), strict=True):
+        recordings = zip(ids.to_pylist(), _file_names(ids), labels.frames.tolist(), strict=True)
+        for name, file_name, frames in recordings:
             own = [next(rows) for _ in range(frames)]
             if not own:
                 continue
@@ -173,12 +175,12 @@ class FrameTables(Layout):
             else:
                 header = ["name", self.clock.column_names[0], *columns]
                 text = csv_text(header, [[name] * frames, *zip(*own, strict=True)])
-            files[f"{path}/{Path(name).name}.csv"] = text
+            files[f"{path}/{file_name}.csv"] = text
         return files
 
     def _reader(self, manifest: Manifest) -> TraceReader:
-        id_column, names = manifest.id_columns[0], manifest.other_names
-        return TraceReader(self.codec, self.clock, id_column, names, manifest.targets, manifest)
+        id_columns, names = manifest.id_columns, manifest.other_names
+        return TraceReader(self.codec, self.clock, id_columns, names, manifest.targets, manifest)
 
     def _grid(self, manifest: Manifest) -> TimeGrid:
         return TimeGrid(manifest.ids, manifest.frames, manifest.starts, manifest.steps, self.clock)
@@ -198,11 +200,12 @@ class FrameTables(Layout):
         return values
 
     def prediction_text(self, values: Floats, manifest: Manifest) -> str:
-        names = np.repeat(manifest.ids.to_pylist(), manifest.frames).tolist()
+        key = taken_apart(manifest.ids, len(manifest.id_columns))
+        names = [np.repeat(column.to_pylist(), manifest.frames).tolist() for column in key]
         times = self.clock.written(self._grid(manifest).times())
         columns = self.codec.encode(values, labels=False)
-        header = ["name", self.clock.column_names[0], *columns]
-        return csv_text(header, [names, times, *columns.values()])
+        header = [*name_columns(manifest.id_columns), self.clock.column_names[0], *columns]
+        return csv_text(header, [*names, times, *columns.values()])
 
     def files_for(self, files: list[Member], manifest: Manifest) -> list[Member]:
         reader, fitting = self._reader(manifest), []
@@ -216,9 +219,9 @@ class FrameTables(Layout):
 class _RecordingsInFiles(ItemList):
     """A split's recordings are the files in its folder of labels, or the names in its table."""
 
-    def __init__(self, tables: OwnTables, labels: str, details: str | None) -> None:
+    def __init__(self, tables: OwnTables, labels: str, details: str | None, clock: Clock) -> None:
         super().__init__(tables, details)
-        self._labels = labels
+        self._labels, self._clock = labels, clock
 
     @cached_property
     def id_columns(self) -> list[str]:
@@ -231,6 +234,9 @@ class _RecordingsInFiles(ItemList):
         return from_texts(sorted(names))
 
     def _names_in(self, path: Path) -> list[str]:
+        if path.is_dir() and len(self.id_columns) > 1:
+            cause = "The files' names cannot be taken apart into the columns of data.id"
+            raise ChallengeError(Problem("missing_key", cause, "Name a table in data.items."))
         if path.is_dir():
             inside = (
                 file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()
@@ -238,9 +244,21 @@ class _RecordingsInFiles(ItemList):
             return [Path(name.removesuffix(".gz")).stem for name in inside if could_be_table(name)]
         with in_challenge_file(path.name):
             sheet = open_sheet(path, [*self.id_columns, *NAME_ALIASES], 1)
-            position = find_id_column(sheet, self.id_columns[0], [], aliases=NAME_ALIASES) or 0
-            names = compute.unique(trimmed(sheet.read([position], []).columns[position]))
-        return list(filter(None, names.to_pylist()))
+            rename(sheet, self.data.other_names)
+            key = self._key(sheet)
+            columns = sheet.read(key, []).columns
+            names = trimmed(joined([columns[position] for position in key]))
+            if self._clock.counts_frames and not find_columns(sheet, self._clock.column_names, []):
+                names = without_images(names)
+        return list(filter(None, compute.unique(names).to_pylist()))
+
+    def _key(self, sheet: Sheet) -> list[int]:
+        if len(self.id_columns) == 1:
+            return [find_id_column(sheet, self.id_columns[0], [], aliases=NAME_ALIASES) or 0]
+        found = find_columns(sheet, self.id_columns, [])
+        if missing := [name for name in self.id_columns if name not in found]:
+            raise Refusal(missing_columns(sheet, missing))
+        return list(found.values())
 
     def _read(self, split: str) -> Items:
         if self.data.described_by and not self.data.details:
@@ -248,6 +266,14 @@ class _RecordingsInFiles(ItemList):
             fix = "Name a table in data.items or data.details."
             raise ChallengeError(Problem("missing_key", cause, fix))
         return Items(self.unsorted_ids(split), {}, split)
+
+
+def _file_names(ids: Column) -> list[str]:
+    """One for each recording, and no two alike, although ids may have folders."""
+    names = [Path(name).name for name in as_names(ids).to_pylist()]
+    if len({name.casefold() for name in names}) == len(names):
+        return names
+    return [f"{name} ({number})" for number, name in enumerate(names, 1)]
 
 
 def _few_of_each(problems: list[Problem]) -> list[Problem]:

@@ -41,6 +41,8 @@ def predicted_columns(
         if position in named.values() or fold(name) in map(fold, manifest.id_columns):
             continue
         subjects = _subjects(name)
+        if manifest.kind == "detection" and only_target and fold(name) == "score":
+            subjects = ["score"]  # that is what its predictions are
         if known := [subject for subject in subjects if subject in meanings]:
             target = meanings[known[0]]
         elif _PREDICTED_AS_A_WORD.search(name) and not _ABOUT_A_PREDICTION.search(fold(name)):

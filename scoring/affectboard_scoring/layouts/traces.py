@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ..contract.arrays import Column, Floats, Ints
 from ..contract.problems import Problem, Refusal, listed, refuse_if_any
-from ..data.keys import rename
+from ..data.keys import joined, rename
 from ..data.labels import LARGEST_LABEL
 from ..data.manifest import Manifest
 from ..tables.arrow import compute, from_numpy, from_texts, to_numpy
@@ -48,6 +48,7 @@ class _Columns:
     name: int
     time: int
     values: tuple[tuple[str, int], ...]
+    key: tuple[int, ...] = ()  # where several columns name the recording; the first is `name`
 
 
 @dataclass
@@ -68,7 +69,7 @@ class TraceReader:
 
     codec: Codec
     clock: Clock
-    id_column: str
+    id_columns: list[str]
     other_names: dict[str, list[str]]
     wanted: list[str]  # the columns of values
     manifest: Manifest | None = None
@@ -76,7 +77,7 @@ class TraceReader:
     def open(self, source: Source, limits: Limits) -> list[Sheet]:
         """Every table of the source, with its header known."""
         others = [name for names in self.other_names.values() for name in names]
-        names = [self.id_column, *NAME_ALIASES, *self.clock.column_names, *self.wanted, *others]
+        names = [*self.id_columns, *NAME_ALIASES, *self.clock.column_names, *self.wanted, *others]
         if self.clock.unit != ROWS or hasattr(source, "iloc"):
             sheets = open_sheets(source, names, 2, limits, _starts_with_name_and_time)
         else:
@@ -117,7 +118,7 @@ class TraceReader:
         for sheet, columns in self._batches(sheets):
             positions = dict(columns.values)
             texts, numbers = split_by_type(self.codec, positions, labels=self.manifest is None)
-            texts += [columns.name] if columns.name >= 0 else []
+            texts += columns.key or ([columns.name] if columns.name >= 0 else [])
             numbers += [columns.time] if columns.time >= 0 else []
             cells = Cells(sheet.read(texts, numbers), allow_empty=self.manifest is None)
             if columns.time == _FROM_ORDER and not self.manifest:
@@ -167,14 +168,23 @@ class TraceReader:
         if self.manifest:
             found = predicted_columns(sheet, found, self.manifest, problems, in_folder)
         name, time = self._name_and_time(sheet, problems)
-        missing = [] if name is not None else ["name"]
+        key = self._key(sheet, problems)
+        name = key[0] if key else name
+        missing = [] if name is not None else name_columns(self.id_columns)
         missing += [] if time is not None else [self.clock.column_names[0]]
         if not (in_folder and list(found) == [in_folder]):
             missing += [column for column in self.wanted if column not in found]
         if missing or name is None or time is None:
             raise Refusal(*problems, missing_columns(sheet, missing))
         refuse_if_any(problems)
-        return _Columns(name, time, tuple(found.items()))
+        return _Columns(name, time, tuple(found.items()), key)
+
+    def _key(self, sheet: Sheet, problems: list[Problem]) -> tuple[int, ...]:
+        """The positions of a key of several columns, if the sheet has them all."""
+        if len(self.id_columns) == 1:
+            return ()
+        found = find_columns(sheet, self.id_columns, problems)
+        return tuple(found.values()) if len(found) == len(self.id_columns) else ()
 
     def _name_and_time(
         self, sheet: Sheet, problems: list[Problem]
@@ -184,7 +194,10 @@ class TraceReader:
             for position, cell in enumerate(sheet.first_row):
                 if re.match(_IMAGE, cell):
                     return position, _FROM_IMAGE
-        name = find_id_column(sheet, self.id_column, problems, self.wanted, NAME_ALIASES)
+        if len(self.id_columns) == 1:
+            name = find_id_column(sheet, self.id_columns[0], problems, self.wanted, NAME_ALIASES)
+        else:  # a single column of the key names no recording
+            name = find_columns(sheet, ["name"], problems).get("name")
         if name is None and sheet.name:
             name = _FROM_FILE_NAME
         if time is None and self.clock.unit == ROWS and name == _FROM_FILE_NAME:
@@ -205,6 +218,17 @@ class TraceReader:
         return _Columns(0, 1, tuple(zip(wanted, count(2), strict=False)))
 
 
+def name_columns(id_columns: list[str]) -> list[str]:
+    """The columns that name a recording in a template."""
+    return list(id_columns) if len(id_columns) > 1 else ["name"]
+
+
+def without_images(names: Column) -> Column:
+    """The recording's name, for a path such as video/00001.jpg."""
+    parts = compute.extract_regex(names, _IMAGE)
+    return compute.coalesce(compute.struct_field(parts, [0]), names)
+
+
 def _starts_with_name_and_time(cells: list[str]) -> bool:
     return len(cells) >= 3 and is_number(cells[1])
 
@@ -220,6 +244,8 @@ def _gaps(sheet: Sheet) -> list[Problem]:
 def _add_names_and_times(table: Table, sheet: Sheet, columns: _Columns, clock: Clock) -> None:
     """Where the file has no such column, make it up from its name, its order or its images."""
     rows = len(table.columns[columns.values[0][1]])
+    if columns.key:
+        table.columns[columns.name] = joined([table.columns[at] for at in columns.key])
     if columns.name == _FROM_FILE_NAME:
         table.columns[columns.name] = pa.repeat(
             from_texts([PurePosixPath(sheet.name).stem])[0], rows
@@ -229,7 +255,7 @@ def _add_names_and_times(table: Table, sheet: Sheet, columns: _Columns, clock: C
     if columns.time == _FROM_IMAGE:
         paths = table.columns[columns.name]
         parts = compute.extract_regex(paths, _IMAGE)
-        table.columns[columns.name] = compute.coalesce(compute.struct_field(parts, [0]), paths)
+        table.columns[columns.name] = without_images(paths)
         table.columns[columns.time] = compute.cast(compute.struct_field(parts, [1]), pa.float64())
 
 

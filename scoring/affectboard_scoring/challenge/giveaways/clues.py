@@ -1,6 +1,7 @@
 """What participants can see of an item without its label, cut into pieces that could be a code."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -50,9 +51,14 @@ def cycle_clues(ids: Sequence[str], places: Sequence[int]) -> Iterator[Clue]:
 
 
 def file_clues(ids: Sequence[str], files: Sequence[Path | None]) -> Iterator[Clue]:
-    """The media files' names and tags."""
+    """The media files' names, folders and tags."""
     names = [file.name if file else "" for file in files]
     yield from _pieces("the file names", names, names)
+    if len(parents := {file.parent.absolute() for file in files if file}) > 1:
+        top = os.path.commonpath(list(parents))
+        folders = [os.path.relpath(file.parent, top) if file else "" for file in files]
+        shown = [f"{folder}/{name}" for folder, name in zip(folders, names, strict=True)]
+        yield from _pieces("the files' folders", folders, shown)
     tags = [_tags(file) if file else {} for file in files]
     for tag in sorted({name for found in tags for name in found})[:_MOST_TAGS]:
         texts = [found.get(tag, "") for found in tags]

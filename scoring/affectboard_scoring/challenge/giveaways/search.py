@@ -14,6 +14,7 @@ from ...data.labels import Labels
 from ..folder import Challenge
 from ..track import Track
 from .clues import ORDER, Clue, cycle_clues, file_clues, id_clues, text_clues
+from .copies import refuse_copies
 from .guessing import guess_from_neighbour, guess_from_others, refuse_if_plain, sample_of
 
 _MOST_ITEMS = 600  # of the test split, and of the others; a plain code shows in far fewer
@@ -42,6 +43,7 @@ def refuse_giveaways(challenge: Challenge) -> None:
     """Raise `ChallengeError`, with the evidence, unless the labels are declared public."""
     if challenge.definition.data.public_labels:
         return
+    refuse_copies(challenge)
     by_items: dict[ItemList, list[Track]] = {}
     for track in challenge.tracks:
         by_items.setdefault(track.item_list, []).append(track)

@@ -14,7 +14,7 @@ _SPLIT_WORDS = "split partition subset set fold usage"
 _ID_WORDS = "id file filename name item clip path key uid utt utterance wav video session sample"
 _POSITION_WORDS = "start end onset offset time timestamp frame segment turn take index number"
 _SPEAKER_WORDS = "speaker spk spkr subject participant actor author user patient"
-_ATTRIBUTE_WORDS = "gender sex language lang culture source corpus genre domain duration"
+_ATTRIBUTE_WORDS = "gender sex language lang culture source corpus genre domain duration fps"
 _TEXT_WORDS = "text tweet sentence utterance transcript transcription essay review post headline"
 _LABEL_WORDS = (
     "label labels class target emotion sentiment score rating gold answer truth category "

@@ -132,15 +132,26 @@ def _sample_of(sheet: Sheet) -> Sample | None:
     header = [name.strip() for name in sheet.header]
     headerless = any(as_number(name) is not None or _FILE_SUFFIX.search(name) for name in header)
     headerless = headerless and not set(header) & set(_USUAL_NAMES)
+    below = [in_one_piece(trimmed(table.columns[position])) for position in range(len(header))]
+    headerless = headerless or _is_like_a_row(header, below)
     columns = []
-    for position, name in enumerate(header):
-        cells = in_one_piece(trimmed(table.columns[position]))
+    for position, (name, cells) in enumerate(zip(header, below, strict=True)):
         if headerless:
             cells = pa.concat_arrays([pa.array([name], cells.type), cells])
             columns.append(Cells(f"column_{position + 1}", cells))
         elif name and not name.startswith("Unnamed:"):
             columns.append(Cells(name, cells))
     return Sample(columns, headerless) if columns and len(columns[0].all) else None
+
+
+def _is_like_a_row(header: list[str], columns: list[Column]) -> bool:
+    """Whether several of the supposed names recur in their columns, as classes and speakers do."""
+    recurring = [
+        name
+        for name, cells in zip(header, columns, strict=True)
+        if name in cells[:_SAMPLE_ROWS].to_pylist()
+    ]
+    return len(recurring) > 1 and not set(header) & set(_USUAL_NAMES)
 
 
 def stacked(samples: list[Sample]) -> Sample:

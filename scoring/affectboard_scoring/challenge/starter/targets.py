@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from ...kinds.multilabel.lists import names_in
 from .guesses import Guess, Guesses, TrackGuess
 from .samples import Cells, as_number
 
@@ -55,7 +56,7 @@ def tracks_of(columns: list[Cells], class_names: list[str]) -> list[TrackGuess]:
             why = "It holds 0 or 1, so participants give a score. For classes: classification."
             tracks.append(_track("", targets, "detection", why, "auc"))
         else:
-            tracks += map(_classes, targets)
+            tracks += (_lists(target) or _classes(target) for target in targets)
     return tracks
 
 
@@ -65,6 +66,17 @@ def _track(name: str, targets: list[_Target], kind: str, why: str, metric: str) 
     if codes := sorted({code for target in targets for code in target.codes}):
         keys["not_rated"] = Guess(codes, 'These look like codes for "not rated", and do not count.')
     return TrackGuess(targets[0].name if len(targets) == 1 else name, keys)
+
+
+def _lists(target: _Target) -> TrackGuess | None:
+    """For cells such as "joy,anger", most of whose words also stand on their own."""
+    lists = [names for names in map(names_in, target.values) if len(names) > 1]
+    listed = {name for names in lists for name in names}
+    if len(listed & set(target.values)) <= len(listed) / 2:
+        return None
+    track = _track("", [target], "multilabel", "Its cells list several labels.", "f1")
+    track.keys["classes"] = Guess(sorted({one for cell in target.values for one in names_in(cell)}))
+    return track
 
 
 def _classes(target: _Target) -> TrackGuess:

@@ -100,6 +100,8 @@ def _of_recordings(survey: Survey) -> Iterator[TrackGuess]:
         data |= _media(survey, path, folder.ids)
         files = survey.some_files(folder)
         tracks = frame_tracks(files)
+        for track in tracks if items and items.split else []:
+            _use_rates(track, items)
         parent, _, target = path.rpartition("/")
         one_value = len(tracks) == 1 and tracks[0].keys["targets"].value in _VALUE_NAMES
         if one_value and parent and EACH_SPLIT not in target:
@@ -110,6 +112,13 @@ def _of_recordings(survey: Survey) -> Iterator[TrackGuess]:
             tracks, path = [track] if is_new else [], parent
             track.name = "ratings"
         yield from _placed(tracks, path, data)
+
+
+def _use_rates(track: TrackGuess, items: Table | None) -> None:
+    """In place of one step for all, where the recordings' frames a second differ."""
+    rates = [one.name for one in items.attributes if one.is_called("fps")] if items else []
+    if rates and track.keys.pop("step", None):
+        track.keys["rate"] = Guess(rates[0], "This column gives each recording's frames a second.")
 
 
 def _listed_by(table: Table) -> Guesses:
@@ -132,12 +141,21 @@ def _placed(tracks: list[TrackGuess], path: str, data: Guesses) -> list[TrackGue
     return tracks
 
 
+def _parents_with(folders: list[Folder], ids: set[str]) -> list[str]:
+    """The folders whose subfolders, such as one for each speaker, hold the items' files."""
+    found: dict[str, set[str]] = {}
+    for folder in folders:
+        found.setdefault(folder_of(folder.path), set()).update(folder.ids & ids)
+    return [path for path, own in found.items() if path and len(own) > len(ids) / 2]
+
+
 def _media(survey: Survey, labels: str, ids: set[str]) -> Guesses:
     """Of the folders with files called after the items, those nearest to the labels."""
     transcripts = [one for one in survey.recordings if "transcri" in one.path.casefold()]
     keys: Guesses = {}
     for kind, folders in (survey.media | {"transcripts": transcripts}).items():
         fitting = [one.path for one in folders if one.path and len(one.ids & ids) > len(ids) / 2]
+        fitting = fitting or _parents_with(folders, ids)
         if fitting:
             path = max(fitting, key=lambda one: len({*one.split("/")} & {*labels.split("/")}))
             why = "Its files are called after the items. Participants get them as they are."

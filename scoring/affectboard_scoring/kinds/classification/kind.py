@@ -13,7 +13,13 @@ from ...data.labels import LabelSource
 from ...metrics import CLASSES, NUMBERS, ORDERED_CLASSES, YES_OR_NO
 from ...tables.cells import Cells
 from .. import fusion
-from ..class_names import classes_in, read_classes, require_classes, write_classes
+from ..class_names import (
+    classes_in,
+    read_classes,
+    require_classes,
+    require_numbering,
+    write_classes,
+)
 from ..kind import Kind, Options, Ranges
 from ..not_rated import without_codes
 from .figures import confusion_and_recall
@@ -29,14 +35,11 @@ class ClassOptions(Options, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (
-            self.ordered or self.first_class_number is not None or self.positive
-        ) and not self.classes:
-            raise ValueError("ordered, first_class_number and positive need the list of classes")
+        if (self.ordered or self.positive) and not self.classes:
+            raise ValueError("ordered and positive need the list of classes")
         if self.positive and self.positive not in (self.classes or []):
             raise ValueError(f"positive is {self.positive}, which is none of the classes")
-        if self.first_class_number is not None and any(map(str.isdigit, self.classes or [])):
-            raise ValueError("first_class_number is for classes whose names are not numbers")
+        require_numbering(self.classes, self.first_class_number)
 
 
 class Classification(Kind[ClassOptions]):
@@ -76,10 +79,20 @@ class Classification(Kind[ClassOptions]):
         return write_classes(values, self.classes)
 
     def as_taken(self, takes: str, values: Floats, labels: bool) -> Floats:
+        if takes == NUMBERS:
+            return self._as_numbers(values)
         if takes != YES_OR_NO:
             return values
         is_positive = values == self.classes.index(self.options.positive or "")
         return np.where(np.isnan(values), np.nan, is_positive)
+
+    def _as_numbers(self, places: Floats) -> Floats:
+        """Classes called 1, 2 and 5 count as those numbers, and any others by their places."""
+        try:
+            numbers = np.array([*map(float, self.classes), np.nan])
+        except ValueError:
+            return places
+        return numbers[np.nan_to_num(places, nan=len(self.classes)).astype(int)]
 
     def warnings(self, values: Floats, ranges: Ranges) -> list[Problem]:
         if values.min() != values.max():

@@ -14,7 +14,7 @@ from ...metrics import CLASS_PROBABILITIES, CLASSES, NUMBERS, PROBABILITIES, SCO
 from ...tables.cells import Cells, Fault
 from ...tables.writing import number_cells
 from .. import fusion
-from ..class_names import read_classes, require_classes, write_classes
+from ..class_names import read_classes, require_classes, require_numbering, write_classes
 from ..classification.figures import confusion_and_recall
 from ..kind import Kind, Options, Ranges
 from ..warnings import constant_columns
@@ -40,6 +40,7 @@ class DetectionOptions(Options, kw_only=True):
     """The keys of a detection track."""
 
     classes: Names | None = None  # with these, a file has one probability for each
+    first_class_number: int | None = None
     positive: SomeNames = []
     negative: SomeNames = []
     probabilities: bool = False
@@ -48,6 +49,7 @@ class DetectionOptions(Options, kw_only=True):
         super().__post_init__()
         if bool(self.positive) != bool(self.negative) or (self.positive and self.classes):
             raise ValueError("give both positive and negative, or classes, or none of them")
+        require_numbering(self.classes, self.first_class_number)
 
 
 class Detection(Kind[DetectionOptions]):
@@ -104,7 +106,7 @@ class Detection(Kind[DetectionOptions]):
             return self._probabilities(cells, positions, largest)
         ((name, position),) = positions.items()
         self.blank_not_rated(cells, position)
-        codes = read_classes(cells, name, position, classes)
+        codes = read_classes(cells, name, position, classes, self.options.first_class_number)
         marks = (np.where(np.isnan(codes), np.nan, codes == place) for place in range(len(classes)))
         return zip(classes, marks, strict=True)
 
