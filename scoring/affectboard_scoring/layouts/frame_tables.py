@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -11,7 +10,6 @@ import pyarrow as pa
 from ..contract.arrays import Column, Floats
 from ..contract.problems import (
     EXAMPLES,
-    ChallengeError,
     Problem,
     Refusal,
     in_challenge_file,
@@ -20,23 +18,24 @@ from ..contract.problems import (
 from ..contract.splits import IGNORED, TRAIN
 from ..data.coverage import foreign_ids, other_track, unknown_ids
 from ..data.items import ItemList, Items
-from ..data.keys import as_names, joined, rename, taken_apart
+from ..data.keys import as_names, taken_apart
 from ..data.labels import Labels, LabelSource
 from ..data.manifest import Manifest
 from ..data.own_tables import OwnTables
 from ..data.paths import EACH_SPLIT
 from ..tables.arrow import compute, from_texts, in_one_piece, to_numpy
-from ..tables.cells import holds_numbers, trimmed
-from ..tables.columns import find_columns, find_id_column, missing_columns
-from ..tables.members import Member, could_be_table
+from ..tables.cells import holds_numbers
+from ..tables.columns import find_columns
+from ..tables.members import Member
 from ..tables.names import fold
 from ..tables.sheet import Sheet
-from ..tables.sources import OWN_FILES, Source, files_in, open_sheet
+from ..tables.sources import OWN_FILES, Source, files_in
 from ..tables.writing import csv_text
 from .clock import SECONDS, Clock
 from .layout import Codec, Layout, TableCells
+from .recordings import RecordingsInFiles, RecordingsInTable
 from .time_grid import TimeGrid
-from .traces import NAME_ALIASES, Trace, TraceReader, name_columns, without_images
+from .traces import NAME_ALIASES, Trace, TraceReader, name_columns
 
 
 class FrameTables(Layout):
@@ -51,10 +50,8 @@ class FrameTables(Layout):
 
     def items_of(self, tables: OwnTables, labels: str, details: str | None) -> ItemList:
         if EACH_SPLIT not in labels:
-            cause = "Nothing says which split each recording is in"
-            fix = "Name a table in data.items, or write {split} in the path of the labels."
-            raise ChallengeError(Problem("missing_key", cause, fix))
-        return _RecordingsInFiles(tables, labels, details, self.clock)
+            return RecordingsInTable(tables, labels, details)
+        return RecordingsInFiles(tables, labels, details, self.clock)
 
     def label_columns(self, source: LabelSource, numeric: bool) -> list[str]:
         for split in source.items.splits.names:
@@ -65,7 +62,9 @@ class FrameTables(Layout):
 
     def _headed(self, source: LabelSource, split: str, numeric: bool) -> list[str]:
         """The columns of labels that one split's headers name."""
+        data = source.items.data
         others = [*source.items.id_columns, *NAME_ALIASES, *self.clock.column_names]
+        others += [*data.described_by, *data.text, data.split_column or ""]
         rated: dict[str, bool] = {}
         for sheet in self._label_sheets(source, split, []):
             unsettled = {
@@ -214,58 +213,6 @@ class FrameTables(Layout):
                 reader.columns_of(reader.open([replace(file)], manifest.limits)[0])
                 fitting.append(file)
         return fitting
-
-
-class _RecordingsInFiles(ItemList):
-    """A split's recordings are the files in its folder of labels, or the names in its table."""
-
-    def __init__(self, tables: OwnTables, labels: str, details: str | None, clock: Clock) -> None:
-        super().__init__(tables, details)
-        self._labels, self._clock = labels, clock
-
-    @cached_property
-    def id_columns(self) -> list[str]:
-        return self.data.id or ["name"]
-
-    def unsorted_ids(self, split: str) -> Column:
-        paths = self.tables.paths
-        found = paths.by_split(self._labels, self.splits).get(split, [])
-        names = {name for path in found for name in self._names_in(paths.locate(path))}
-        return from_texts(sorted(names))
-
-    def _names_in(self, path: Path) -> list[str]:
-        if path.is_dir() and len(self.id_columns) > 1:
-            cause = "The files' names cannot be taken apart into the columns of data.id"
-            raise ChallengeError(Problem("missing_key", cause, "Name a table in data.items."))
-        if path.is_dir():
-            inside = (
-                file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()
-            )
-            return [Path(name.removesuffix(".gz")).stem for name in inside if could_be_table(name)]
-        with in_challenge_file(path.name):
-            sheet = open_sheet(path, [*self.id_columns, *NAME_ALIASES], 1)
-            rename(sheet, self.data.other_names)
-            key = self._key(sheet)
-            columns = sheet.read(key, []).columns
-            names = trimmed(joined([columns[position] for position in key]))
-            if self._clock.counts_frames and not find_columns(sheet, self._clock.column_names, []):
-                names = without_images(names)
-        return list(filter(None, compute.unique(names).to_pylist()))
-
-    def _key(self, sheet: Sheet) -> list[int]:
-        if len(self.id_columns) == 1:
-            return [find_id_column(sheet, self.id_columns[0], [], aliases=NAME_ALIASES) or 0]
-        found = find_columns(sheet, self.id_columns, [])
-        if missing := [name for name in self.id_columns if name not in found]:
-            raise Refusal(missing_columns(sheet, missing))
-        return list(found.values())
-
-    def _read(self, split: str) -> Items:
-        if self.data.described_by and not self.data.details:
-            cause = f"Nothing gives the recordings' {self.data.described_by[0]}"
-            fix = "Name a table in data.items or data.details."
-            raise ChallengeError(Problem("missing_key", cause, fix))
-        return Items(self.unsorted_ids(split), {}, split)
 
 
 def _file_names(ids: Column) -> list[str]:

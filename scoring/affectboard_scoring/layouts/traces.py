@@ -18,7 +18,7 @@ from ..data.manifest import Manifest
 from ..tables.arrow import compute, from_numpy, from_texts, to_numpy
 from ..tables.cells import Cells
 from ..tables.columns import find_columns, find_id_column, missing_columns
-from ..tables.ids import ID_ALIASES
+from ..tables.ids import ID_ALIASES, UNKNOWN
 from ..tables.layout import filled, is_number
 from ..tables.members import Member
 from ..tables.names import fold, match_names
@@ -129,6 +129,9 @@ class TraceReader:
             values = dict(self.codec.decode(cells, positions, largest))
             problems += cells.table.problems + cells.problems()
             recordings = _recordings(cells.table.columns[columns.name], locator)
+            if columns.name == _FROM_FILE_NAME and (recordings == UNKNOWN).all():
+                path = PurePosixPath(sheet.name).with_suffix("").as_posix()  # as session1/left
+                recordings[:] = locator.locate(from_texts([path]))
             times = self.clock.read(times)
             traces.append(Trace(cells.table, columns.name, columns.time, recordings, times, values))
         return traces, problems

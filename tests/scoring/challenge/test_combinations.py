@@ -208,3 +208,37 @@ def test_a_detection_file_may_call_its_column_score(tmp_path):
     assert score(challenge, "id,score\nq,-3\nr,2\n") == 1
     with pytest.raises(Refusal, match="unclear"):  # the column key may hold copied labels
         score(challenge, "id,key,score\nq,0,3\nr,1,2\n")
+
+
+def test_one_table_has_all_frames_with_their_splits_and_groups(tmp_path):
+    rows = TRAIN_FRAMES.replace("\n", ",train,7\n") + TEST_FRAMES.replace("\n", ",test,8\n")
+    definition = '[data]\nid = ["pair", "side"]\ngroup = "room"\n'
+    definition += track("continuous", "l.csv", FRAMES)
+    text = f"pair,side,timestamp,y,split,room\n{rows}"
+    challenge = challenge_of(tmp_path / "own", definition, {"l.csv": text})
+    assert score(challenge, HEADER + TEST_FRAMES.replace("8", "9")) == 0.25
+    assert challenge.track("t").answer_key("test").group_names.to_pylist() == ["8"]
+    copy_of(challenge, tmp_path / "copy")
+    with pytest.raises(ChallengeError, match="in more than one split"):
+        challenge_of(tmp_path / "own", definition, {"l.csv": text.replace("5,test", "5,train")})
+
+
+def test_each_session_has_a_folder_with_files_of_the_same_names(tmp_path):
+    files = {path.replace("_", "/"): text for path, text in FILE_EACH.items()}
+    files["i.csv"] = "name,split\np1/A,train\np1/B,train\np2/A,test\np2/B,test\n"
+    definition = '[data]\nitems = "i.csv"\n' + track("continuous", "l", FRAMES)
+    challenge = challenge_of(tmp_path / "own", definition, files)
+    assert challenge.track("t").labels_of("test").values.tolist() == [[5, 6, 7, 8]]
+    write_files(tmp_path / "run", {path: files[path] for path in files if "p2/" in path})
+    assert challenge.track("t").score(tmp_path / "run", "test").score == 0
+    copy_of(challenge, tmp_path / "copy")
+
+
+def test_texts_of_recordings_are_not_dropped_without_a_word(tmp_path):
+    files = {
+        "train.csv": "name,time,y,said\na,0,1,hi\n",
+        "test.csv": "name,time,y,said\nb,0,2,ho\n",
+    }
+    definition = '[data]\ntext = "said"\n' + track("continuous", "{split}.csv", FRAMES)
+    with pytest.raises(ChallengeError, match="Nothing gives the recordings' said"):
+        challenge_of(tmp_path, definition, files)

@@ -9,7 +9,7 @@ from ...data.paths import EACH_SPLIT
 from .frames import frame_tracks, is_clock, tracks_with_clock
 from .guesses import Guess, Guesses, TrackGuess, slug_of
 from .roles import Table
-from .samples import folder_of, stem_of
+from .samples import as_number, folder_of, stem_of
 from .survey import Folder, Survey
 from .targets import tracks_of
 
@@ -100,8 +100,9 @@ def _of_recordings(survey: Survey) -> Iterator[TrackGuess]:
         data |= _media(survey, path, folder.ids)
         files = survey.some_files(folder)
         tracks = frame_tracks(files)
-        for track in tracks if items and items.split else []:
-            _use_rates(track, items)
+        if items and items.split:
+            for track in tracks:
+                _use_rates(track, items)
         parent, _, target = path.rpartition("/")
         one_value = len(tracks) == 1 and tracks[0].keys["targets"].value in _VALUE_NAMES
         if one_value and parent and EACH_SPLIT not in target:
@@ -114,11 +115,15 @@ def _of_recordings(survey: Survey) -> Iterator[TrackGuess]:
         yield from _placed(tracks, path, data)
 
 
-def _use_rates(track: TrackGuess, items: Table | None) -> None:
-    """In place of one step for all, where the recordings' frames a second differ."""
-    rates = [one.name for one in items.attributes if one.is_called("fps")] if items else []
-    if rates and track.keys.pop("step", None):
-        track.keys["rate"] = Guess(rates[0], "This column gives each recording's frames a second.")
+def _use_rates(track: TrackGuess, items: Table) -> None:
+    """In place of one step for all, if the labels follow the videos' frames."""
+    step = track.keys["step"].value if "step" in track.keys else None
+    column = next((one for one in items.attributes if one.is_called("fps")), None)
+    if column is None or not isinstance(step, float):
+        return
+    if any(abs(step * (as_number(rate) or 0) - 1) < 0.01 for rate in column.values):
+        del track.keys["step"]
+        track.keys["rate"] = Guess(column.name, "It gives each recording's frames a second.")
 
 
 def _listed_by(table: Table) -> Guesses:
