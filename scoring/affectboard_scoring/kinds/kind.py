@@ -141,6 +141,11 @@ class Kind(ABC, Generic[OwnOptions]):
         return self.offers[0]
 
     @property
+    def takes_lists(self) -> bool:
+        """Whether a submission may list each row's targets in one column."""
+        return False
+
+    @property
     def may_lack_labels(self) -> bool:
         """Whether the definition says that some items are not rated."""
         return bool(self.options.not_rated)

@@ -25,7 +25,7 @@ from ..tables.names import fold
 from ..tables.sheet import Sheet, Table
 from ..tables.sources import Source, one_sheet, open_sheets
 from ..tables.writing import csv_text
-from .layout import Codec, Layout, TableCells, split_by_type
+from .layout import LISTS, Codec, Layout, TableCells, split_by_type
 from .predicted_columns import PREDICTED, predicted_columns
 
 _NEVER_LABELS = {"", "unnamed:0", "split"}
@@ -102,6 +102,8 @@ class ItemTable(Layout):
         key, targets = self._columns(sheet, manifest, problems)
         by_position = manifest.by_position and not key
         missing = [name for name in manifest.targets if name not in targets]
+        if LISTS in targets:
+            missing = []
         if not by_position:
             missing = [name for name in manifest.id_columns if name not in key] + missing
         if missing:
@@ -155,7 +157,11 @@ class ItemTable(Layout):
     ) -> tuple[dict[str, int], dict[str, int]]:
         key = find_key(sheet, manifest.id_columns, problems, manifest.targets)
         named = find_columns(sheet, manifest.targets, problems)
-        return key, predicted_columns(sheet, named, manifest, problems)
+        targets = predicted_columns(sheet, named, manifest, problems)
+        others = [at for at, name in enumerate(sheet.header) if name and at not in key.values()]
+        if self.codec.takes_lists and key and not targets and len(others) == 1:
+            targets = {LISTS: others[0]}
+        return key, targets
 
     def prediction_text(self, values: Floats, manifest: Manifest) -> str:
         ids = [one.to_pylist() for one in taken_apart(manifest.ids, len(manifest.id_columns))]

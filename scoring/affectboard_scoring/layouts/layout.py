@@ -14,6 +14,7 @@ from ..tables.members import Member
 from ..tables.sources import Source
 
 TableCells = dict[str, Sequence[object]]  # by column
+LISTS = ""  # the name of a column that lists targets; no target has it
 
 
 class Codec(Protocol):
@@ -21,6 +22,10 @@ class Codec(Protocol):
 
     targets: list[str]
     classes: list[str]
+
+    @property
+    def takes_lists(self) -> bool:
+        """Whether a submission may list each row's targets in one column, which is then LISTS."""
 
     def columns(self, labels: bool) -> dict[str, bool]:
         """Each column's name, and whether it is parsed as numbers."""
@@ -82,6 +87,6 @@ def split_by_type(
     codec: Codec, positions: dict[str, int], labels: bool
 ) -> tuple[list[int], list[int]]:
     """The positions to parse as text, and those to parse as numbers."""
-    numeric = codec.columns(labels)
+    numeric = codec.columns(labels) | {LISTS: False}
     texts = [position for name, position in positions.items() if not numeric[name]]
     return texts, [position for name, position in positions.items() if numeric[name]]

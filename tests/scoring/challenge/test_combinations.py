@@ -153,6 +153,13 @@ def test_labels_are_listed_in_one_column(tmp_path):
     truth, guess = [[0, 1, 1], [1, 1, 0], [0, 0, 0]], [[0, 1, 1], [1, 0, 1], [1, 0, 0]]
     run = "id,anger,fear,joy\n3,0,1,1\n4,1,0,1\n5,1,0,0\n6,1,1,1\n"
     assert score(challenge, run) == pytest.approx(f1_score(truth, guess, average="macro"))
+    lists = 'id,emotions\n3,"fear,joy"\n4,anger;joy\n5,anger\n6,\n'
+    assert score(challenge, lists) == score(challenge, run)
+    for faulty in ("NA", "X", "glee"):
+        with pytest.raises(Refusal, match="unknown class"):
+            score(challenge, lists.replace("5,anger", f"5,{faulty}"))
+    with pytest.raises(Refusal):  # the second label must not be lost
+        score(challenge, lists.replace('"', ""))
     copy_of(challenge, tmp_path / "copy")
     with pytest.raises(ChallengeError, match=r"unknown class.*line 2"):
         challenge_of(tmp_path / "own", definition, {"l.tsv": text.replace("joy,", "glee,")})

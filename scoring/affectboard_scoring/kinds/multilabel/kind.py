@@ -8,7 +8,7 @@ from ...contract.arrays import Floats
 from ...contract.problems import Problem
 from ...contract.report import AnyFigure, Table, Value
 from ...contract.values import Names
-from ...layouts.layout import TableCells
+from ...layouts.layout import LISTS, TableCells
 from ...metrics import CLASSES, YES_OR_NO
 from ...tables.cells import Cells
 from .. import fusion
@@ -39,6 +39,10 @@ class Multilabel(Kind[MultilabelOptions]):
     def labels_are_numbers(self) -> bool:
         return not self.options.classes
 
+    @property
+    def takes_lists(self) -> bool:
+        return bool(self.options.classes)
+
     def take_columns(self, columns: list[str]) -> None:
         self.targets = columns
         if classes := self.options.classes:
@@ -53,10 +57,10 @@ class Multilabel(Kind[MultilabelOptions]):
     def decode(
         self, cells: Cells, positions: dict[str, int], largest: float
     ) -> Iterator[tuple[str, Floats]]:
-        if not (cells.allow_empty and self.options.classes):
+        if not (LISTS in positions or (cells.allow_empty and self.options.classes)):
             return super().decode(cells, positions, largest)
         ((name, position),) = positions.items()
-        marks = read_lists(cells, name, position, self.targets, self.options.not_rated)
+        marks = read_lists(cells, name or "labels", position, self.targets, self.options.not_rated)
         return zip(self.targets, marks, strict=True)
 
     def encode(self, values: Floats, labels: bool) -> TableCells:

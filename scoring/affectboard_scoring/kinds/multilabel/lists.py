@@ -16,14 +16,15 @@ _BETWEEN_LABELS = re.compile(r"[,;|]")
 def read_lists(
     cells: Cells, name: str, position: int, classes: list[str], not_rated: list[str]
 ) -> Floats:
-    """Classes by rows. An empty cell has none of them; NA or a code is not rated."""
+    """Classes by rows. An empty cell has none of them; among labels, NA or a code is not rated."""
     column = in_one_piece(compute.fill_null(cells.table.columns[position], ""))
     encoded = compute.dictionary_encode(column)
     lists, codes = encoded.dictionary.to_pylist(), set(map(fold, not_rated))
     marks, faulty = np.zeros((len(classes), len(lists))), np.zeros(len(lists), dtype=bool)
     for number, text in enumerate(lists):
         places = match_names(names_in(text), classes)
-        if fold(text) in codes or (None in places and is_no_label(text.strip())):
+        unrated = fold(text) in codes or (None in places and is_no_label(text.strip()))
+        if unrated and cells.allow_empty:
             marks[:, number] = np.nan
         else:
             faulty[number] = None in places
