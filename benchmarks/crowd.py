@@ -14,7 +14,7 @@ from django.utils import timezone
 from affectboard.challenges.changes import locked
 from affectboard.challenges.models import Challenge
 from affectboard.challenges.stored import PUBLIC, scorers
-from affectboard.leaderboards.ranking import rank_now
+from affectboard.leaderboards.rebuilding import rank_now
 from affectboard.participation.models import Attempt
 from affectboard.submissions.models import Evaluation, Score, Submission
 from affectboard.submissions.scores import score_row

@@ -15,7 +15,7 @@ from affectboard.accounts.addresses import account_for
 from affectboard.accounts.tokens import issue_token
 from affectboard.celery import SCORING, app
 from affectboard.leaderboards.models import Board
-from affectboard.leaderboards.ranking import rank
+from affectboard.leaderboards.rebuilding import rank
 from affectboard.loading import editing
 from affectboard.loading.bundle import make_bundle
 from affectboard.loading.load import load

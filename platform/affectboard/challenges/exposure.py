@@ -37,16 +37,14 @@ class _WithheldLabels:
     count: int
     bits_per_label: float
     spans: list[float | None]  # how far the labels can move each metric; None for no bound
-    targets: int
-    groups: int  # a hash of their names
+    spans_by_target: list[float | None]  # likewise, for each value that is shown by target
 
     def entry_bits(self, detail: Detail) -> float:
         ranking, *others = self.spans
         total = _bits(ranking, PLACES) + _uncertainty_bits(ranking, detail)
         if detail == Detail.ONE_NUMBER:
             return total
-        total += self.targets * _bits(ranking, PLACES)
-        return total + sum(_bits(span, PLACES) for span in others)
+        return total + sum(_bits(span, PLACES) for span in [*others, *self.spans_by_target])
 
 
 def _bits(span: float | None, decimals: int) -> float:
@@ -95,8 +93,11 @@ def _withheld_labels(spec: StoredTrack, split: str, read: Read) -> _WithheldLabe
     bits = min(bits, _entropy(np.array([changing, 1 - changing])) + changing * bits)
     width = float(np.nanmax(values) - np.nanmin(values))
     spans = [width if metric.in_label_units else metric.span for metric in spec.metrics]
-    groups = hash(tuple(key.group_names.to_pylist()))
-    return _WithheldLabels(values.shape[1], bits, spans, len(key.targets), groups)
+    # Parts show each of their metrics by target.
+    by_target = [span for span, one in zip(spans, spec.metrics, strict=True) if one.part]
+    return _WithheldLabels(
+        values.shape[1], bits, spans, (by_target or spans[:1]) * len(key.targets)
+    )
 
 
 def _phase_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
@@ -146,18 +147,12 @@ def most_revealed(
     return revealed, count
 
 
-def _keeps_private_part(challenge: Challenge, shown: list[Phase], read: Read) -> bool:
+def _keeps_private_part(shown: list[Phase]) -> bool:
     """Where a split is divided in two ways, a private group of one may be public in the other."""
     if any(phase.published_at or not phase.private_share for phase in shown):
         return False
-    specs = challenge.labels.specs if challenge.labels else {}
-    divisions = {
-        (phase.split, phase.private_share, _withheld_labels(spec, phase.split, read).groups)
-        for phase in shown
-        for slug, spec in specs.items()
-        if phase.has(slug)
-    }
-    return len(divisions) == len({split for split, _, _ in divisions})
+    divisions = {(phase.split, phase.private_share) for phase in shown}
+    return len(divisions) == len({phase.split for phase in shown})
 
 
 def exposure(challenge: Challenge, read: Read = storage.read) -> str:
@@ -169,7 +164,7 @@ def exposure(challenge: Challenge, read: Read = storage.read) -> str:
     amount = f"all {count:,}" if revealed == count else f"at most {revealed:,} of the {count:,}"
     sentence = f"One team's attempts could reveal {amount} test labels"
     shown = [phase for phase in phases if visibility_of(phase, organizer=False).own_parts]
-    if revealed and _keeps_private_part(challenge, shown, read):
+    if revealed and _keeps_private_part(shown):
         if revealed == count:
             sentence = "One team's attempts could reveal all test labels in the public part"
         return f"{sentence}, and none of those in the private part."

@@ -42,8 +42,24 @@ def scorers(labels: LabelVersion, track: Track, phase: Phase) -> dict[str, Score
     whole = read_scorer(labels.specs[track.slug], phase.split)
     if not phase.private_share:
         return {PUBLIC: whole}
-    public, private = whole.key.divide(phase.private_share, phase.challenge.secret)
+    among = _linked_groups(labels, phase.split, whole.key)
+    public, private = whole.key.divide(phase.private_share, phase.challenge.secret, among)
     return {PUBLIC: Scorer(whole.spec, public), PRIVATE: Scorer(whole.spec, private)}
+
+
+def _linked_groups(labels: LabelVersion, split: str, key: AnswerKey) -> set[str]:
+    """Its groups, and those of the tracks that share any with it, directly or through others."""
+    linked = set(key.group_names.to_pylist())
+    splits = [spec.splits[split] for spec in labels.specs.values() if split in spec.splits]
+    tracks = [_groups_in(one.key) for one in splits]
+    for _ in tracks:
+        linked.update(*(groups for groups in tracks if groups & linked and groups - linked))
+    return linked
+
+
+@lru_cache(maxsize=64)
+def _groups_in(stored_key: str) -> frozenset[str]:
+    return frozenset(AnswerKey.from_bytes(storage.read(stored_key)).group_names.to_pylist())
 
 
 def completed(spec: StoredTrack) -> StoredTrack:

@@ -2,10 +2,21 @@
 
 from django.urls import path
 
-from . import data, overview, people, results, roster, rules, signatures, training
+from . import (
+    announcements,
+    data,
+    people,
+    records,
+    results,
+    roster,
+    rules,
+    signatures,
+    status,
+    training,
+)
 
 urlpatterns = [
-    path("", overview.overview, name="console"),
+    path("", status.overview, name="console"),
     path("people/", people.people, name="console_people"),
     path("people/verify/", people.help_verify, name="console_help_verify"),
     path("people/roster/", roster.roster, name="console_roster"),
@@ -15,7 +26,7 @@ urlpatterns = [
     path("organizers/<int:pk>/remove/", people.remove_organizer, name="console_remove_organizer"),
     path("teams/", people.teams, name="console_teams"),
     path("teams/<int:pk>/", people.team, name="console_team"),
-    path("submissions/", overview.submissions, name="console_submissions"),
+    path("submissions/", records.submissions, name="console_submissions"),
     path("settings/", rules.settings, name="console_settings"),
     path("phases/new/", rules.phase, name="console_phase_new"),
     path("phases/<int:pk>/", rules.phase, name="console_phase"),
@@ -25,13 +36,13 @@ urlpatterns = [
     path("data/<int:pk>/", data.settle_labels, name="console_settle_labels"),
     path("baselines/", training.training, name="console_training"),
     path("baselines/<int:pk>/stop/", training.stop, name="console_stop_run"),
-    path("announcements/", overview.announcements, name="console_announcements"),
+    path("announcements/", announcements.announcements, name="console_announcements"),
     path("results/", results.results, name="console_results"),
     path("results/<slug:phase>/publish/", results.publish, name="console_publish"),
     path("results/<slug:phase>/paper.zip", results.paper, name="console_paper"),
     path(
         "results/<slug:phase>/tracks/<slug:track>/", results.analyse, name="console_results_analyse"
     ),
-    path("records/", overview.records, name="console_records"),
-    path("records/<slug:name>.csv", overview.export_table, name="console_export"),
+    path("records/", records.records, name="console_records"),
+    path("records/<slug:name>.csv", records.export_table, name="console_export"),
 ]

@@ -18,7 +18,7 @@ from affectboard_scoring import Predictions, Track, load_challenge
 from ..accounts.addresses import account_for
 from ..accounts.models import User
 from ..challenges.models import Challenge
-from ..leaderboards.ranking import rank_stale
+from ..leaderboards.rebuilding import rank_stale
 from ..loading.bundle import make_bundle
 from ..loading.load import load
 from ..participation.licences import sign

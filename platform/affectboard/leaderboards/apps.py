@@ -5,4 +5,4 @@ class LeaderboardsConfig(AppConfig):
     name = "affectboard.leaderboards"
 
     def ready(self) -> None:
-        from . import ranking  # noqa: F401  (connects its receivers)
+        from . import rebuilding  # noqa: F401  (connects its receivers)

@@ -1,4 +1,4 @@
 from ..celery import app
-from .ranking import TASK, rank
+from .rebuilding import TASK, rank
 
 app.task(rank, name=TASK)

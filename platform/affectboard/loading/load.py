@@ -9,6 +9,7 @@ from django.db.models import Field
 
 from affectboard_scoring.challenge.definition import PhaseDefinition
 from affectboard_scoring.challenge.overview import columns_note
+from affectboard_scoring.data.splits import Splits
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log
@@ -196,6 +197,12 @@ class _Load:
         own = [spec for slug, spec in in_force.items() if not phase.tracks or slug in phase.tracks]
         return not any(phase.split in spec.splits for spec in own)
 
+    def _hands_out_later(self, split: str) -> bool:
+        """The folder's rules may then be too lax for labels that are still withheld."""
+        in_force = self.challenge.labels
+        still_withheld = in_force is not None and in_force.withholds(split)
+        return still_withheld and not Splits(self.definition.data).withholds(split)
+
     def _phases(self) -> None:
         for position, definition in enumerate(self.definition.phases):
             phase = self.challenge.phases.filter(slug=definition.slug).first()
@@ -207,6 +214,12 @@ class _Load:
                 self.kept.append(
                     f"The phase {definition.slug} is not added yet, since it needs the data "
                     "that waits. Switch to that data, then load the folder again."
+                )
+                continue
+            if phase and self._hands_out_later(definition.split):
+                self.kept.append(
+                    f"The phase {definition.slug} keeps its rules while its labels are withheld. "
+                    "Switch to the data that waits, then load the folder again."
                 )
                 continue
             if phase is None:

@@ -3,7 +3,7 @@
 from affectboard_scoring.challenge.definition import PhaseDefinition
 
 from ..challenges.models import Challenge, LabelVersion, Phase
-from ..leaderboards.ranking import rank_now
+from ..leaderboards.rebuilding import rank_now
 from ..runtime.errors import Conflict
 from ..training.runs import enter_baselines
 

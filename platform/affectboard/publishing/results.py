@@ -7,7 +7,7 @@ from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import LabelVersion, Phase
 from ..leaderboards.analysis import deciding_board
-from ..leaderboards.ranking import rank_now
+from ..leaderboards.rebuilding import rank_now
 from ..participation.licences import signers
 from ..runtime.errors import Conflict
 from ..submissions.models import Status

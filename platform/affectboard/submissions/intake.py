@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import IO, NamedTuple, cast
 
-from affectboard_scoring import Problem, Refusal
+from affectboard_scoring import ChallengeError, Problem, Refusal
 from affectboard_scoring.data.manifest import Manifest
 from affectboard_scoring.scorer.predictions import check_file
 from affectboard_scoring.tables.unpack import too_large
@@ -127,9 +127,17 @@ def check_in_turn(upload: Upload) -> Checked:
     upload.file.seek(0)
     try:
         predictions = check_file(manifest, upload.file)
+    except ChallengeError as error:
+        raise Unavailable(f"The site cannot check this track just now. {error}") from error
     except Refusal as refusal:
         tests = [other for other in phases_of(upload.track) if other.on_test_set]
-        if upload.phase or phase in tests or not tests or refusal.problems[0].code != "other_split":
+        if refusal.problems[0].code != "other_split":
+            raise
+        if len({other.split for other in tests}) > 1:
+            cause = f"This was checked for the phase “{phase.title}”"
+            hint = Problem("other_phase", cause, "If you mean another phase, choose it first.")
+            raise Refusal(*refusal.problems, hint) from None
+        if upload.phase or phase in tests or not tests:
             raise
         # Test predictions while only validation is open: what their sender needs to hear is
         # that it is too late.

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -44,15 +45,21 @@ class AnswerKey:
             for value in np.unique(values[self.chosen])
         }
 
-    def divide(self, private_share: float, secret: str) -> tuple["AnswerKey", "AnswerKey"]:
-        """A public and a private part that share no group. Only `secret` tells which is where."""
+    def divide(
+        self, private_share: float, secret: str, among: Collection[str] = ()
+    ) -> tuple["AnswerKey", "AnswerKey"]:
+        """A public and a private part that share no group. Only `secret` tells which is where.
+
+        Tracks that are divided `among` the same groups agree on each group that they share.
+        """
         if len(self.group_names) < 2:
             cause = f"The {self.split} split has too few groups to be divided"
             raise ChallengeError(Problem("indivisible", cause))
         names = self.group_names.to_pylist()
-        lots = [hashlib.sha256(f"{secret}/{name}".encode()).hexdigest() for name in names]
-        count = min(max(round(private_share * len(lots)), 1), len(lots) - 1)
-        private = np.isin(self.groups, np.argsort(lots)[:count])
+        drawn = _drawn({*names, *among}, private_share, secret)
+        if not 0 < len(drawn.intersection(names)) < len(names):
+            drawn = _drawn(names, private_share, secret)  # neither part may be empty
+        private = np.array([name in drawn for name in names])[self.groups]
         public_part = replace(self, chosen=self.chosen & ~private)
         return public_part, replace(self, chosen=self.chosen & private)
 
@@ -85,3 +92,11 @@ class AnswerKey:
         }
         plain |= {name: np.load(stream, allow_pickle=False) for name in _ARRAYS}
         return cls(**{attribute.name: plain[attribute.name] for attribute in fields(cls)})
+
+
+def _drawn(names: Collection[str], share: float, secret: str) -> set[str]:
+    def lot(name: str) -> str:
+        return hashlib.sha256(f"{secret}/{name}".encode()).hexdigest()
+
+    count = min(max(round(share * len(names)), 1), len(names) - 1)
+    return set(sorted(names, key=lot)[:count])

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from affectboard.challenges.exposure import exposure
+from affectboard.challenges.stored import scorers
 from affectboard.loading.labels import switch_labels, waiting_labels
 from affectboard.training.runs import plan
-from tests.support.world import World, browser
+from tests.support.world import World, browser, load_folder
 
 DEFINITION = """
 slug = "sets"
@@ -87,13 +88,33 @@ def test_baselines_need_validation_labels(db, tmp_path, splits, withheld, offere
     assert ("No system suits" not in page) == offered
 
 
-@pytest.mark.parametrize("rows", [20, 12])
-def test_the_private_part_is_called_safe_only_if_all_tracks_share_it(db, tmp_path, rows):
+def test_tracks_agree_on_which_of_their_shared_items_are_private(db, tmp_path):
     more = 'private_share = 0.5\n[[tracks]]\nslug = "b"\nkind = "regression"\n'
     write_folder(tmp_path, ["train", "test"], more + 'labels = "b/{split}.csv"\n')
     (tmp_path / "b").mkdir()
     for name in ("train.csv", "test.csv"):
         lines = (tmp_path / name).read_text().splitlines()
-        (tmp_path / "b" / name).write_text("\n".join(lines[: rows + 1]))
-    said = exposure(World(tmp_path).challenge)
-    assert ("none of those in the private part" in said) == (rows == 20)
+        (tmp_path / "b" / name).write_text("\n".join(lines[:13]))
+    challenge = World(tmp_path).challenge
+    assert "none of those in the private part" in exposure(challenge)
+    phase = challenge.phases.get()
+    for secret in range(20):
+        phase.challenge.secret = str(secret)
+        parts = (scorers(challenge.labels, track, phase) for track in challenge.tracks.all())
+        whole, some = (part["private"].key for part in parts)
+        names = [np.array(key.group_names.to_pylist()) for key in (whole, some)]
+        assert whole.chosen.sum() == 10
+        assert set(names[1][some.chosen]) == set(names[0][whole.chosen]) & set(names[1])
+
+
+def test_a_cap_stays_until_its_labels_are_really_handed_out(db, tmp_path):
+    phase = '[[phases]]\nslug = "dev"\nsplit = "validation"\n'
+    splits = ["train", "dev", "test"]
+    world = World(write_folder(tmp_path, splits, phase + '[data]\nwithheld = ["validation"]'))
+    world.sign()
+    write_folder(tmp_path, splits, phase)
+    load_folder(tmp_path)
+    assert world.challenge.phases.get(slug="dev").cap == 5
+    switch_labels(world.organizer, waiting_labels(world.challenge))
+    load_folder(tmp_path)
+    assert world.challenge.phases.get(slug="dev").cap is None

@@ -14,7 +14,7 @@ from affectboard_scoring.contract.problems import listed
 from ....celery import TRAINING
 from ....challenges.access import challenge_named
 from ....challenges.models import Challenge, Track
-from ....leaderboards.ranking import rank_stale
+from ....leaderboards.rebuilding import rank_stale
 from ....runtime.models import Heartbeat
 from ....server.children import stop_with_supervisor
 from ....submissions.evaluation import evaluate

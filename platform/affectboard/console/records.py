@@ -1,0 +1,51 @@
+"""All submissions, the log and the exports."""
+
+from django.http import HttpResponse
+from django.views.decorators.http import require_safe
+
+from ..challenges.models import Challenge
+from ..publishing.exports import EXPORTS
+from ..runtime.text import clean_line
+from ..submissions.models import Status, Submission
+from ..submissions.scores import listing, scores_for
+from ..web.challenge_pages import challenge_page
+from ..web.exports import send_table
+from ..web.paging import page_of
+from ..web.signed_in import SignedInRequest
+from .access import console
+
+
+@require_safe
+@console
+def submissions(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    found = Submission.objects.filter(phase__challenge=challenge).exclude(team=None)
+    filters = {
+        "q": "team__name__icontains",
+        "track": "track__slug",
+        "phase": "phase__slug",
+        "status": "status",
+    }
+    for parameter, field in filters.items():
+        if value := clean_line(request.GET.get(parameter, ""), "filter", required=False):
+            found = found.filter(**{field: value})
+    page = page_of(request, listing(found))
+    scores = scores_for(page, organizer=True)
+    rows = [(submission, scores[submission.pk]) for submission in page]
+    return challenge_page(
+        request, challenge, "console/submissions.html", page=page, rows=rows, statuses=Status.values
+    )
+
+
+@require_safe
+@console
+def records(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    page = page_of(request, challenge.log.select_related("actor", "subject"))
+    return challenge_page(
+        request, challenge, "console/records.html", page=page, exports=list(EXPORTS)
+    )
+
+
+@require_safe
+@console
+def export_table(request: SignedInRequest, challenge: Challenge, name: str) -> HttpResponse:
+    return send_table(challenge, name)
