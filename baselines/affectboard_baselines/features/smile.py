@@ -12,7 +12,7 @@ import opensmile
 
 from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.contract.problems import in_challenge_file
-from affectboard_scoring.tables.layout import is_blank
+from affectboard_scoring.tables.dialect import is_blank
 from affectboard_scoring.tables.names import fold
 from affectboard_scoring.tables.text import decode
 

@@ -10,7 +10,7 @@ from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.contract.problems import refuse_if_any
 from affectboard_scoring.tables.cells import Cells, Fault, trimmed
 from affectboard_scoring.tables.columns import find_columns, missing_columns
-from affectboard_scoring.tables.layout import Layout, find_layout, is_blank
+from affectboard_scoring.tables.dialect import Dialect, find_dialect, is_blank
 from affectboard_scoring.tables.names import fold
 from affectboard_scoring.tables.sheet import Sheet
 from affectboard_scoring.tables.sources import open_sheet
@@ -49,24 +49,24 @@ _BACKWARDS = Fault(
 )
 
 
-def layout_of_table(lines: list[str]) -> Layout | None:
-    """None for AVEC's layout, which has no header, or one for its own three columns."""
+def layout_of_table(lines: list[str]) -> Dialect | None:
+    """None for AVEC's dialect, which has no header, or one for its own three columns."""
     if all(map(is_blank, lines)):
         return None
-    layout = find_layout("\n".join(lines).encode(), _NAMES, 2, _has_times)
-    names = [name for name in layout.header if name.strip()]
-    if not layout.recognised or not names or layout.separator == " ":
+    dialect = find_dialect("\n".join(lines).encode(), _NAMES, 2, _has_times)
+    names = [name for name in dialect.header if name.strip()]
+    if not dialect.recognised or not names or dialect.separator == " ":
         return None
-    first, second, *others = layout.header
+    first, second, *others = dialect.header
     times_lead = _is_one_of(first, _START) and _is_one_of(second, _END)
     if times_lead and len(names) == 3 and others[0] and not _is_one_of(others[0], _SPEAKER):
         return None
-    return layout
+    return dialect
 
 
-def read_table(lines: list[str], layout: Layout) -> list[Utterance]:
+def read_table(lines: list[str], dialect: Dialect) -> list[Utterance]:
     """The utterances, in the order of their rows."""
-    data = "\n".join(_with_rows_kept_apart(lines, layout)).encode()
+    data = "\n".join(_with_rows_kept_apart(lines, dialect)).encode()
     sheet = open_sheet(data, _NAMES, 2)
     start, end, text = _columns(sheet)
     if not sheet.first_row:
@@ -97,12 +97,14 @@ def _columns(sheet: Sheet) -> list[int]:
     return [next(iter(positions.values())) for positions in found.values()]
 
 
-def _with_rows_kept_apart(lines: list[str], layout: Layout) -> list[str]:
+def _with_rows_kept_apart(lines: list[str], dialect: Dialect) -> list[str]:
     """Speech that is quoted over several turns would pass for one cell with line breaks."""
     kept, row_follows = [], True
     for line in reversed(lines):
-        is_row = line.count(layout.separator) >= len(layout.header) - 1
-        kept.append(_without_open_quote(line, layout.separator) if is_row and row_follows else line)
+        is_row = line.count(dialect.separator) >= len(dialect.header) - 1
+        kept.append(
+            _without_open_quote(line, dialect.separator) if is_row and row_follows else line
+        )
         if not is_blank(line):
             row_follows = is_row
     return kept[::-1]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.contract.problems import EXAMPLES, counted, quoted
-from affectboard_scoring.tables.layout import is_blank
+from affectboard_scoring.tables.dialect import is_blank
 from affectboard_scoring.tables.text import decode
 
 from .transcript_table import layout_of_table, read_table

@@ -1,5 +1,6 @@
 """One track of a challenge: check, score and compare prediction files."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -40,8 +41,8 @@ class Track:
 
     def score(self, file: Source, split: str = VALIDATION, by: str | None = None) -> Result:
         """Score a path, bytes, an open file or a DataFrame. `by` breaks it down by an attribute."""
+        predictions = self._check_while_preparing(file, self.manifest(split))
         scorer = self.scorer(split)
-        predictions = self.check(file, split)
 
         def result_of(scorer: Scorer) -> Result:
             report = scorer.report(predictions.values, with_free=True)
@@ -55,6 +56,17 @@ class Track:
             parts = scorer.breakdown(attribute)
             result.breakdown = {value: result_of(part) for value, part in parts.items()}
         return result
+
+    def _check_while_preparing(self, file: Source, manifest: Manifest) -> Predictions:
+        """A split's first file is read while another core draws the resamples."""
+        if manifest.split in self._scorers:
+            return check_file(manifest, file)
+        with ThreadPoolExecutor(1) as beside:
+            preparing = beside.submit(lambda: self.scorer(manifest.split).warm_up())
+            try:
+                return check_file(manifest, file)
+            finally:
+                preparing.result()  # a fault of the folder comes before those of the file
 
     def check(self, file: Source, split: str = TEST) -> Predictions:
         """Read a file without that split's labels. Raises `Refusal`; the result has `.warnings`."""

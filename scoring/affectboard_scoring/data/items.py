@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..contract.arrays import Column, Ints
 from ..contract.problems import Problem, Refusal, counted, in_challenge_file, refuse_if_any
 from ..contract.splits import IGNORED
-from ..tables.arrow import compute, from_texts, in_one_piece, to_numpy
+from ..tables.arrow import at_rows, compute, from_texts, in_one_piece, to_numpy
 from ..tables.cells import trimmed
 from ..tables.columns import missing_columns
 from ..tables.ids import UNKNOWN, IdIndex
@@ -141,11 +141,14 @@ class ItemList(ABC):
 
 def columns_at(table: OwnTable, rows: Ints) -> dict[str, Column]:
     """The table's describing columns at these rows; null for UNKNOWN."""
-    parsed, places = table.read_all_if_bare(), compute.if_else(rows != UNKNOWN, rows, None)
-    return {
-        name: in_one_piece(trimmed(compute.take(parsed.columns[position], places)))
-        for name, position in table.described.items()
-    }
+    parsed = table.read_all_if_bare()
+    columns = [parsed.columns[position] for position in table.described.values()]
+    if (rows != UNKNOWN).all():
+        columns = at_rows(columns, rows)
+    else:
+        known = compute.if_else(rows != UNKNOWN, rows, None)
+        columns = [compute.take(column, known) for column in columns]
+    return dict(zip(table.described, map(in_one_piece, map(trimmed, columns)), strict=True))
 
 
 def _one_for_each(rows: Ints, items: Items) -> Ints:
@@ -179,7 +182,7 @@ class ListedItems(ItemList):
             rows = table.rows_of(split)
             if not table.key:
                 return from_texts(map(str, range(1, len(rows) + 1)))
-            return in_one_piece(trimmed(compute.take(table.ids, rows)))
+            return in_one_piece(trimmed(*at_rows([table.ids], rows)))
 
     def _read(self, split: str) -> Items:
         table, ids = self._table(split), self.unsorted_ids(split)

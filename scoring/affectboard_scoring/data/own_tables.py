@@ -70,8 +70,8 @@ class OwnTable:
     @cached_property
     def ids(self) -> Column:
         """Each row's, as it is written."""
-        table = self.read()
-        return joined([table.columns[position] for position in self.key.values()])
+        cells = [self.read().columns[position] for position in self.key.values()]
+        return joined(cells) if len(cells) > 1 else cells[0]
 
     @property
     def knows_splits(self) -> bool:

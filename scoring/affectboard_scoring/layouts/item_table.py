@@ -15,11 +15,11 @@ from ..data.keys import find_key, joined, rename, taken_apart
 from ..data.labels import LARGEST_LABEL, Labels, LabelSource
 from ..data.manifest import Manifest
 from ..data.own_tables import OwnTable, OwnTables
-from ..tables.arrow import compute, from_texts
+from ..tables.arrow import at_rows, compute, from_texts
 from ..tables.cells import Cells, holds_numbers
 from ..tables.columns import find_columns, missing_columns
+from ..tables.dialect import filled, is_number
 from ..tables.ids import ID_ALIASES, UNKNOWN
-from ..tables.layout import filled, is_number
 from ..tables.members import Member
 from ..tables.names import fold
 from ..tables.sheet import Sheet, Table
@@ -194,10 +194,11 @@ def _label_positions(table: OwnTable, names: list[str]) -> dict[str, int]:
 
 
 def _some_rows(table: Table, rows: Ints, positions: dict[str, int]) -> Table:
-    columns = {at: compute.take(table.columns[at], rows) for at in positions.values()}
+    some = at_rows([table.columns[at] for at in positions.values()], rows)
+    columns = dict(zip(positions.values(), some, strict=True))
 
-    def places(some: Sequence[int]) -> list[str]:
-        return table.places(rows[list(some)].tolist())
+    def places(shown: Sequence[int]) -> list[str]:
+        return table.places(rows[list(shown)].tolist())
 
     return Table(columns, places, separator=table.separator)
 

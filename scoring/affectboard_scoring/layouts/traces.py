@@ -18,8 +18,8 @@ from ..data.manifest import Manifest
 from ..tables.arrow import compute, from_numpy, from_texts, to_numpy
 from ..tables.cells import Cells
 from ..tables.columns import find_columns, find_id_column, missing_columns
+from ..tables.dialect import filled, is_number
 from ..tables.ids import ID_ALIASES, UNKNOWN
-from ..tables.layout import filled, is_number
 from ..tables.members import Member
 from ..tables.names import fold, match_names
 from ..tables.sheet import Sheet, Table

@@ -35,11 +35,20 @@ class Scorer:
         self.spec, self.key = spec, key
         self.kind = make_kind(spec.kind, spec.options, key.targets, key.classes)
         items = np.flatnonzero(key.chosen)
-        self._items = items[np.argsort(key.groups[items], kind="stable")]
+        # NumPy sorts small integers by their digits, which is several times as quick.
+        groups = key.groups[items].astype(np.min_scalar_type(len(key.group_names)))
+        self._items = items[np.argsort(groups, kind="stable")]
         # The groups of the chosen items, numbered from 0. Those without a label are drawn too.
         self._groups = np.cumsum(np.diff(key.groups[self._items], prepend=-1) != 0) - 1
         self.draws = Draws(key.draws, int(self._groups[-1]) + 1)
         self._truths: dict[View, list[tuple[Ints, Truth]]] = {}
+
+    def warm_up(self) -> None:
+        """Do now what the first report would have to do, whatever its file."""
+        self.draws.batches()
+        for metric in self.spec.metrics:
+            if not metric.formula:
+                self._truths_for(measure_for(metric, self.kind).view)
 
     def report(self, predictions: Floats, with_free: bool = False) -> Report:
         """Score by the track's metrics; `with_free` adds those that cost nothing beside them."""
@@ -109,13 +118,11 @@ class Scorer:
         self, view: View, measures: list[Measure], predictions: Floats, resampled: Collection[str]
     ) -> dict[str, _Outcome]:
         """Metrics that see the values in the same way share what is derived from them."""
-        if view not in self._truths:
-            self._truths[view] = self._prepare(view)
         scores: dict[str, list[float]] = {measure.name: [] for measure in measures}
         summaries: dict[str, list[Any]] = {name: [] for name in scores if name in resampled}
         columns = view.columns(self.kind, predictions, labels=False)
         # One target at a time keeps what is derived from it within the processor's cache.
-        for (rows, truth), column in zip(self._truths[view], columns, strict=True):
+        for (rows, truth), column in zip(self._truths_for(view), columns, strict=True):
             pairs = Pairs(truth, column.take(rows, axis=0))
             for name, method, _ in measures:
                 scores[name].append(method.score(pairs) if len(rows) else math.nan)
@@ -128,6 +135,11 @@ class Scorer:
                 resamples = method.resample(summaries[name], self.draws).mean(axis=1)
             outcomes[name] = _Outcome(value, scores[name], resamples)
         return outcomes
+
+    def _truths_for(self, view: View) -> list[tuple[Ints, Truth]]:
+        if view not in self._truths:
+            self._truths[view] = self._prepare(view)
+        return self._truths[view]
 
     def _prepare(self, view: View) -> list[tuple[Ints, Truth]]:
         """For each target, the rows that have a label."""

@@ -5,7 +5,7 @@
 pandas wherever that is installed. Together they take longer than scoring a file does.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -101,6 +101,16 @@ def to_numpy(column: Column, null: float | None = None) -> NDArray[Any]:
     column, dtype = in_one_piece(column), _NUMPY_TYPES[column.type]
     data = memoryview(column.buffers()[1] or b"").toreadonly()
     return np.frombuffer(data, dtype, len(column), column.offset * dtype.itemsize)
+
+
+def at_rows(columns: Sequence[Column], rows: NDArray[np.integer]) -> list[Column]:
+    """Those rows of each column. `take` would first copy all chunks into one."""
+    if not columns or not (rows[1:] > rows[:-1]).all():
+        return [compute.take(column, rows) for column in columns]
+    chosen = np.zeros(len(columns[0]), dtype=bool)
+    chosen[rows] = True
+    mask = from_numpy(chosen)
+    return [compute.filter(column, mask) for column in columns]
 
 
 def in_one_piece(column: Column) -> Column:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..contract.arrays import Column, Floats, Ints, Mask
 from ..contract.problems import EXAMPLES, Problem, counted, listed, quoted
 from .arrow import compute, from_texts, in_one_piece, to_numpy
-from .layout import THOUSANDS
+from .dialect import THOUSANDS
 from .names import QUOTES, match_names
 from .sheet import Table
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from ..contract.problems import EXAMPLES, Problem, Refusal, counted, quoted
+from .dialect import Dialect, RowTest, find_dialect, is_blank
 from .formats import refuse_other_text
-from .layout import Layout, RowTest, find_layout, is_blank
 from .members import Member
 from .quotes import has_quotes, settle_quotes
 from .sheet import POOL, Sheet, Table, without_blank_rows
@@ -40,18 +40,18 @@ def parse_on_all_cores() -> None:
 class _Part:
     name: str
     data: Content  # UTF-8
-    layout: Layout
+    dialect: Dialect
     from_workbook: bool  # then it has numbered rows, whatever their cells' lines, and sound quotes
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Line numbers and cells, slowly. Only messages need them, and pyarrow keeps none."""
         stream = io.BytesIO(self.data)
-        stream.seek(self.layout.start)
+        stream.seek(self.dialect.start)
         text = io.TextIOWrapper(stream, "utf-8", newline="")
-        reader = csv.reader(text, delimiter=self.layout.separator)
-        above = self.layout.lines_above
+        reader = csv.reader(text, delimiter=self.dialect.separator)
+        above = self.dialect.lines_above
         if self.from_workbook:  # each row ends in CRLF, and a break within a cell is LF
-            above = self.data[: self.layout.start].count(b"\r\n")
+            above = self.data[: self.dialect.start].count(b"\r\n")
         line = above + 1
         try:
             for cells in reader:
@@ -68,7 +68,7 @@ class _Part:
 
 
 class CsvSheet(Sheet):
-    """Text with any usual separator and encoding. `find_layout` explains the arguments."""
+    """Text with any usual separator and encoding. `find_dialect` explains the arguments."""
 
     def __init__(
         self,
@@ -83,10 +83,10 @@ class CsvSheet(Sheet):
         if strict:
             refuse_other_text(data)
         self._strict = strict
-        self.layout = find_layout(data, names, enough, starts_rows)
+        self.dialect = find_dialect(data, names, enough, starts_rows)
         self.name = file.name
-        self.header, self.first_row = self.layout.header, self.layout.first_row
-        self._parts = [_Part(file.label, data, self.layout, file.form == "sheet")]
+        self.header, self.first_row = self.dialect.header, self.dialect.first_row
+        self._parts = [_Part(file.label, data, self.dialect, file.form == "sheet")]
 
     def absorb(self, other: Sheet) -> bool:
         if not isinstance(other, CsvSheet) or other._shape != self._shape:
@@ -96,13 +96,13 @@ class CsvSheet(Sheet):
 
     def first_gap(self) -> str | None:
         part = self._parts[0]
-        rows = part.data[part.layout.start :]
+        rows = part.data[part.dialect.start :]
         gap = _GAP.search(rows.rstrip(_BLANK), len(rows) - len(rows.lstrip(_BLANK)))
-        return gap and part.place(part.layout.lines_above + rows.count(b"\n", 0, gap.start()) + 2)
+        return gap and part.place(part.dialect.lines_above + rows.count(b"\n", 0, gap.start()) + 2)
 
     @property
     def _shape(self) -> tuple[object, ...]:
-        return self.header, self.layout.separator, self.layout.decimal
+        return self.header, self.dialect.separator, self.dialect.decimal
 
     def read(self, texts: Collection[int], numbers: Collection[int]) -> Table:
         if not self.first_row:
@@ -110,7 +110,7 @@ class CsvSheet(Sheet):
             raise Refusal(Problem("empty", cause, "Add a row for each item."))
         for part in self._parts:
             if not part.from_workbook:
-                part.data = settle_quotes(part.data, part.layout, part.name, self._strict)
+                part.data = settle_quotes(part.data, part.dialect, part.name, self._strict)
         as_text = {str(position): pa.string() for position in (*texts, *numbers)}
         as_asked = as_text | {str(position): pa.float64() for position in numbers}
         parsed, uneven = self._parse_as_first_that_fits(as_asked, as_text)
@@ -119,7 +119,9 @@ class CsvSheet(Sheet):
         def places(rows: Sequence[int]) -> list[str]:
             return self._places([row_in_file(row) for row in rows])
 
-        return Table(columns, places, self._uneven_lines() if uneven else [], self.layout.separator)
+        return Table(
+            columns, places, self._uneven_lines() if uneven else [], self.dialect.separator
+        )
 
     def _parse_as_first_that_fits(self, *choices: dict[str, pa.DataType]) -> tuple[pa.Table, int]:
         for types in choices:
@@ -147,7 +149,7 @@ class CsvSheet(Sheet):
             null_values=[""],
             strings_can_be_null=True,
             check_utf8=False,
-            decimal_point=self.layout.decimal,
+            decimal_point=self.dialect.decimal,
         )
         # Arrow's own pool keeps memory for each thread, but its huge pages fill sooner.
         pool = pa.default_memory_pool() if _on_all_cores else POOL
@@ -160,11 +162,11 @@ class CsvSheet(Sheet):
                 use_threads=shared, block_size=block, column_names=names
             )
             parsing = arrow_csv.ParseOptions(
-                delimiter=self.layout.separator,
+                delimiter=self.dialect.separator,
                 newlines_in_values=quoted_cells,
                 invalid_row_handler=on_uneven_line,
             )
-            rows = pa.BufferReader(pa.py_buffer(part.data)[part.layout.start :])
+            rows = pa.BufferReader(pa.py_buffer(part.data)[part.dialect.start :])
             tables.append(arrow_csv.read_csv(rows, reading, parsing, converting, memory_pool=pool))
         return pa.concat_tables(tables), uneven
 
@@ -183,10 +185,10 @@ class CsvSheet(Sheet):
     def _uneven_lines(self) -> list[Problem]:
         width = len(self.header)
         lines = (
-            f"{part.place(line)} has {len(cells)}, {quoted(self.layout.separator.join(cells))}"
+            f"{part.place(line)} has {len(cells)}, {quoted(self.dialect.separator.join(cells))}"
             for part in self._parts
             for line, cells in islice(part.rows(), 20 * _MOST_FILLER_LINES)
-            if len(cells) != width and not _is_filler(self.layout.separator.join(cells))
+            if len(cells) != width and not _is_filler(self.dialect.separator.join(cells))
         )
         uneven = list(islice(lines, _MOST_UNEVEN_LINES))
         if not uneven:

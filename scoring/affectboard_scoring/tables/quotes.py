@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..contract.problems import Problem, Refusal
-from .layout import LONGEST_LINE, Layout
+from .dialect import LONGEST_LINE, Dialect
 from .text import Content
 
 _QUOTED = re.compile(rb'"(?:[^"]++|"")*+("?)')
@@ -49,12 +49,12 @@ def has_quotes(data: Content) -> bool:
     return data.find(b'"', 0) >= 0
 
 
-def settle_quotes(data: Content, layout: Layout, name: str, strict: bool) -> Content:
+def settle_quotes(data: Content, dialect: Dialect, name: str, strict: bool) -> Content:
     """The same table, in which a mark that opens no proper cell has become plain text.
 
     Two marks that make a proper cell out of whole rows can be read either way: `strict` refuses.
     """
-    separator, width = layout.separator.encode(), len(layout.header)
+    separator, width = dialect.separator.encode(), len(dialect.header)
     if not has_quotes(data) or _pair_up_within_lines(data, separator):
         return data
     data = data[:]
@@ -68,7 +68,7 @@ def settle_quotes(data: Content, layout: Layout, name: str, strict: bool) -> Con
     )
     plain_cell = re.compile(ordinary + b"*")
     pieces: list[bytes] = []
-    copied, end = 0, layout.start
+    copied, end = 0, dialect.start
     while (start := _match(harmless, data, end).end()) < len(data):
         span = _Span.at(data, start)
         end = start + len(span.inside)

@@ -42,7 +42,7 @@ class Sheet(ABC):
         return None
 
     def absorb(self, other: "Sheet") -> bool:
-        """Append the rows of a sheet with the same layout, and say whether that was possible."""
+        """Append the rows of a sheet with the same dialect, and say whether that was possible."""
         return False
 
 

@@ -9,8 +9,8 @@ from typing import IO, TYPE_CHECKING, TypeAlias, Union, cast
 
 from ..contract.problems import Problem, Refusal, listed, refuse_if_any
 from .csv_sheet import CsvSheet
+from .dialect import RowTest
 from .frame import FrameSheet
-from .layout import RowTest
 from .members import MEGABYTE, Member, could_be_table, too_large
 from .sheet import Sheet
 from .text import read_content
@@ -106,7 +106,7 @@ def _sheets(
                 found.append((file, parquet))
             else:
                 sheet = CsvSheet(file, names, enough, starts_rows, limits.strict)
-                if sheet.layout.recognised or not maybe_note:
+                if sheet.dialect.recognised or not maybe_note:
                     found.append((file, sheet))
         except Refusal as refusal:
             if not maybe_note:

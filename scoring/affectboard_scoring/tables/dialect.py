@@ -24,7 +24,7 @@ RowTest = Callable[[list[str]], bool]
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     """How a table is written."""
 
     separator: str
@@ -81,9 +81,9 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def find_layout(
+def find_dialect(
     data: Content, names: Collection[str], enough: int, starts_rows: RowTest | None = None
-) -> Layout:
+) -> Dialect:
     """The header is the first line with `enough` of `names`, or else the one with most.
 
     Where a header is optional, `starts_rows` recognises a row of data.
@@ -109,7 +109,7 @@ def find_layout(
     return _best(data, candidates)
 
 
-def _best(data: Content, candidates: list[_Candidate]) -> Layout:
+def _best(data: Content, candidates: list[_Candidate]) -> Dialect:
     best = max(candidates, key=lambda candidate: (candidate.known, candidate.width))
     header = best.line.own_cells(best.separator)
     return _describe(data, best.separator, header, best.line.end, best.line.number, best.known > 1)
@@ -129,7 +129,7 @@ def _lines(data: Content, start: int, lines_above: int) -> Iterator[_Line]:
 
 def _describe(
     data: Content, separator: str, header: list[str], start: int, lines_above: int, recognised: bool
-) -> Layout:
+) -> Dialect:
     sample = islice(_lines(data, start, lines_above), _SAMPLE_ROWS)
     rows = [line.cells(separator) for line in sample]
     if rows:
@@ -142,7 +142,7 @@ def _describe(
     decimal_comma = any(separator == ";" or not re.match(THOUSANDS, cell) for cell in commas)
     first_row = tuple(rows[0]) if rows else ()
     decimal = "," if decimal_comma else "."
-    return Layout(separator, decimal, tuple(header), first_row, start, lines_above, recognised)
+    return Dialect(separator, decimal, tuple(header), first_row, start, lines_above, recognised)
 
 
 def _fit_header(header: list[str], rows: list[list[str]]) -> list[str]:
