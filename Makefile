@@ -7,7 +7,7 @@ demo: setup
 	$(BIN)/python manage.py demo $(if $(PORT),--port $(PORT))
 
 test: setup
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

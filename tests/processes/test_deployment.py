@@ -111,21 +111,22 @@ def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
             and "unsafe" not in page.headers["Content-Security-Policy"]
         )
 
-        def sign_ups(client, count, claimed=lambda n: f"192.0.2.{n}"):
+        def sign_ups(client, count, claimed=lambda n: f"192.0.2.{n % 250}"):
             account = {"name": "A", "email": "a@example.org", "password": ""}
-            return [
+            return (
                 client.post(
                     "/accounts",
                     json=account,
                     headers={"X-Forwarded-For": claimed(n), "Connection": "close"},
                 ).status_code
                 for n in range(count)
-            ]
+            )
 
         # Whatever address it claims, and whichever worker answers.
-        assert 429 in sign_ups(site.http, 41)
+        assert 429 in sign_ups(site.http, 401)  # twice the limit, in case its window ends
         transport = httpx.HTTPTransport(local_address="127.0.0.2", verify=trusted)
-        assert sign_ups(httpx.Client(base_url=site.http.base_url, transport=transport), 1) == [422]
+        elsewhere = httpx.Client(base_url=site.http.base_url, transport=transport)
+        assert list(sign_ups(elsewhere, 1)) == [422]
         assert token not in site.log
 
 

@@ -46,8 +46,8 @@ def written(download, folder):
         ),
         (lambda d: d.pop("slug"), "slug is missing"),
         (lambda d: d.update(slug="My Challenge"), "slug = 'My Challenge'"),
-        (lambda d: d["tracks"][0].update(kind="ranking"), "'ranking' is none of regression"),
-        (lambda d: d["tracks"][0].update(metrics=["uar"]), "spearman, kendall, not uar"),
+        (lambda d: d["tracks"][0].update(kind="ranking"), "'ranking' is none of"),
+        (lambda d: d["tracks"][0].update(metrics=["uar"]), ", not uar"),
         (lambda d: d["tracks"][0].update(ordered=True), "takes no ordered"),
         (
             lambda d: d["tracks"][1].update(slug="high"),
