@@ -12,7 +12,6 @@ from ..data.paths import EACH_SPLIT
 from ..tables.arrow import compute, to_numpy
 from .corpus import Corpus
 from .definition import PhaseDefinition
-from .separation import verify_separation
 from .track import Track
 
 
@@ -44,6 +43,8 @@ class Challenge(Corpus):
 
     def verify(self) -> None:
         """Raise `ChallengeError` with all that stands in the way of running this challenge."""
+        from .separation import verify_separation  # scoring a file starts sooner without it
+
         definition = self.definition
         texts = (definition.description, definition.eula)
         checks: list[Callable[[], object]] = [partial(self.text, path) for path in texts]

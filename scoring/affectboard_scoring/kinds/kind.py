@@ -12,7 +12,6 @@ from ..contract.sections import Section
 from ..contract.values import Seconds, SomeNames, Text, lowered
 from ..data.labels import LabelSource
 from ..layouts.clock import SECONDS, Clock
-from ..layouts.frame_tables import FrameTables
 from ..layouts.item_table import ItemTable
 from ..layouts.layout import Layout, TableCells
 from ..tables.cells import Cells
@@ -169,6 +168,8 @@ class Kind(ABC, Generic[OwnOptions]):
         options = self.options
         if not options.has_frames:
             return ItemTable(self, options.headerless)
+        from ..layouts.frame_tables import FrameTables  # other tracks start sooner without it
+
         clock = Clock(options.time or SECONDS, options.first_frame)
         return FrameTables(self, clock, options.step, options.rate)
 

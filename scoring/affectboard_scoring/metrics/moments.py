@@ -41,7 +41,8 @@ class Moments(NamedTuple):
 
 def unit_of(values: Floats) -> float:
     """1, unless the squares of these values would vanish or overflow."""
-    if 1e-200 < values @ values < 1e200:
+    first = values[:1000]  # readers refuse values so large that one alone could overflow
+    if 1e-200 < first @ first < 1e200 or 1e-200 < values @ values < 1e200:
         return 1.0
     return float(np.abs(values).max(initial=0)) or 1.0
 
