@@ -18,7 +18,8 @@ from affectboard.submissions.models import CheckedFile, Score
 from affectboard_scoring import Report
 from tests.support.corpora import edit_table, small_bursts
 from tests.support.forms import zipped
-from tests.support.permissions import ROLES, ROUTES, TABLE
+from tests.support.permissions import FEATURES, TABLE
+from tests.support.permissions.roles import ROLES
 from tests.support.world import PASSWORD, World, api, browser, hours, person, work
 
 PLANTED = ["7654321", "Speaker_Planted", "Country_Planted"]
@@ -46,7 +47,7 @@ def test_no_url_or_api_operation_is_missing_from_the_table(db):
         for path in paths
         for method, operation in path.items()
     }
-    assert operations <= {(name, method) for name, method, *_ in ROUTES}
+    assert operations <= {(name.removeprefix("api:"), method) for name, method, *_ in TABLE}
 
 
 class Scene:
@@ -125,6 +126,8 @@ class Scene:
             "phase": world.phase(),
             "labels": labels.waiting_labels(world.challenge),
         }
+        for feature in FEATURES:
+            self.things |= feature.things(self)
         self.parameters = dict(our_urls())
 
     def innocent_file(self, seed):
@@ -138,7 +141,8 @@ class Scene:
 
     def visit(self, role, name, method, stands_for, query=""):
         """The status and all the text of a reply. Whatever the request changed is undone."""
-        pk = self.things[stands_for].pk if stands_for else None
+        thing = self.things[stands_for] if stands_for else None
+        pk = getattr(thing, "pk", None)
         file_names = {
             "data_file": "demo-bursts-labels.zip",
             "get_file": "demo-bursts-labels.zip",
@@ -157,6 +161,8 @@ class Scene:
             "action": "drop-invitation" if pk else "leave",
             "name": file_names.get(name.removeprefix("api:"), "validation.csv"),
         }
+        if isinstance(thing, dict):
+            known |= thing
         url = reverse(name, kwargs={key: known[key] for key in self.parameters[name]}) + query
         client = self.clients[role][name.startswith("api:")]
         data = {

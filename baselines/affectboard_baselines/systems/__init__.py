@@ -3,25 +3,16 @@
 Each folder describes its system in `__init__.py`, which loads no torch, and trains in `recipe.py`.
 """
 
+from importlib import import_module
+from pkgutil import iter_modules
+
 from affectboard_scoring.contract.problems import Problem, Refusal, listed, quoted
 from affectboard_scoring.contract.registry import Registry
 
 from ..system import System
-from . import botw, botw_svr, compare, egemaps, end2you, pretrained_audio, pretrained_text
 
-SYSTEMS: Registry[System] = Registry(
-    "affectboard.systems",
-    System,
-    [
-        compare.SYSTEM,
-        egemaps.SYSTEM,
-        end2you.SYSTEM,
-        pretrained_audio.SYSTEM,
-        botw_svr.SYSTEM,
-        botw.SYSTEM,
-        pretrained_text.SYSTEM,
-    ],
-)
+_OURS = [import_module(f"{__name__}.{folder.name}").SYSTEM for folder in iter_modules(__path__)]
+SYSTEMS: Registry[System] = Registry("affectboard.systems", System, _OURS)
 
 
 def system_named(name: str) -> System:

@@ -18,7 +18,7 @@ from .returning import back_to_form
 logger = logging.getLogger(__name__)
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "img-src 'self' data:; connect-src 'self'; "
+    "img-src 'self' data:; media-src 'self'; connect-src 'self'; "
     "form-action 'self' https://orcid.org; frame-ancestors 'none'; base-uri 'none'"
 )
 _ORDINARY_MB = 2
@@ -32,6 +32,11 @@ _BODY_MB = {
     "sign_licence": DOCUMENT_MB,
     "new_challenge": CHALLENGE_ZIP_MB,
     "console_data": CHALLENGE_ZIP_MB,
+    "console_pictures": DOCUMENT_MB,
+    "console_correct_file": settings.MAX_UPLOAD_MB,
+    "start": settings.MAX_UPLOAD_MB,
+    "start_confirm": settings.MAX_UPLOAD_MB,
+    "paper": DOCUMENT_MB,
 }
 
 

@@ -1,13 +1,6 @@
-"""Who may reach each page and each operation of the API."""
+"""The pages and API operations at the heart of the site."""
 
-ROLES = ("anonymous", "unsigned", "pending", "member", "rival", "foreign organizer", "organizer")
-ALL = set(ROLES)
-SIGNED_IN = ALL - {"anonymous"}
-TEAMS = {"member", "rival"}
-LICENSED = TEAMS | {"organizer"}
-OWNERS = {"member", "organizer"}
-MEMBER, RIVAL, ORGANIZER = {"member"}, {"rival"}, {"organizer"}
-SIGNERS = TEAMS | {"pending"}
+from .roles import ALL, LICENSED, MEMBER, ORGANIZER, OWNERS, RIVAL, SIGNED_IN, SIGNERS, TEAMS
 
 # Name, method, what `pk` or `id` stands for, and the roles that get past the door.
 PAGES = [
@@ -108,4 +101,4 @@ ROUTES = [
     ("retry_submission", "POST", "submission", OWNERS),
     ("choose_submission", "POST", "submission", MEMBER),
 ]
-TABLE = PAGES + [(f"api:{name}", *rest) for name, *rest in ROUTES]
+ROWS = PAGES + [(f"api:{name}", *rest) for name, *rest in ROUTES]

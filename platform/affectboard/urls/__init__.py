@@ -1,8 +1,8 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from .api.root import api, docs
-from .console import data
-from .pages import (
+from ..api.root import api, docs
+from ..console import data
+from ..pages import (
     account,
     archives,
     baselines,
@@ -15,6 +15,9 @@ from .pages import (
     submitting,
     team,
 )
+from . import drafting, ending, glance, membership, papers, questions, website
+
+FEATURES = (website, questions, glance, drafting, papers, ending, membership)
 
 handler400 = errors.bad_request
 handler403 = errors.forbidden
@@ -48,6 +51,7 @@ challenge: list[URLPattern | URLResolver] = [
     path("baselines/<int:pk>/explanation/", baselines.explanation, name="baseline_explanation"),
     path("baselines/<int:pk>/files/<file:name>", baselines.baseline_file, name="baseline_file"),
     path("console/", include("affectboard.console.urls")),
+    *(address for feature in FEATURES for address in feature.of_challenge),
 ]
 
 urlpatterns = [
@@ -70,4 +74,5 @@ urlpatterns = [
     path("account/export.json", account.account_export, name="account_export"),
     path("account/delete/", account.account_delete, name="account_delete"),
     path("accounts/", include("allauth.urls")),
+    *(address for feature in FEATURES for address in feature.of_site),
 ]

@@ -1,0 +1,1 @@
+"""Starting a challenge in the browser, from label tables alone."""

@@ -1,0 +1,1 @@
+"""The data at a glance: counts and pictures of the labels that participants hold."""

@@ -1,0 +1,1 @@
+"""Teams' papers, and what they must say about their systems."""

@@ -1,0 +1,1 @@
+"""A challenge's own pages, pictures and facts."""

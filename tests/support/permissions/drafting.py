@@ -1,0 +1,5 @@
+ROWS = []
+
+
+def things(scene):
+    return {}
