@@ -1,4 +1,8 @@
-"""Frozen encoders from the Hugging Face hub or a local folder."""
+"""Encoders from the Hugging Face hub or a local folder.
+
+An encoder's name is a folder, a model's name on the hub, or that name with a branch, tag or commit,
+as NAME@REVISION.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,10 +19,23 @@ from ..model import Model
 from ..workspace import Workspace
 
 
+def pinned(name: str, workspace: Workspace) -> str:
+    """NAME@COMMIT for a model on the hub, which means the same files for good. A folder as it is.
+
+    Where the hub cannot be reached, the commit is the one that was last downloaded.
+    """
+    if Path(name).is_dir():
+        return name
+    model, revision = _parts(name)
+    find = partial(transformers.utils.cached_file, model, "config.json", revision=revision)
+    # The hub's cache keeps each commit's files in a folder of that name.
+    return f"{model}@{Path(_loaded(name, workspace, find)).parent.name}"
+
+
 def encoder_digest(name: str, workspace: Workspace) -> str:
-    """A folder is known by its files, and a model on the hub by its name."""
+    """A folder is known by its files, and a model on the hub by its name and commit."""
     if not Path(name).is_dir():
-        return digest(name)
+        return digest(pinned(name, workspace))
     return digest(
         file_digests(sorted(file for file in Path(name).iterdir() if file.is_file()), workspace)
     )
@@ -29,10 +46,7 @@ def load_encoder(name: str, preparer: str, workspace: Workspace) -> tuple[Any, A
 
     No code that comes with a model is run.
     """
-    prepare = partial(
-        getattr(transformers, preparer).from_pretrained, name, trust_remote_code=False
-    )
-    return _loaded(name, workspace, lambda: (_model(name), prepare()))
+    return _loaded(name, workspace, lambda: (_model(name), _from_pretrained(preparer, name)))
 
 
 def encoder_signature(name: str, workspace: Workspace) -> str:
@@ -44,12 +58,16 @@ def encoder_signature(name: str, workspace: Workspace) -> str:
 
 
 def encoder_of(model: Model, given: str | None, workspace: Workspace) -> str:
-    """The name of the encoder to predict with. Refuses any but the one that was trained on."""
+    """The pinned encoder to predict with. Refuses any but the one that was trained on."""
     trained_on = model.details["settings"]["encoder"]
-    name = given or trained_on
+    names_it_loosely = given == _parts(trained_on)[0] and not Path(given or "").is_dir()
+    name = pinned(given if given and not names_it_loosely else trained_on, workspace)
     if encoder_signature(name, workspace) != model.details.get("encoder"):
         cause = f"The encoder {name} is not the one that these weights were trained on"
-        mend = f"Give a copy of {trained_on} as it was then with --encoder, or train again."
+        mend = (
+            f"Give {trained_on} as it was then with --encoder, as a folder or as NAME@REVISION, "
+            "or train again."
+        )
         raise Refusal(Problem("other_encoder", cause, mend))
     return name
 
@@ -59,9 +77,23 @@ def _is_used(key: str) -> bool:
     return not key.startswith(("pooler.", "decoder.", "masked_spec_embed"))
 
 
+def _parts(name: str) -> tuple[str, str | None]:
+    """The model and its revision. A folder's name may hold an @ of its own."""
+    if Path(name).is_dir():
+        return name, None
+    model, _, revision = name.partition("@")
+    return model, revision or None
+
+
+def _from_pretrained(kind: str, name: str, **options: Any) -> Any:
+    model, revision = _parts(name)
+    load = getattr(transformers, kind).from_pretrained
+    return load(model, revision=revision, trust_remote_code=False, **options)
+
+
 def _model(name: str) -> Any:
-    model, report = transformers.AutoModel.from_pretrained(
-        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+    model, report = _from_pretrained(
+        "AutoModel", name, dtype=torch.float32, output_loading_info=True
     )
     if missing := sorted(filter(_is_used, report["missing_keys"])):
         raise ValueError(f"it lacks {missing[0]}")
@@ -78,7 +110,7 @@ def _loaded(name: str, workspace: Workspace, load: Callable[[], Any]) -> Any:
         reason = str(error).strip().splitlines()[0].rstrip(".")
         cause = f"The encoder {name} cannot be loaded ({reason})"
         mend = (
-            "Give a model's name on the Hugging Face hub, or a folder that holds one, "
-            "with --encoder."
+            "Give a model on the Hugging Face hub as NAME or NAME@REVISION, "
+            "or a folder that holds one, with --encoder."
         )
         raise Refusal(Problem("no_encoder", cause, mend)) from error
