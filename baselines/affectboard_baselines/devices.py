@@ -1,24 +1,68 @@
 """Where the arithmetic runs."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
 from affectboard_scoring import Problem, Refusal
 
+logger = logging.getLogger(__name__)
+
 
 def pick_device(name: str) -> torch.device:
-    """The device of this name. "auto" is CUDA where there is one."""
+    """The device of this name. "auto" is the first GPU that can compute, or else the processor."""
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    present = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
-    present += [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+        device, passed_over = _first_working()
+        for line in passed_over:
+            _warn_once(line)
+        return device
+    gpus = _gpus()
+    present = ["cpu", *(["cuda"] if gpus else []), *gpus]
     if name not in present:
         cause = f"There is no device {name!r} here"
         mend = f"Use auto, {', '.join(present)}."
         raise Refusal(Problem("no_device", cause, mend))
+    if name != "cpu" and (fault := _fault_of(name)):
+        mend = "Use --device cpu, or install a build of torch that suits this GPU."
+        raise Refusal(Problem("no_device", fault, mend))
     return torch.device(name)
+
+
+def device_notes(name: str) -> list[str]:
+    """For a run's record: why "auto" passed over a GPU."""
+    return _first_working()[1] if name == "auto" else []
+
+
+def _gpus() -> list[str]:
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    return [f"cuda:{number}" for number in range(count)]
+
+
+def _first_working() -> tuple[torch.device, list[str]]:
+    passed_over: list[str] = []
+    for name in _gpus():
+        if (fault := _fault_of(name)) is None:
+            return torch.device(name), passed_over
+        passed_over.append(f"{fault}, so it is not used.")
+    return torch.device("cpu"), passed_over
+
+
+def _fault_of(gpu: str) -> str | None:
+    """torch lists any GPU that the driver has, also one that its build has no kernels for."""
+    try:
+        torch.ones(2, device=gpu).sum().item()
+    except RuntimeError as error:
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        return f"The GPU {gpu} cannot compute with torch {torch.__version__} ({reason})"
+    return None
+
+
+@cache
+def _warn_once(line: str) -> None:
+    logger.warning(line)
 
 
 def has_bfloat16(device: torch.device) -> bool:
