@@ -50,6 +50,9 @@ def main() -> None:
     words = sys.argv[1:]
     if not words or not _is_offline(words[0]):
         sys.exit(run(words))
+    from affectboard_scoring.contract.process import run_as_command
+
+    run_as_command()
     # An offline command is short, and would spend much of its time in starting and ending.
     gc.disable()  # imports make many objects and no garbage, and arrays hold no cycles
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads spin, and take a core

@@ -41,9 +41,7 @@ AsJson = Annotated[bool, Argument("--json", action="store_true", help="Print JSO
 def _track(folder: Path, slug: str, data: Path | None) -> "Track":
     from affectboard_scoring import load_challenge
     from affectboard_scoring.challenge.included import challenge_folder
-    from affectboard_scoring.tables.csv_sheet import parse_on_all_cores
 
-    parse_on_all_cores()
     return load_challenge(challenge_folder(folder), data).track(slug)
 
 

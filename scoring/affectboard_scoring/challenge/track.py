@@ -41,7 +41,7 @@ class Track:
 
     def score(self, file: Source, split: str = VALIDATION, by: str | None = None) -> Result:
         """Score a path, bytes, an open file or a DataFrame. `by` breaks it down by an attribute."""
-        predictions = self._check_while_preparing(file, self.manifest(split))
+        predictions = self._check_while_preparing(file, self.item_list.splits.named(split))
         scorer = self.scorer(split)
 
         def result_of(scorer: Scorer) -> Result:
@@ -57,12 +57,14 @@ class Track:
             result.breakdown = {value: result_of(part) for value, part in parts.items()}
         return result
 
-    def _check_while_preparing(self, file: Source, manifest: Manifest) -> Predictions:
-        """A split's first file is read while another core draws the resamples."""
-        if manifest.split in self._scorers:
-            return check_file(manifest, file)
+    def _check_while_preparing(self, file: Source, split: str) -> Predictions:
+        """For a split's first file, another core reads the groups and draws their resamples."""
+        if split in self._scorers:
+            return self.check(file, split)
         with ThreadPoolExecutor(1) as beside:
-            preparing = beside.submit(lambda: self.scorer(manifest.split).warm_up())
+            beside.submit(self.item_list.read_details_ahead, split)
+            manifest = self.manifest(split)
+            preparing = beside.submit(lambda: self.scorer(split).warm_up())
             try:
                 return check_file(manifest, file)
             finally:
@@ -173,7 +175,7 @@ class Track:
         return self.scorer(split).key
 
     def _make_manifest(self, split: str) -> Manifest:
-        labels, ids = self.labels_of(split), self.item_list.of(split).ids
+        labels, ids = self.labels_of(split), self.item_list.listed(split).ids
         if not len(ids):
             cause = f"The {split} split of the track {self.slug} has no items"
             fix = "If you downloaded this folder, that split may not be released yet."

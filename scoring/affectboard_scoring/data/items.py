@@ -1,7 +1,8 @@
 """A track's items, split by split. Scoring one split neither sorts nor checks the others."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -57,6 +58,7 @@ class ItemList(ABC):
     def __init__(self, tables: OwnTables, details: str | None) -> None:
         self.tables, self.data, self.splits = tables, tables.data, tables.splits
         self._details = details
+        self._listed: dict[str, Items] = {}
         self._items: dict[str, Items] = {}
 
     @property
@@ -72,14 +74,27 @@ class ItemList(ABC):
     def _read(self, split: str) -> Items:
         """A split's items, without the details."""
 
+    def listed(self, split: str) -> Items:
+        """A split's items without their details, which labels and checks do not need."""
+        if split not in self._listed:
+            self._listed[split] = self._read(split)
+        return self._listed[split]
+
     def of(self, split: str) -> Items:
         """A split's items; none for a split that the corpus lacks."""
         if split not in self._items:
-            items = self._read(split)
+            items = self.listed(split)
             if self._details and len(items.ids):
-                items.columns |= self._details_of(items, split, self._details)
+                details = self._details_of(items, split, self._details)
+                items = replace(items, columns=items.columns | details)
             self._items[split] = items
         return self._items[split]
+
+    def read_details_ahead(self, split: str) -> None:
+        """Parse their table, so that `of` finds it ready. `of` also reports its faults."""
+        with suppress(Refusal):
+            if self._details and (table := self.tables.open(self._details, split)):
+                table.read()
 
     @cached_property
     def all(self) -> AllItems:
@@ -105,7 +120,7 @@ class ItemList(ABC):
 
     def rows_in(self, table: OwnTable, split: str) -> Ints:
         """Each item's row in another of the organizer's tables, or UNKNOWN."""
-        return self._rows_in(table, self.of(split), split)
+        return self._rows_in(table, self.listed(split), split)
 
     def _rows_in(self, table: OwnTable, items: Items, split: str, any_split: bool = False) -> Ints:
         if not table.key and self.data.by_position:

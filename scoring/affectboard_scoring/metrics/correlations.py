@@ -4,7 +4,15 @@ import numpy as np
 
 from ..contract.arrays import Floats
 from .metric import ORDERED_CLASSES, Metric
-from .moments import Centred, Moments, centred, centred_label, centred_labels, weighted_moments
+from .moments import (
+    Centred,
+    Moments,
+    centred,
+    centred_label,
+    centred_labels,
+    squared_label,
+    weighted_moments,
+)
 from .pairs import Pairs
 from .sums import Sums, one
 
@@ -71,7 +79,7 @@ _MOMENT_TERMS = (
     _x,
     centred_label,
     lambda pairs: _x(pairs) ** 2,
-    lambda pairs: centred_label(pairs) ** 2,
+    squared_label,
     lambda pairs: _x(pairs) * centred_label(pairs),
 )
 _UNITS_AND_OFFSET = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..contract.arrays import Floats
 from .metric import Metric
-from .moments import centred, centred_label, centred_labels, unit_of, variance
+from .moments import centred, centred_label, centred_labels, squared_label, unit_of, variance
 from .pairs import Pairs
 from .sums import Sums, one
 
@@ -65,8 +65,8 @@ def _unit(pairs: Pairs) -> float:
 
 
 def _squared_error(pairs: Pairs) -> Floats:
-    errors = pairs.once(_absolute_error) / pairs.once(_unit)
-    return np.square(errors, out=errors)
+    errors, unit = pairs.once(_absolute_error), pairs.once(_unit)
+    return np.square(errors if unit == 1 else errors / unit)
 
 
 _FAST_RMSE = Sums(lambda n, total, unit: np.sqrt(total / n) * unit, (one, _squared_error), [_unit])
@@ -75,7 +75,7 @@ _FAST_MAE = Sums(lambda n, total: total / n, (one, _absolute_error))
 _FAST_MSE = Sums(lambda n, total, unit: total / n * unit**2, (one, _squared_error), [_unit])
 _FAST_R2 = Sums(
     lambda n, total, y, yy, unit: _explained(np.sqrt(total / n) * unit, variance(n, y, yy)),
-    (one, _squared_error, centred_label, lambda pairs: centred_label(pairs) ** 2),
+    (one, _squared_error, centred_label, squared_label),
     [lambda pairs: pairs.once(_unit) / pairs.truth.once(centred_labels).unit],
 )
 _error = partial(Metric, higher_is_better=False)

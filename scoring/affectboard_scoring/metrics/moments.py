@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..contract.arrays import Floats
-from .pairs import Pairs, Truth
+from .pairs import Truth
+from .sums import OfLabels
 
 _SMALLEST_VARIANCE = 1e-290  # below this, the squares that it is made of have lost their digits
 _SAMPLE = 100  # values, at most, whose median is the centre
@@ -80,6 +81,6 @@ def centred_labels(truth: Truth) -> Centred:
     return centred(truth.labels)
 
 
-def centred_label(pairs: Pairs) -> Floats:
-    """A term: each label less their centre."""
-    return pairs.truth.once(centred_labels).values
+# Terms: each label less their centre, and the square of that.
+centred_label = OfLabels(lambda truth: truth.once(centred_labels).values)
+squared_label = OfLabels(lambda truth: truth.once(centred_labels).values ** 2)

@@ -55,7 +55,7 @@ class Over(Method):
     def _means(self, summary: _Summary, batch: Ints) -> Floats:
         if summary.totals is not None:
             present = np.flatnonzero(summary.totals[:, 1])
-            total, count = Excerpt(batch, present).add_up(summary.totals[present]).T
+            total, count = Excerpt(batch, present).add_up(summary.totals[present])[0].T
             return total / count
         total, count = np.zeros((2, len(batch)))
         for groups, inner in summary.subsets:

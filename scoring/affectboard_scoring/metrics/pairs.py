@@ -57,10 +57,13 @@ class Truth(_Remembering):
 
     @cached_property
     def _starts(self) -> Ints:
-        return np.flatnonzero(np.diff(self.groups, prepend=-1))
+        ends = self.groups.searchsorted(np.arange(self.group_count + 1))
+        return ends[:-1][ends[1:] > ends[:-1]]
 
     def sum_by_group(self, values: Floats) -> Floats:
         """From one value for each row to one sum for each group."""
+        if len(self._starts) == self.group_count:
+            return np.add.reduceat(values, self._starts, dtype=np.float64)
         sums = np.zeros((self.group_count, *values.shape[1:]))
         if len(values):
             sums[self.groups[self._starts]] = np.add.reduceat(values, self._starts)

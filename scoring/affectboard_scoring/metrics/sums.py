@@ -5,6 +5,8 @@ Sums add up over groups, so all resamples take one product of the draws with the
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,9 +18,26 @@ from .pairs import Pairs, Truth
 _MOST_DENSE_CELLS = 4_000_000
 
 
-def one(pairs: Pairs) -> Floats:
-    """The term whose sum is the number of rows."""
-    return np.ones(len(pairs.labels))
+Term = Callable[[Pairs], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class OfLabels:
+    """A term that needs no prediction. Its sums are kept for the next file."""
+
+    derive: Callable[[Truth], Floats]
+
+    def __call__(self, pairs: Pairs) -> Floats:
+        return self.derive(pairs.truth)
+
+
+one = OfLabels(lambda truth: np.ones(len(truth.labels)))  # its sum is the number of rows
+
+
+class _Summary(NamedTuple):
+    truth: Truth
+    by_group: dict[Term, Floats]
+    constants: list[float]
 
 
 @dataclass(frozen=True)
@@ -31,26 +50,70 @@ class Sums(Method):
     """
 
     formula: Callable[..., Floats]
-    terms: Sequence[Callable[[Pairs], Floats]]
+    terms: Sequence[Term]
     constants: Sequence[Callable[[Pairs], float]] = ()
 
     def score(self, pairs: Pairs) -> float:
-        totals = [pairs.once(_total, term) for term in self.terms]
+        totals = [_kept(_total, term, pairs) for term in self.terms]
         return float(self.formula(*totals, *map(pairs.once, self.constants)))
 
-    def summarise(self, pairs: Pairs) -> tuple[Floats, list[float]]:
-        by_group = [pairs.truth.sum_by_group(pairs.once(term)) for term in self.terms]
-        return np.stack(by_group, axis=1), [pairs.once(constant) for constant in self.constants]
+    def summarise(self, pairs: Pairs) -> _Summary:
+        by_group = {term: _kept(_by_group, term, pairs) for term in self.terms}
+        return _Summary(pairs.truth, by_group, list(map(pairs.once, self.constants)))
 
-    def resample(self, summaries: Sequence[tuple[Floats, list[float]]], draws: Resamples) -> Floats:
-        by_group = np.stack([sums for sums, _ in summaries], axis=2)  # groups, terms, targets
-        sums = draws.add_up(by_group.reshape(draws.groups, -1)).reshape(-1, *by_group.shape[1:])
-        constants = np.array([constants for _, constants in summaries])
-        return self.formula(*sums.swapaxes(0, 1), *constants.T)
+    def resample(self, summaries: Sequence[_Summary], draws: Resamples) -> Floats:
+        known = summaries[0].truth.once(_resampled, len(summaries)).setdefault(draws, {})
+        of_pairs = [term for term in self.terms if not isinstance(term, OfLabels)]
+        of_labels = [term for term in self.terms if term not in of_pairs and term not in known]
+        # In a product of their own, or a scorer's first file could be rounded unlike the later.
+        sums = _add_up(summaries, draws, of_pairs, of_labels)
+        known |= {term: sums[term] for term in of_labels}
+        sums |= known
+        constants = np.array([one.constants for one in summaries])
+        return self.formula(*(sums[term] for term in self.terms), *constants.T)
 
 
-def _total(pairs: Pairs, term: Callable[[Pairs], Floats]) -> Floats:
-    return pairs.once(term).sum(axis=0)
+def _add_up(
+    summaries: Sequence[_Summary], draws: Resamples, *lists: list[Term]
+) -> dict[Term, Floats]:
+    """Each term's sums as resamples by targets, with one product for each list of terms."""
+    wanted = [terms for terms in lists if terms]
+    tables = [  # groups, terms, targets
+        np.moveaxis(np.array([[one.by_group[term] for one in summaries] for term in terms]), 2, 0)
+        for terms in wanted
+    ]
+    added = draws.add_up(*(table.reshape(draws.groups, -1) for table in tables))
+    found: dict[Term, Floats] = {}
+    for terms, table, sums in zip(wanted, tables, added, strict=True):
+        found |= zip(terms, sums.reshape(-1, *table.shape[1:]).swapaxes(0, 1), strict=True)
+    return found
+
+
+def _kept(add: Callable[[Truth, Floats], Floats], term: Term, pairs: Pairs) -> Floats:
+    if isinstance(term, OfLabels):
+        return pairs.truth.once(_of_labels, add, term)
+    return pairs.once(_of_pairs, add, term)
+
+
+def _of_labels(truth: Truth, add: Callable[[Truth, Floats], Floats], term: OfLabels) -> Floats:
+    return add(truth, term.derive(truth))
+
+
+def _of_pairs(pairs: Pairs, add: Callable[[Truth, Floats], Floats], term: Term) -> Floats:
+    return add(pairs.truth, pairs.once(term))
+
+
+def _total(truth: Truth, values: Floats) -> Floats:
+    return values.sum(axis=0)
+
+
+def _by_group(truth: Truth, values: Floats) -> Floats:
+    return truth.sum_by_group(values)
+
+
+def _resampled(first: Truth, targets: int) -> WeakKeyDictionary[Resamples, dict[Term, Floats]]:
+    """Where the first target keeps all targets' resampled sums of labels."""
+    return WeakKeyDictionary()
 
 
 class ClassCount:

@@ -8,11 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from ..contract.arrays import Floats, Ints
+from ..contract.process import for_each
 
 RESAMPLES = 1_000
 _BLOCK_CELLS = 1 << 16
 _FEWEST_BLOCK_ROWS = 50
 _MOST_KEPT_CELLS = 32 << 20
+_SPARE = 1_000  # numbers, so that one round nearly always draws enough
 
 
 class Resamples(ABC):
@@ -27,12 +29,23 @@ class Resamples(ABC):
     def blocks(self) -> Iterator[Ints]:
         """Fewer at a time, so that they stay small as floats."""
         for batch in self.batches():
-            for first in range(0, len(batch), self._block_rows):
-                yield batch[first : first + self._block_rows]
+            yield from self._blocks_of(batch)
 
-    def add_up(self, by_group: Floats) -> Floats:
-        """From groups by columns to resamples by columns: each resample's sums."""
-        return np.concatenate([block.astype(by_group.dtype) @ by_group for block in self.blocks()])
+    def add_up(self, *tables: Floats) -> list[Floats]:
+        """For each table of groups by columns, each resample's sums, as resamples by columns."""
+
+        def add(block: Ints) -> list[Floats]:
+            weights = block.astype(tables[0].dtype)
+            return [weights @ table for table in tables]
+
+        sums = []
+        for batch in self.batches():
+            sums += for_each(add, self._blocks_of(batch), tables[0].size)
+        return [np.concatenate(blocks) for blocks in zip(*sums, strict=True)]
+
+    def _blocks_of(self, batch: Ints) -> list[Ints]:
+        rows = self._block_rows
+        return [batch[first : first + rows] for first in range(0, len(batch), rows)]
 
     @property
     def _block_rows(self) -> int:
@@ -69,13 +82,33 @@ class Draws(Resamples):
         return list(self._draw())
 
     def _draw(self) -> Iterator[Ints]:
-        # NumPy promises RandomState's stream for good, and Generator's only per version.
-        random = np.random.RandomState(self._seed)
+        numbers = _Numbers(self._seed, self.groups)
         rows = max(_MOST_KEPT_CELLS // self.groups, _FEWEST_BLOCK_ROWS)
         for first in range(0, RESAMPLES, rows):
             batch = np.empty((min(rows, RESAMPLES - first), self.groups), dtype=np.uint8)
             for some in np.array_split(batch, min(len(batch), 1 + batch.size // _BLOCK_CELLS)):
-                drawn = random.randint(self.groups, size=some.shape, dtype=np.int64)
-                drawn += np.arange(len(some))[:, None] * self.groups
+                offsets = np.arange(len(some))[:, None] * self.groups
+                drawn = numbers.take(some.size).reshape(some.shape) + offsets
                 some[:] = np.bincount(drawn.ravel(), minlength=some.size).reshape(some.shape)
             yield batch
+
+
+class _Numbers:
+    """What `RandomState(seed).randint(end)` gives, in half its time.
+
+    It draws below the next power of two and drops what is too large, but one number at a time.
+    """
+
+    def __init__(self, seed: int, end: int) -> None:
+        # NumPy promises RandomState's stream for good, and Generator's only per version.
+        self._random = np.random.RandomState(seed)
+        self._end, self._power = end, 1 << (end - 1).bit_length()
+        self._left = np.empty(0, dtype=np.uint32)
+
+    def take(self, count: int) -> Ints:
+        while (lacking := count - len(self._left)) > 0:
+            size = lacking * self._power // self._end + _SPARE
+            drawn = self._random.randint(self._power, size=size, dtype=np.uint32)
+            self._left = np.concatenate([self._left, drawn.compress(drawn < self._end)])
+        taken, self._left = self._left[:count], self._left[count:]
+        return taken

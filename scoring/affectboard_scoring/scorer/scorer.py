@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 
 from ..contract.arrays import Floats, Ints
 from ..contract.formula import Formula
+from ..contract.process import for_each
 from ..contract.report import AnyFigure, Basis, Detail, Measurement, Report, Table, Value
 from ..contract.spec import MetricSpec, TrackSpec
 from ..data.answer_key import AnswerKey
@@ -118,22 +119,28 @@ class Scorer:
         self, view: View, measures: list[Measure], predictions: Floats, resampled: Collection[str]
     ) -> dict[str, _Outcome]:
         """Metrics that see the values in the same way share what is derived from them."""
-        scores: dict[str, list[float]] = {measure.name: [] for measure in measures}
-        summaries: dict[str, list[Any]] = {name: [] for name in scores if name in resampled}
-        columns = view.columns(self.kind, predictions, labels=False)
-        # One target at a time keeps what is derived from it within the processor's cache.
-        for (rows, truth), column in zip(self._truths_for(view), columns, strict=True):
+
+        def measure(target: tuple[tuple[Ints, Truth], Floats]) -> list[tuple[float, Any]]:
+            """One target at a time keeps what is derived from it within the processor's cache."""
+            (rows, truth), column = target
+            if not len(rows):
+                return [(math.nan, None)] * len(measures)
             pairs = Pairs(truth, column.take(rows, axis=0))
-            for name, method, _ in measures:
-                scores[name].append(method.score(pairs) if len(rows) else math.nan)
-                if name in summaries and len(rows):
-                    summaries[name].append(method.summarise(pairs))
+            return [
+                (method.score(pairs), method.summarise(pairs) if name in resampled else None)
+                for name, method, _ in measures
+            ]
+
+        columns = view.columns(self.kind, predictions, labels=False)
+        targets = zip(self._truths_for(view), columns, strict=True)
+        measured = for_each(measure, targets, len(self._rows))
         outcomes = {}
-        for name, method, _ in measures:
-            value, resamples = float(np.mean(scores[name])), None
-            if name in summaries and math.isfinite(value):
-                resamples = method.resample(summaries[name], self.draws).mean(axis=1)
-            outcomes[name] = _Outcome(value, scores[name], resamples)
+        for place, (name, method, _) in enumerate(measures):
+            scores, summaries = zip(*(target[place] for target in measured), strict=True)
+            value, resamples = float(np.mean(scores)), None
+            if name in resampled and math.isfinite(value):
+                resamples = method.resample(summaries, self.draws).mean(axis=1)
+            outcomes[name] = _Outcome(value, list(scores), resamples)
         return outcomes
 
     def _truths_for(self, view: View) -> list[tuple[Ints, Truth]]:
@@ -149,17 +156,18 @@ class Scorer:
         if self.kind.scores_items_apart:
             wanted.add(EACH_ITEM)
         codes = {name: np.repeat(self._item_codes(name), lengths) for name in wanted}
-        classes, truths = view.class_count(self.kind), []
-        for column in view.columns(self.kind, self.key.values, labels=True):
-            truth = Truth(
-                column.take(self._rows, axis=0), groups, self.draws.groups, classes, codes
-            )
-            missing = np.isnan(truth.labels).reshape(len(groups), -1).all(axis=1)
+        classes = view.class_count(self.kind)
+
+        def prepare(column: Floats) -> tuple[Ints, Truth]:
+            labels = column.take(self._rows, axis=0)
+            truth = Truth(labels, groups, self.draws.groups, classes, codes)
+            missing = np.isnan(labels).reshape(len(groups), -1).all(axis=1)
             if missing.any():
-                truths.append((self._rows[~missing], truth.only(np.flatnonzero(~missing))))
-            else:
-                truths.append((self._rows, truth))
-        return truths
+                return self._rows[~missing], truth.only(np.flatnonzero(~missing))
+            return self._rows, truth
+
+        columns = view.columns(self.kind, self.key.values, labels=True)
+        return for_each(prepare, columns, len(self._rows))
 
     def _item_codes(self, column: str) -> Ints:
         if column == EACH_ITEM:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pyarrow import _compute  # what pyarrow.compute wraps; a test holds the two equal
 
 from ..contract.arrays import Column
+from ..contract.process import for_each
 
 _NUMPY_TYPES = {
     pa.from_numpy_dtype(name): np.dtype(name)
@@ -106,11 +107,11 @@ def to_numpy(column: Column, null: float | None = None) -> NDArray[Any]:
 def at_rows(columns: Sequence[Column], rows: NDArray[np.integer]) -> list[Column]:
     """Those rows of each column. `take` would first copy all chunks into one."""
     if not columns or not (rows[1:] > rows[:-1]).all():
-        return [compute.take(column, rows) for column in columns]
+        return for_each(lambda column: compute.take(column, rows), columns, len(rows))
     chosen = np.zeros(len(columns[0]), dtype=bool)
     chosen[rows] = True
     mask = from_numpy(chosen)
-    return [compute.filter(column, mask) for column in columns]
+    return for_each(lambda column: compute.filter(column, mask), columns, len(rows))
 
 
 def in_one_piece(column: Column) -> Column:

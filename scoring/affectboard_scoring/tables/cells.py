@@ -66,7 +66,8 @@ UNCLEAR_COMMA = Fault(
 def trimmed(column: Column) -> Column:
     """Text without the spaces around it; null where nothing else is there."""
     text = compute.utf8_trim_whitespace(column)
-    return compute.if_else(compute.equal(text, ""), None, text)
+    blank = compute.equal(text, "")
+    return compute.if_else(blank, None, text) if compute.any(blank).as_py() else text
 
 
 def holds_numbers(column: Column) -> bool:

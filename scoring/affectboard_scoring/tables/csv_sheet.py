@@ -11,6 +11,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
+from ..contract import process
 from ..contract.problems import EXAMPLES, Problem, Refusal, counted, quoted
 from .dialect import Dialect, RowTest, find_dialect, is_blank
 from .formats import refuse_other_text
@@ -26,14 +27,6 @@ _MOST_FILLER_LINES = 200_000
 # Above the longest line allowed, and small enough to stay in the processor's cache.
 _BLOCK_BYTES = 1 << 17
 _SHARED_BLOCK_BYTES = 1 << 19  # larger, since handing a block to a thread takes time
-
-_on_all_cores = False
-
-
-def parse_on_all_cores() -> None:
-    """For a process that has the machine to itself. In a server, threads only cost memory."""
-    global _on_all_cores
-    _on_all_cores = True
 
 
 @dataclass
@@ -152,11 +145,11 @@ class CsvSheet(Sheet):
             decimal_point=self.dialect.decimal,
         )
         # Arrow's own pool keeps memory for each thread, but its huge pages fill sooner.
-        pool = pa.default_memory_pool() if _on_all_cores else POOL
+        pool = pa.default_memory_pool() if process.is_command else POOL
         tables = []
         for part in self._parts:
             quoted_cells = has_quotes(part.data)
-            shared = _on_all_cores and len(part.data) > 2 * _SHARED_BLOCK_BYTES
+            shared = process.is_command and len(part.data) > 2 * _SHARED_BLOCK_BYTES
             block = _SHARED_BLOCK_BYTES if shared else _BLOCK_BYTES
             reading = arrow_csv.ReadOptions(
                 use_threads=shared, block_size=block, column_names=names

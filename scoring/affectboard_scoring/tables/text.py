@@ -9,18 +9,23 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from ..contract import process
 from ..contract.problems import Problem, Refusal
 
 Content: TypeAlias = bytes | mmap.mmap  # a file's bytes; slicing either gives `bytes`
 
 # A table has too few letters to tell old code pages apart, so only Windows' Western one competes.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_HUGE_PAGES_FROM = 8_000_000  # bytes
+_MAPPED_FROM = 1_000_000  # bytes
+_HUGE_PAGES_FROM = 8_000_000
 
 
 def read_content(path: Path) -> Content:
     """A file's bytes. Linux fills huge pages with a large file five times as fast as small ones."""
     size = path.stat().st_size
+    if process.is_command and size >= _MAPPED_FROM:
+        with path.open("rb") as file, suppress(OSError):  # some file systems cannot
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     if size < _HUGE_PAGES_FROM or not hasattr(mmap, "MADV_HUGEPAGE"):
         return path.read_bytes()
     content = mmap.mmap(-1, size, mmap.MAP_PRIVATE)

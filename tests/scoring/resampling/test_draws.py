@@ -1,4 +1,7 @@
+import zlib
+
 import numpy as np
+import pytest
 
 from affectboard_scoring.resampling.draws import Draws
 
@@ -14,3 +17,10 @@ def test_draws_that_are_too_large_to_keep_are_the_same(monkeypatch):
     assert len(list(draws.batches())) == 15
     assert np.array_equal(np.concatenate(list(draws.blocks())), kept)
     assert (kept.sum(axis=1) == 300).all()
+
+
+@pytest.mark.parametrize("groups", [1, 2, 3, 64, 65, 563, 4097])
+def test_the_draws_are_those_of_numpy_s_randint(groups):
+    drawn = np.random.RandomState(zlib.crc32(b"test")).randint(groups, size=(1000, groups))
+    expected = [np.bincount(row, minlength=groups) for row in drawn]
+    assert np.array_equal(np.concatenate(list(Draws("test", groups).batches())), expected)

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from affectboard_scoring.contract import process
 from affectboard_scoring.tables import csv_sheet, text
 from affectboard_scoring.tables.cells import Cells
 from affectboard_scoring.tables.sources import Limits, open_sheet
@@ -22,7 +23,8 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_huge_pages_and_threads_change_nothing(form, tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_command", [False, True])
+def test_huge_pages_maps_and_threads_change_nothing(form, is_command, tmp_path, monkeypatch):
     def read(source):
         table = open_sheet(source, ["id", "x"], 2, Limits(10**6, lines=10**5)).read([0], [1])
         cells = Cells(table)
@@ -33,6 +35,7 @@ def test_huge_pages_and_threads_change_nothing(form, tmp_path, monkeypatch):
     assert len(expected[0]) >= 2999
     monkeypatch.setattr(text, "_HUGE_PAGES_FROM", 1)
     monkeypatch.setattr(csv_sheet, "_SHARED_BLOCK_BYTES", 1000)
-    monkeypatch.setattr(csv_sheet, "_on_all_cores", True)
+    monkeypatch.setattr(process, "is_command", is_command)
+    monkeypatch.setattr(text, "_MAPPED_FROM", 1)
     (tmp_path / "large").write_bytes(FORMS[form])
     assert read(tmp_path / "large") == expected
