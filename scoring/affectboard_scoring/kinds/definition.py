@@ -81,7 +81,7 @@ class KindDefinition(Section, kw_only=True):
         others = {name for one in KINDS.built_in.values() for name in one.Options.__struct_fields__}
         unknown = [name for name in self.options if name not in own]
         if foreign := [name for name in unknown if name in others]:
-            raise ValueError(f"a {self.kind} track takes no {listed(foreign)}")
+            raise ValueError(f"a track of the kind {self.kind} takes no {listed(foreign)}")
         if unknown:
             raise Refusal(*(unknown_key(name, own) for name in unknown))
         return self.options
