@@ -1,42 +1,29 @@
 """Template tags and filters that every page may use."""
 
 from datetime import datetime
-from functools import lru_cache
 
-import nh3
 from django import template
 from django.template.context import Context
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
 
 from affectboard_scoring.contract.rounding import interval_text, score_text
 
+from ..runtime.markdown import render
 from ..runtime.text import ANYWHERE_ON_EARTH, utc_text
 
 register = template.Library()
 register.simple_tag(static)
 register.filter("score", score_text)
 register.filter("interval", interval_text)
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
-)
 
 
 @register.filter
-@lru_cache(maxsize=64)
 def markdown(text: str) -> SafeString:
-    """Headings move down a level, below the page's own.
-
-    Images become links: pages load nothing from elsewhere.
-    """
-    tokens = _MARKDOWN.parse(text)
-    for token in tokens:
-        if token.tag == "h1":
-            token.tag = "h2"
-    return mark_safe(nh3.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})))
+    """For anyone's text. Pictures become links."""
+    return mark_safe(render(text).html)
 
 
 @register.filter
