@@ -2,9 +2,12 @@
 
 import json
 import uuid
+from dataclasses import dataclass
+from typing import Any
 
 from allauth.account.models import EmailAddress
 from allauth.socialaccount.models import SocialAccount
+from django.apps import apps
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
 from django.db.models import Q
@@ -12,12 +15,12 @@ from django.db.models import Q
 from .accounts.addresses import forget_credentials
 from .accounts.models import User
 from .challenges.changes import locked, log
-from .challenges.models import Challenge, LogEntry
+from .challenges.models import Challenge
 from .participation.identity import forget_mailboxes
 from .participation.licences import signed_copy
-from .participation.models import Invitation
+from .participation.models import Invitation, OrganizerInvitation
 from .participation.organizers import remove_organizer
-from .participation.teams import remove_member, team_of
+from .participation.teams import depart, team_of
 from .runtime.errors import Conflict, Denied
 from .runtime.models import OutgoingMail
 from .runtime.rates import Rate
@@ -27,47 +30,94 @@ from .submissions.staging import discard
 DELETIONS = Rate("tries at deleting an account", 5, "hour")
 
 
-def export_account(user: User) -> str:
-    """All that the site holds about a person, as JSON."""
+@dataclass(frozen=True)
+class Section:
+    """A list in the export: some columns of the rows that are linked to the person."""
+
+    model: str
+    links: str  # names, apart by spaces. `email` links by the address, any other by the account
+    columns: str
+
+    def rows(self, user: User) -> list[dict[str, Any]]:
+        theirs = Q(pk__in=[])
+        for link in self.links.split():
+            if link != "email":
+                theirs |= Q(**{link: user})
+            elif not user.vouched_for:  # or an organizer could read what was sent to any address
+                theirs |= Q(email=user.email)
+        found = apps.get_model(self.model)._default_manager.filter(theirs)
+        return list(found.order_by("pk").values(*self.columns.split()))
+
+
+# Each model that has a link to a person stands in one of the next three. A test sees to that.
+SECTIONS = {
+    "addresses": Section("account.EmailAddress", "user", "email verified primary"),
+    "two_factor": Section("mfa.Authenticator", "user", "type created_at last_used_at"),
+    "tokens": Section("accounts.ApiToken", "user", "name scope created_at used_at"),
+    "teams": Section(
+        "participation.Membership", "user", "challenge__slug team__name joined_at left_at"
+    ),
+    "captain_of": Section("participation.Team", "captain", "challenge__slug name"),
+    "invitations": Section(
+        "participation.Invitation", "email", "team__challenge__slug team__name created_at"
+    ),
+    "invitations_to_organize": Section(
+        "participation.OrganizerInvitation", "email invited_by", "challenge__slug email created_at"
+    ),
+    "downloads": Section("participation.Download", "user", "challenge__slug name at"),
+    "checked_files": Section(
+        "submissions.CheckedFile",
+        "user",
+        "phase__challenge__slug phase__slug track__slug file_name description created_at",
+    ),
+    "folder_uploads": Section("organizing.FolderUpload", "user", "challenge__slug created_at"),
+    "actions": Section("challenges.LogEntry", "actor subject", "challenge__slug action at"),
+}
+WRITTEN_OUT = {  # by `export_account` itself
+    "accounts.User",
+    "socialaccount.SocialAccount",
+    "challenges.Challenge",
+    "participation.Signature",
+    "submissions.Submission",
+}
+NEEDLESS = {
+    "participation.Mailbox": "It holds only digests of the person's addresses.",
+    "core.OutgoingMail": "It is on its way to the person, and may hold a link that signs them in.",
+}
+_ACCOUNT = ("email", "name", "joined_at", "last_login", "mail_scores", "came_for", "vouched_for")
+
+
+def _submissions(user: User) -> list[dict[str, Any]]:
     submissions = list(user.submissions.select_related("track", "phase__challenge").order_by("pk"))
     teams = set(user.memberships.filter(left_at=None).values_list("team", flat=True))
     scores = scores_for(
         [submission for submission in submissions if submission.team_id in teams], organizer=False
     )
+    return [
+        {
+            "challenge": submission.phase.challenge.slug,
+            "phase": submission.phase.slug,
+            "track": submission.track.slug,
+        }
+        | {
+            name: getattr(submission, name)
+            for name in ("id", "file_name", "description", "status", "received_at")
+        }
+        | {"scores": [score.as_dict() for score in scores.get(submission.pk, [])]}
+        for submission in submissions
+    ]
+
+
+def export_account(user: User) -> str:
+    """All that the site holds about a person, as JSON, but for secrets."""
+    signatures = user.signatures.select_related("licence__challenge")
     data = {
-        "account": {
-            name: getattr(user, name)
-            for name in ("email", "name", "joined_at", "last_login", "mail_scores")
-        },
+        "account": {name: getattr(user, name) for name in _ACCOUNT},
         "orcid": list(SocialAccount.objects.filter(user=user).values_list("uid", flat=True)),
-        "tokens": list(user.tokens.values("name", "created_at", "used_at")),
         "organizes": list(user.organized.values_list("slug", flat=True)),
-        "signatures": [
-            signed_copy(signature)
-            for signature in user.signatures.select_related("licence__challenge")
-        ],
-        "teams": list(
-            user.memberships.values("challenge__slug", "team__name", "joined_at", "left_at")
-        ),
-        "downloads": list(user.downloads.values("challenge__slug", "name", "at")),
-        "submissions": [
-            {
-                "challenge": submission.phase.challenge.slug,
-                "phase": submission.phase.slug,
-                "track": submission.track.slug,
-            }
-            | {
-                name: getattr(submission, name)
-                for name in ("id", "file_name", "description", "status", "received_at")
-            }
-            | {"scores": [score.as_dict() for score in scores.get(submission.pk, [])]}
-            for submission in submissions
-        ],
-        "actions": list(
-            LogEntry.objects.filter(Q(actor=user) | Q(subject=user)).values(
-                "challenge__slug", "action", "at"
-            )
-        ),
+        "signatures": [signed_copy(signature) for signature in signatures],
+        "submissions": _submissions(user),
+        **{name: section.rows(user) for name, section in SECTIONS.items()},
     }
     return json.dumps(data, cls=DjangoJSONEncoder, indent=1, ensure_ascii=False)
 
@@ -91,11 +141,12 @@ def _erase(user: User) -> None:
     for challenge in signed.order_by("pk"):
         with locked(challenge):
             if team := team_of(user, challenge):
-                remove_member(team, user)
+                depart(team, user, "A member has deleted their account, and so left the team.")
             user.signatures.filter(licence__challenge=challenge).update(newest=False)
-            log(challenge, user, "deleted their account")
+            log(challenge, user, "deleted their account", f"and left {team}" if team else "")
     discard(user.checked_files.all())
     Invitation.objects.filter(email=user.email).delete()
+    OrganizerInvitation.objects.filter(email=user.email).delete()
     OutgoingMail.objects.filter(to=user.email).delete()
     EmailAddress.objects.filter(user=user).delete()
     forget_credentials(user)

@@ -26,6 +26,12 @@ def _own_team(slug: str) -> dict[str, Any] | None:
         return None
 
 
+def _say_attempts(heading: str, counts: list[dict[str, Any]] | None) -> None:
+    if counts:
+        places = (f"{one['attempts']} on {one['track']} in {one['phase']}" for one in counts)
+        say(f"{heading}: {'; '.join(places)}.")
+
+
 @team_app.command()
 def show(slug: Slug, as_json: AsJson = False) -> None:
     """Your team, its attempts and ledger, and invitations to you."""
@@ -35,6 +41,7 @@ def show(slug: Slug, as_json: AsJson = False) -> None:
         return
     for invitation in invitations:
         say(f"{invitation['team']} invites you.")
+        _say_attempts("  Attempts that you would bring", invitation.get("carried"))
     if team is None:
         say(
             "You are in no team. "
@@ -49,6 +56,7 @@ def show(slug: Slug, as_json: AsJson = False) -> None:
         say(f"  {invitation['email']}, invited")
     for offer in team["merge_offers"]:
         say(f"  {offer['host']} offers to take in {offer['guest']}")
+        _say_attempts("    Attempts spent together", offer.get("spent_together"))
     say()
     balances = []
     for one in team["attempts"]:
@@ -101,6 +109,7 @@ def join(slug: Slug, name: Name) -> None:
     """Accept a team's invitation."""
     for invitation in connect().get(f"/challenges/{slug}/invitations"):
         if invitation["team"].casefold() == name.casefold():
+            _say_attempts("Attempts that you bring", invitation.get("carried"))
             _send("POST", slug, f"invitations/{invitation['id']}/accept")
             say(f"You are now in {invitation['team']}.")
             return
@@ -113,6 +122,7 @@ def merge(slug: Slug, name: Name) -> None:
     team = _own_team(slug) or {"merge_offers": [], "name": ""}
     for offer in team["merge_offers"]:
         if offer["host"].casefold() == name.casefold() and offer["guest"] == team["name"]:
+            _say_attempts("Attempts spent together", offer.get("spent_together"))
             _send("POST", slug, f"merges/{offer['id']}/accept")
             say(f"Your team is now part of {offer['host']}.")
             return
@@ -134,5 +144,7 @@ def dismiss(slug: Slug, email: Email) -> None:
 @team_app.command()
 def leave(slug: Slug) -> None:
     """Leave your team. Its spent attempts also count against your next one."""
+    if team := _own_team(slug):
+        _say_attempts("Attempts that count against your next team", team.get("carried"))
     typer.confirm("Leave your team?", abort=True)
     say(_send("POST", slug, "team/leave")["detail"])

@@ -163,15 +163,26 @@ class Invite(Address):
     accepts_spent: bool = False
 
 
+class Attempts(Schema):
+    phase: str
+    track: str
+    attempts: int
+
+
 class Invitation(Address):
     id: int
     team: str
+
+
+class InvitationToYou(Invitation):
+    carried: list[Attempts]
 
 
 class MergeOffer(Schema):
     id: int
     host: str
     guest: str
+    spent_together: list[Attempts] | None = None  # shown to the guest alone
 
 
 class Balance(Schema):
@@ -204,6 +215,7 @@ class Team(TeamName):
     invitations: list[Invitation]
     merge_offers: list[MergeOffer]
     attempts: list[Balance]
+    carried: list[Attempts]  # by a member who leaves now
     ledger: list[LedgerLine]
 
 

@@ -5,6 +5,7 @@ from ninja import Router, Status
 
 from ..challenges.access import find_challenge
 from ..participation import invitations, teams
+from ..participation.carrying import by_track
 from ..participation.ledger import Ledger
 from ..participation.models import Invitation, Team
 from ..web.signed_in import SignedInRequest
@@ -24,13 +25,16 @@ def _team(team: Team) -> dict[str, Any]:
     ledger = Ledger(team)
     tracks = list(team.challenge.tracks.all())
     offers = (team.offers_made.all() | team.offers_received.all()).select_related("host", "guest")
+    together = dict(invitations.offers_with_cost(team))
     return vars(team) | {
         "captain": team.captain.email if team.captain else "",
         "disqualified": team.disqualified_at is not None,
         "members": team.members(),
         "invitations": [_invitation(invitation) for invitation in team.invitations.all()],
         "merge_offers": [
-            {"id": offer.pk, "host": offer.host.name, "guest": offer.guest.name} for offer in offers
+            {"id": offer.pk, "host": offer.host.name, "guest": offer.guest.name}
+            | {"spent_together": together.get(offer)}
+            for offer in offers
         ],
         "attempts": [
             {"phase": phase.slug, "track": track.slug, "deadline": ledger.deadline(phase)}
@@ -42,6 +46,7 @@ def _team(team: Team) -> dict[str, Any]:
             for track in tracks
             if phase.has(track.slug)
         ],
+        "carried": by_track(ledger.attempts),
         "ledger": ledger.lines(),
     }
 
@@ -92,14 +97,12 @@ def dismiss(request: SignedInRequest, slug: str, data: schemas.Address) -> Any:
 
 
 @router.get(
-    "/challenges/{slug:slug}/invitations", response={200: list[schemas.Invitation], **ERRORS}
+    "/challenges/{slug:slug}/invitations", response={200: list[schemas.InvitationToYou], **ERRORS}
 )
 def list_invitations(request: SignedInRequest, slug: str) -> Any:
-    """Invitations addressed to you."""
-    return [
-        _invitation(one)
-        for one in invitations.invitations_to(request.user, find_challenge(request.user, slug))
-    ]
+    """Invitations addressed to you, with the attempts that you would carry into each team."""
+    found = invitations.invitations_with_cost(request.user, find_challenge(request.user, slug))
+    return [_invitation(one) | {"carried": carried} for one, carried in found]
 
 
 @router.post("/challenges/{slug:slug}/invitations", response={201: schemas.Invitation, **ERRORS})

@@ -1,7 +1,8 @@
 """Change a challenge safely: under its lock, in its log, and leaving no cached page behind."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 
 from django.db import connection, transaction
 from django.db.models import F
@@ -9,10 +10,12 @@ from django.dispatch import Signal
 
 from ..accounts.models import User
 from ..runtime.mail import absolute_url, queue_mail
+from ..runtime.text import utc_text
 from .models import Challenge, LogEntry
 
 # Sent with `challenge`, and with `phase_id` and `track_id` if only one board is touched.
 boards_changed = Signal()
+_LONGEST_IN_LOG = 320
 
 
 @contextmanager
@@ -49,8 +52,45 @@ def log(
     )
 
 
+def what_changed(before: Mapping[str, object], after: Mapping[str, object]) -> str:
+    """For the log: each value of `after` that differs, with what it was."""
+    return "; ".join(
+        f"{name.replace('_', ' ')} from {_in_words(before[name])} to {_in_words(value)}"
+        for name, value in after.items()
+        if value != before[name]
+    )
+
+
+def _in_words(value: object) -> str:
+    if value in (None, "", []):
+        return "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, datetime):
+        return utc_text(value)
+    if isinstance(value, list):
+        return ", ".join(map(_in_words, value))
+    if isinstance(value, str):
+        short = len(value) <= _LONGEST_IN_LOG
+        return f"“{value}”" if short else f"a text of {len(value):,} characters"
+    return str(value)
+
+
 def notify(
     challenge: Challenge, people: Iterable[User], subject: str, text: str, path: str = ""
 ) -> None:
-    body = f"{text}\n\n{absolute_url(path or challenge.get_absolute_url())}\n"
-    queue_mail((person.mailbox for person in people), f"[{challenge.title}] {subject}", body)
+    notify_addresses(challenge, (person.mailbox for person in people), subject, text, path)
+
+
+def notify_addresses(
+    challenge: Challenge, addresses: Iterable[str], subject: str, text: str, path: str = ""
+) -> None:
+    """The mail ends with a link, for those who can open it."""
+    subject = f"[{challenge.title}] {subject}"
+    recipients = set(addresses)
+    if challenge.draft:
+        outsiders = recipients - set(challenge.organizers.values_list("email", flat=True))
+        queue_mail(outsiders, subject, f"{text}\n\nThe challenge is not open yet.\n")
+        recipients -= outsiders
+    link = absolute_url(path or challenge.get_absolute_url())
+    queue_mail(recipients, subject, f"{text}\n\n{link}\n")

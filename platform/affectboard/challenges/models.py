@@ -12,6 +12,7 @@ from affectboard_scoring.contract.splits import TEST, VALIDATION
 
 from ..accounts.models import User
 from .specs import StoredTrack
+from .zones import zone_named
 
 
 def new_secret() -> str:
@@ -136,6 +137,8 @@ class Phase(models.Model):
         LAST = "last", "The last entry"
         CHOSEN = "chosen", "The entry that the team chooses"
 
+    DATES = ("opens", "closes", "freezes")
+
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="phases")
     slug = models.SlugField()
     title = models.CharField(max_length=200)
@@ -153,6 +156,7 @@ class Phase(models.Model):
     private_share = models.FloatField(null=True)
     detailed_scores = models.BooleanField(default=False)  # even where the labels are withheld
     freezes = models.DateTimeField(null=True)
+    zones = models.JSONField(default=dict)  # the zone in which each of the dates was given
     post_challenge = models.BooleanField(default=False)
     published_at = models.DateTimeField(null=True)
     # Set on publishing.
@@ -172,6 +176,13 @@ class Phase(models.Model):
     def labels_id(self) -> int:
         """The version that this phase's scores come from."""
         return self.final_labels_id or self.challenge.labels_id or 0
+
+    def dates_as_given(self) -> dict[str, datetime]:
+        return {
+            name: moment.astimezone(zone_named(self.zones.get(name, "UTC")))
+            for name in self.DATES
+            if (moment := getattr(self, name))
+        }
 
     def has(self, track_slug: str) -> bool:
         return not self.tracks or track_slug in self.tracks

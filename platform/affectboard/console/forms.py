@@ -1,14 +1,14 @@
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, cast
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import available_timezones
 
 from django import forms
 
 from affectboard_scoring.contract.splits import TEST
 
 from ..challenges.models import Challenge, Phase, Track
+from ..challenges.zones import zone_name, zone_named
 from ..runtime.sizes import CHALLENGE_ZIP_MB
-from ..runtime.text import ANYWHERE_ON_EARTH
 from ..web.edits import EditForm
 from ..web.forms import text_area
 
@@ -29,7 +29,10 @@ class InstantWidget(forms.MultiWidget):
         super().__init__([clock, forms.Select({"aria-label": "Time zone"}, _ZONES)])
 
     def decompress(self, value: datetime | None) -> list[Any]:
-        return [value and value.astimezone(UTC).replace(tzinfo=None), "UTC"]
+        if value is None:
+            return [None, "UTC"]
+        zone = zone_name(value)
+        return [value.astimezone(zone_named(zone)).replace(tzinfo=None), zone]
 
 
 class InstantField(forms.MultiValueField):
@@ -45,9 +48,7 @@ class InstantField(forms.MultiValueField):
                 raise forms.ValidationError("Give a date and time.")
             return None
         try:
-            moment = datetime.fromisoformat(parts[0]).replace(
-                tzinfo=ANYWHERE_ON_EARTH if parts[1] == "AoE" else ZoneInfo(parts[1])
-            )
+            moment = datetime.fromisoformat(parts[0]).replace(tzinfo=zone_named(parts[1]))
         except ValueError:
             raise forms.ValidationError("Give a date and time, as 2027-03-01 23:59:59.") from None
         if not 2000 <= moment.year <= 2200:
@@ -56,7 +57,7 @@ class InstantField(forms.MultiValueField):
             raise forms.ValidationError(
                 "The clocks change at that hour in that zone. Give the time in UTC."
             )
-        return moment.astimezone(UTC)
+        return moment
 
 
 class SettingsForm(EditForm):
@@ -201,6 +202,12 @@ class AttemptsForm(RulingForm):
 class DeadlineForm(RulingForm):
     closes = InstantField(label="The team's deadline")
     field_order = ["phase", "closes"]
+
+    def __init__(self, *args: Any, challenge: Challenge, **options: Any) -> None:
+        super().__init__(*args, challenge=challenge, **options)
+        # An extension is most likely meant in the zone of the deadline that it extends.
+        last = challenge.phases.exclude(closes=None).order_by("closes").last()
+        self.initial["closes"] = [None, last.zones.get("closes", "UTC") if last else "UTC"]
 
 
 class TrainingForm(forms.Form):

@@ -5,8 +5,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from ..challenges.models import Challenge
 from ..participation import organizers, rulings
-from ..participation.licences import newest_signatures, oldest_valid_number
-from ..participation.models import Signature
+from ..participation.ledger import Ledger, describe
+from ..participation.licences import newest_signatures, oldest_valid_number, waiting
 from ..participation.review import review
 from ..runtime.text import clean_line
 from ..web.challenge_pages import challenge_page, ledger_context
@@ -27,7 +27,7 @@ def people(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     found = newest_signatures(challenge).filter(
         Q(name__icontains=text) | Q(affiliation__icontains=text) | Q(user__email__icontains=text)
     )
-    waiting_first = Case(When(status=Signature.Status.PENDING, then=0), default=1)
+    waiting_first = Case(When(pk__in=waiting(challenge), then=0), default=1)
     page = page_of(request, found.select_related("user", "licence").order_by(waiting_first, "-pk"))
     return challenge_page(
         request,
@@ -59,8 +59,16 @@ def help_verify(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 @require_POST
 @console
 def add_organizer(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    user = organizers.add_organizer(request.user, challenge, request.POST.get("email", ""))
-    return done(request, f"{user.email} is an organizer.", "console_people", challenge)
+    invited = organizers.invite_organizer(request.user, challenge, request.POST.get("email", ""))
+    message = f"{invited.email} is invited by mail, and becomes an organizer on accepting."
+    return done(request, message, "console_people", challenge)
+
+
+@require_POST
+@console
+def withdraw_invitation(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpResponse:
+    organizers.withdraw_invitation(request.user, challenge, pk)
+    return done(request, "The invitation is withdrawn.", "console_people", challenge)
 
 
 @require_POST
@@ -132,6 +140,11 @@ def team(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpRespons
     )
     context = ledger_context(request, found)
     context["moved"] = moved
+    context["grants"] = [
+        (grant, describe(grant))
+        for grant in Ledger(found).grants
+        if grant.phase and not grant.phase.published_at
+    ]
     return challenge_page(
         request, challenge, "console/team.html", attempts=attempts, deadline=deadline, **context
     )

@@ -40,7 +40,7 @@ def phase(request: SignedInRequest, challenge: Challenge, pk: int | None = None)
 
     def read() -> dict[str, Any]:
         stored = find()
-        return vars(stored) if stored else {}
+        return vars(stored) | stored.dates_as_given() if stored else {}
 
     found = find()
     save = partial(editing.edit_phase, request.user, challenge, pk)

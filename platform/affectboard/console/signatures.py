@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from affectboard_scoring.contract.problems import counted
 
 from ..challenges.models import Challenge
-from ..participation.licences import approve_waiting, decide, oldest_valid_number, waiting
+from ..participation.licences import approve_waiting, decide, oldest_valid_number, outdated, waiting
 from ..participation.models import Signature
 from ..participation.review import review
 from ..web.challenge_pages import challenge_page
@@ -27,6 +27,8 @@ def signature(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpRe
     if request.method == "POST":
         decide(request.user, found, request.POST.get("status", ""), request.POST.get("reason", ""))
         message = f"The signature of {found.name} is {found.status}."
+        if outdated(challenge).filter(pk=pk).exists():
+            message += " They are not admitted until they sign the new licence."
         return done(request, message, _came_from(request), challenge)
     return challenge_page(
         request,
@@ -49,7 +51,11 @@ def approve(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         messages.success(request, f"The signature of {approved[0].name} is approved.")
     elif approved:
         messages.success(request, f"{len(approved)} signatures are approved.")
-    if late := len(ticked) - len(approved):
+    too_old = ticked & {str(pk) for pk in outdated(challenge).values_list("pk", flat=True)}
+    if too_old:
+        those = counted(len(too_old), "person", "people")
+        messages.warning(request, f"{those} must sign the new licence before you can approve.")
+    if late := len(ticked) - len(approved) - len(too_old):
         those = counted(late, "signature was", "signatures were")
         messages.warning(request, f"{those} no longer waiting, and stayed unchanged.")
     if not ticked:

@@ -7,7 +7,7 @@ from ..celery import QUEUES
 from ..challenges.exposure import exposure
 from ..challenges.models import Challenge
 from ..loading.labels import waiting_labels
-from ..participation.licences import newest_signatures, oldest_valid_number, waiting
+from ..participation.licences import admitted, oldest_valid_number, outdated, waiting
 from ..participation.review import review
 from ..runtime.models import Heartbeat, OutgoingMail
 from ..submissions.models import Status, Submission
@@ -24,7 +24,6 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     submissions = Submission.objects.filter(phase__challenge=challenge).exclude(team=None)
     latest = list(listing(submissions)[:8])
     scores = scores_for(latest, organizer=True)
-    signatures = newest_signatures(challenge)
     seen = dict(Heartbeat.objects.values_list("queue", "seen_at"))
     served = Heartbeat.served_queues()
     longest_waiting = waiting(challenge).select_related("user", "licence").order_by("pk")
@@ -41,7 +40,8 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         "console/overview.html",
         counts=counts,
         exposure=exposure(challenge),
-        admitted=signatures.filter(status="approved").count(),
+        admitted=admitted(challenge).count(),
+        outdated=outdated(challenge).count(),
         pending_count=longest_waiting.count(),
         reviewed=review(challenge, longest_waiting[:PAGE_SIZE]),
         oldest_valid=oldest_valid_number(challenge),

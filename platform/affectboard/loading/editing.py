@@ -3,20 +3,21 @@
 from typing import Any
 
 from ..accounts.models import User
-from ..challenges.changes import locked, log
+from ..challenges.changes import locked, log, what_changed
 from ..challenges.models import Challenge, Phase
+from ..runtime.appearance import clean_name
 from ..runtime.errors import Conflict
-from ..runtime.text import clean_line
 from .phases import delete_phase, rules_changed, save_phase
 
 
-def _apply(row: Challenge | Phase, fields: dict[str, Any]) -> list[str]:
+def _apply(row: Challenge | Phase, fields: dict[str, Any]) -> str:
+    """Returns in words what changed."""
     if "title" in fields:
-        fields["title"] = clean_line(fields["title"], "title")
-    changed = [name for name, value in fields.items() if getattr(row, name) != value]
-    for name in changed:
-        setattr(row, name, fields[name])
-    return changed
+        fields["title"] = clean_name(fields["title"], "title")
+    changes = what_changed(vars(row), fields)
+    for name, value in fields.items():
+        setattr(row, name, value)
+    return changes
 
 
 def challenge_values(challenge: Challenge) -> dict[str, Any]:
@@ -29,16 +30,16 @@ def edit_challenge(organizer: User, challenge: Challenge, **fields: Any) -> None
     if "description" in fields:
         fields["description"] = fields["description"].replace("\r\n", "\n")  # as browsers send it
     with locked(challenge):
-        renamed = []
+        changes = []
         for track in challenge.tracks.all():
-            title = clean_line(fields.pop(f"track_{track.pk}", track.title), "track's title")
+            title = clean_name(fields.pop(f"track_{track.pk}", track.title), "track's title")
             if title != track.title:
                 challenge.tracks.filter(pk=track.pk).update(title=title)
-                renamed.append(f"title of {track.slug}")
-        changed = _apply(challenge, fields)
-        challenge.save(update_fields=changed)
-        if changed or renamed:
-            log(challenge, organizer, "edited the challenge", ", ".join(changed + renamed))
+                changes.append(f"title of the track {track.slug} from “{track}” to “{title}”")
+        changes.append(_apply(challenge, fields))
+        challenge.save(update_fields=list(fields))
+        if detail := "; ".join(filter(None, changes)):
+            log(challenge, organizer, "edited the challenge", detail)
 
 
 def edit_phase(organizer: User, challenge: Challenge, pk: int | None, **fields: Any) -> None:
@@ -49,16 +50,12 @@ def edit_phase(organizer: User, challenge: Challenge, pk: int | None, **fields: 
             if pk
             else Phase(challenge=challenge, position=challenge.phases.count())
         )
-        changed = _apply(phase, fields)
+        changes = _apply(phase, fields)
         save_phase(phase)
         rules_changed(challenge)
-        values = ", ".join(f"{name} {getattr(phase, name)}" for name in changed)
-        log(
-            challenge,
-            organizer,
-            "edited a phase" if pk else "added a phase",
-            f"{phase.slug}: {values or 'no change'}",
-        )
+        if changes:
+            action = "edited a phase" if pk else "added a phase"
+            log(challenge, organizer, action, f"{phase.slug}: {changes}")
 
 
 def remove_phase(organizer: User, phase: Phase) -> None:
@@ -72,4 +69,4 @@ def remove_phase(organizer: User, phase: Phase) -> None:
             phase.slug,
         ]
         challenge.save(update_fields=["loaded"])
-        log(challenge, organizer, "removed a phase", phase.slug)
+        log(challenge, organizer, "removed a phase", f"{phase.slug}: “{phase}”")

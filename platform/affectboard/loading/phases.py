@@ -3,6 +3,7 @@
 from affectboard_scoring.challenge.definition import PhaseDefinition
 
 from ..challenges.models import Challenge, LabelVersion, Phase
+from ..challenges.zones import zone_name
 from ..leaderboards.rebuilding import rank_now
 from ..runtime.errors import Conflict
 from ..training.runs import enter_baselines
@@ -43,7 +44,16 @@ def save_phase(phase: Phase) -> None:
         _drop_tracks(before, phase.tracks)
     elif phase.challenge.phases.filter(slug=phase.slug).exists():
         raise Conflict(f"There is already a phase {phase.slug}.")
+    _note_zones(phase, before or Phase())
     phase.save()
+
+
+def _note_zones(phase: Phase, before: Phase) -> None:
+    """The database gives every date back in UTC, so only a new one still has its zone."""
+    for name in Phase.DATES:
+        moment = getattr(phase, name)
+        if moment and moment != getattr(before, name):
+            phase.zones[name] = zone_name(moment)
 
 
 def _drop_tracks(phase: Phase, kept: list[str]) -> None:

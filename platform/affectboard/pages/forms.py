@@ -5,9 +5,9 @@ from django import forms
 from django.http import HttpRequest
 
 from ..accounts.models import User
+from ..runtime.appearance import clean_name
 from ..runtime.errors import Invalid
 from ..runtime.sizes import DOCUMENT_MB
-from ..runtime.text import clean_line
 from ..web.edits import EditForm
 
 
@@ -18,7 +18,7 @@ class NameForm(forms.Form):
 
     def clean_name(self) -> str:
         try:
-            return clean_line(self.cleaned_data["name"], "name")
+            return clean_name(self.cleaned_data["name"], "name")
         except Invalid as invalid:
             raise forms.ValidationError(str(invalid)) from None
 

@@ -10,6 +10,7 @@ from ..accounts.models import User
 from ..challenges.access import find_challenge, is_organizer
 from ..challenges.models import Challenge
 from ..challenges.releases import files_for
+from ..participation.invitations import invitations_to
 from ..participation.licences import admission_of, current_licence, sign, signed_copy
 from ..participation.models import Signature
 from ..web.challenge_pages import challenge_page
@@ -40,7 +41,8 @@ def licence(request: HttpRequest, slug: str) -> HttpResponse:
         )
         if accepted(form, lambda agree, **signed: sign(user, challenge, **signed)):
             messages.success(request, "Thank you: the licence is signed.")
-            return redirect(challenge)
+            invited = invitations_to(user, challenge).exists()
+            return redirect("team", slug) if invited else redirect(challenge)
         if form.is_bound:  # the page now shows the current text, so that is what a second try signs
             form.data = form.data.copy()
             form.data["version"] = current.number

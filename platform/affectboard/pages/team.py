@@ -13,6 +13,7 @@ from ..challenges.access import find_challenge
 from ..challenges.changes import locked
 from ..challenges.models import Challenge
 from ..participation import invitations, teams
+from ..participation.carrying import Carried, by_track, in_words
 from ..participation.ledger import carried_by
 from ..participation.licences import admission_of
 from ..participation.models import Team
@@ -34,23 +35,24 @@ def _shown_team(request: SignedInRequest, challenge: Challenge) -> Team | None:
     raise Conflict(f"{now}. That page was older, so nothing was done.")
 
 
+def _leaving_question(own: Team, carried: list[Carried]) -> str:
+    if own.disqualified_at:
+        return "You cannot take part in another team while this one is disqualified. Leave?"
+    if carried:
+        return f"These attempts also count against your next team: {in_words(carried)}. Leave?"
+    return "Leave the team?"
+
+
 @login_required
 def team(request: SignedInRequest, slug: str) -> HttpResponse:
     challenge = find_challenge(request.user, slug)
     user = request.user
-    offers = invitations.invitations_to(user, challenge)
+    offers = invitations.invitations_with_cost(user, challenge)
     if (own := _shown_team(request, challenge)) is None:
         form = posted(request, FoundForm)
         if accepted(form, lambda name: teams.found_team(user, challenge, name)):
             messages.success(request, "Your team is founded.")
             return redirect("team", slug)
-        carried = len(
-            {
-                attempt.submission_id
-                for attempt in carried_by(user, challenge)
-                if not attempt.returned_at
-            }
-        )
         template = "participation/no_team.html"
         found = admission_of(user, challenge)
         return challenge_page(
@@ -60,7 +62,7 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
             form=form,
             invitations=offers,
             admission=found,
-            carried=carried,
+            carried=by_track(carried_by(user, challenge)),
         )
     form = posted(request, TeamForm, initial=vars(own))
     # A former captain's new name is refused, not dropped in silence.
@@ -73,6 +75,7 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
     if edited(request, form, locked(challenge), read, save):
         messages.success(request, "Saved.")
         return redirect("team", slug)
+    carried = by_track(own.attempts.all())
     return challenge_page(
         request,
         challenge,
@@ -82,7 +85,9 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
         this_team=f"?team={own.pk}",
         invitations=offers,
         offers_made=own.offers_made.select_related("guest"),
-        offers_received=own.offers_received.select_related("host"),
+        offers_received=invitations.offers_with_cost(own),
+        carried=carried,
+        leaving=_leaving_question(own, carried),
         **ledger_context(request, own),
     )
 

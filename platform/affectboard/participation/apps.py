@@ -5,4 +5,4 @@ class ParticipationConfig(AppConfig):
     name = "affectboard.participation"
 
     def ready(self) -> None:
-        from . import identity  # noqa: F401  (connects its receiver)
+        from . import identity, opening  # noqa: F401  (connects their receivers)

@@ -5,26 +5,27 @@ The other side must accept.
 
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 
 from ..accounts.models import User
-from ..challenges.changes import boards_changed, locked, log, notify
+from ..challenges.changes import boards_changed, locked, log, notify, notify_addresses
 from ..challenges.models import Challenge
 from ..runtime.errors import Conflict, Invalid
-from ..runtime.mail import absolute_url, queue_mail
 from ..runtime.rates import Rate
-from ..runtime.text import clean_email, clean_line
-from .ledger import Ledger
-from .licences import require_admitted
+from ..runtime.text import clean_email
+from .carrying import Carried, by_track, in_words
+from .ledger import Ledger, carried_by
+from .licences import require_admitted, signers
 from .models import Invitation, MergeOffer, Team
 from .teams import (
     add_member,
     move_entries,
-    name_key,
     remove_member,
     require_captain,
     require_merging_time,
     require_qualified,
+    team_named,
+    team_of,
+    team_page,
 )
 
 INVITATIONS = Rate("invitations", 50, "day")
@@ -35,6 +36,31 @@ def invitations_to(user: User, challenge: Challenge) -> QuerySet[Invitation]:
         "team"
     )
     return found if user.vouched_for in ("", challenge.slug) else found.none()
+
+
+def invitations_with_cost(
+    user: User, challenge: Challenge
+) -> list[tuple[Invitation, list[Carried]]]:
+    """Each invitation to the person, with the attempts that they would bring to its team."""
+    found = list(invitations_to(user, challenge).prefetch_related("team__attempts"))
+    if not found:
+        return []
+    attempts = carried_by(user, challenge)
+    if own := team_of(user, challenge):
+        attempts += own.attempts.all()
+    return [(invitation, by_track(attempts, into=invitation.team)) for invitation in found]
+
+
+def offers_with_cost(guest: Team) -> list[tuple[MergeOffer, list[Carried]]]:
+    """Each offer to take the team in, with what the two would have spent together.
+
+    The host is not shown this, or an offer would be a way to spy on any team.
+    """
+    offers = guest.offers_received.select_related("host").prefetch_related(
+        "host__attempts__phase", "host__attempts__track"
+    )
+    own = list(guest.attempts.all()) if offers else []
+    return [(offer, by_track([*own, *offer.host.attempts.all()])) for offer in offers]
 
 
 def invite(
@@ -57,15 +83,16 @@ def invite(
         invitation, _ = team.invitations.update_or_create(
             email=email, defaults={"accepts_spent": accepts_spent}
         )
-        log(challenge, captain, "invited someone", team.name)
-        queue_mail(
-            [email],
-            f"[{challenge.title}] An invitation to the team {team.name}",
-            f"{captain.name} invites you to the team “{team.name}”. "
-            "Sign in or sign up with this address, sign "
-            "the licence, and accept on the team "
-            f"page:\n\n{absolute_url(reverse('team', args=[challenge.slug]))}\n",
+        # The log names only those whom the organizers know from a signature.
+        invitee = signers(challenge).filter(email=email).first()
+        consent = ", with their spent attempts" if accepts_spent else ""
+        log(challenge, captain, "invited someone", f"to {team}{consent}", invitee)
+        text = (
+            f"{captain.name} invites you to the team “{team.name}”. Sign in or sign up with "
+            "this address, sign the licence, and accept on the team page."
         )
+        subject = f"An invitation to the team {team.name}"
+        notify_addresses(challenge, [email], subject, text, team_page(challenge))
     return invitation
 
 
@@ -74,20 +101,17 @@ def accept_invitation(user: User, challenge: Challenge, invitation_id: int) -> T
         invitation = get_object_or_404(invitations_to(user, challenge), pk=invitation_id)
         require_admitted(user, challenge)
         team = invitation.team
-        brought = [
-            a
-            for a in add_member(team, user)
-            if a.phase.cap is not None and not a.phase.published_at
-        ]
+        brought = by_track(add_member(team, user))
         if brought and not invitation.accepts_spent:
             raise Conflict(
-                f"Attempts that your earlier team spent ({len(brought)}) "
-                f"would count against “{team.name}”. "
-                "Its captain must invite you again and agree to that."
+                f"Attempts that your earlier team spent would count against “{team.name}”: "
+                f"{in_words(brought)}. Its captain must invite you again and agree to that."
             )
-        log(challenge, user, "joined a team", team.name)
+        carried = f"Carried attempts: {in_words(brought)}."
+        log(challenge, user, "joined a team", f"{team}. {carried}")
         others = team.members().exclude(pk=user.pk)
-        notify(challenge, others, f"{user.name} joined {team.name}", "The invitation was accepted.")
+        text = f"The invitation was accepted. {carried}"
+        notify(challenge, others, f"{user.name} joined {team.name}", text, team_page(challenge))
     return team
 
 
@@ -100,18 +124,13 @@ def drop_invitation(user: User, challenge: Challenge, invitation_id: int) -> Non
 
 
 def offer_merge(captain: User, challenge: Challenge, team_name: str) -> MergeOffer:
-    team_name = clean_line(team_name, "team's name")
     INVITATIONS.spend(captain.pk)
     with locked(challenge):
         host = require_captain(captain, challenge)
-        guest = (
-            challenge.teams.filter(name_key=name_key(team_name))
-            .exclude(pk=host.pk)
-            .exclude(captain=None)
-            .first()
-        )
-        if guest is None or guest.captain is None:
-            raise Invalid(f"There is no other team called “{team_name}”.")
+        guest = team_named(challenge, team_name)
+        if guest == host or guest.captain is None:
+            raise Invalid(f"There is no other team called “{guest}”.")
+        require_qualified(host)
         offer, _ = MergeOffer.objects.get_or_create(host=host, guest=guest)
         log(challenge, captain, "offered a merge", f"{guest.name} into {host.name}")
         text = (
@@ -123,7 +142,7 @@ def offer_merge(captain: User, challenge: Challenge, team_name: str) -> MergeOff
             [guest.captain],
             "An offer to merge teams",
             text,
-            reverse("team", args=[challenge.slug]),
+            team_page(challenge),
         )
     return offer
 
@@ -142,17 +161,19 @@ def accept_merge(captain: User, challenge: Challenge, offer_id: int) -> Team:
         require_merging_time(challenge)
         move_entries(host, guest)
         ledger = Ledger(host)
-        ledger.require_within_caps(ledger.take_on(guest.attempts.order_by("pk")), "The merge")
+        brought = ledger.take_on(guest.attempts.order_by("pk"))
+        ledger.require_within_caps(brought, "The merge")
         for member in members:
             remove_member(guest, member)
         for member in members:
             add_member(host, member)
-        log(challenge, captain, "merged teams", f"{guest.name} into {host.name}")
+        carried = f"Carried attempts: {in_words(by_track(brought))}."
+        log(challenge, captain, "merged teams", f"{guest.name} into {host.name}. {carried}")
         notify(
             challenge,
             host.members(),
             "Your teams have merged",
-            f"“{guest.name}” is now part of “{host.name}”.",
+            f"“{guest.name}” is now part of “{host.name}”. {carried}",
         )
         boards_changed.send(None, challenge=challenge)
     return host

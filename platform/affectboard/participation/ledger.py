@@ -56,7 +56,13 @@ class Ledger:
     def __init__(self, team: Team) -> None:
         self.team = team
         self.attempts = list(team.attempts.order_by("pk"))
-        self.rulings = list(team.rulings.order_by("pk"))
+        self.rulings = list(team.rulings.select_related("phase", "track").order_by("pk"))
+        withdrawn = {ruling.withdraws_id for ruling in self.rulings}
+        self.grants = [
+            ruling
+            for ruling in self.rulings
+            if ruling.kind in Ruling.GRANTS and ruling.pk not in withdrawn
+        ]
 
     def balance(self, phase: Phase, track: Track, at: datetime | None = None) -> Balance:
         together = phase.cap_scope == Phase.CapScope.CHALLENGE
@@ -69,7 +75,7 @@ class Ledger:
         ]
         extra = sum(
             ruling.attempts
-            for ruling in self.rulings
+            for ruling in self.grants
             if ruling.phase_id == phase.pk and (together or ruling.track_id in (None, track.pk))
         )
         today = spent.count((at or timezone.now()).astimezone(UTC).date())
@@ -79,11 +85,12 @@ class Ledger:
 
     @property
     def extensions(self) -> dict[int, datetime]:
-        """Later deadlines, by phase id. The newest ruling holds."""
+        """Deadlines that are later than their phase's own, by its id. The newest grant holds."""
+        newest = {grant.phase: grant.closes for grant in self.grants if grant.closes}
         return {
-            ruling.phase_id: ruling.closes
-            for ruling in self.rulings
-            if ruling.closes and ruling.phase_id
+            phase.pk: closes
+            for phase, closes in newest.items()
+            if phase and phase.closes and closes > phase.closes
         }
 
     def deadline(self, phase: Phase) -> datetime | None:
@@ -190,18 +197,19 @@ class Ledger:
                 )
         for ruling in self.rulings:
             place = (phases.get(ruling.phase_id), tracks.get(ruling.track_id))
-            lines.append(
-                Line(ruling.at, describe(ruling), ruling.attempts, *place, reason=ruling.reason)
-            )
+            change = -ruling.attempts if ruling.withdraws_id else ruling.attempts
+            lines.append(Line(ruling.at, describe(ruling), change, *place, reason=ruling.reason))
         return sorted(lines, key=lambda line: line.at, reverse=True)
 
 
 def describe(ruling: Ruling) -> str:
     if ruling.closes:
-        return f"Deadline moved to {utc_text(ruling.closes)}"
+        what = "Withdrew the extension" if ruling.withdraws_id else "Deadline moved"
+        return f"{what} to {utc_text(ruling.closes)}"
     if ruling.attempts:
         plural = "s" if ruling.attempts > 1 else ""
-        return f"Granted {ruling.attempts} extra attempt{plural}"
+        what = "Withdrew" if ruling.withdraws_id else "Granted"
+        return f"{what} {ruling.attempts} extra attempt{plural}"
     return ruling.kind.capitalize()
 
 

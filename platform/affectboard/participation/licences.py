@@ -1,5 +1,6 @@
 """Licence versions, signatures, and whether a person is admitted."""
 
+import html
 import logging
 import uuid
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from ..challenges.access import Viewer, is_organizer
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge
 from ..runtime import storage
+from ..runtime.appearance import clean_name, visible
 from ..runtime.errors import Conflict, Denied, Invalid
 from ..runtime.rates import Rate
 from ..runtime.text import clean_line, utc_text
@@ -71,8 +73,23 @@ def newest_signatures(challenge: Challenge) -> QuerySet[Signature]:
     return Signature.objects.filter(licence__challenge=challenge, newest=True)
 
 
+def _valid_signatures(challenge: Challenge) -> QuerySet[Signature]:
+    return newest_signatures(challenge).filter(licence__number__gte=oldest_valid_number(challenge))
+
+
+def admitted(challenge: Challenge) -> QuerySet[Signature]:
+    return _valid_signatures(challenge).filter(status=Signature.Status.APPROVED)
+
+
 def waiting(challenge: Challenge) -> QuerySet[Signature]:
-    return newest_signatures(challenge).filter(status=Signature.Status.PENDING)
+    """Those that an approval would admit."""
+    return _valid_signatures(challenge).filter(status=Signature.Status.PENDING)
+
+
+def outdated(challenge: Challenge) -> QuerySet[Signature]:
+    """Those whose signers must sign the new licence."""
+    old = newest_signatures(challenge).filter(licence__number__lt=oldest_valid_number(challenge))
+    return old.exclude(status__in=Signature.TURNED_AWAY)
 
 
 def other_account(user: User, challenge: Challenge) -> User | None:
@@ -121,8 +138,8 @@ def sign(
     affiliation: str,
     document: "UploadedFile[bytes] | None" = None,
 ) -> Signature:
-    name = clean_line(name, "name")
-    affiliation = clean_line(affiliation, "affiliation")
+    name = clean_name(name, "name")
+    affiliation = clean_name(affiliation, "affiliation")
     if user.vouched_for not in ("", challenge.slug):
         raise Denied(
             "Your address was confirmed for another challenge only. "
@@ -148,7 +165,7 @@ def sign(
         at_once = online and not turned_away(user, challenge)
         signature.status = Signature.Status.APPROVED if at_once else Signature.Status.PENDING
         record_signature(signature, user, licence)
-        log(challenge, user, "signed the licence", f"version {licence.number}")
+        log(challenge, user, "signed the licence", f"version {licence.number}, {signature.status}")
         if not at_once:
             _ask_for_approval(challenge, signature)
     return signature
@@ -221,7 +238,7 @@ def decide(organizer: User, signature: Signature, status: str, reason: str = "")
 def approve_waiting(organizer: User, challenge: Challenge, pks: list[int]) -> list[Signature]:
     """Approve those that still wait, so that a colleague's refusal in the meantime stands."""
     with locked(challenge):
-        signatures = list(waiting(challenge).filter(pk__in=pks).select_related("user"))
+        signatures = list(waiting(challenge).filter(pk__in=pks).select_related("user", "licence"))
         for signature in signatures:
             _record_decision(organizer, challenge, signature, Signature.Status.APPROVED)
     return signatures
@@ -230,12 +247,15 @@ def approve_waiting(organizer: User, challenge: Challenge, pks: list[int]) -> li
 def _record_decision(
     organizer: User, challenge: Challenge, signature: Signature, status: str, reason: str = ""
 ) -> None:
+    detail = f"version {signature.licence.number}, from {signature.status} to {status}. {reason}"
     signature.status = status
     signature.reason = reason
     signature.decided_at = timezone.now()
     signature.save()
-    log(challenge, organizer, f"{status} a signature", reason, signature.user)
+    log(challenge, organizer, f"{status} a signature", detail.strip(), signature.user)
     text = f"An organizer has {status} your signature of the licence."
+    if admission_of(signature.user, challenge).state == "outdated":
+        text += f" {_NOT_ADMITTED['outdated']}"
     if reason:
         text += f"\n\nReason: {reason}"
     notify(challenge, [signature.user], f"Your signature was {status}", text)
@@ -243,6 +263,8 @@ def _record_decision(
 
 def draft_licence(challenge: Challenge, text: str) -> LicenceVersion:
     """Make `text` the version that waits to be published. Call it under the challenge's lock."""
+    if not any(character.isalnum() for character in visible(html.unescape(text))):
+        raise Invalid("The licence is blank. Write the terms that participants sign.")
     challenge.licences.filter(published_at=None).delete()
     number = challenge.licences.aggregate(number=Max("number", default=0))["number"] + 1
     return challenge.licences.create(number=number, text=text)
@@ -253,11 +275,14 @@ def publish_licence(
 ) -> LicenceVersion:
     text = text.replace("\r\n", "\n")
     with locked(challenge):
+        before = challenge.licences.exclude(published_at=None).first()
         licence = draft_licence(challenge, text)
         licence.published_at = timezone.now()
         licence.sign_again = sign_again
         licence.save()
-        remark = ", to be signed again" if sign_again else ""
+        remark = f" in place of version {before.number}" if before else ""
+        if sign_again:
+            remark += ", to be signed again"
         log(challenge, organizer, "published a licence", f"version {licence.number}{remark}")
         if sign_again:
             notice = (

@@ -88,6 +88,8 @@ class Team(models.Model):
     name = models.CharField(max_length=60)
     # None once the team is gone and its name is free.
     name_key = models.CharField(max_length=400, null=True)
+    # What the name looks like. Twins that were stored before this was checked share one.
+    look_key = models.CharField(max_length=400, blank=True, db_index=True)
     # Keys of the names that rosters have used for it, by which they find it after a renaming.
     roster_keys = models.JSONField(default=list)
     captain = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -144,6 +146,23 @@ class Invitation(models.Model):
         ]
 
 
+class OrganizerInvitation(models.Model):
+    """It gives no powers until it is accepted."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="organizer_invitations")
+    email = models.EmailField(db_index=True)
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["challenge", "email"], name="one_organizer_invitation_per_address"
+            )
+        ]
+
+
 class MergeOffer(models.Model):
     """`host` offers to take in `guest`."""
 
@@ -193,6 +212,11 @@ class Ruling(models.Model):
         DEADLINE = "deadline"
         DISQUALIFIED = "disqualified"
         REINSTATED = "reinstated"
+        WITHDRAWN = "withdrawn"
+        MEMBER_REMOVED = "member removed"
+        MEMBER_ADDED = "member added"
+
+    GRANTS = (Kind.ATTEMPTS, Kind.DEADLINE)
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="rulings")
     kind = models.CharField(max_length=20, choices=Kind)
@@ -201,5 +225,7 @@ class Ruling(models.Model):
     track = models.ForeignKey(Track, models.CASCADE, null=True, related_name="+")
     attempts = models.PositiveIntegerField(default=0)
     closes = models.DateTimeField(null=True)
+    # The grant that this takes back, whose phase, track, attempts and deadline it repeats.
+    withdraws = models.OneToOneField("self", models.CASCADE, null=True, related_name="+")
     reason = models.TextField()
     at = models.DateTimeField(default=timezone.now)

@@ -3,37 +3,110 @@
 from allauth.account.models import EmailAddress
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from ..accounts.addresses import account_for, how_to_sign_in, mark_verified
 from ..accounts.models import User
-from ..challenges.changes import boards_changed, locked, log, notify
+from ..challenges.access import is_organizer
+from ..challenges.changes import boards_changed, locked, log, notify, notify_addresses
 from ..challenges.models import Challenge
 from ..runtime.errors import Conflict, Invalid
+from ..runtime.mail import absolute_url, queue_mail
 from ..runtime.rates import Rate
 from ..runtime.text import clean_email, clean_line
 from .licences import signers, waiting
+from .models import OrganizerInvitation
+from .teams import team_of, team_page
 
 MAILINGS = Rate("mailings", 60, "hour")
 
 
+def _make_organizer(challenge: Challenge, user: User) -> None:
+    challenge.organizers.add(user)
+    challenge.organizer_invitations.filter(email=user.email).delete()
+    boards_changed.send(None, challenge=challenge)
+
+
 def add_organizer(actor: User | None, challenge: Challenge, email: str) -> User:
+    """At once, as the site's operator may. An organizer can only invite."""
     with locked(challenge):
         user = account_for(email)
-        if not challenge.organizers.filter(pk=user.pk).exists():
-            challenge.organizers.add(user)
+        if not is_organizer(user, challenge):
+            _make_organizer(challenge, user)
             log(challenge, actor, "added an organizer", subject=user)
-            boards_changed.send(None, challenge=challenge)
-            text = f"{actor.name} has made you an organizer." if actor else "You are an organizer."
             if count := waiting(challenge).count():
-                text += f" Signatures that wait for approval: {count}."
-            if actor:
-                MAILINGS.spend(actor.pk)
-            if actor or count:
+                text = f"You are an organizer. Signatures that wait for approval: {count}."
                 text += how_to_sign_in(user)
                 status = reverse("console", args=[challenge.slug])
                 notify(challenge, [user], "You are now an organizer", text, status)
     return user
+
+
+def _known(challenge: Challenge, email: str) -> User | None:
+    """For the log, which must not tell an organizer who else has an account on the site."""
+    return signers(challenge).filter(email=email).first()
+
+
+def invite_organizer(actor: User, challenge: Challenge, email: str) -> OrganizerInvitation:
+    """Inviting someone again sends the mail again."""
+    email = clean_email(email)
+    MAILINGS.spend(actor.pk)
+    with locked(challenge):
+        if challenge.organizers.filter(email=email).exists():
+            raise Conflict(f"{email} is already an organizer.")
+        if User.objects.filter(email=email).exclude(vouched_for="").exists():
+            raise Conflict(
+                f"{email} has not proved this address by mail. A password reset does that."
+            )
+        invitation, _ = challenge.organizer_invitations.update_or_create(
+            email=email, defaults={"invited_by": actor}
+        )
+        detail = f"invitation {invitation.pk}"
+        log(challenge, actor, "invited an organizer", detail, _known(challenge, email))
+        link = absolute_url(reverse("organizer_invitation", args=[challenge.slug]))
+        queue_mail(
+            [email],
+            f"[{challenge.title}] An invitation to organize",
+            f"{actor.name} invites you to be an organizer. Sign in or sign up with this address, "
+            f"and accept or decline here:\n\n{link}\n",
+        )
+    return invitation
+
+
+def invitations_to_organize(user: User) -> QuerySet[OrganizerInvitation]:
+    """An organizer's word is too little proof of an address for this."""
+    found = OrganizerInvitation.objects.filter(email=user.email).select_related("challenge")
+    return found.none() if user.vouched_for else found
+
+
+def answer_invitation(user: User, challenge: Challenge, accept: bool) -> None:
+    with locked(challenge):
+        invitation = get_object_or_404(invitations_to_organize(user), challenge=challenge)
+        answer = "accepted" if accept else "declined"
+        log(challenge, user, f"{answer} to organize", f"invitation {invitation.pk}")
+        invitation.delete()
+        text = f"{user.name} ({user.email}) has {answer} the invitation to organize."
+        people = reverse("console_people", args=[challenge.slug])
+        notify(challenge, challenge.organizers.all(), f"An invitation was {answer}", text, people)
+        if not accept:
+            return
+        _make_organizer(challenge, user)
+        if team := team_of(user, challenge):
+            text = f"{user.name} is now an organizer, so “{team}” is not ranked."
+            notify(challenge, team.members(), f"{team} is not ranked", text, team_page(challenge))
+
+
+def withdraw_invitation(actor: User, challenge: Challenge, pk: int) -> None:
+    with locked(challenge):
+        invitation = challenge.organizer_invitations.filter(pk=pk).first()
+        if invitation is None:
+            raise Conflict("That invitation has been answered or withdrawn by now.")
+        invitee = _known(challenge, invitation.email)
+        log(challenge, actor, "withdrew an invitation to organize", f"invitation {pk}", invitee)
+        invitation.delete()
+        text = f"{actor.name} has withdrawn the invitation to organize."
+        notify_addresses(challenge, [invitation.email], "An invitation was withdrawn", text)
 
 
 def remove_organizer(actor: User, challenge: Challenge, user: User) -> None:
@@ -41,7 +114,12 @@ def remove_organizer(actor: User, challenge: Challenge, user: User) -> None:
         if not challenge.organizers.exclude(pk=user.pk).exists():
             raise Conflict(f"“{challenge.title}” would have no organizer left. Add another first.")
         challenge.organizers.remove(user)
+        # Or they could come back through an address of their own that they had invited.
+        challenge.organizer_invitations.filter(invited_by=user).delete()
         log(challenge, actor, "removed an organizer", subject=user)
+        if user != actor:
+            text = f"{actor.name} has removed you from the organizers."
+            notify(challenge, [user], "You are no longer an organizer", text)
         boards_changed.send(None, challenge=challenge)
 
 

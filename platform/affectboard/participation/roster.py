@@ -14,8 +14,10 @@ from ..accounts.addresses import account_for, how_to_sign_in, is_verified
 from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge
+from ..runtime.appearance import clean_name
 from ..runtime.errors import Conflict, Denied
 from ..runtime.text import clean_line
+from .carrying import by_track, in_words
 from .identity import remember, same_person
 from .licences import admission_of, current_licence, other_account, record_signature, turned_away
 from .models import LicenceVersion, Membership, Signature, Team
@@ -54,13 +56,13 @@ def enrol(
     enrolled = []
     problems = []
     with locked(challenge):
-        teams = _Teams(challenge)
+        teams = _Teams(challenge, organizer)
         licence = current_licence(challenge)
         signatures = Signature.objects.filter(licence__challenge=challenge)
         for done, row in enumerate(rows, 1):
             try:
                 with transaction.atomic():
-                    user = account_for(row.email, clean_line(row.name, "name"), challenge.slug)
+                    user = account_for(row.email, clean_name(row.name, "name"), challenge.slug)
                     if not is_verified(user):  # a sign-up that was begun, and never confirmed
                         remember(user, user.email, only_in=challenge.slug)
                     # Most rows name a stranger, about whom there is nothing more to look up.
@@ -119,17 +121,19 @@ def _admit(
         decided_at=timezone.now(),
     )
     record_signature(signature, user, licence)
-    log(challenge, organizer, "enrolled someone", "signed on paper", user)
+    log(challenge, organizer, "enrolled someone", f"version {licence.number}, on paper", user)
     if mail:
-        text = f"An organizer has admitted you.{how_to_sign_in(user)}"
+        later = " You get another mail when the challenge opens." if challenge.draft else ""
+        text = f"An organizer has admitted you.{later}{how_to_sign_in(user)}"
         notify(challenge, [user], "You are enrolled", text)
 
 
 class _Teams:
     """A challenge's teams, by their names and by those that earlier rosters used for them."""
 
-    def __init__(self, challenge: Challenge) -> None:
+    def __init__(self, challenge: Challenge, organizer: User | None) -> None:
         self.challenge = challenge
+        self.organizer = organizer
         self.called: dict[str, list[Team]] = defaultdict(list)
         for team in challenge.teams.all():
             for key in {name_key(team.name), *team.roster_keys}:
@@ -152,7 +156,10 @@ class _Teams:
         else:
             team = new_team(self.challenge, name)
             placement = f"Found “{name}” as its captain"
-        add_member(team, user)
+        brought = by_track(add_member(team, user))
+        carried = f". Carried attempts: {in_words(brought)}" if brought else ""
+        placement += carried
+        log(self.challenge, self.organizer, "added a member", f"to {team}{carried}", user)
         self._remember(team, key)
         if team not in self.called[key]:
             self.called[key].append(team)

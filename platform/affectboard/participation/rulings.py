@@ -2,16 +2,16 @@
 
 from datetime import datetime
 
-from django.urls import reverse
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..challenges.changes import boards_changed, locked, log, notify
+from ..challenges.changes import boards_changed, locked, log, notify, what_changed
 from ..challenges.models import Phase, Track
 from ..runtime.errors import Conflict, Invalid
 from ..runtime.text import clean_line
-from .ledger import describe
+from .ledger import Ledger, describe
 from .models import Ruling, Team
+from .teams import team_page
 
 
 def grant_attempts(
@@ -36,6 +36,24 @@ def extend_deadline(
     )
 
 
+def withdraw(organizer: User, grant: Ruling, reason: str) -> None:
+    """Take back extra attempts or an extension. What the team has sent meanwhile stays spent."""
+    with locked(grant.team.challenge):
+        grant.refresh_from_db()  # a merge may have moved it
+        if grant not in Ledger(grant.team).grants:
+            raise Conflict("That is no grant, or it has already been withdrawn.")
+        withdrawal = Ruling(
+            team=grant.team,
+            kind=Ruling.Kind.WITHDRAWN,
+            withdraws=grant,
+            phase=grant.phase,
+            track=grant.track,
+            attempts=grant.attempts,
+            closes=grant.closes,
+        )
+        _rule(organizer, withdrawal, reason)
+
+
 def set_disqualified(organizer: User, team: Team, disqualified: bool, reason: str) -> None:
     with locked(team.challenge):
         team.refresh_from_db(fields=["disqualified_at"])
@@ -48,6 +66,15 @@ def set_disqualified(organizer: User, team: Team, disqualified: bool, reason: st
         boards_changed.send(None, challenge=team.challenge)
 
 
+def _limits(ruling: Ruling) -> dict[str, object]:
+    """The team's deadline and caps in the ruling's phase."""
+    if (phase := ruling.phase) is None:
+        return {}
+    ledger = Ledger(ruling.team)
+    caps = {f"cap on {one.slug}": ledger.balance(phase, one).cap for one in phase.own_tracks()}
+    return {"deadline": ledger.deadline(phase), **caps}
+
+
 def _rule(organizer: User, ruling: Ruling, reason: str) -> None:
     team = ruling.team
     challenge = ruling.team.challenge
@@ -55,16 +82,14 @@ def _rule(organizer: User, ruling: Ruling, reason: str) -> None:
     with locked(challenge):
         if ruling.phase and challenge.phases.get(pk=ruling.phase.pk).published_at:
             raise Conflict(f"The results of “{ruling.phase.title}” are published.")
+        before = _limits(ruling)
         ruling.save()
         what = describe(ruling) + "".join(
             f", {part}" for part in (ruling.phase, ruling.track) if part
         )
+        if effect := what_changed(before, _limits(ruling)):
+            what += f" ({effect})"
         log(challenge, organizer, "ruled on a team", f"{team.name}: {what}. {ruling.reason}")
         text = f"{what}.\n\nReason: {ruling.reason}"
-        notify(
-            challenge,
-            team.members(),
-            f"A decision about {team.name}",
-            text,
-            reverse("team", args=[challenge.slug]),
-        )
+        subject = f"A decision about {team.name}"
+        notify(challenge, team.members(), subject, text, team_page(challenge))

@@ -3,15 +3,18 @@
 import unicodedata
 
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
+from django.urls import reverse
 from django.utils import timezone
 
 from ..accounts.models import User
 from ..challenges.access import Viewer
-from ..challenges.changes import boards_changed, locked, log, notify
+from ..challenges.changes import boards_changed, locked, log, notify, what_changed
 from ..challenges.models import Challenge
+from ..runtime.appearance import clean_name, look_key, visible
 from ..runtime.errors import Conflict, Denied, Invalid
 from ..runtime.rates import Rate
 from ..runtime.text import clean_line, clean_link
+from .carrying import by_track, in_words
 from .identity import same_person
 from .ledger import Ledger, carried_by
 from .licences import require_admitted
@@ -24,6 +27,10 @@ def team_of(viewer: Viewer, challenge: Challenge) -> Team | None:
     if not isinstance(viewer, User):
         return None
     return challenge.teams.filter(memberships__user=viewer, memberships__left_at=None).first()
+
+
+def team_page(challenge: Challenge) -> str:
+    return reverse("team", args=[challenge.slug])
 
 
 def require_team(viewer: Viewer, challenge: Challenge) -> Team:
@@ -47,13 +54,25 @@ def name_key(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())[:400]
 
 
+def team_named(challenge: Challenge, name: str) -> Team:
+    """One that has members."""
+    name = clean_line(name, "team's name")
+    team = challenge.teams.filter(name_key=name_key(name)).exclude(captain=None).first()
+    if team is None:
+        raise Invalid(f"There is no team called “{name}”.")
+    return team
+
+
 def _give_name(team: Team, name: str) -> None:
-    team.name = clean_line(name, "team's name", 60)
+    team.name = clean_name(name, "team's name", 60)
     team.name_key = name_key(team.name)
-    if team.challenge.teams.filter(name_key=team.name_key).exclude(pk=team.pk).exists():
+    team.look_key = look_key(team.name)
+    others = team.challenge.teams.exclude(pk=team.pk).exclude(name_key=None)
+    same_letters = Q(name_key__in=[team.name_key, name_key(visible(team.name))])
+    if twin := others.filter(same_letters | Q(look_key=team.look_key)).first():
         raise Conflict(
-            f"There is already a team called “{team.name}”. "
-            "To join it, ask its captain to invite you."
+            f"There is already a team called “{twin}”. Choose a name that looks different, "
+            "or ask its captain to invite you."
         )
 
 
@@ -71,8 +90,8 @@ def found_team(user: User, challenge: Challenge, name: str) -> Team:
         # Its last member may take its name again.
         abandoned_by(user, challenge).update(name_key=None)
         team = new_team(challenge, name)
-        add_member(team, user)
-        log(challenge, user, "founded a team", team.name)
+        carried = in_words(by_track(add_member(team, user)))
+        log(challenge, user, "founded a team", f"{team}. Carried attempts: {carried}.")
     return team
 
 
@@ -180,6 +199,21 @@ def remove_member(team: Team, user: User) -> None:
     _mark_boards_changed(team)
 
 
+def depart(team: Team, user: User, news: str) -> None:
+    """Like `remove_member`, and those who stay get the news."""
+    was_captain = team.captain_id == user.pk
+    remove_member(team, user)
+    tell_of_departure(team, news, team.captain if was_captain else None)
+
+
+def tell_of_departure(team: Team, news: str, new_captain: User | None, more: str = "") -> None:
+    subject = f"A member has left {team}"
+    if new_captain:
+        subject = f"{new_captain.name} now leads {team}"
+        news += f" {new_captain.name} is now its captain."
+    notify(team.challenge, team.members(), subject, news + more, team_page(team.challenge))
+
+
 def _mark_boards_changed(team: Team) -> None:
     if team.submissions.exists():
         boards_changed.send(None, challenge=team.challenge)
@@ -188,7 +222,7 @@ def _mark_boards_changed(team: Team) -> None:
 def leave_team(user: User, challenge: Challenge) -> None:
     with locked(challenge):
         team = require_team(user, challenge)
-        remove_member(team, user)
+        depart(team, user, f"{user.name} has left the team.")
         log(challenge, user, "left a team", team.name)
 
 
@@ -219,14 +253,20 @@ def dismiss(captain: User, challenge: Challenge, email: str) -> None:
     with locked(challenge):
         team = require_captain(captain, challenge)
         member = _teammate(team, email)
-        remove_member(team, member)
-        log(challenge, captain, "removed a member", team.name, member)
+        depart(team, member, f"{captain.name} has removed {member.name} from the team.")
+        log(challenge, captain, "removed a member", f"from {team}", member)
+        carried = in_words(by_track(carried_by(member, challenge)))
         notify(
             challenge,
             [member],
             f"You are no longer in {team.name}",
-            f"{captain.name} removed you from the team.",
+            f"{captain.name} removed you from the team. Carried attempts: {carried}.",
+            team_page(challenge),
         )
+
+
+def _description(team: Team) -> dict[str, str]:
+    return {"method": team.method, "paper": team.paper_url, "code": team.code_url}
 
 
 def describe_team(
@@ -245,6 +285,7 @@ def describe_team(
             require_captain(user, challenge)
             _give_name(team, name)
             log(challenge, user, "renamed a team", f"{old_name} to {team.name}")
+        before = _description(team)
         if method is not None:
             team.method = clean_line(method, "method", 300, required=False)
         if paper_url is not None:
@@ -252,5 +293,7 @@ def describe_team(
         if code_url is not None:
             team.code_url = clean_link(code_url, "link to the code")
         team.save()
+        if changes := what_changed(before, _description(team)):
+            log(challenge, user, "described a team", f"{team}: {changes}")
         _mark_boards_changed(team)
     return team

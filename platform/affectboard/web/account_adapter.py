@@ -3,17 +3,26 @@
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
+from urllib.parse import urlencode
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.models import EmailAddress
+from allauth.account.utils import get_next_redirect_url
+from allauth.core import context
 from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.urls import reverse
 
+from ..accounts.addresses import needs_password, set_password_link
 from ..accounts.models import User
+from ..participation.arrival import destination
 from ..runtime.errors import TooFast
 from ..runtime.mail import queue_mail
 from .sign_in_limits import forget_guesses, limit_guesses
+
+_MAILED_LINKS = ("account_confirm_email", "account_reset_password_from_key")
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -38,12 +47,36 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         super().set_password(user, password)
         forget_guesses(user.email)
 
-    def get_login_redirect_url(self, request: HttpRequest) -> str:
-        """The link in the verification mail leads to the challenge that the person came for."""
-        came_for = getattr(request.user, "came_for", "")
-        verifying = (
-            request.resolver_match and request.resolver_match.url_name == "account_confirm_email"
+    def send_account_already_exists_mail(self, email: str) -> None:
+        """Someone who signs up again, with no account that they can use, is promised a link too.
+
+        It sets a password, since that of the first sign-up may be a stranger's.
+        """
+        user = User.objects.filter(email=email.lower()).first()
+        if user is None or not needs_password(user):
+            super().send_account_already_exists_mail(email)
+            return
+        link = set_password_link(user)
+        if next_page := get_next_redirect_url(context.request):
+            link += f"?{urlencode({'next': next_page})}"
+        queue_mail(
+            [email],
+            f"{settings.ACCOUNT_EMAIL_SUBJECT_PREFIX}Finish signing up",
+            "An account was begun with this address before. To finish it, choose your password "
+            f"here within three days:\n\n{link}\n\nIf you did not sign up, ignore this mail.\n",
         )
-        return reverse("challenge", args=[came_for]) if came_for and verifying else reverse("home")
+
+    def get_login_redirect_url(self, request: HttpRequest) -> str:
+        """A mailed link leads on to what the person came for."""
+        view = request.resolver_match and request.resolver_match.url_name
+        if view in _MAILED_LINKS and isinstance(request.user, User):
+            return destination(request.user)
+        return reverse("home")
 
     get_signup_redirect_url = get_login_redirect_url
+
+    def get_email_verification_redirect_url(self, email_address: EmailAddress) -> str:
+        """In another browser than that of the sign-up, the person has to sign in first."""
+        if not context.request.user.is_authenticated:
+            return redirect_to_login(destination(email_address.user)).url
+        return self.get_login_redirect_url(context.request)

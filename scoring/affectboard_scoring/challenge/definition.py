@@ -53,6 +53,8 @@ class PhaseDefinition(Section, kw_only=True):
     def __post_init__(self) -> None:
         if self.opens and self.closes and self.opens >= self.closes:
             raise ValueError("the phase closes before it opens")
+        if self.freezes and self.closes and self.freezes > self.closes:
+            raise ValueError("the leaderboard freezes after the deadline; give an earlier freeze")
         self.title = self.title or self.slug.replace("_", " ").capitalize()
 
     def settle(self, withheld: bool) -> None:
