@@ -21,6 +21,7 @@ from .participation.licences import signed_copy
 from .participation.models import Invitation, OrganizerInvitation
 from .participation.organizers import remove_organizer
 from .participation.teams import depart, team_of
+from .questions.asking import forget_private_questions
 from .runtime.errors import Conflict, Denied
 from .runtime.models import OutgoingMail
 from .runtime.rates import Rate
@@ -71,6 +72,13 @@ SECTIONS = {
         "phase__challenge__slug phase__slug track__slug file_name description created_at",
     ),
     "folder_uploads": Section("organizing.FolderUpload", "user", "challenge__slug created_at"),
+    "questions": Section(
+        "questions.Question", "author", "challenge__slug title text private created_at"
+    ),
+    "replies": Section("questions.Reply", "author", "question__challenge__slug text created_at"),
+    "mail_choices": Section(
+        "questions.MailChoice", "user", "challenge__slug questions announcements"
+    ),
     "actions": Section("challenges.LogEntry", "actor subject", "challenge__slug action at"),
 }
 WRITTEN_OUT = {  # by `export_account` itself
@@ -149,6 +157,7 @@ def _erase(user: User) -> None:
     OrganizerInvitation.objects.filter(email=user.email).delete()
     OutgoingMail.objects.filter(to=user.email).delete()
     EmailAddress.objects.filter(user=user).delete()
+    forget_private_questions(user)
     forget_credentials(user)
     forget_mailboxes(user)
     user.email = f"{uuid.uuid4().hex}@deleted.invalid"

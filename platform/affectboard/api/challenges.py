@@ -49,7 +49,7 @@ def get_challenge(request: HttpRequest, slug: str) -> Any:
         "current_phase": current_phase(phases).slug,
         "tracks": [_track(track, specs[track.slug]) for track in challenge.tracks.all()],
         "phases": phases,
-        "announcements": challenge.announcements.all()[:20],
+        "announcements": challenge.announcements.select_related("track")[:20],
     }
 
 

@@ -100,7 +100,13 @@ class Phase(Schema):
 class Announcement(Schema):
     title: str
     text: str
+    track: str | None  # whose teams it is for
     created_at: datetime
+    edited_at: datetime | None
+
+    @staticmethod
+    def resolve_track(announcement: Any) -> str | None:
+        return announcement.track.slug if announcement.track else None
 
 
 class Challenge(ChallengeBrief):

@@ -77,13 +77,23 @@ def _in_words(value: object) -> str:
 
 
 def notify(
-    challenge: Challenge, people: Iterable[User], subject: str, text: str, path: str = ""
+    challenge: Challenge,
+    people: Iterable[User],
+    subject: str,
+    text: str,
+    path: str = "",
+    footer: str = "",
 ) -> None:
-    notify_addresses(challenge, (person.mailbox for person in people), subject, text, path)
+    notify_addresses(challenge, (person.mailbox for person in people), subject, text, path, footer)
 
 
 def notify_addresses(
-    challenge: Challenge, addresses: Iterable[str], subject: str, text: str, path: str = ""
+    challenge: Challenge,
+    addresses: Iterable[str],
+    subject: str,
+    text: str,
+    path: str = "",
+    footer: str = "",
 ) -> None:
     """The mail ends with a link, for those who can open it."""
     subject = f"[{challenge.title}] {subject}"
@@ -93,4 +103,4 @@ def notify_addresses(
         queue_mail(outsiders, subject, f"{text}\n\nThe challenge is not open yet.\n")
         recipients -= outsiders
     link = absolute_url(path or challenge.get_absolute_url())
-    queue_mail(recipients, subject, f"{text}\n\n{link}\n")
+    queue_mail(recipients, subject, "\n\n".join(filter(None, [text, link, footer])) + "\n")

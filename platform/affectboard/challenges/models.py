@@ -110,6 +110,8 @@ class Track(models.Model):
     title = models.CharField(max_length=200)
     position = models.PositiveIntegerField(default=0)
     published = models.JSONField(default=list)  # figures from papers, shown apart from the entries
+    # The system that an organizer has named as the official baseline, if any.
+    official_system = models.CharField(max_length=50, blank=True)
     loaded = models.JSONField(default=dict)
 
     class Meta:
@@ -220,7 +222,10 @@ class Announcement(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="announcements")
     title = models.CharField(max_length=200)
     text = models.TextField()
+    # Whose teams it is for. With none, it is for everyone.
+    track = models.ForeignKey(Track, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    edited_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["-pk"]

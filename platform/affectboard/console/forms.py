@@ -167,14 +167,6 @@ class UpdateForm(FolderForm):
     overwrite = forms.BooleanField(required=False, label="Replace what was edited in the console")
 
 
-class AnnouncementForm(forms.Form):
-    title = forms.CharField(max_length=200)
-    text = forms.CharField(max_length=20_000, widget=text_area(6), help_text="Markdown.")
-    mail = forms.BooleanField(
-        required=False, initial=True, label="Also mail it to everyone who has signed"
-    )
-
-
 class RosterForm(forms.Form):
     roster = forms.FileField(
         help_text="A CSV with the columns email, name and team. Newcomers get a mail."

@@ -9,6 +9,7 @@ from ..challenges.models import Challenge
 from ..loading.labels import waiting_labels
 from ..participation.licences import admitted, oldest_valid_number, outdated, waiting
 from ..participation.review import review
+from ..questions.asking import unanswered
 from ..runtime.models import Heartbeat, OutgoingMail
 from ..submissions.models import Status, Submission
 from ..submissions.scores import listing, scores_for
@@ -50,6 +51,7 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         workers=[(queue, seen.get(queue), queue in served) for queue in QUEUES],
         unsent_mail=OutgoingMail.objects.exclude(error="").count(),
         mail_is_printed=settings.MAIL_IS_PRINTED,
+        unanswered=unanswered(challenge).count(),
         waiting_labels=waiting_labels(challenge),
         waiting_licence=challenge.licences.filter(published_at=None).first(),
     )

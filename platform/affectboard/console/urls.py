@@ -3,7 +3,6 @@
 from django.urls import path
 
 from . import (
-    announcements,
     data,
     people,
     records,
@@ -36,7 +35,6 @@ urlpatterns = [
     path("data/<int:pk>/", data.settle_labels, name="console_settle_labels"),
     path("baselines/", training.training, name="console_training"),
     path("baselines/<int:pk>/stop/", training.stop, name="console_stop_run"),
-    path("announcements/", announcements.announcements, name="console_announcements"),
     path("results/", results.results, name="console_results"),
     path("results/<slug:phase>/publish/", results.publish, name="console_publish"),
     path("results/<slug:phase>/paper.zip", results.paper, name="console_paper"),

@@ -120,5 +120,5 @@ def challenge(request: HttpRequest, slug: str) -> HttpResponse:
             for track in found.tracks.all()
         ],
         takes_archives=ledger and len(phase.own_tracks()) > 1,
-        announcements=found.announcements.all()[:20],
+        announcements=found.announcements.select_related("track")[:20],
     )

@@ -1,4 +1,4 @@
-"""Co-organizers, announcements, and help for people whose verification mail does not arrive."""
+"""Co-organizers, and help for people whose verification mail does not arrive."""
 
 from allauth.account.models import EmailAddress
 from django.db.models import Q, QuerySet
@@ -14,7 +14,7 @@ from ..challenges.models import Challenge
 from ..runtime.errors import Conflict, Invalid
 from ..runtime.mail import absolute_url, queue_mail
 from ..runtime.rates import Rate
-from ..runtime.text import clean_email, clean_line
+from ..runtime.text import clean_email
 from .licences import signers, waiting
 from .models import OrganizerInvitation
 from .teams import team_of, team_page
@@ -121,15 +121,6 @@ def remove_organizer(actor: User, challenge: Challenge, user: User) -> None:
             text = f"{actor.name} has removed you from the organizers."
             notify(challenge, [user], "You are no longer an organizer", text)
         boards_changed.send(None, challenge=challenge)
-
-
-def announce(organizer: User, challenge: Challenge, title: str, text: str, mail: bool) -> None:
-    MAILINGS.spend(organizer.pk)
-    with locked(challenge):
-        announcement = challenge.announcements.create(title=clean_line(title, "title"), text=text)
-        log(challenge, organizer, "announced", announcement.title)
-        if mail:
-            notify(challenge, signers(challenge), announcement.title, text)
 
 
 def unverified(challenge: Challenge, anyone: bool = False) -> QuerySet[User]:
