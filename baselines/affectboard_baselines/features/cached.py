@@ -1,4 +1,4 @@
-"""One array per item, made a shard at a time and cached by content."""
+"""One array per item, or per point in time, made a shard at a time and cached by content."""
 
 import time
 import zipfile
@@ -22,14 +22,14 @@ class Features(ABC):
 
     def __init__(self, source: ShardedFiles, label: str) -> None:
         """`label` must differ between any two ways of making features."""
-        self.source, self.workspace = source, source.workspace
-        self.shards = {f"{label}-{shard.name}": shard for shard in source.shards}
+        self.source, self.workspace, self.label = source, source.workspace, label
+        self.shards = {self._name(shard): shard for shard in source.shards}
         # What each shard that was read took to make, here or elsewhere.
         self.seconds: dict[str, float] = {}
 
     @abstractmethod
     def vectors(self, shard: Shard, tick: Callable[[], None]) -> Iterator[Matrix]:
-        """The array of each of the shard's files, in its order. Call `tick` while you wait."""
+        """The array of each of the shard's places, in its order. Call `tick` while you wait."""
 
     @abstractmethod
     def names(self, shape: tuple[int, ...]) -> list[str]:
@@ -50,18 +50,22 @@ class Features(ABC):
     def matrix(self) -> Matrix:
         """The arrays of all files, stacked. Missing shards are made first."""
         matrix: Matrix = np.empty((0, 0), np.float32)
-        for shard, block in self._blocks():
+        for shard, block in self.blocks():
             if not matrix.size:
-                matrix = np.empty((len(self.source.files), *block.shape[1:]), block.dtype)
+                count = sum(len(shard.places) for shard in self.source.shards)
+                matrix = np.empty((count, *block.shape[1:]), block.dtype)
             matrix[shard.places] = block
         return matrix
 
-    def export(self, ids: Sequence[str], dest: Path) -> None:
-        """An .npz of `ids`, `names` and `features`, written without holding more than a shard."""
+    def export(self, ids: Sequence[str], dest: Path, **more: NDArray[Any]) -> None:
+        """An .npz of `ids`, `names` and `features`, written without holding more than a shard.
+
+        `more` are further arrays with a value for each row.
+        """
         names: list[str] = []
         with zipfile.ZipFile(dest, "w") as archive:
             with archive.open("features.npy", "w", force_zip64=True) as member:
-                for _, block in self._blocks():
+                for _, block in self.blocks():
                     if not names:
                         names = self.names(block.shape[1:])
                         header = {
@@ -71,19 +75,26 @@ class Features(ABC):
                         }
                         np.lib.format.write_array_header_1_0(member, header)
                     member.write(block.tobytes())
-            in_order = [ids[place] for shard in self.shards.values() for place in shard.places]
-            for name, texts in (("ids", in_order), ("names", names)):
+            order = np.concatenate([shard.places for shard in self.source.shards])
+            by_row = {name: np.array(cells)[order] for name, cells in ({"ids": ids} | more).items()}
+            for name, array in (by_row | {"names": np.array(names)}).items():
                 with archive.open(f"{name}.npy", "w") as member:
-                    np.save(member, np.array(texts))
+                    np.save(member, array)
 
-    def _blocks(self) -> Iterator[tuple[Shard, Matrix]]:
+    def blocks(self, shards: Sequence[Shard] | None = None) -> Iterator[tuple[Shard, Matrix]]:
+        """The arrays of these shards, or of all, one shard at a time."""
+        shards = self.source.shards if shards is None else shards
         self.extract(self.missing())
-        for done, (name, shard) in enumerate(self.shards.items()):
-            self.workspace.report("Loading features", done, len(self.shards))
+        for done, shard in enumerate(shards):
+            self.workspace.report("Loading features", done, len(shards))
+            name = self._name(shard)
             stored = Model.from_bytes(self.workspace.shared.get(_key(name)))
             stored = stored or self._extract(name, 0, len(shard.places))
             self.seconds[name] = stored.details.get("seconds", 0)
             yield shard, stored.tensors["features"].numpy()
+
+    def _name(self, shard: Shard) -> str:
+        return f"{self.label}-{shard.name}"
 
     def _extract(self, name: str, done: int, total: int) -> Model:
         rows, start = list[Matrix](), time.perf_counter()

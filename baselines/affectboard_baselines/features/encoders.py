@@ -27,7 +27,7 @@ def pinned(name: str, workspace: Workspace) -> str:
     if Path(name).is_dir():
         return name
     model, revision = _parts(name)
-    find = partial(transformers.utils.cached_file, model, "config.json", revision=revision)
+    find = partial(transformers.utils.hub.cached_file, model, "config.json", revision=revision)
     # The hub's cache keeps each commit's files in a folder of that name.
     return f"{model}@{Path(_loaded(name, workspace, find)).parent.name}"
 

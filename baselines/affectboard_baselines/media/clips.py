@@ -1,13 +1,13 @@
-"""A corpus's audio, decoded once to disk and read back a clip at a time."""
+"""A corpus's audio, decoded once to disk and read back a clip or a piece at a time."""
 
 import json
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
-from affectboard_scoring.contract.arrays import Mask
+from affectboard_scoring.contract.arrays import Ints, Mask
 from affectboard_scoring.contract.problems import EXAMPLES, Problem
 
 from ..digests import digest
@@ -25,9 +25,16 @@ class Clips(ShardedFiles):
 
     def __getitem__(self, place: int) -> Wave:
         """Its shard must have been opened."""
-        path, start, length = self._extents[place]
-        samples = np.fromfile(path, np.int16, length, offset=2 * start)
-        return samples.astype(np.float32) / np.float32(FULL_SCALE)
+        return self.piece(place, 0, self.length(place))
+
+    def piece(self, place: int, start: int, stop: int) -> Wave:
+        """Samples of a clip whose shard is open, with silence beyond its ends."""
+        path, offset, length = self._extents[place]
+        wave, first, last = np.zeros(stop - start, np.float32), max(start, 0), min(stop, length)
+        if first < last:
+            samples = np.fromfile(path, np.int16, last - first, offset=2 * (offset + first))
+            wave[first - start : last - start] = samples / np.float32(FULL_SCALE)
+        return wave
 
     def length(self, place: int) -> int:
         """In samples. Its shard must have been opened."""
@@ -47,9 +54,10 @@ class Clips(ShardedFiles):
             lengths, faults = [], []
             with local.writing(samples) as file:
                 files = [self.files[place] for place in shard.places]
-                for clip in self.workspace.map(decode_clip, files):
-                    file.write(clip.samples.tobytes())
-                    lengths.append(len(clip.samples))
+                decode = partial(decode_clip, scratch=local.folder)
+                for clip in self.workspace.map(decode, files):
+                    written = sum(file.write(block.tobytes()) for block in clip.blocks)
+                    lengths.append(written // 2)
                     faults.append(clip.fault)
                     tick()
             local.put(index, json.dumps({"lengths": lengths, "faults": faults}).encode())
@@ -61,8 +69,18 @@ class Clips(ShardedFiles):
 
     @cached_property
     def faults(self) -> dict[int, str]:
-        """By place. They are shared, so a machine that has all features need decode nothing."""
-        faults: dict[int, str] = {}
+        """By place."""
+        return {place: fault for place, (_, fault) in enumerate(self._found) if fault}
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """Of all clips, in samples."""
+        return np.array([length for length, _ in self._found])
+
+    @cached_property
+    def _found(self) -> list[tuple[int, str | None]]:
+        """Lengths and faults are shared, so a machine that has all features need decode nothing."""
+        found: dict[int, tuple[int, str | None]] = {}
         for done, shard in enumerate(self.shards):
             tick, key = self._ticker(done), f"faults/{shard.name}.json"
             tick()
@@ -70,9 +88,10 @@ class Clips(ShardedFiles):
                 self.open(shard, tick)
                 known = self.workspace.local.get(f"audio/{shard.name}.json") or b""
                 self.workspace.shared.put(key, known)
-            found = zip(shard.places, json.loads(known)["faults"], strict=True)
-            faults |= {place: fault for place, fault in found if fault}
-        return dict(sorted(faults.items()))
+            index = json.loads(known)
+            of_clips = zip(index["lengths"], index["faults"], strict=True)
+            found.update(zip(shard.places, of_clips, strict=True))
+        return [found[place] for place in range(len(self.files))]
 
     def audible(self) -> Mask:
         """Which clips can be used for training."""

@@ -1,10 +1,10 @@
-"""Read all the sound of one local file with FFmpeg, and notice when some is missing."""
+"""Read the sound of one local file with FFmpeg, in blocks, and notice when some is missing."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import av
 import numpy as np
@@ -12,6 +12,9 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from .framing import is_cut_short, outgrew_its_header
+
+Channels: TypeAlias = NDArray[np.float32]  # channels by samples, from -1 to 1
+_Kind: TypeAlias = tuple[int, str, str]  # rate, layout of the channels, and type of the samples
 
 # FFmpeg's names of the formats that are read, and the usual endings of their files. It goes by a
 # file's content, so none may be a playlist, or another format that points to further files.
@@ -40,6 +43,7 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "max_probe_packets": "1",  # or searching a WAV for disguised codecs takes longer than reading
 }
+_BLOCK = 1 << 18  # samples
 _SLACK_SECONDS = 0.1  # encoders pad the ends, and count that in different ways
 _ROUNDING_SECONDS = 1e-3
 _CLOCK_DRIFT = 1e-3  # between a recorder's timestamps and its samples
@@ -49,36 +53,33 @@ class UnreadableError(Exception):
     pass
 
 
-@dataclass
-class Stretch:
-    """A file has several only if its rate or its channels change on the way."""
-
-    channels: NDArray[np.float32]  # channels by samples, from -1 to 1
-    rate: int
-
-
-@dataclass
 class Sound:
-    stretches: list[Stretch]
-    whole: bool
+    """A file's first audio stream, to the end of its data, whatever length the header gives."""
 
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.whole = False  # known once all has been read
 
-def read_sound(path: Path) -> Sound:
-    """The first audio stream, to the end of its data, whatever length the header gives."""
-    try:
-        with path.open("rb") as file:
-            cut_short, outgrown = is_cut_short(file), outgrew_its_header(file)
-        options = _OPTIONS | {"ignore_length": str(int(outgrown))}
-        address = f"file:{path}"  # or a name with a colon would choose the protocol
-        with av.open(address, container_options=options, metadata_errors="ignore") as source:
-            decoder = _Decoder(source)
-            stretches = [_joined(run) for _, run in groupby(decoder.frames(), _kind_of)]
-            whole = not cut_short and decoder.missed_nothing()
-    except (OSError, av.FFmpegError) as error:
-        raise UnreadableError from error
-    if not stretches or not all(np.isfinite(part.channels).all() for part in stretches):
-        raise UnreadableError
-    return Sound(stretches, whole)
+    def stretches(self) -> Iterator[tuple[int, Iterator[Channels]]]:
+        """The rate and the blocks of each. There are several if the rate or the channels change."""
+        for (rate, *_), blocks in groupby(self._blocks(), itemgetter(0)):
+            yield rate, map(itemgetter(1), blocks)
+
+    def _blocks(self) -> Iterator[tuple[_Kind, Channels]]:
+        try:
+            with self.path.open("rb") as file:
+                cut_short, outgrown = is_cut_short(file), outgrew_its_header(file)
+            options = _OPTIONS | {"ignore_length": str(int(outgrown))}
+            address = f"file:{self.path}"  # or a name with a colon would choose the protocol
+            with av.open(address, container_options=options, metadata_errors="ignore") as source:
+                decoder = _Decoder(source)
+                for kind, frames in groupby(decoder.frames(), _kind_of):
+                    yield from ((kind, _as_floats(block)) for block in _joined(frames))
+                self.whole = not cut_short and decoder.missed_nothing()
+        except (OSError, av.FFmpegError) as error:
+            raise UnreadableError from error
+        if not decoder.seconds:
+            raise UnreadableError
 
 
 class _Decoder:
@@ -153,23 +154,30 @@ class _Decoder:
         return float(stream.duration * stream.time_base)
 
 
-def _kind_of(frame: av.AudioFrame) -> tuple[int, str, str]:
+def _kind_of(frame: av.AudioFrame) -> _Kind:
     return frame.sample_rate, frame.layout.name, frame.format.name
 
 
-def _joined(frames: Iterable[av.AudioFrame]) -> Stretch:
-    """Converting the frames together is much quicker than one by one."""
+def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """Converting many frames together is much quicker than one by one."""
     queue = av.AudioFifo()
     for frame in frames:
         frame.pts = None  # or the queue would refuse gaps
         queue.write(frame)
-    if (joined := queue.read()) is None:
-        raise UnreadableError
-    values = joined.to_ndarray()
-    channels = values if joined.format.is_planar else values.reshape(joined.samples, -1).T
+        if block := queue.read(_BLOCK):
+            yield block
+    if rest := queue.read():
+        yield rest
+
+
+def _as_floats(block: av.AudioFrame) -> Channels:
+    values = block.to_ndarray()
+    channels = values if block.format.is_planar else values.reshape(block.samples, -1).T
     floats = np.ascontiguousarray(channels, np.float32)
     if values.dtype.kind == "u":
         floats -= 128  # 8-bit samples have no sign
     if values.dtype.kind != "f":
-        floats /= 2 ** (joined.format.bits - 1)
-    return Stretch(floats, joined.sample_rate)
+        floats /= 2 ** (block.format.bits - 1)
+    if not np.isfinite(floats).all():
+        raise UnreadableError
+    return floats

@@ -13,7 +13,7 @@ _FILES_PER_SHARD = 256
 @dataclass(frozen=True)
 class Shard:
     name: str
-    places: list[int]  # of its files among all
+    places: Sequence[int]  # of its files among all, or of its points on a grid
 
 
 class ShardedFiles:

@@ -1,8 +1,11 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import soundfile
 
 from affectboard_baselines import runner
+from affectboard_baselines.media.clips import Clips
 from affectboard_baselines.media.decoding import RATE, decode_clip
 from affectboard_baselines.media.shards import ShardedFiles
 from affectboard_baselines.model import read_model
@@ -39,7 +42,7 @@ def test_faulty_clips_are_named_and_training_goes_on(own_bursts, tmp_path):
         "00002.wav is silent",
         "00003.wav is very short",
         "00004.wav is unreadable",
-        "[00005] is unreadable",
+        "[00005] is missing",
     ]
     assert runner.train("egemaps", track, SHORT, workspace, tmp_path)["notes"] == report
     assert track.score(tmp_path / "validation.csv").score > 0.5
@@ -62,3 +65,21 @@ def test_a_changed_file_costs_at_most_two_shards(tmp_path):
     assert len(before) == 8
     assert 1 <= len({shard.name for shard in after} - before) <= 2
     assert sorted(place for shard in after for place in shard.places) == list(range(len(files)))
+
+
+def test_a_recording_ten_times_as_long_is_decoded_whole_in_no_more_memory(tmp_path):
+    peaks = []
+    for seconds in (80, 800):
+        tone = np.sin(2 * np.pi * 440 * np.arange(8_000) / 8_000)
+        with soundfile.SoundFile(tmp_path / "long.wav", "w", 8_000, 2) as file:
+            for second in range(1, seconds + 1):
+                file.write(np.outer(tone, [0.1, -0.1]) * second / seconds)
+        clips = Clips([tmp_path / "long.wav"], Workspace(tmp_path / "cache"))
+        tracemalloc.start()
+        clips.open_all()
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert clips.length(0) == seconds * RATE
+        halfway = clips.piece(0, (seconds // 2 - 1) * RATE, seconds // 2 * RATE)
+        assert halfway.max() == pytest.approx(10 ** (-3 / 20) / 2, abs=0.01)
+    assert peaks[1] < 1.5 * peaks[0]

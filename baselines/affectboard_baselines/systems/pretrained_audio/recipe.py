@@ -9,7 +9,7 @@ from affectboard_scoring.contract.arrays import Floats
 from ...devices import pick_device
 from ...digests import digest
 from ...features.encoders import encoder_of, encoder_signature
-from ...features.speech import SpeechEmbeddings
+from ...features.speech import SpeechEmbeddings, SpeechEncoder
 from ...heads.layer_ridge import LayerRidge, fit_layer_ridge
 from ...media.clips import Clips
 from ...model import Model
@@ -28,10 +28,11 @@ class PretrainedAudio(FeatureRecipe):
 
     @cached_property
     def features(self) -> SpeechEmbeddings:
-        return SpeechEmbeddings(self.clips, self.settings.encoder, lambda: self.device)
+        encoder = SpeechEncoder(self.settings.encoder, lambda: self.device, self.workspace)
+        return SpeechEmbeddings(self.clips, encoder)
 
     def input_digest(self) -> str:
-        return digest(self.clips.digests, self.features.encoder_digest)
+        return digest(self.clips.digests, self.features.encoder.digest)
 
     def fit(self, trainer: Trainer) -> Fit:
         task, examples = self.task, self.examples()
@@ -47,7 +48,12 @@ class PretrainedAudio(FeatureRecipe):
 
     @classmethod
     def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:
-        encoder = encoder_of(model, options.given.get("encoder"), clips.workspace)
-        features = SpeechEmbeddings(clips, encoder, lambda: pick_device(options.device)).matrix()
+        features = SpeechEmbeddings(clips, trained_encoder(model, options, clips)).matrix()
         head = LayerRidge(model.tensors, model.details["chosen"], objective_of(model))
         return head.predict(torch.from_numpy(features))
+
+
+def trained_encoder(model: Model, options: Options, clips: Clips) -> SpeechEncoder:
+    """The encoder that these weights were trained on."""
+    name = encoder_of(model, options.given.get("encoder"), clips.workspace)
+    return SpeechEncoder(name, lambda: pick_device(options.device), clips.workspace)
