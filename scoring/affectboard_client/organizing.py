@@ -10,7 +10,13 @@ import msgspec
 
 from affectboard_scoring import ChallengeError, load_challenge
 from affectboard_scoring.challenge.included import challenge_folder
-from affectboard_scoring.challenge.overview import Overview, columns_note, describe, require_ready
+from affectboard_scoring.challenge.overview import (
+    Overview,
+    columns_note,
+    describe,
+    media_note,
+    require_ready,
+)
 from affectboard_scoring.challenge.overview.description import TrackOverview
 from affectboard_scoring.challenge.starter import start_challenge
 from affectboard_scoring.contract.problems import counted, listed
@@ -62,6 +68,8 @@ def _print_overview(overview: Overview) -> None:
         )
     else:
         _say_indented("Every file is used.")
+    if overview.missing_media:
+        _say_indented(media_note(overview.missing_media))
 
 
 def _print_track(track: TrackOverview) -> None:

@@ -37,7 +37,8 @@ class Columns:
 
 @dataclass
 class Corpus:
-    files: list[Path]
+    files: list[Path | None]  # None where the folder lacks it
+    sources: list[str]  # within the folder, or else as the table has it
     speakers: list[str]
     unlisted: int  # audio files that the table does not name
     ignored: list[str] = field(default_factory=list)  # columns
@@ -78,7 +79,11 @@ def read_corpus(audio: Path, path: Path, columns: Columns) -> Corpus:
     speakers = trimmed(table.columns[speaker]).to_pylist()
     cells.note(EMPTY, sheet.header[speaker], speaker, np.array([name is None for name in speakers]))
     refuse_if_any(problems + cells.problems())
-    corpus = Corpus(files, [fold(name) for name in speakers], unlisted)
+    sources = [
+        path.relative_to(audio).as_posix() if path else given
+        for path, given in zip(files, trimmed(table.columns[file]).to_pylist(), strict=True)
+    ]
+    corpus = Corpus(files, sources, [fold(name) for name in speakers], unlisted)
     corpus.ignored = [
         name for n, name in enumerate(sheet.header) if name.strip() and n not in table.columns
     ]

@@ -83,7 +83,7 @@ def prepare_challenge(
         mend = "Write, say, --shares 60 20 20."
         raise Refusal(Problem("bad_option", cause, mend))
     corpus = read_corpus(audio, table, plan.columns)
-    sources = [file.relative_to(audio).as_posix() for file in corpus.files]
+    sources = corpus.sources
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
         clips = Clips(corpus.files, Workspace(Path(scratch), on_progress=on_progress))
@@ -132,7 +132,8 @@ def _usable_rows(corpus: Corpus, clips: Clips, sources: list[str]) -> Ints:
 
 def _assign(corpus: Corpus, usable: Ints, plan: Plan) -> _Assignment:
     random = np.random.default_rng(plan.seed)
-    rows = random.permutation(sorted(usable, key=corpus.files.__getitem__)).astype(np.int64)
+    in_order = sorted(usable, key=lambda row: Path(corpus.sources[row]))
+    rows = random.permutation(in_order).astype(np.int64)
     names, speakers = np.unique([corpus.speakers[row] for row in rows], return_inverse=True)
     speakers = random.permutation(len(names))[speakers]
     strata = [np.zeros(len(rows)), *(_thirds(scores[rows]) for scores in corpus.scores.values())]
@@ -241,10 +242,10 @@ def _summary(corpus: Corpus, assigned: _Assignment, tracks: list[dict[str, Any]]
 
 
 def _warnings(corpus: Corpus, assigned: _Assignment, clips: Clips, sources: list[str]) -> list[str]:
-    lines = [
-        f"{sources[row]} is {fault}: {REMEDIES[fault] if fault == VERY_SHORT else 'left out'}."
-        for row, fault in clips.faults.items()
-    ]
+    lines = []
+    for row, fault in clips.faults.items():
+        remedy = REMEDIES[fault] if fault == VERY_SHORT else "left out"
+        lines.append(f"{sources[row]} is {fault}: {remedy}.")
     if corpus.ignored:
         lines.append(f"These columns are not used: {listed(corpus.ignored)}.")
     if corpus.unlisted:

@@ -1,5 +1,6 @@
 """Find the file that each row of an organizer's table names."""
 
+from collections import Counter
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -19,8 +20,11 @@ from ..media.decoding import SUFFIXES
 
 def locate_files(
     audio: Path, table: Table, position: int, problems: list[Problem]
-) -> tuple[list[Path], int]:
-    """Each row's file, unless there is a problem, and how many audio files no row names."""
+) -> tuple[list[Path | None], int]:
+    """Each row's file, or None where it is absent, and how many audio files no row names.
+
+    If half of the files are absent, the folder or the column is taken to be the wrong one.
+    """
     cells = tidy(table.columns[position].combine_chunks())
     given = [PurePosixPath(cell or "") for cell in cells.to_pylist()]
     names = {path.name for path in given}
@@ -29,14 +33,26 @@ def locate_files(
     present = [PurePosixPath(file.relative_to(audio).as_posix()) for file in files]
     places = IdIndex(pa.array(map(str, present), pa.string()), len(files)).locate(cells)
     places[_look_alikes(audio, given, present, places)] = UNKNOWN
-    if len(rows := np.flatnonzero(places == UNKNOWN)):
+    rows: Ints = np.flatnonzero(places == UNKNOWN)
+    if 0 < 2 * len(rows) < len(places):
+        rows = _unclear(rows, given, present)
+    if len(rows):
         cause = counted(len(rows), "row names", "rows name")
         cause += " no file in the audio folder, or several"
         mend = "Give its path within that folder."
         problems.append(rows_problem("missing_file", cause, mend, rows, table, position))
     problems += repeated_ids(places, table, position)
-    named = [files[place] for place in places if place != UNKNOWN]
-    return named, sum(map(_is_audio, set(files) - set(named)))
+    named = [None if place == UNKNOWN else files[place] for place in places]
+    return named, sum(map(_is_audio, set(files).difference(named)))
+
+
+def _unclear(rows: Ints, given: list[PurePosixPath], present: list[PurePosixPath]) -> Ints:
+    """Those of these rows that name nothing, or that could mean several files."""
+    endings: Counter[tuple[str, ...]] = Counter()
+    for file in present:
+        for parts in {file.parts, file.with_suffix("").parts}:
+            endings.update(parts[first:] for first in range(len(parts)))
+    return rows[[not given[row].name or endings[given[row].parts] > 1 for row in rows]]
 
 
 def _is_audio(file: Path | PurePosixPath) -> bool:

@@ -3,12 +3,9 @@
 from functools import cached_property
 from typing import ClassVar
 
-import numpy as np
 import torch
 
-from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.contract.arrays import Floats, Mask
-from affectboard_scoring.contract.problems import EXAMPLES, counted
 
 from ..digests import digest
 from ..features.cached import Features
@@ -42,22 +39,20 @@ class FunctionalsRecipe(FeatureRecipe):
         if not self.ready_made:
             return Functionals(self.clips, self.feature_set)
         files = media_files(self.track, self.ready_made_medium)
-        lacking = [name for name, file in zip(self.task.ids, files, strict=True) if file is None]
-        if lacking:
-            folder = media_folders(self.track)[self.ready_made_medium]
-            cause = f"{folder} has no file for {counted(len(lacking), 'item', 'items')}"
-            problem = Problem("missing_file", cause, "Add them.", lacking[:EXAMPLES], len(lacking))
-            raise Refusal(problem)
         return GivenFunctionals(ShardedFiles(files, self.workspace), self.feature_set)
 
     def input_digest(self) -> str:
         return digest(self.features.source.digests)
 
     def audio_report(self) -> list[str]:
-        return [] if self.ready_made else super().audio_report()
+        if isinstance(self.features, GivenFunctionals):
+            return self.features.report(self.task.ids)
+        return super().audio_report()
 
     def usable(self) -> Mask:
-        return np.ones(len(self.task.ids), bool) if self.ready_made else super().usable()
+        if isinstance(self.features, GivenFunctionals):
+            return self.features.present
+        return super().usable()
 
     def fit(self, trainer: Trainer) -> Fit:
         task, examples = self.task, self.examples()

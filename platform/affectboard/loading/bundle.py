@@ -13,7 +13,7 @@ from msgspec import structs
 from affectboard_scoring import Challenge, ChallengeError, Track
 from affectboard_scoring.challenge.definition import ChallengeDefinition
 from affectboard_scoring.challenge.downloads import downloads
-from affectboard_scoring.challenge.overview import require_ready, unused_columns
+from affectboard_scoring.challenge.overview import missing_media, require_ready, unused_columns
 from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
 
 from ..challenges.models import DataFile
@@ -30,6 +30,7 @@ class Bundle:
     eula: str
     tracks: dict[str, StoredTrack] = field(default_factory=dict)
     unused_columns: dict[str, list[str]] = field(default_factory=dict)  # by their table's path
+    missing_media: dict[str, list[str]] = field(default_factory=dict)  # ids, by their folder
     # The participants' copy; labels first.
     archives: list[DataFile] = field(default_factory=list)
     unstored: dict[str, Path] = field(default_factory=dict)  # by the name that each gets in storage
@@ -59,6 +60,7 @@ def make_bundle(
         definition, challenge.text(definition.description), challenge.text(definition.eula)
     )
     bundle.unused_columns = unused_columns(challenge)
+    bundle.missing_media = missing_media(challenge)
     for track in challenge.tracks:
         scored = [name for name in track.splits if name not in (TRAIN, UNLABELLED)]
         splits = {name: _split(bundle, track, name, scratch) for name in scored}

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Field
 
 from affectboard_scoring.challenge.definition import PhaseDefinition
-from affectboard_scoring.challenge.overview import columns_note
+from affectboard_scoring.challenge.overview import columns_note, media_note
 from affectboard_scoring.data.splits import Splits
 
 from ..accounts.models import User
@@ -110,7 +110,11 @@ class _Load:
         if self.changes:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))
         said = (self.changes or ["Nothing changed."]) + self.kept
-        notes = [columns_note(self.bundle.unused_columns), exposure(challenge, self.bundle.read)]
+        notes = [
+            columns_note(self.bundle.unused_columns),
+            media_note(self.bundle.missing_media),
+            exposure(challenge, self.bundle.read),
+        ]
         return [*said, *filter(None, notes)]
 
     def _challenge_values(self) -> dict[str, Any]:

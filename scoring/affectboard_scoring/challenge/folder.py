@@ -81,13 +81,17 @@ def _verify_items(track: Track) -> None:
 
 
 def _verify_media(track: Track) -> None:
+    """A few items may lack a file. If half of a split does, the path or the names are wrong."""
     for name, path in track.media.items():
-        lacking = np.flatnonzero([file is None for file in track.media_files(name)])
-        if len(lacking):
+        lacking = track.ids_without(name)
+        by_split = (track.media_files(name, split) for split in track.splits)
+        widely = any(0 < len(files) <= 2 * files.count(None) for files in by_split)
+        # A recording in which nothing is said has an empty transcript.
+        if widely or (lacking and name == "transcripts"):
             cause = f"{path} has no file for {counted(len(lacking), 'item', 'items')}"
-            examples = compute.take(track.items.ids, lacking[:EXAMPLES]).to_pylist()
             fix = "Name each after its item."
-            raise ChallengeError(Problem("missing_file", cause, fix, examples, len(lacking)))
+            problem = Problem("missing_file", cause, fix, lacking[:EXAMPLES], len(lacking))
+            raise ChallengeError(problem)
 
 
 def _verify_phase(track: Track, phase: PhaseDefinition) -> None:

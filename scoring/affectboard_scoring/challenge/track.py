@@ -154,6 +154,11 @@ class Track:
         found = partial(self.corpus.media_files, self.item_list, self.media[name])
         return [file for one in splits for file in found(one)]
 
+    def ids_without(self, name: str) -> list[str]:
+        """The items that have no file in one of `media`."""
+        files = self.media_files(name)
+        return [self.items.ids[place].as_py() for place, file in enumerate(files) if file is None]
+
     def manifest(self, split: str) -> Manifest:
         """What a file for this split is checked against."""
         split = self.item_list.splits.named(split)

@@ -43,15 +43,27 @@ def test_ready_made_features_need_no_audio(own_bursts, workspace, tmp_path):
         runner.train("egemaps", track, SHORT, workspace, tmp_path / "given")["seeds"]
         == from_audio["seeds"]
     )
+
+    def train():
+        track = load_challenge(own_bursts).track("high")
+        return runner.train("egemaps", track, SHORT, workspace, tmp_path / "given")
+
     (folder / "00009.csv").write_text(header)
+    (folder / "00010.csv").write_text("")
+    (folder / "00011.csv").unlink()
+    assert [line.partition(":")[0] for line in sorted(train()["notes"][:3])] == [
+        "00009.csv has no values",
+        "00010.csv has no values",
+        "[00011] has no feature file",
+    ]
+    assert track.score(tmp_path / "given/validation.csv").score > 0.5
+    (folder / "00009.csv").write_text("Not found")
     with pytest.raises(Refusal, match=r"eGeMAPS/00009\.csv"):
-        runner.train(
-            "egemaps",
-            load_challenge(own_bursts).track("high"),
-            SHORT,
-            workspace,
-            tmp_path / "given",
-        )
+        train()
+    for file in folder.iterdir():
+        file.write_text(header)
+    with pytest.raises(Refusal, match="144 of the 144 items have no file"):
+        train()
 
 
 @pytest.mark.parametrize(
@@ -70,7 +82,7 @@ def test_feature_files_are_read_by_name(text, tmp_path):
 
 @pytest.mark.parametrize(
     "rows",
-    ["", "'x';0;1;2", "'x';0;1;2;oops", "'x';0;1;2;3;4", "'x';0;1;2;3\n'x';0.01;1;2;3"],
+    ["'x';0;1;2", "'x';0;1;2;oops", "'x';0;1;2;3;4", "'x';0;1;2;3\n'x';0.01;1;2;3"],
     ids=repr,
 )
 def test_a_file_that_is_not_one_row_of_features_is_refused(rows, tmp_path):

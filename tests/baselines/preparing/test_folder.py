@@ -167,15 +167,17 @@ def test_duplicates_across_splits_are_reported_whatever_their_loudness(source):
     assert all(line.count("sad/sad-") == 2 for line in duplicates)
 
 
-def test_unusable_and_unlisted_audio_is_left_out(source):
+def test_missing_unusable_and_unlisted_audio_is_left_out(source):
     (source / "audio/sad/sad-0.flac").write_text("broken")
+    (source / "audio/sad/sad-1.flac").unlink()
     (source / "audio/stray.wav").write_text("")
     report = prepare(source)
     assert {
         "sad/sad-0.flac is unreadable: left out.",
+        "sad/sad-1.flac is missing: left out.",
         "1 audio file is not in the table: left out.",
     } <= set(report)
-    assert len(joined(source / "out")) == 29
+    assert len(joined(source / "out")) == 28
 
 
 def test_files_that_all_cannot_be_read_are_named_as_such(source):
@@ -211,7 +213,8 @@ def test_columns_can_be_named_and_files_given_bare(source):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("sad-3.flac", "sad-33.flac", "names no file"),
+        (".flac", "x.flac", "30 rows name no file"),
+        ("sad/sad-3.flac", "", "1 row names no file"),
         ("sad-3.flac", "sad-4.flac", "sad-4"),
         (",2.3", ",2.3x", "not a number"),
         ("person3,sad", ",sad", "empty"),

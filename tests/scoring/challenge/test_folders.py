@@ -7,6 +7,7 @@ from affectboard.demo.bursts import A_VB_CLIPS, A_VB_SPEAKERS, write_bursts
 from affectboard_scoring import ChallengeError, Refusal, load_challenge
 from affectboard_scoring.challenge.downloads import downloads
 from affectboard_scoring.challenge.included import FIXTURES
+from affectboard_scoring.challenge.overview import describe, media_note
 from affectboard_scoring.data.answer_key import AnswerKey
 from affectboard_scoring.data.manifest import Manifest
 from affectboard_scoring.scorer.predictions import check_file
@@ -117,9 +118,14 @@ def test_missing_labels_can_be_allowed(folder):
     ).score == pytest.approx(1)
 
 
-def test_missing_audio_is_named(tmp_path):
+def test_a_missing_file_is_named_and_half_a_split_without_files_is_refused(tmp_path):
     (small_bursts(tmp_path, seconds=0.05) / "audio/wav/00007.wav").unlink()
-    assert "no file for 1 item: [00007]" in fault(tmp_path)
+    challenge = load_challenge(tmp_path)
+    challenge.verify()
+    assert "no file for 1 item: [00007]." in media_note(describe(challenge).missing_media)
+    for file in filter(None, challenge.track("high").media_files("audio", "test")[::2]):
+        file.unlink()
+    assert "audio/wav has no file for" in fault(tmp_path)
 
 
 def test_the_participants_copy_and_manifests_do_not_depend_on_what_is_secret(folder):

@@ -10,7 +10,7 @@ from ..definition import PhaseDefinition
 from ..downloads import Download, downloads
 from ..folder import Challenge
 from ..track import Track
-from .left_out import unused_columns, unused_files
+from .left_out import missing_media, unused_columns, unused_files
 
 
 class SplitOverview(Struct):
@@ -52,6 +52,7 @@ class Overview(Struct):
     downloads: list[DownloadOverview]
     unused_columns: dict[str, list[str]]  # by the path of their table
     unused_files: list[str]
+    missing_media: dict[str, list[str]]  # items' ids, by the folder that has no file for them
 
 
 def describe(challenge: Challenge) -> Overview:
@@ -67,6 +68,7 @@ def describe(challenge: Challenge) -> Overview:
         ],
         unused_columns=unused_columns(challenge),
         unused_files=unused_files(challenge, archives),
+        missing_media=missing_media(challenge),
     )
 
 

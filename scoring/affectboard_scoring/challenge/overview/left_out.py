@@ -1,11 +1,11 @@
-"""The organizer's columns and files that no track reads and no download holds."""
+"""The organizer's columns and files that no track reads and no download holds, and absent media."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ...contract.problems import Refusal, listed
+from ...contract.problems import Refusal, counted, listed
 from ...layouts.frame_tables import FrameTables
 from ...layouts.traces import NAME_ALIASES
 from ...tables.columns import find_columns
@@ -44,6 +44,25 @@ def columns_note(unused: dict[str, list[str]]) -> str:
         f"Nobody gets these columns: {tables}. To hand out a column of the table that lists the "
         "items, for the test items too, name it in data.text."
     )
+
+
+def missing_media(challenge: Challenge) -> dict[str, list[str]]:
+    """The ids of the items that have no file, by the path of the folder that lacks it."""
+    missing: dict[str, list[str]] = {}
+    for track in challenge.tracks:
+        for name, path in track.media.items():
+            if lacking := track.ids_without(name):
+                missing[path] = list(dict.fromkeys([*missing.get(path, []), *lacking]))
+    return missing
+
+
+def media_note(missing: dict[str, list[str]]) -> str:
+    """In words; empty if nothing is missing."""
+    folders = [
+        f"{path} has no file for {counted(len(ids), 'item', 'items')}: {listed(ids, 12)}."
+        for path, ids in missing.items()
+    ]
+    return " ".join([*folders, "Such items must still be predicted."]) if folders else ""
 
 
 def _in_tables(track: Track) -> Iterator[_Use]:
