@@ -1,11 +1,15 @@
 """Tell which columns of a table name, divide and describe its items. The rest may be labels."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...data.keys import joined
 from ...data.own_tables import SPEAKER_NAMES, SPLIT_NAMES
+from ...data.paths import EACH_SPLIT
 from ...tables.arrow import compute
 from ...tables.names import fold
+from .choices import ATTRIBUTE, GROUP, ID, LABEL, SPLIT, TEXT, UNUSED, Choices
 from .guesses import Guess, Guesses
 from .samples import Cells, Sample, as_number
 from .split_names import assign_splits, likely_split
@@ -38,6 +42,7 @@ class Table:
     texts: list[Cells] = field(default_factory=list)
     remarks: list[Cells] = field(default_factory=list)  # texts that may betray a label
     labels: list[Cells] = field(default_factory=list)
+    chosen_splits: dict[str, str] = field(default_factory=dict)  # by their spellings
 
     def __post_init__(self) -> None:
         self.split = self.split or _split_column(self.sample.columns)
@@ -57,7 +62,36 @@ class Table:
     def splits(self) -> dict[str, str]:
         """By their spellings."""
         uses = compute.value_counts(self.split.all).to_pylist() if self.split else []
-        return assign_splits({use["values"]: use["counts"] for use in uses if use["values"]})
+        guessed = assign_splits({use["values"]: use["counts"] for use in uses if use["values"]})
+        return {name: self.chosen_splits.get(name, split) for name, split in guessed.items()}
+
+    def role(self, column: Cells) -> str:
+        """What one of its columns is taken for."""
+        having: dict[str, Sequence[Cells | None]] = {
+            ID: self.key,
+            SPLIT: [self.split],
+            GROUP: [self.group],
+            LABEL: self.labels,
+            TEXT: self.texts,
+            ATTRIBUTE: self.attributes,
+        }
+        return next((role for role, columns in having.items() if column in columns), UNUSED)
+
+    def correct(self, choices: Choices) -> None:
+        """Put the organizer's word in place of the guesses."""
+        self.chosen_splits = choices.splits
+        roles = choices.roles.get(self.path)
+        if not roles:
+            return
+        having: dict[str, list[Cells]] = defaultdict(list)
+        for column in self.sample.columns:
+            having[roles.get(column.name, self.role(column))].append(column)
+        if EACH_SPLIT not in self.path:
+            self.split = next(iter(having[SPLIT]), None)
+        self.group = next(iter(having[GROUP]), None)
+        self.key, self.labels = having[ID], having[LABEL]
+        self.texts, self.attributes = having[TEXT], having[ATTRIBUTE]
+        self.remarks = [one for one in self.remarks if one in having[UNUSED]]
 
     def _key(self, columns: list[Cells]) -> list[Cells]:
         """Participants get the key of each test item, so nothing that looks like a label is one."""

@@ -12,6 +12,7 @@ import pyarrow as pa
 from ...contract.splits import TRAIN
 from ...data.paths import EACH_SPLIT
 from ...tables.members import could_be_table, is_litter
+from .choices import Choices
 from .frames import is_clock
 from .roles import Table
 from .samples import Cells, Sample, bare, folder_of, read_sample, stacked, stem_of
@@ -50,7 +51,8 @@ class Folder:
 class Survey:
     """It lists every file, but opens only a few in each large folder."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, choices: Choices) -> None:
+        self.choices = choices
         self.read = cache(lambda path: read_sample(root / path))
         paths = sorted(_files_under(root))
         self.media = {
@@ -110,6 +112,7 @@ class Survey:
             pattern, family = self._family(table, left)
             if len(family) > 1:
                 table = self._by_split(pattern, family)
+            table.correct(self.choices)
             tables.append(table)
             left = [path for path in left[1:] if path not in family.values()]
         return tables

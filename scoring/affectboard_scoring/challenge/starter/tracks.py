@@ -26,6 +26,11 @@ def guess_tracks(survey: Survey) -> list[TrackGuess]:
     divided = [table for table in tables if _items_for(survey, table).split]
     for table in divided if divided or tracks else tables:
         tracks += _of_table(survey, table)
+    return with_distinct_slugs(tracks)
+
+
+def with_distinct_slugs(tracks: list[TrackGuess]) -> list[TrackGuess]:
+    """The same tracks, renamed."""
     uses: Counter[str] = Counter()
     for track in tracks:
         slug = slug_of(track.name, "track")
@@ -58,10 +63,15 @@ def _of_table(survey: Survey, table: Table) -> list[TrackGuess]:
         data["details"] = Guess(other.path, "This table says more about the same items.")
         data |= other.describing_keys()
     for track in tracks:
-        if _lacks_labels(table, track):
-            why = "Some cells are empty. Those items are predicted, but not scored."
-            track.keys["missing_labels"] = Guess(True, why)
+        note_missing_labels(table, track)
     return _placed(tracks, table.path, data | _media(survey, table.path, items.ids))
+
+
+def note_missing_labels(table: Table, track: TrackGuess) -> None:
+    """Allow empty cells, if the track's columns have some where they are scored."""
+    if _lacks_labels(table, track):
+        why = "Some cells are empty. Those items are predicted, but not scored."
+        track.keys["missing_labels"] = Guess(True, why)
 
 
 def _lacks_labels(table: Table, track: TrackGuess) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...contract.problems import ChallengeError, Problem
-from ...contract.splits import SPLITS, TEST, UNLABELLED
+from ...contract.splits import IGNORED, SPLITS, TEST, UNLABELLED
 from ..definition_file import FILE_NAME
+from .choices import Choices
 from .guesses import Guess, Guesses, TrackGuess, slug_of
 from .split_names import USUAL
 from .survey import Survey
@@ -15,7 +16,7 @@ from .tracks import guess_tracks
 
 EULA = "EULA.md"
 _WIDTH = 100
-_TERMS = """\
+SAMPLE_TERMS = """\
 # Terms
 
 These terms are an example. Put those of your own corpus in their place.
@@ -42,32 +43,43 @@ def start_challenge(folder: Path) -> list[Path]:
     if (folder / FILE_NAME).exists():
         fix = "Check it with `affectboard check`, or move it away to start afresh."
         raise ChallengeError(Problem("file_exists", f"{folder / FILE_NAME} exists already", fix))
-    tracks = guess_tracks(Survey(folder))
+    tracks = guess_tracks(Survey(folder, Choices()))
     if not tracks:
         fix = "Add a table with a header, and columns for the id, the split and the labels."
         raise ChallengeError(Problem("no_labels", f"No labels were found in {folder}", fix))
-    texts = {folder / FILE_NAME: _definition(folder.resolve().name, tracks)}
+    texts = {folder / FILE_NAME: definition_text(folder.resolve().name, tracks, Choices())}
     if not (folder / EULA).exists():
-        texts[folder / EULA] = _TERMS
+        texts[folder / EULA] = SAMPLE_TERMS
     for path, text in texts.items():
         with path.open("x", encoding="utf-8", errors="replace") as file:
             file.write(text)
     return list(texts)
 
 
-def _definition(name: str, tracks: list[TrackGuess]) -> str:
+def splits_of(tracks: list[TrackGuess], choices: Choices) -> dict[str, str]:
+    """Those of all tracks, by their spellings."""
     splits: dict[str, str] = {}
     for track in tracks:
         own = track.data["splits"].value
         assert isinstance(own, dict)
         splits |= own
+    return {name: choices.splits.get(name, split) for name, split in splits.items()}
+
+
+def definition_text(name: str, tracks: list[TrackGuess], choices: Choices) -> str:
+    """The whole file. `name` is the folder's."""
+    splits = splits_of(tracks, choices)
+    for track in tracks:
         track.data = {key: guess for key, guess in track.data.items() if key != "splits"}
     shared = {
         key: guess
         for key, guess in tracks[0].data.items()
         if all(track.data.get(key) == guess for track in tracks)
     }
-    top = {"slug": Guess(slug_of(name, "challenge")), "title": Guess(name)}
+    if choices.public_labels:
+        shared["public_labels"] = Guess(True, "The test labels are no secret.")
+    title = choices.title or name
+    top = {"slug": Guess(choices.slug or slug_of(title, "challenge")), "title": Guess(title)}
     top["eula"] = Guess(EULA, "The terms that participants sign.")
     blocks = [_block(_OPENING, top)]
     if shared:
@@ -86,6 +98,8 @@ def _definition(name: str, tracks: list[TrackGuess]) -> str:
     phase = {"slug": Guess(TEST), "split": Guess(TEST)}
     why = "Without this, the phase is open and its inputs are handed out at once."
     phase["opens"] = Guess("2030-06-01T00:00:00Z", why, used=False)
+    if choices.closes:
+        phase["closes"] = Guess(choices.closes.isoformat())
     return "\n\n".join([*blocks, _block("[[phases]]", phase), _CLOSING])
 
 
@@ -101,6 +115,8 @@ def _unusual_splits(splits: dict[str, str]) -> Guesses:
             why = "Guessed from its name or size. These labels are withheld."
         elif split == UNLABELLED:
             why = "Participants get these items without labels."
+        elif split == IGNORED:
+            why = "Nobody gets these items."
         elif split not in SPLITS:
             why = "One more test set, which needs a phase. Or call it validation, or ignored."
         keys[split] = Guess(names, why)
