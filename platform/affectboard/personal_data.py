@@ -72,6 +72,7 @@ SECTIONS = {
         "phase__challenge__slug phase__slug track__slug file_name description created_at",
     ),
     "folder_uploads": Section("organizing.FolderUpload", "user", "challenge__slug created_at"),
+    "unfinished_challenges": Section("drafting.Start", "user", "name changed_at"),
     "questions": Section(
         "questions.Question", "author", "challenge__slug title text private created_at"
     ),
@@ -153,6 +154,7 @@ def _erase(user: User) -> None:
             user.signatures.filter(licence__challenge=challenge).update(newest=False)
             log(challenge, user, "deleted their account", f"and left {team}" if team else "")
     discard(user.checked_files.all())
+    user.starts.all().delete()
     Invitation.objects.filter(email=user.email).delete()
     OrganizerInvitation.objects.filter(email=user.email).delete()
     OutgoingMail.objects.filter(to=user.email).delete()

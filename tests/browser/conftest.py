@@ -41,8 +41,8 @@ class Visitor:
         for name, value in fields.items():
             self.page.locator(f"[name='{name}']").first.fill(value)
 
-    def attach(self, data, name="run.csv"):
-        self.page.locator("[type=file]").set_input_files(
+    def attach(self, data, name="run.csv", field="[type=file]"):
+        self.page.locator(field).last.set_input_files(
             {"name": name, "mimeType": "application/octet-stream", "buffer": data}
         )
 

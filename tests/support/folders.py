@@ -1,5 +1,8 @@
 """Write a small challenge folder from texts."""
 
+import numpy as np
+import pandas as pd
+
 from affectboard_scoring import load_challenge
 from affectboard_scoring.challenge.downloads import downloads
 
@@ -23,3 +26,17 @@ def unpacked(challenge, folder):
     for download in downloads(challenge):
         write_files(folder, download.files)
     return load_challenge(folder)
+
+
+def ratings_table():
+    """Synthetic labels as an organizer might have them, without any definition."""
+    random = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "clip": [f"c{number}" for number in random.permutation(90)],
+            "split": np.repeat(["train", "dev", "test"], 30),
+            "speaker": np.repeat([f"s{number}" for number in range(18)], 5),
+            "valence": random.random(90).round(3),
+            "arousal": random.random(90).round(3),
+        }
+    )

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,22 +11,28 @@ from affectboard_scoring import Problem, Refusal
 from ..accounts.models import User
 from ..challenges.access import organized_challenge
 from ..challenges.models import Challenge
+from ..drafting.starts import KEPT_FOR
 from ..loading import labels
+from ..loading.correcting import correct_table, latest_folder
 from ..loading.differences import Edition, differences
 from ..loading.models import FolderUpload
+from ..loading.restoring import NOT_KEPT, definition_zip
+from ..loading.review import rank_moves
 from ..loading.uploads import apply_upload, preview_upload
-from ..runtime.errors import Denied
+from ..runtime.errors import Conflict, Denied, Invalid
 from ..runtime.rates import Rate
 from ..web.challenge_pages import challenge_page
+from ..web.downloads import attachment
 from ..web.forms import posted
 from ..web.signed_in import SignedInRequest
 from .access import console, done
 from .forms import FolderForm, UpdateForm
+from .start_forms import CorrectionForm, TablesForm
 
 FOLDERS = Rate("challenge folders", 60, "hour")
 
 
-def _require_staff(user: User) -> None:
+def require_staff(user: User) -> None:
     if not user.is_staff:
         raise Denied(
             "Only staff create challenges. "
@@ -53,12 +61,19 @@ def _preview(
 
 @login_required
 def new_challenge(request: SignedInRequest) -> HttpResponse:
-    _require_staff(request.user)
+    require_staff(request.user)
     form = posted(request, FolderForm)
     upload, problems = _preview(request.user, None, form)
     if upload:
         return redirect("folder_upload", upload.pk)
-    return render(request, "console/new.html", {"form": form, "problems": problems})
+    return new_challenge_page(request, form=form, problems=problems)
+
+
+def new_challenge_page(request: SignedInRequest, **sent: Any) -> HttpResponse:
+    """It has a form for each way to begin. `sent` holds the one that was used."""
+    unfinished = request.user.starts.only("user", "name", "changed_at")
+    context = {"form": FolderForm(), "tables_form": TablesForm(), "starts": unfinished}
+    return render(request, "console/new.html", context | {"kept_days": KEPT_FOR.days} | sent)
 
 
 @login_required
@@ -67,7 +82,7 @@ def folder_upload(request: SignedInRequest, pk: int) -> HttpResponse:
     if upload.challenge:
         organized_challenge(request.user, upload.challenge.slug)
     else:
-        _require_staff(request.user)
+        require_staff(request.user)
     if request.method == "POST":
         return done(
             request,
@@ -84,31 +99,64 @@ def data(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     upload, problems = _preview(request.user, challenge, form)
     if upload:
         return redirect("folder_upload", upload.pk)
-    context = {}
+    return _data_page(request, challenge, form=form, problems=problems)
+
+
+@require_POST
+@console
+def correct_file(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    form = posted(request, CorrectionForm, kept=latest_folder(challenge))
+    if not form.is_valid():
+        return _data_page(request, challenge, correction=form)
+    FOLDERS.spend(request.user.pk)
+    seen, path, file = (form.cleaned_data[name] for name in ("seen", "path", "table"))
+    try:
+        changes = correct_table(request.user, challenge, seen, path or file.name, file)
+    except Refusal as refusal:
+        return _data_page(request, challenge, correction=form, table_problems=refusal.problems)
+    except Invalid as invalid:
+        form.add_error("path", str(invalid))
+        return _data_page(request, challenge, correction=form)
+    if not changes:
+        told = f"{file.name} gives the same labels as before, so there is nothing to review."
+    elif labels.waiting_labels(challenge):
+        told = f"{file.name} is taken. Review what it changes, and then switch."
+    else:
+        told = f"{file.name} brings back the labels in force, so none wait any more."
+    return done(request, told, "console_data", challenge)
+
+
+@console
+def definition(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+    if (kept := latest_folder(challenge)) is None:
+        raise Conflict(NOT_KEPT)
+    name = f"{challenge.slug}-definition.zip"
+    return attachment(definition_zip(kept.labels), name, "application/zip")
+
+
+def _data_page(request: SignedInRequest, challenge: Challenge, **sent: Any) -> HttpResponse:
+    """`sent` holds the form that was used, and its problems."""
+    kept = latest_folder(challenge)
+    context: dict[str, Any] = {
+        "form": UpdateForm(),
+        "correction": CorrectionForm(kept=kept),
+        "not_kept": "" if kept else NOT_KEPT,
+        "versions": challenge.label_versions.defer("tracks"),
+    }
     if waiting := labels.waiting_labels(challenge):
         left = labels.unfinished(waiting)
         total = waiting.evaluations.count()
         failed = waiting.evaluations.filter(status="failed")
-        context = {
+        context |= {
             "waiting": waiting,
             "differences": differences(Edition.of(challenge.labels), Edition.of(waiting)),
             "total": total,
             "finished": total - left,
             "left": left,
             "unscoreable": failed.select_related("submission__team")[:50],
-            "boards": [] if left else labels.rank_moves(waiting),
+            "boards": [] if left else list(rank_moves(waiting)),
         }
-    versions = challenge.label_versions.defer("tracks")
-    return challenge_page(
-        request,
-        challenge,
-        "console/data.html",
-        200,
-        form=form,
-        problems=problems,
-        versions=versions,
-        **context,
-    )
+    return challenge_page(request, challenge, "console/data.html", 200, **(context | sent))
 
 
 @require_POST

@@ -19,6 +19,8 @@ from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
 from ..challenges.models import DataFile
 from ..challenges.specs import StoredSplit, StoredTrack
 from ..runtime import storage
+from .models import KeptFolder
+from .own_files import tables_of, texts_of
 
 OnProgress = Callable[[str, int, int], None]
 
@@ -29,6 +31,7 @@ class Bundle:
     description: str
     eula: str
     tracks: dict[str, StoredTrack] = field(default_factory=dict)
+    kept: KeptFolder | None = None
     unused_columns: dict[str, list[str]] = field(default_factory=dict)  # by their table's path
     missing_media: dict[str, list[str]] = field(default_factory=dict)  # ids, by their folder
     # The participants' copy; labels first.
@@ -81,7 +84,15 @@ def make_bundle(
             **bundle.add("downloads", path),
         )
         bundle.archives.append(archive)
+    _keep_folder(bundle, challenge, scratch / "kept.zip")
     return bundle
+
+
+def _keep_folder(bundle: Bundle, challenge: Challenge, path: Path) -> None:
+    """With the downloads, this is enough for `restored_folder`."""
+    tables = tables_of(challenge)
+    _pack(path, bundle.definition.slug, tables | texts_of(challenge, []), lambda *_: None)
+    bundle.kept = KeptFolder(tables=list(tables), **bundle.add("folders", path))
 
 
 def _training_digest(track: Track) -> str:

@@ -1,7 +1,6 @@
 """Corrected labels: a new version waits while all is rescored, and then takes over at once."""
 
 from copy import copy
-from typing import Any
 
 import msgspec
 from django.db.models import Max, Q, QuerySet
@@ -9,9 +8,6 @@ from django.db.models import Max, Q, QuerySet
 from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge, LabelVersion
-from ..challenges.visibility import deciding_board_name
-from ..leaderboards.analysis import deciding_board
-from ..leaderboards.ranker import Ranker
 from ..participation.licences import signers
 from ..runtime.errors import Conflict
 from ..submissions.evaluation import fail
@@ -39,6 +35,18 @@ def offer_labels(
     actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bool
 ) -> list[str]:
     """Under the challenge's lock. Returns what changed, in words."""
+    changes = _offer(actor, challenge, bundle, at_once)
+    labels = waiting_labels(challenge) or challenge.labels  # whichever has the bundle's data now
+    if labels and bundle.kept:
+        latest = labels.folders.first()
+        if latest is None or latest.stored != bundle.kept.stored:
+            kept = copy(bundle.kept)
+            kept.labels = labels
+            kept.save()
+    return changes
+
+
+def _offer(actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bool) -> list[str]:
     waiting = waiting_labels(challenge)
     in_force = Edition.of(challenge.labels)
     offered = Edition(bundle.tracks, bundle.archives)
@@ -162,21 +170,3 @@ def discard_labels(actor: User | None, labels: LabelVersion) -> None:
             raise Conflict(f"Labels {labels.title} no longer waits.")
         labels.evaluations.filter(status=Status.QUEUED).delete()
         log(labels.challenge, actor, "discarded labels", labels.title)
-
-
-def rank_moves(labels: LabelVersion) -> list[dict[str, Any]]:
-    """For each board, every entry as it stands now and as it would stand by these labels."""
-    boards = []
-    for phase in labels.challenge.phases.filter(published_at=None):
-        for track in (one for one in phase.own_tracks() if one.slug in labels.tracks):
-            now = deciding_board(phase, track)
-            before = {(entry.team, entry.run): entry for entry in (now.entries if now else [])}
-            after = Ranker(phase, track, labels).ranking(deciding_board_name(phase)).entries
-            pairs = [(before.get((entry.team, entry.run)), entry) for entry in after]
-            moved = [
-                (old, new)
-                for old, new in pairs
-                if not old or (old.rank, old.score) != (new.rank, new.score)
-            ]
-            boards.append({"phase": phase, "track": track, "moved": moved, "entries": len(pairs)})
-    return boards

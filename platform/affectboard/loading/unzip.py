@@ -1,4 +1,4 @@
-"""Unpack a zipped challenge folder, keeping it inside its own folder and within limits."""
+"""Unpack an organizer's zip, keeping it inside its own folder and within limits."""
 
 import shutil
 import stat
@@ -20,6 +20,14 @@ _ADVICE = "Load a large corpus with the command load_challenge."
 
 def unzip_challenge(path: Path, into: Path) -> Path:
     """Returns the folder that holds challenge.toml."""
+    definitions = [name for name in unzip(path, into) if name.name == FILE_NAME]
+    if len(definitions) != 1:
+        raise Invalid(f"The zip must hold exactly one {FILE_NAME}, and holds {len(definitions)}.")
+    return into / definitions[0].parent
+
+
+def unzip(path: Path, into: Path) -> list[PurePosixPath]:
+    """Returns the names of its files, without what operating systems leave in a folder."""
     _limit_directory(path)
     try:
         with zipfile.ZipFile(path) as archive:
@@ -34,11 +42,6 @@ def unzip_challenge(path: Path, into: Path) -> Path:
             if size > MOST_UNPACKED_MB * 1e6 or size > largest_plausible:
                 limit = f"{MOST_UNPACKED_MB:,} MB, or {MOST_EXPANSION} times its own size"
                 raise TooLarge(f"The zip unpacks to more than the limit of {limit}. {_ADVICE}")
-            definitions = [name for name in entries if name.name == FILE_NAME]
-            if len(definitions) != 1:
-                raise Invalid(
-                    f"The zip must hold exactly one {FILE_NAME}, and holds {len(definitions)}."
-                )
             for name, entry in entries.items():
                 (into / name).parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(entry) as packed, (into / name).open("wb") as file:
@@ -47,7 +50,7 @@ def unzip_challenge(path: Path, into: Path) -> Path:
         raise Invalid(
             "That is not a whole zip file without a password. Pack the folder again."
         ) from None
-    return into / definitions[0].parent
+    return list(entries)
 
 
 def _limit_directory(path: Path) -> None:

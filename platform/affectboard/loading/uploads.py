@@ -1,15 +1,12 @@
 """A challenge folder sent from the browser: first a preview, then the load itself."""
 
 import shutil
-import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from pathlib import Path
 from typing import IO, Any
 
-from django.conf import settings
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -23,13 +20,13 @@ from ..runtime.sweeps import tidying
 from .bundle import Bundle, make_bundle
 from .load import load
 from .models import FolderUpload
+from .scratch import scratch_folder
 from .unzip import unzip_challenge
 
 
 @contextmanager
 def _bundle_of(file: IO[bytes], challenge: Challenge | None) -> Iterator[Bundle]:
-    with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as name:
-        scratch = Path(name)
+    with scratch_folder() as scratch:
         with (scratch / "upload").open("wb") as local:
             shutil.copyfileobj(file, local)
         folder = load_challenge(unzip_challenge(scratch / "upload", scratch / "folder"))

@@ -21,7 +21,7 @@ from .definition_file import FILE_NAME
 from .folder import Challenge
 from .track import Track
 
-_LEGAL_FILES = ("LICENSE", "LICENSE.txt", "LICENSE.md", "LICENCE", "NOTICE")
+LEGAL_FILES = ("LICENSE", "LICENSE.txt", "LICENSE.md", "LICENCE", "NOTICE")
 
 # By the withheld split whose texts they hold, or None; then by path in the challenge folder.
 Tables = dict[str | None, dict[str, str]]
@@ -38,7 +38,7 @@ def participants_tables(challenge: Challenge) -> Tables:
         tables, definition = _split_by_split(challenge)
     slug = challenge.definition.slug
     tables[None][FILE_NAME] = tomli_w.dumps({"slug": slug, "title": slug} | definition)
-    for name in _LEGAL_FILES:
+    for name in LEGAL_FILES:
         if (challenge.folder / name).is_file():
             tables[None][name] = challenge.text(name)
     return tables

@@ -1,0 +1,54 @@
+"""What an organizer's tables and choices come to. It is stored, so that pages read no table."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from affectboard_scoring import Problem, Refusal, load_challenge
+from affectboard_scoring.challenge.definition_file import FILE_NAME
+from affectboard_scoring.challenge.overview import Overview, describe, require_ready
+from affectboard_scoring.challenge.starter import find_challenge
+from affectboard_scoring.challenge.starter.choices import Choices, Findings
+from affectboard_scoring.challenge.starter.writing import EULA
+
+_NO_TRACK = Problem(
+    "no_labels",
+    "No track has a column of labels",
+    "Mark a column as a label, and tick it under its track.",
+)
+
+
+class Outcome(Struct):
+    """Either an overview, or the problems that stand in the way of a draft."""
+
+    choices: Choices
+    findings: Findings
+    overview: Overview | None = None
+    problems: list[Problem] = []
+
+    @property
+    def questions(self) -> tuple[list[str], list[str]]:
+        """The splits and tracks that there are to confirm. Other roles may raise others."""
+        return sorted(self.findings.splits), [track.key for track in self.findings.tracks]
+
+
+def complete_folder(folder: Path, findings: Findings, terms: str) -> None:
+    """Make a challenge folder of a folder of tables."""
+    (folder / FILE_NAME).write_text(findings.definition, encoding="utf-8")
+    (folder / EULA).write_text(terms, encoding="utf-8")
+
+
+def outcome_of(folder: Path, choices: Choices, terms: str) -> Outcome:
+    """By the same checks as a folder that is loaded."""
+    findings = find_challenge(folder, choices)
+    if not findings.definition:
+        return Outcome(choices, findings, problems=[_NO_TRACK])
+    complete_folder(folder, findings, terms)
+    try:
+        challenge = load_challenge(folder)
+        require_ready(challenge)
+        overview = describe(challenge)
+    except Refusal as refusal:
+        return Outcome(choices, findings, problems=refusal.problems)
+    overview.downloads = []  # they list every file, and no page shows them
+    return Outcome(choices, findings, overview)

@@ -1,0 +1,67 @@
+"""Replace one table of a stored challenge. The result waits for review like any new labels."""
+
+import shutil
+from pathlib import PurePosixPath
+from typing import IO
+
+from affectboard_scoring import load_challenge
+from affectboard_scoring.contract.problems import quoted
+
+from ..accounts.models import User
+from ..challenges.changes import locked, log
+from ..challenges.models import Challenge
+from ..runtime.errors import Conflict, Invalid
+from .bundle import make_bundle
+from .labels import offer_labels, waiting_labels
+from .models import KeptFolder
+from .restoring import NOT_KEPT, restored_folder
+
+
+def latest_folder(challenge: Challenge) -> KeptFolder | None:
+    """A correction adds to the version that waits, so that several can be reviewed together."""
+    labels = waiting_labels(challenge) or challenge.labels
+    return labels.folders.first() if labels else None
+
+
+def correct_table(
+    organizer: User, challenge: Challenge, seen: int, path: str, file: IO[bytes]
+) -> list[str]:
+    """Returns what changed, in words. Raises `Refusal` as loading the whole folder would.
+
+    `seen` is the kept folder that the organizer's page showed. `path` may be a bare file name.
+    """
+    kept = _require_latest(challenge, seen)
+    path = _table_called(path, kept.tables)
+    with restored_folder(kept.labels) as folder:
+        with (folder / path).open("wb") as table:
+            shutil.copyfileobj(file, table)
+        bundle = make_bundle(load_challenge(folder), folder.parent)
+        bundle.store()
+    with locked(challenge):
+        _require_latest(challenge, seen)
+        changes = offer_labels(organizer, challenge, bundle, at_once=False)
+        if changes:
+            log(challenge, organizer, "corrected a table", " ".join([f"{path}:", *changes]))
+    return changes
+
+
+def _require_latest(challenge: Challenge, seen: int) -> KeptFolder:
+    kept = latest_folder(challenge)
+    if kept is None:
+        raise Conflict(NOT_KEPT)
+    if kept.pk != seen:
+        raise Conflict(
+            "The challenge's files have changed since you opened this page, so nothing was "
+            "replaced. Look at how they stand now, and send the file again."
+        )
+    return kept
+
+
+def _table_called(name: str, tables: list[str]) -> str:
+    if name in tables:
+        return name
+    same = [path for path in tables if PurePosixPath(path).name.casefold() == name.casefold()]
+    if len(same) != 1:
+        there = "Several tables are" if same else "No table is"
+        raise Invalid(f"{there} called {quoted(name)}. Say which one the file replaces.")
+    return same[0]
