@@ -6,6 +6,8 @@ from celery import Celery
 from django.conf import settings
 
 SCORING, MAIL, TRAINING = QUEUES = ("scoring", "mail", "training")
+# No worker serves this one. A scoring worker starts a process for its jobs while there are any.
+SIDE = "side"
 
 _TRANSPORT_OPTIONS: dict[str, dict[str, Any]] = {
     "filesystem": {

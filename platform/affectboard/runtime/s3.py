@@ -10,6 +10,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
 from urllib3.exceptions import HTTPError
 
+from .storage import RangedFile
+
 
 @contextmanager
 def _with_os_errors() -> Iterator[None]:
@@ -33,10 +35,18 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
     listdir = _with_os_errors()(S3Storage.listdir)
     size = _with_os_errors()(S3Storage.size)
 
+    def open_seekable(self, name: str) -> IO[bytes]:
+        def read_range(start: int, length: int) -> bytes:
+            with self.stream(name, start, length) as file:
+                return file.read()
+
+        return io.BufferedReader(RangedFile(read_range, self.size(name)), 1 << 20)
+
     @_with_os_errors()
-    def stream(self, name: str, start: int = 0) -> IO[bytes]:
+    def stream(self, name: str, start: int = 0, length: int | None = None) -> IO[bytes]:
         """S3Storage.open would first copy the whole object to this machine."""
-        part = {"Range": f"bytes={start}-"} if start else {}
+        last = start + length - 1 if length else ""
+        part = {"Range": f"bytes={start}-{last}"} if start or length else {}
         reply = self.bucket.Object(self._normalize_name(name)).get(**part)
         return io.BufferedReader(_Body(reply["Body"]), 1 << 18)
 

@@ -1,11 +1,12 @@
 """Stored files. Saving overwrites, and a reader sees the old file or the new, never half."""
 
 import hashlib
+import io
 import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, TypedDict, cast
 
@@ -26,6 +27,32 @@ def sync_folder(path: Path) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+class RangedFile(io.RawIOBase):
+    """A file that can seek, given a function that reads from a start for a length."""
+
+    def __init__(self, read_range: Callable[[int, int], bytes], size: int) -> None:
+        self._read_range, self._size = read_range, size
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
+        self._position = max(origin + offset, 0)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        length = min(len(buffer), self._size - self._position)
+        piece = self._read_range(self._position, length) if length > 0 else b""
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)
 
 
 class FolderStorage(FileSystemStorage):
@@ -51,7 +78,10 @@ class FolderStorage(FileSystemStorage):
         sync_folder(path.parent)
         return name
 
-    def stream(self, name: str, start: int = 0) -> IO[bytes]:
+    def open_seekable(self, name: str) -> IO[bytes]:
+        return self.stream(name)
+
+    def stream(self, name: str, start: int = 0, length: int | None = None) -> IO[bytes]:
         file = Path(self.path(name)).open("rb")  # noqa: SIM115
         if start:
             file.seek(start)
@@ -73,9 +103,17 @@ def put(name: str, content: bytes | IO[bytes] | Path) -> str:
         ) from error
 
 
-def stream(name: str, start: int = 0) -> IO[bytes]:
-    """Raises FileNotFoundError if the file is gone, and another OSError in an outage."""
-    return cast(Any, default_storage).stream(name, start)
+def stream(name: str, start: int = 0, length: int | None = None) -> IO[bytes]:
+    """Raises FileNotFoundError if the file is gone, and another OSError in an outage.
+
+    `length` is the most that will be read, so that a bucket need not send the rest.
+    """
+    return cast(Any, default_storage).stream(name, start, length)
+
+
+def open_seekable(name: str) -> IO[bytes]:
+    """To read here and there in a large file, without a copy of it."""
+    return cast(Any, default_storage).open_seekable(name)
 
 
 def read(name: str) -> bytes:

@@ -14,10 +14,11 @@ from celery.exceptions import SecurityWarning
 from django.db import Error, close_old_connections, connection
 from django.utils import timezone
 
-from ..celery import TRAINING, app
+from ..celery import SCORING, TRAINING, app
 from ..runtime.models import Heartbeat
 from ..runtime.sweeps import INTERVAL, Chore, sweep
 from .children import replace_process
+from .side_process import SideProcess
 
 logger = logging.getLogger(__name__)
 _BEAT_SECONDS = 5
@@ -34,10 +35,13 @@ class _Worker:
         self.turn = threading.Lock()
         self.idle_since: float | None = time.monotonic()
         self.unheard_since: float | None = None
+        self.side = SideProcess()
 
     def start(self, **_: Any) -> None:
         for loop in (self._beat, self._keep_sweeping):
             threading.Thread(target=loop, daemon=True).start()
+        if SCORING in self.queues:
+            threading.Thread(target=self.side.keep_offering, daemon=True).start()
 
     def ready(self, **_: Any) -> None:
         gc.freeze()  # ranking makes many objects, and each collection would walk Django's too
@@ -57,6 +61,7 @@ class _Worker:
     def stop(self, **_: Any) -> None:
         """Let the chore in hand end, and begin no other."""
         self.idle_since = None
+        self.side.stop()
         self.turn.acquire(timeout=_STOP_SECONDS)
 
     def _beat(self) -> None:

@@ -47,18 +47,25 @@ def requested_range(request: HttpRequest, size: int, etag: str) -> range | None:
 
 
 def send_stored(
-    request: HttpRequest, stored: str, name: str, size: int, sha256: str = ""
+    request: HttpRequest,
+    stored: str,
+    name: str,
+    size: int,
+    sha256: str = "",
+    start: int = 0,
+    content_type: str = "application/octet-stream",
 ) -> HttpResponseBase:
-    etag = f'"{sha256 or size}"'
+    """With `start`, the file is a member of the stored archive, and begins at that byte."""
+    etag = f'"{sha256 or size}-{start}"' if start else f'"{sha256 or size}"'
     asked = requested_range(request, size, etag)
     if asked is not None and not asked:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
     part = asked or range(size)
     try:
-        file = storage.stream(stored, part.start)
+        file = storage.stream(stored, start + part.start, len(part))
     except OSError as error:
         raise Unavailable("The file cannot be read just now. Try again in a minute.") from error
-    response = FileResponse(_FilePart(file, len(part)), content_type="application/octet-stream")
+    response = FileResponse(_FilePart(file, len(part)), content_type=content_type)
     response.block_size = PIECE
     response["Content-Disposition"] = content_disposition_header(True, name)
     response["Content-Length"] = len(part)

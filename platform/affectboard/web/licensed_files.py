@@ -17,6 +17,16 @@ from .downloads import attachment, send_stored
 from .signed_in import SignedInRequest
 
 
+def log_download(
+    request: HttpRequest, user: User, challenge: Challenge, name: str, sha256: str
+) -> None:
+    """Refuses whoever may not have the data."""
+    require_data_access(user, challenge)
+    challenge.downloads.create(
+        user=user, name=name[:200], sha256=sha256, byte_range=request.headers.get("Range", "")[:50]
+    )
+
+
 def send_licensed(
     request: HttpRequest,
     user: User,
@@ -26,10 +36,7 @@ def send_licensed(
     size: int,
     sha256: str,
 ) -> HttpResponseBase:
-    require_data_access(user, challenge)
-    challenge.downloads.create(
-        user=user, name=name, sha256=sha256, byte_range=request.headers.get("Range", "")[:50]
-    )
+    log_download(request, user, challenge, name, sha256)
     return send_stored(request, stored, name, size, sha256)
 
 
