@@ -18,7 +18,8 @@ from ...leaderboards.ranker import stored_resamples
 from ...leaderboards.reading import VisibleBoard, subjects_of
 from ...runtime.text import spreadsheet_csv, utc_text
 from . import figures
-from .details import Files, detail_files
+from .data import data_files
+from .details import Files, baseline_confusions, detail_files, scored_on
 from .tables import Cell, Table, markdown
 
 MOST_IN_MATRIX = 200
@@ -29,9 +30,11 @@ def paper_pack(phase: Phase, fused: int) -> bytes:
     labels = LabelVersion.objects.get(pk=phase.labels_id)
     boards = [board for one in subjects_of(phase) if (board := deciding_board(phase, one))]
     files: dict[str, str | bytes] = {"method.md": _method(phase, labels, boards)}
+    for track in phase.own_tracks():
+        files |= _in_folder(track.slug, data_files(phase, track))
+        files |= _in_folder(track.slug, baseline_confusions(phase, track))
     for board in boards:
-        for some in _board_files(board, fused):
-            files |= {f"{board.subject.slug}/{name}": content for name, content in some.items()}
+        files |= _in_folder(board.subject.slug, _board_files(board, fused))
     inputs = "".join(f"\\input{{{name}}}\n\\clearpage\n" for name in files if name.endswith(".tex"))
     files["tables.tex"] = (
         "\\documentclass{article}\n\\usepackage[margin=15mm]{geometry}\n"
@@ -42,6 +45,10 @@ def paper_pack(phase: Phase, fused: int) -> bytes:
         for name, content in files.items():
             archive.writestr(f"{phase.challenge.slug}-{phase.slug}/{name}", content)
     return stream.getvalue()
+
+
+def _in_folder(folder: str, parts: Iterator[Files]) -> Files:
+    return {f"{folder}/{name}": content for part in parts for name, content in part.items()}
 
 
 def _board_files(board: VisibleBoard, fused: int) -> Iterator[Files]:
@@ -57,7 +64,8 @@ def _board_files(board: VisibleBoard, fused: int) -> Iterator[Files]:
     leading = [
         entry for index, entry in enumerate(entries) if index < MOST_IN_FIGURES or entry.official
     ]
-    yield figures.files(figures.ranking(leading, board.metric.title), "ranking")
+    ranking = figures.ranking(leading, board.metric.title)
+    yield figures.files(ranking, "ranking", scored_on(board.phase))
     yield from _significance(board, entries[:MOST_IN_MATRIX])
     if isinstance(board.subject, Track):
         yield from detail_files(board, leading)
@@ -77,7 +85,8 @@ def _significance(board: VisibleBoard, entries: list[Entry]) -> Iterator[Files]:
     rows = [[name, *row] for name, row in zip(names, matrix.round(4).tolist(), strict=True)]
     yield {"significance.csv": spreadsheet_csv([["p", *names], *rows])}
     drawn = slice(MOST_IN_FIGURES)
-    yield figures.files(figures.significance(entries[drawn], matrix[drawn, drawn]), "significance")
+    figure = figures.significance(entries[drawn], matrix[drawn, drawn])
+    yield figures.files(figure, "significance", scored_on(board.phase))
 
 
 def _fusion(board: VisibleBoard, track: Track, fused: int) -> Iterator[Files]:
@@ -91,9 +100,9 @@ def _fusion(board: VisibleBoard, track: Track, fused: int) -> Iterator[Files]:
         cells: list[list[Cell]] = [
             [n, r.score, *(r.interval or (None, None))] for n, r in enumerate(results, 1)
         ]
-        caption = f"{track.title}: late fusion of the best entries."
+        caption = f"{track.title}: late fusion of the best entries. {scored_on(board.phase)}"
         yield Table(caption, ["Entries", metric, "Low", "High"], cells).files("fusion")
-        yield figures.files(figures.fusion(results, metric), "fusion")
+        yield figures.files(figures.fusion(results, metric), "fusion", scored_on(board.phase))
 
 
 def _by_track(board: VisibleBoard) -> Table:
@@ -104,7 +113,7 @@ def _by_track(board: VisibleBoard) -> Table:
         for entry in board.entries
         if not entry.organizer
     ]
-    caption = f"{board.subject.title}: the score on each track."
+    caption = f"{board.subject.title}: the score on each track. {scored_on(board.phase)}"
     return Table(caption, ["Entry", *(column.title for column in columns)], rows)
 
 
@@ -129,7 +138,8 @@ def _results(board: VisibleBoard, entries: list[Entry]) -> Table:
         for entry in entries
     ]
     caption = (
-        f"{board.subject.title}: {board.phase.split} results. Low and high bound the 95% interval."
+        f"{board.subject.title}: results. {scored_on(board.phase)} "
+        "Low and high bound the 95% interval."
     )
     return Table(
         caption,
