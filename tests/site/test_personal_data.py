@@ -1,8 +1,14 @@
 """Exporting and deleting an account."""
 
+from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
+from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import EmailField
+
 from affectboard.accounts.addresses import account_for
 from affectboard.accounts.models import User
-from affectboard.participation import teams
+from affectboard.participation import invitations, organizers, teams
+from affectboard.personal_data import NEEDLESS, SECTIONS, WRITTEN_OUT
 from tests.support.world import PASSWORD, api, browser, person, post_json, work
 
 
@@ -47,3 +53,33 @@ def test_the_last_organizer_cannot_vanish(world):
         "no organizer left"
         in browser(world.organizer).post("/account/delete/", {"password": PASSWORD}).text
     )
+
+
+def test_the_export_leaves_out_no_table_that_names_a_person():
+    def names_a_person(field):
+        return field.related_model is User or isinstance(field, EmailField)
+
+    naming = {
+        model._meta.label
+        for model in apps.get_models()
+        if any(map(names_a_person, [*model._meta.fields, *model._meta.many_to_many]))
+    }
+    exported = {section.model for section in SECTIONS.values()} | WRITTEN_OUT
+    assert naming - exported - set(NEEDLESS) == set()
+
+
+def test_the_export_has_invitations_two_factor_login_and_checked_files_but_no_secret(world):
+    client = browser(user := world.captain())
+    invitations.invite(world.captain("Sighs"), world.challenge, user.email)
+    organizers.invite_organizer(world.organizer, world.challenge, user.email)
+    secret = TOTP.activate(user, generate_totp_secret()).instance.data["secret"]
+    file = SimpleUploadedFile("checked.csv", world.file())
+    client.post(f"{world.page}/tracks/two/submit/", {"file": file})
+    reply = client.get("/account/export.json")
+    exported = reply.json()
+    assert exported["invitations"][0]["team__name"] == "Sighs"
+    assert exported["invitations_to_organize"][0]["challenge__slug"] == world.slug
+    assert exported["two_factor"][0]["type"] == "totp" and secret not in reply.text
+    assert exported["checked_files"][0]["file_name"] == "checked.csv"
+    User.objects.filter(pk=user.pk).update(vouched_for="another")
+    assert client.get("/account/export.json").json()["invitations"] == []

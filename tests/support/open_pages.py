@@ -24,7 +24,7 @@ class Tab(HTMLParser):
         given = dict(attributes)
         if tag == "form":
             self.action, self.values = urljoin(self.path, given.get("action", "")), {}
-        elif "disabled" in given:
+        elif "disabled" in given or "form" in given:  # the latter belongs to another form
             return
         elif tag in ("select", "textarea", "button"):
             self.inside, self.element = tag, given
@@ -41,7 +41,8 @@ class Tab(HTMLParser):
         if self.inside == "textarea" and "name" in self.element:
             self.values[self.element["name"]] = text.removeprefix("\n").replace("\n", "\r\n")
         elif self.inside == "button":
-            own = {self.element["name"]: self.element["value"]} if "name" in self.element else {}
+            name = self.element.get("name")
+            own = {name: self.element.get("value", "")} if name else {}
             self.forms[text.strip()] = (self.action, self.values | own)
 
     def handle_endtag(self, tag):

@@ -52,6 +52,12 @@ def log(
     )
 
 
+def address_hint(email: str) -> str:
+    """For the log, which keeps a line for good and so must not hold a whole address."""
+    name, _, domain = email.rpartition("@")
+    return f"{name[: min(2, len(name) // 2)]}…@{domain}"
+
+
 def what_changed(before: Mapping[str, object], after: Mapping[str, object]) -> str:
     """For the log: each value of `after` that differs, with what it was."""
     return "; ".join(

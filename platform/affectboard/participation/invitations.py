@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from ..accounts.models import User
-from ..challenges.changes import boards_changed, locked, log, notify, notify_addresses
+from ..challenges.changes import address_hint, boards_changed, locked, log, notify, notify_addresses
 from ..challenges.models import Challenge
 from ..runtime.errors import Conflict, Invalid
 from ..runtime.rates import Rate
@@ -86,7 +86,8 @@ def invite(
         # The log names only those whom the organizers know from a signature.
         invitee = signers(challenge).filter(email=email).first()
         consent = ", with their spent attempts" if accepts_spent else ""
-        log(challenge, captain, "invited someone", f"to {team}{consent}", invitee)
+        detail = f"{address_hint(email)} to {team}{consent}"
+        log(challenge, captain, "invited someone", detail, invitee)
         text = (
             f"{captain.name} invites you to the team “{team.name}”. Sign in or sign up with "
             "this address, sign the licence, and accept on the team page."

@@ -9,13 +9,13 @@ from django.urls import reverse
 from ..accounts.addresses import account_for, how_to_sign_in, mark_verified
 from ..accounts.models import User
 from ..challenges.access import is_organizer
-from ..challenges.changes import boards_changed, locked, log, notify, notify_addresses
+from ..challenges.changes import address_hint, boards_changed, locked, log, notify, notify_addresses
 from ..challenges.models import Challenge
 from ..runtime.errors import Conflict, Invalid
 from ..runtime.mail import absolute_url, queue_mail
 from ..runtime.rates import Rate
 from ..runtime.text import clean_email
-from .licences import signers, waiting
+from .licences import waiting
 from .models import OrganizerInvitation
 from .teams import team_of, team_page
 
@@ -43,11 +43,6 @@ def add_organizer(actor: User | None, challenge: Challenge, email: str) -> User:
     return user
 
 
-def _known(challenge: Challenge, email: str) -> User | None:
-    """For the log, which must not tell an organizer who else has an account on the site."""
-    return signers(challenge).filter(email=email).first()
-
-
 def invite_organizer(actor: User, challenge: Challenge, email: str) -> OrganizerInvitation:
     """Inviting someone again sends the mail again."""
     email = clean_email(email)
@@ -62,8 +57,7 @@ def invite_organizer(actor: User, challenge: Challenge, email: str) -> Organizer
         invitation, _ = challenge.organizer_invitations.update_or_create(
             email=email, defaults={"invited_by": actor}
         )
-        detail = f"invitation {invitation.pk}"
-        log(challenge, actor, "invited an organizer", detail, _known(challenge, email))
+        log(challenge, actor, "invited an organizer", address_hint(email))
         link = absolute_url(reverse("organizer_invitation", args=[challenge.slug]))
         queue_mail(
             [email],
@@ -84,7 +78,7 @@ def answer_invitation(user: User, challenge: Challenge, accept: bool) -> None:
     with locked(challenge):
         invitation = get_object_or_404(invitations_to_organize(user), challenge=challenge)
         answer = "accepted" if accept else "declined"
-        log(challenge, user, f"{answer} to organize", f"invitation {invitation.pk}")
+        log(challenge, user, f"{answer} an invitation to organize", address_hint(user.email))
         invitation.delete()
         text = f"{user.name} ({user.email}) has {answer} the invitation to organize."
         people = reverse("console_people", args=[challenge.slug])
@@ -102,8 +96,7 @@ def withdraw_invitation(actor: User, challenge: Challenge, pk: int) -> None:
         invitation = challenge.organizer_invitations.filter(pk=pk).first()
         if invitation is None:
             raise Conflict("That invitation has been answered or withdrawn by now.")
-        invitee = _known(challenge, invitation.email)
-        log(challenge, actor, "withdrew an invitation to organize", f"invitation {pk}", invitee)
+        log(challenge, actor, "withdrew an invitation to organize", address_hint(invitation.email))
         invitation.delete()
         text = f"{actor.name} has withdrawn the invitation to organize."
         notify_addresses(challenge, [invitation.email], "An invitation was withdrawn", text)

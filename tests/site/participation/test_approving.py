@@ -7,6 +7,7 @@ from affectboard.participation import licences
 from affectboard.participation.organizers import add_organizer
 from affectboard.participation.review import name_keys, review
 from affectboard.personal_data import delete_account
+from tests.support.open_pages import Tab
 from tests.support.world import PASSWORD, browser, person
 
 
@@ -84,3 +85,20 @@ def test_signers_wait_for_a_first_organizer_who_is_then_told(world, sign, mail_t
     assert "no organizer yet" in browser(sign("A").user).get(f"{world.page}/licence/").text
     add_organizer(None, world.challenge, "first@example.org")
     assert "wait for approval: 1" in mail_to("first@example.org")
+
+
+def test_someone_who_must_sign_again_is_neither_counted_nor_approved(world, sign, mail_to):
+    approved, pending, refused = sign("Ann"), sign("Bo"), sign("Cy")
+    licences.decide(world.organizer, approved, "approved")
+    licences.decide(world.organizer, refused, "refused", "Unknown")
+    console, status = browser(world.organizer), f"{world.page}/console/"
+    old_tab = Tab(console, status)
+    licences.publish_licence(world.organizer, world.challenge, "New terms", sign_again=True)
+    counts = console.get(status).context
+    assert [counts[name] for name in ("admitted", "pending_count", "outdated")] == [0, 0, 2]
+    assert "Approve" not in Tab(console, f"{status}people/").forms
+    said = old_tab.after("Approve").text
+    assert "must sign the new licence" in said and "is approved" not in said
+    assert "approved" not in mail_to(pending.user.email)
+    said = Tab(console, f"{status}people/").after("Approve after all").text
+    assert "not admitted until they sign" in said

@@ -246,3 +246,13 @@ def test_a_choice_method_or_link_comes_along_unless_the_host_has_its_own(world, 
     team = world.team(guest)
     assert set(team.submissions.filter(chosen=True)) == {ours, theirs}
     assert described(team) == ("Ours", "", "https://a.org/code")
+
+
+def test_no_team_gets_a_blank_name_or_the_twin_of_another(world):
+    world.captain("Alpha")
+    founder, renamer = api(world.sign()), api(world.captain("Beta"))
+    for name, status in [("\u3164", 422), ("alpha\u2060", 409), ("\u0410lpha", 409)]:
+        for send in (founder.post, renamer.patch):
+            assert (
+                send(f"{world.api}/team", {"name": name}, "application/json").status_code == status
+            )
