@@ -63,7 +63,11 @@ class InstantField(forms.MultiValueField):
 class SettingsForm(EditForm):
     title = forms.CharField(max_length=200)
     description = forms.CharField(
-        max_length=200_000, required=False, strip=False, widget=text_area(12), help_text="Markdown."
+        max_length=200_000,
+        required=False,
+        strip=False,
+        widget=text_area(12),
+        help_text="Markdown. Under Website, you can edit it with a preview.",
     )
     licence_mode = forms.ChoiceField(
         choices=Challenge.LicenceMode.choices, label="How people are admitted"

@@ -28,6 +28,7 @@ from ..submissions.evaluation import evaluate
 from ..submissions.intake import Upload, submit
 from .bursts import write_bursts
 from .talk import write_talk
+from .website import add_website
 
 FOLDER = settings.HOME / "demo"
 LOGINS = FOLDER / "logins.json"
@@ -66,7 +67,7 @@ def _populate() -> None:
     organizer.save()
     senders = {name: _account(f"team{n}@example.org", None) for n, name in enumerate(_TEAMS, 1)}
     random = np.random.default_rng(0)
-    for folder in (write_bursts(FOLDER / SLUGS[0]), write_talk(FOLDER / SLUGS[1])):
+    for folder in _write_folders():
         source = load_challenge(folder)
         with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as scratch:
             challenge, _ = load(make_bundle(source, Path(scratch)), None)
@@ -93,6 +94,15 @@ def _populate() -> None:
     )
     LOGINS.touch(mode=0o600)
     LOGINS.write_text(json.dumps(passwords))
+
+
+def _write_folders() -> list[Path]:
+    bursts = "Can a model hear what a laugh, a gasp or a cry means? Try it on synthetic sounds."
+    talk = "Follow how a speaker feels, moment by moment, from the words of synthetic talk."
+    return [
+        add_website(write_bursts(FOLDER / SLUGS[0]), bursts, ("#12306b", "#b0408c")),
+        add_website(write_talk(FOLDER / SLUGS[1]), talk, ("#0b3b4f", "#2a9d8f")),
+    ]
 
 
 def _account(email: str, password: str | None) -> User:

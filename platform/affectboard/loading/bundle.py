@@ -14,11 +14,16 @@ from affectboard_scoring import Challenge, ChallengeError, Track
 from affectboard_scoring.challenge.definition import ChallengeDefinition
 from affectboard_scoring.challenge.downloads import downloads
 from affectboard_scoring.challenge.overview import missing_media, require_ready, unused_columns
+from affectboard_scoring.challenge.website_files import WebsiteFiles, website_files
+from affectboard_scoring.contract.problems import Problem
 from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
 
 from ..challenges.models import DataFile
 from ..challenges.specs import StoredSplit, StoredTrack
 from ..runtime import storage
+from ..runtime.errors import Denied
+from ..website.models import Picture
+from ..website.pictures import FOLDER, picture_ending
 from .models import KeptFolder
 from .own_files import tables_of, texts_of
 
@@ -36,6 +41,8 @@ class Bundle:
     missing_media: dict[str, list[str]] = field(default_factory=dict)  # ids, by their folder
     # The participants' copy; labels first.
     archives: list[DataFile] = field(default_factory=list)
+    website: WebsiteFiles = field(default_factory=WebsiteFiles)
+    pictures: list[Picture] = field(default_factory=list)
     unstored: dict[str, Path] = field(default_factory=dict)  # by the name that each gets in storage
 
     def add(self, folder: str, path: Path) -> storage.StoredFile:
@@ -73,7 +80,10 @@ def make_bundle(
             splits={name: split for name, split in splits.items() if split},
             training_digest=_training_digest(track),
         )
-    for download in downloads(challenge):
+    handed_out = downloads(challenge)
+    bundle.website = website_files(challenge, handed_out)
+    _add_pictures(bundle)
+    for download in handed_out:
         path = scratch / f"{definition.slug}-{download.name}.zip"
         _pack(path, definition.slug, download.files, on_progress)
         archive = DataFile(
@@ -91,8 +101,23 @@ def make_bundle(
 def _keep_folder(bundle: Bundle, challenge: Challenge, path: Path) -> None:
     """With the downloads, this is enough for `restored_folder`."""
     tables = tables_of(challenge)
-    _pack(path, bundle.definition.slug, tables | texts_of(challenge, []), lambda *_: None)
+    shown = [*bundle.website.pages, *(picture.path for picture in bundle.pictures)]
+    _pack(path, bundle.definition.slug, tables | texts_of(challenge, shown), lambda *_: None)
     bundle.kept = KeptFolder(tables=list(tables), **bundle.add("folders", path))
+
+
+def _add_pictures(bundle: Bundle) -> None:
+    website = bundle.definition.website
+    for path, file in bundle.website.pictures.items():
+        try:
+            with file.open("rb") as content:
+                ending = picture_ending(content, file.stat().st_size)
+        except Denied as denied:
+            if path in (website.logo, website.banner):
+                raise ChallengeError(Problem("wrong_value", f"{path} {denied}")) from None
+            bundle.website.refused[path] = str(denied)
+        else:
+            bundle.pictures.append(Picture(path=path, ending=ending, **bundle.add(FOLDER, file)))
 
 
 def _training_digest(track: Track) -> str:

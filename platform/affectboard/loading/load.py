@@ -1,11 +1,9 @@
 """Create or update a challenge from a bundle. A reload keeps what was edited in the console."""
 
-from datetime import UTC, datetime
 from typing import Any, cast
 
 import msgspec
 from django.db import transaction
-from django.db.models import Field
 
 from affectboard_scoring.challenge.definition import PhaseDefinition
 from affectboard_scoring.challenge.overview import columns_note, media_note
@@ -14,14 +12,16 @@ from affectboard_scoring.data.splits import Splits
 from ..accounts.models import User
 from ..challenges.changes import locked, log
 from ..challenges.exposure import exposure
-from ..challenges.models import Challenge, LabelVersion, Phase, Track
+from ..challenges.models import Challenge, LabelVersion, Phase
 from ..participation.licences import draft_licence, publish_licence
 from ..participation.models import Signature
 from ..runtime.errors import Conflict
 from .boards import adopt_boards
 from .bundle import Bundle
 from .labels import offer_labels
+from .merging import Merger
 from .phases import delete_phase, rules_changed, save_phase
+from .website import load_website
 
 _CHALLENGE_FIELDS = ("title", "draft", "team_size", "licence_mode")
 
@@ -49,21 +49,6 @@ def load(
     return challenge, changes
 
 
-def _plain(value: Any) -> Any:
-    return value.astimezone(UTC).isoformat() if isinstance(value, datetime) else value
-
-
-def _default(row: Challenge | Track | Phase, name: str) -> Any:
-    """What a key that the folder has never named stands at, unless it was edited."""
-    return cast("Field[Any, Any]", row._meta.get_field(name)).get_default()
-
-
-def _change(name: str, old: Any, new: Any) -> str:
-    if name in ("description", "published"):
-        return f"the {name.replace('published', 'published figures')} changed"
-    return f"{name} goes from {'none' if old is None else old} to {'none' if new is None else new}"
-
-
 class _Load:
     def __init__(
         self, challenge: Challenge, bundle: Bundle, actor: User | None, overwrite: bool, new: bool
@@ -74,8 +59,9 @@ class _Load:
         self.overwrite = overwrite
         self.new = new
         self.definition = bundle.definition
-        self.changes: list[str] = []
-        self.kept: list[str] = []
+        self.merger = Merger(overwrite)
+        self.changes = self.merger.changes
+        self.kept = self.merger.kept
         self.in_use = Signature.objects.filter(licence__challenge=challenge).exists()
 
     def run(self) -> list[str]:
@@ -85,7 +71,7 @@ class _Load:
             self.changes.append(f"New challenge: {self.definition.title}.")
             if self.actor:  # made in the console, so it starts as a draft
                 challenge.organizers.add(self.actor)
-        self._merge(challenge, "Challenge", values, self.new)
+        self.merger.merge(challenge, "Challenge", values, self.new)
         if self.new and self.actor:
             challenge.draft = True
         earlier_eula = challenge.loaded.get("eula")
@@ -107,6 +93,7 @@ class _Load:
                 "Overwrite, or add one."
             )
         rules_changed(challenge)
+        broken_links = load_website(challenge, self.bundle, self.merger, self.new)
         if self.changes:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))
         said = (self.changes or ["Nothing changed."]) + self.kept
@@ -115,7 +102,7 @@ class _Load:
             media_note(self.bundle.missing_media),
             exposure(challenge, self.bundle.read),
         ]
-        return [*said, *filter(None, notes)]
+        return [*said, *broken_links, *filter(None, notes)]
 
     def _challenge_values(self) -> dict[str, Any]:
         """Who may see the challenge, and how they get in, changes only if the folder asks."""
@@ -126,24 +113,6 @@ class _Load:
         if values["draft"] == self.challenge.loaded.get("draft"):
             del values["draft"]
         return values
-
-    def _merge(
-        self, row: Challenge | Track | Phase, label: str, values: dict[str, Any], new: bool
-    ) -> None:
-        for name, value in values.items():
-            now = _plain(getattr(row, name))
-            incoming = _plain(value)
-            edited = now != row.loaded.get(name, _default(row, name))
-            if now != incoming and edited and not (new or self.overwrite):
-                if name not in row.loaded or incoming != row.loaded[name]:
-                    self.kept.append(
-                        f"{label}: {name} stays as edited in the console, not as in the folder."
-                    )
-            elif now != incoming:
-                setattr(row, name, value)
-                if not new:
-                    self.changes.append(f"{label}: {_change(name, now, incoming)}.")
-            row.loaded[name] = incoming
 
     def _licence(self, before: str | None) -> None:
         challenge = self.challenge
@@ -184,7 +153,7 @@ class _Load:
         for track in self.challenge.tracks.filter(slug__in=list(described)):
             values = dict(described[track.slug])
             track.position = values.pop("position")
-            self._merge(track, f"Track {track.slug}", values, new=not track.loaded)
+            self.merger.merge(track, f"Track {track.slug}", values, new=not track.loaded)
             track.save()
 
     def _drop_phases(self) -> None:
@@ -231,7 +200,7 @@ class _Load:
                 self.changes.append(f"New phase: {definition.slug}.")
             values = msgspec.structs.asdict(definition)
             del values["slug"]
-            self._merge(phase, f"Phase {phase.slug}", values, new=phase.pk is None)
+            self.merger.merge(phase, f"Phase {phase.slug}", values, new=phase.pk is None)
             phase.position = position
             try:
                 save_phase(phase)

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -11,9 +11,13 @@ from ..challenges.access import Viewer, current_phase, find_challenge, visible_c
 from ..challenges.models import Challenge, Phase, Track
 from ..participation.invitations import invitations_to
 from ..participation.ledger import Balance, Ledger
-from ..participation.licences import admission_of
+from ..participation.licences import Admission, admission_of
+from ..participation.models import Team
 from ..participation.teams import team_of
 from ..web.challenge_pages import challenge_page
+from ..website.contents import Contents
+from ..website.dates import KeyDate, key_dates
+from .podiums import published_results
 
 
 @dataclass(frozen=True)
@@ -31,21 +35,18 @@ def home(request: HttpRequest) -> HttpResponse:
     found = (
         visible_challenges(request.user)
         .annotate(team_count=teams)
-        .prefetch_related("phases", "tracks")
+        .prefetch_related("phases", "tracks", "website", "pictures")
     )
-    return render(
-        request,
-        "home.html",
-        {"challenges": [(one, current_phase(list(one.phases.all()))) for one in found]},
-    )
+    listed = [(one, current_phase(list(one.phases.all())), Contents(one)) for one in found]
+    return render(request, "home.html", {"challenges": listed})
 
 
-def _steps(viewer: Viewer, challenge: Challenge) -> list[Step]:
+def _steps(
+    viewer: Viewer, challenge: Challenge, signature: Admission, team: Team | None
+) -> list[Step]:
     def url(name: str) -> str:
         return reverse(name, args=[challenge.slug])
 
-    signature = admission_of(viewer, challenge)
-    team = team_of(viewer, challenge)
     invitation = invitations_to(viewer, challenge).first() if viewer.is_authenticated else None
     sign_up = f"{reverse('account_signup')}?{urlencode({'next': challenge.get_absolute_url()})}"
     return [
@@ -85,25 +86,44 @@ def _steps(viewer: Viewer, challenge: Challenge) -> list[Step]:
 
 
 def _standing(
-    track: Track, phases: list[Phase], ledger: Ledger | None
+    track: Track, phases: list[Phase], ledger: Ledger | None, may_submit: bool
 ) -> tuple[Phase | None, Balance | None]:
     """The track's own current phase, and what the team has left if that is open."""
     own = [phase for phase in phases if phase.has(track.slug)]
     if not own:
         return None, None
     phase = current_phase(own, extensions=ledger.extensions if ledger else None)
-    if ledger and phase.state(extended_to=ledger.deadline(phase)) == "open":
+    if ledger and may_submit and _state(phase, ledger) == "open":
         return phase, ledger.balance(phase, track)
     return phase, None
+
+
+def _state(phase: Phase, ledger: Ledger | None) -> str:
+    return phase.state(extended_to=ledger.deadline(phase) if ledger else None)
+
+
+def _extensions(phases: list[Phase], ledger: Ledger) -> list[KeyDate]:
+    """The team's own deadlines, where it can still make use of them."""
+    found = []
+    for phase in phases:
+        deadline = ledger.deadline(phase)
+        if deadline and deadline != phase.closes and _state(phase, ledger) in ("open", "upcoming"):
+            found.append(KeyDate("", f"“{phase.title}” closes for your team", deadline))
+    return found
 
 
 @require_safe
 def challenge(request: HttpRequest, slug: str) -> HttpResponse:
     found = find_challenge(request.user, slug)
+    prefetch_related_objects([found], "phases", "tracks")
     phases = list(found.phases.all())
+    admission = admission_of(request.user, found)
     team = team_of(request.user, found)
-    steps = _steps(request.user, found)
-    ledger = Ledger(team) if team else None
+    disqualified = bool(team and team.disqualified_at)
+    ledger = Ledger(team) if team and not disqualified else None
+    steps = _steps(request.user, found, admission, team)
+    extensions = _extensions(phases, ledger) if ledger else []
+    dates = key_dates(found, extensions)
     phase = current_phase(phases, extensions=ledger.extensions if ledger else None)
     specs = found.labels.specs if found.labels else {}
     return challenge_page(
@@ -112,13 +132,19 @@ def challenge(request: HttpRequest, slug: str) -> HttpResponse:
         "challenges/front.html",
         steps=steps,
         next_step=next(step for step in steps if not step.done),
-        phases=phases,
+        disqualified=disqualified,
+        phases=[(one, _state(one, ledger)) for one in phases],
         phase=phase,
-        state=phase.state(extended_to=ledger.deadline(phase) if ledger else None),
+        state=_state(phase, ledger),
+        extensions=extensions,
+        dates=dates,
+        next_date=next((one for one in dates if not one.past), None),
+        results=published_results(phases),
+        team_count=found.teams.filter(captain__isnull=False).count(),
         tracks=[
-            (track, specs[track.slug], *_standing(track, phases, ledger))
+            (track, specs[track.slug], *_standing(track, phases, ledger, admission.admitted))
             for track in found.tracks.all()
         ],
-        takes_archives=ledger and len(phase.own_tracks()) > 1,
+        takes_archives=ledger and admission.admitted and len(phase.own_tracks()) > 1,
         announcements=found.announcements.select_related("track")[:20],
     )

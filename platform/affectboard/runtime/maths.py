@@ -4,8 +4,6 @@ import html
 import re
 from xml.etree.ElementTree import tostring
 
-from latex2mathml.converter import convert_to_element
-
 LONGEST_FORMULA = 2_000
 TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom"),
@@ -23,6 +21,8 @@ _GROWS = re.compile(r"\\([gex]?def|let|(re)?new[a-z]+|providecommand)(?![A-Za-z]
 
 def mathml(latex: str, block: bool) -> str | None:
     """None if it cannot be set."""
+    from latex2mathml.converter import convert_to_element  # slow to import
+
     if len(latex) > LONGEST_FORMULA or _GROWS.search(latex):
         return None
     try:

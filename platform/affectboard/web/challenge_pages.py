@@ -9,6 +9,7 @@ from ..challenges.access import is_organizer
 from ..challenges.models import Challenge
 from ..participation.ledger import Ledger
 from ..participation.models import Team
+from ..website.contents import Contents
 from .paging import page_of
 
 
@@ -16,6 +17,7 @@ def challenge_page(
     request: HttpRequest, challenge: Challenge, template: str, status: int = 200, **context: Any
 ) -> HttpResponse:
     context |= {"challenge": challenge, "organizer": is_organizer(request.user, challenge)}
+    context.setdefault("contents", Contents(challenge))
     return render(request, template, context, status=status)
 
 

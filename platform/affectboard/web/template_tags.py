@@ -11,19 +11,34 @@ from django.utils.safestring import SafeString, mark_safe
 
 from affectboard_scoring.contract.rounding import interval_text, score_text
 
+from ..runtime.mail import absolute_url
 from ..runtime.markdown import render
 from ..runtime.text import ANYWHERE_ON_EARTH, utc_text
+from ..website.contents import Contents
 
 register = template.Library()
 register.simple_tag(static)
 register.filter("score", score_text)
 register.filter("interval", interval_text)
+register.simple_tag(absolute_url)
 
 
 @register.filter
 def markdown(text: str) -> SafeString:
     """For anyone's text. Pictures become links."""
     return mark_safe(render(text).html)
+
+
+@register.filter
+def markdown_of(text: str, contents: Contents) -> SafeString:
+    """For an organizer's text, which may show the challenge's pictures and link to its pages."""
+    return contents.html(text)
+
+
+@register.filter
+def licence_of(text: str, contents: Contents) -> SafeString:
+    """Its links start from where the licence lies in the folder."""
+    return contents.html(text, contents.website.licence_path)
 
 
 @register.filter

@@ -24,6 +24,7 @@ from ..contract.values import (
 from ..data.definition import DataDefinition
 from ..data.splits import Splits
 from .track_definition import TrackDefinition
+from .website_definition import WebsiteDefinition
 
 DEFAULT_TEST_CAP = 5
 _NOT_GIVEN = -1
@@ -115,6 +116,7 @@ class ChallengeDefinition(Section, kw_only=True):
     phases: list[PhaseDefinition] = field(default_factory=lambda: [PhaseDefinition(slug=TEST)])
     boards: list[BoardDefinition] = []
     downloads: list[DownloadDefinition] = []
+    website: WebsiteDefinition = field(default_factory=WebsiteDefinition)
 
     def __post_init__(self) -> None:
         if not self.tracks or not self.phases:

@@ -8,10 +8,10 @@ def html(text):
 
 
 def test_maths_becomes_mathml():
-    inline, block = html(r"Let $x^2$ be"), html("$$\n\\frac{a}{b} < \\rho\n$$")
+    inline, block = html(r"Let $x^2$ be"), html("$$\n\\frac{a}{b} < \\pi\n$$")
     assert '<math display="inline"><mrow><msup><mi>x</mi><mn>2</mn></msup>' in inline
     assert '<math display="block">' in block
-    assert "<mfrac>" in block and "<mo>&lt;</mo><mi>ρ</mi>" in block
+    assert "<mfrac>" in block and "<mo>&lt;</mo><mi>π</mi>" in block
 
 
 def test_prices_are_no_maths():
