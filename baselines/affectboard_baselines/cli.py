@@ -30,7 +30,7 @@ _EXPLANATION = Path("explanation")
 def train(
     folder: ChallengeFolder,
     system: Annotated[
-        Names, Option(help="Repeatable. By default, each paper system that suits.")
+        Names, Option(help="Repeatable. By default, each that suits and needs no download.")
     ] = None,
     track: Annotated[Names, Option(help="Repeatable. By default, all.")] = None,
     out: Annotated[
@@ -57,7 +57,7 @@ def train(
 
     from affectboard_scoring import load_challenge
 
-    from .offline import runs_for, train_unless_done
+    from .offline import runs_for, train_all
     from .system import options_for
 
     runs = runs_for(load_challenge(folder, data), system or [], track or [])
@@ -72,10 +72,7 @@ def train(
         encoder=encoder,
     )
     cache = cache or user_cache_path("affectboard") / "baselines"
-    for chosen, suited in runs:
-        train_unless_done(
-            chosen.name, suited, options, cache, out / suited.slug / chosen.name, print
-        )
+    train_all(runs, options, cache, out, print)
 
 
 @baseline_app.command()

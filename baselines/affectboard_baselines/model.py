@@ -1,4 +1,4 @@
-"""A trained system as one safetensors file. torch is loaded only to make, read or write one."""
+"""A trained system as one safetensors file. torch is loaded only for its tensors."""
 
 import json
 from collections.abc import Mapping
@@ -46,14 +46,18 @@ class Model:
 
     def to_bytes(self) -> bytes:
         """The content of its file."""
+        details = np.frombuffer(json.dumps(self.details).encode(), np.uint8)
+        if not self.tensors:
+            from safetensors import numpy as without_torch
+
+            return without_torch.save({_DETAILS: details})
         import torch
         from safetensors.torch import save
 
-        details = torch.frombuffer(bytearray(json.dumps(self.details).encode()), dtype=torch.uint8)
         tensors = {
             name: value.detach().cpu().contiguous().clone() for name, value in self.tensors.items()
         }
-        return save(tensors | {_DETAILS: details})
+        return save(tensors | {_DETAILS: torch.from_numpy(details.copy())})
 
     @classmethod
     def from_bytes(cls, data: bytes | None) -> "Model | None":

@@ -8,14 +8,16 @@ from pathlib import Path
 
 from affectboard_scoring import Challenge, Problem, Refusal, Track
 from affectboard_scoring.contract.problems import listed
+from affectboard_scoring.contract.splits import TRAIN, UNLABELLED, VALIDATION
 
 from . import runner
 from .console import progress_bar
 from .folders import files_in
 from .media.decoding import SUFFIXES
 from .options import Options
-from .system import System
-from .systems import SYSTEMS, system_named
+from .system import System, media_of
+from .systems import default_systems, in_order, system_named
+from .task import gives_validation
 from .workspace import Workspace
 
 _SUFFIXES = {"audio": SUFFIXES, "transcripts": {".csv", ".tsv", ".txt"}}
@@ -24,19 +26,41 @@ _SUFFIXES = {"audio": SUFFIXES, "transcripts": {".csv", ".tsv", ".txt"}}
 def runs_for(
     challenge: Challenge, names: Sequence[str], slugs: Sequence[str]
 ) -> list[tuple[System, Track]]:
-    """The named systems, or else the papers' own, on each track that they suit."""
-    tracks = [challenge.track(slug) for slug in slugs] or challenge.tracks
+    """The named systems, or else the default ones, on each track that they suit."""
+    tracks = [challenge.track(slug) for slug in dict.fromkeys(slugs)] or challenge.tracks
     systems = [system_named(name) for name in names]
     for system in systems:
         if not any(map(system.suits, tracks)):
             raise runner.unsuited(system, tracks[0])
-    systems = systems or [system for system in SYSTEMS.usable() if system.paper]
-    runs = [(system, track) for system in systems for track in tracks if system.suits(track)]
-    if not runs:
-        cause = f"No system suits {listed(track.slug for track in tracks)}"
-        mend = "Add the audio or transcripts, or name their folder with --data."
-        raise Refusal(Problem("unsuited", cause, mend))
-    return runs
+    return [
+        (system, track)
+        for track in tracks
+        for system in in_order(systems)
+        or default_systems(track.spec, media_of(track), gives_validation(track))
+        if system.suits(track)
+    ]
+
+
+def train_all(
+    runs: Sequence[tuple[System, Track]],
+    options: Options,
+    cache: Path,
+    out: Path,
+    say: Callable[[str], None],
+) -> None:
+    """Each into OUT/TRACK/SYSTEM. A run that is refused does not hold up the others."""
+    problems: list[Problem] = []
+    for system, track in runs:
+        try:
+            folder = out / track.slug / system.name
+            train_unless_done(system.name, track, options, cache, folder, say)
+        except Refusal as refusal:
+            if len(runs) == 1:
+                raise
+            say(f"{system.name} on {track.slug} was not trained: {refusal.problems[0].cause}")
+            problems += [one for one in refusal.problems if one not in problems]
+    if problems:
+        raise Refusal(*problems)
 
 
 def train_unless_done(
@@ -45,9 +69,10 @@ def train_unless_done(
     """Train into `out`, unless it holds this very run, and say the validation scores."""
     label = f"{system} on {track.slug}"
     with progress_bar(label) as on_progress:
-        workspace = Workspace(cache, on_progress=on_progress)
+        finished = {file.parent.name: file.parent for file in out.parent.glob("*/record.json")}
+        workspace = Workspace(cache, on_progress=on_progress, finished=finished)
         fingerprint = runner.fingerprint(system, track, options, workspace)
-        if _finished_fingerprint(out) == fingerprint:
+        if _finished_fingerprint(track, out) == fingerprint:
             say(f"{label} is up to date.")
         else:
             report = runner.audio_report(system, track, workspace)
@@ -56,17 +81,24 @@ def train_unless_done(
             record = runner.train(system, track, options, workspace, out)
             for line in record["notes"][len(report) :]:
                 say(line)
-    result = track.score(out / "validation.csv")
-    scores = [(metric.title, result.metrics[metric.name]) for metric in track.spec.metrics]
-    shown = ", ".join(
-        f"{title} {'undefined' if score is None else f'{score:.4f}'}" for title, score in scores
-    )
-    say(f"{label}, validation: {shown}. The files are in {out}")
+    say(f"{label}, {_scores(track, out)}. The files are in {out}")
 
 
-def _finished_fingerprint(out: Path) -> str | None:
+def _scores(track: Track, out: Path) -> str:
+    if gives_validation(track):
+        where, found = VALIDATION, track.score(out / "validation.csv").metrics
+        scores = [(metric.title, found[metric.name]) for metric in track.spec.metrics]
+    else:
+        where, record = "held out of training", json.loads((out / "record.json").read_bytes())
+        scores = [(track.spec.ranking.title, record["held_out"])]
+    shown = (f"{title} {'undefined' if one is None else f'{one:.4f}'}" for title, one in scores)
+    return f"{where}: {', '.join(shown)}"
+
+
+def _finished_fingerprint(track: Track, out: Path) -> str | None:
+    predicted = (f"{split}.csv" for split in track.splits if split not in (TRAIN, UNLABELLED))
     try:
-        whole = all((out / name).is_file() for name in ("weights.safetensors", "validation.csv"))
+        whole = all((out / name).is_file() for name in ("weights.safetensors", *predicted))
         return json.loads((out / "record.json").read_bytes())["fingerprint"] if whole else None
     except (FileNotFoundError, ValueError):
         return None

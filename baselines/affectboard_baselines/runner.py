@@ -12,6 +12,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import msgspec
+
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.problems import listed, quoted
 
@@ -20,9 +22,10 @@ from .digests import digest
 from .model import Model
 from .options import Options, as_text
 from .recipes.recipe import Fit, Recipe
-from .system import System
+from .stored_scores import write_scores
+from .system import System, media_of
 from .systems import SYSTEMS, system_named
-from .task import predictions_csv
+from .task import HELD_OUT, predictions_csv
 from .training.trainer import Trainer
 from .workspace import Workspace
 
@@ -32,9 +35,10 @@ _FLAGS = ("seeds", "epochs", "short", "search", "encoder")  # of `train`; the re
 def recipe_for(system: str, track: Track, options: Options, workspace: Workspace) -> Recipe:
     """The system's code, ready for this track. Refuses a track that it does not suit."""
     found = system_named(system)
-    if not found.suits(track):
+    way = found.way_for(track.spec, media_of(track))
+    if way is None or not found.suits(track):
         raise unsuited(found, track)
-    return _implementation(found)(found, track, options, workspace)
+    return _implementation(way)(way, track, options, workspace)
 
 
 def fingerprint(system: str, track: Track, options: Options, workspace: Workspace) -> str:
@@ -71,7 +75,7 @@ def train(
 ) -> dict[str, Any]:
     """Train or resume. The weights, the predictions and the returned record go into `out`."""
     recipe = recipe_for(system, track, options, workspace)
-    device = recipe.device  # refused now, if it is not there
+    device = recipe.device if recipe.uses_device else "cpu"  # refused now, if it is not there
     seconds: dict[str, float] = {}
     with _timed(seconds, "features"):
         trainer = Trainer(workspace, _fingerprint(recipe))
@@ -89,10 +93,11 @@ def train(
         explained = recipe.explain(fit.model, out)
     if not explained:
         del seconds["relevance"]
-    notes = report + fit.notes
+    notes = report + recipe.left_out_notes() + fit.notes
     if trainer.resumed:
         notes.append("The run was resumed from a checkpoint; its times cover the last part only.")
     settings = asdict(recipe.settings) | fit.chosen
+    held_out = fit.predictions.get(HELD_OUT)
     record = {
         "system": system,
         "track": track.slug,
@@ -105,6 +110,10 @@ def train(
         "parameters": fit.parameters,
         "notes": notes,
         "metric": recipe.task.judge.metric.name,
+        "chosen_by": "validation" if recipe.task.has_validation else "cross-validation",
+        "held_out": None if held_out is None else recipe.task.judge.score(held_out),
+        "left_out": recipe.left_out_ids(),
+        "figures": msgspec.to_builtins(fit.figures),
         "seeds": [seed.as_dict() for seed in fit.seeds],
         "command": _command(recipe),
     }
@@ -133,17 +142,18 @@ def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None
 
 
 def system_of(model: Model) -> System:
-    """The system that made these weights. Refuses one that is not installed."""
+    """The system that made these weights, as it was on their track. Refuses one that is not installed."""
     name = model.details["system"]
     if name not in SYSTEMS:
         cause = f"These weights are of the system {quoted(name)}, which is not installed"
         raise Refusal(Problem("unknown_system", cause, "Install the package that has it."))
-    return SYSTEMS[name]
+    ways = SYSTEMS[name].ways
+    return next((one for one in ways if one.way == model.details.get("way")), ways[0])
 
 
 def unsuited(system: System, track: Track) -> Refusal:
     """Says what the system needs, and which others suit the track."""
-    others = [other.name for other in SYSTEMS.usable() if other.suits(track)]
+    others = [one.name for one in SYSTEMS.usable() if one.can_be_combined and one.suits(track)]
     mend = "Add those files to the challenge folder."
     if others:
         mend = f"For {track.slug}, use {listed(others)}."
@@ -163,6 +173,7 @@ def _fingerprint(recipe: Recipe) -> str:
 def _write_fit(fit: Fit, recipe: Recipe, out: Path) -> None:
     fit.model.details |= {
         "system": recipe.system.name,
+        "way": recipe.system.way,
         "revision": recipe.revision,
         "track": recipe.track.slug,
         "settings": asdict(recipe.settings),
@@ -171,8 +182,9 @@ def _write_fit(fit: Fit, recipe: Recipe, out: Path) -> None:
     # The record is written last, and marks the folder as complete.
     (out / "record.json").unlink(missing_ok=True)
     (out / "weights.safetensors").write_bytes(fit.model.to_bytes())
-    for split, values in fit.predictions.items():
-        table = predictions_csv(recipe.track, split, values)
+    write_scores(recipe.task, fit.soft, fit.predictions, out)
+    for split in recipe.task.predicted_splits:
+        table = predictions_csv(recipe.track, split, fit.predictions[split])
         (out / f"{split}.csv").write_text(table, encoding="utf-8")
 
 

@@ -3,10 +3,10 @@
 import os
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Protocol, TypeVar
 
@@ -81,6 +81,8 @@ class Workspace:
     # How many clips are decoded or measured at once; by default one per core.
     processes: int | None = None
     checkpoint_seconds: float = 20  # the least time between two checkpoints
+    # The folders of the track's finished runs by their systems, for a system that combines them.
+    finished: Mapping[str, Path] = field(default_factory=dict)
 
     @property
     def local(self) -> FolderStore:

@@ -191,7 +191,7 @@ def test_refusals_say_what_to_mend(system, options, message, bursts, workspace, 
 
 def test_systems_suit_the_tracks_whose_media_they_read(bursts, talk):
     def suited(track):
-        return [name for name, system in SYSTEMS.items() if system.suits(track)]
+        return [name for name, system in SYSTEMS.items() if system.media and system.suits(track)]
 
     assert suited(track_of(bursts, "type")) == ["compare", "egemaps", "end2you", "pretrained-audio"]
     assert suited(track_of(talk, "affect")) == ["botw-svr", "botw", "pretrained-text"]

@@ -11,6 +11,7 @@ from torch import Tensor
 from affectboard_scoring.contract.arrays import Floats
 
 from ..model import Tensors
+from ..outputs import Soft
 from ..workspace import Workspace
 from .examples import Examples
 from .links import LINKS, refitted
@@ -32,11 +33,18 @@ class LayerRidge:
         """Targets by rows, from rows by layers by features."""
         return self.values(_outputs(features, self.tensors, self.tensors["ridge"]))
 
+    def soft(self, features: Tensor) -> Soft:
+        """Rows by outputs, from rows by layers by features."""
+        return self._estimates(_outputs(features, self.tensors, self.tensors["ridge"])).numpy()
+
     def values(self, outputs: Tensor) -> Floats:
         """Targets by rows, from the outputs of the ridge solution."""
+        return self.objective.values(self._estimates(outputs))
+
+    def _estimates(self, outputs: Tensor) -> Tensor:
         gain, offset = self.tensors["line"]
         linked = LINKS[self.chosen["link"]].curve(outputs) * gain + offset
-        return self.objective.values(linked.clamp(0, 1) if self.objective.graded else linked)
+        return linked.clamp(0, 1) if self.objective.graded else linked
 
 
 def fit_layer_ridge(

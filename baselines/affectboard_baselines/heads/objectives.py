@@ -1,17 +1,19 @@
 """How a kind of track turns labels into a network's targets, and its outputs back into values."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from affectboard_scoring.contract.arrays import Floats
-from affectboard_scoring.tables.writing import number_cells
 
-from ..task import Task
+from ..model import Model
+from ..outputs import CLASSES, NUMBERS, Block, Outputs
 
 
 @dataclass
@@ -25,22 +27,17 @@ class Objective(ABC):
         if vars(cls).keys() & {"losses", "estimates"} and "gradient" not in vars(cls):
             cls.gradient = Objective.gradient  # type: ignore[method-assign]
 
-    @classmethod
-    @abstractmethod
-    def of(cls, task: Task) -> "Objective":
-        """The objective for this task's labels."""
-
     @abstractmethod
     def encode(self, labels: Floats) -> Tensor:
         """Rows by outputs, in 0..1; NaN where there is no label."""
 
     @abstractmethod
     def values(self, estimates: Tensor) -> Floats:
-        """The inverse of `encode`."""
+        """The inverse of `encode`, with nothing tuned."""
 
     @abstractmethod
     def estimates(self, outputs: Tensor) -> Tensor:
-        """A network's outputs on the scale of `encode`."""
+        """A network's outputs as soft scores, on the scale of `encode`."""
 
     @abstractmethod
     def losses(self, outputs: Tensor, wanted: Tensor) -> Tensor:
@@ -52,12 +49,8 @@ class Objective(ABC):
             outputs = outputs.detach().clone().requires_grad_()
             return torch.autograd.grad(self.losses(outputs, wanted.clone()).sum(), outputs)[0]
 
-    @abstractmethod
-    def cells(self, values: Floats) -> list[list[Any]]:
-        """A column of cells for each target, to write into a table."""
-
     def decode(self, outputs: Tensor) -> Floats:
-        """A network's outputs as predictions, targets by rows."""
+        """A network's outputs as targets by rows, good enough to compare epochs by."""
         return self.values(self.estimates(outputs))
 
     def mean_loss(self, outputs: Tensor, wanted: Tensor) -> Tensor:
@@ -80,15 +73,6 @@ class Scores(Objective):
     highs: list[float]
     sigmoid: bool = True
 
-    @classmethod
-    def of(cls, task: Task) -> "Scores":
-        lows, highs = np.nanmin(task.training, axis=1), np.nanmax(task.training, axis=1)
-        if task.label_range:
-            lows[:], highs[:] = task.label_range
-        elif lows.min() >= 0 and highs.max() <= 1:
-            lows[:], highs[:] = 0, 1
-        return cls(task.targets, lows.tolist(), np.where(highs > lows, highs, lows + 1).tolist())
-
     def encode(self, labels: Floats) -> Tensor:
         shares = (labels.T - self.lows) / np.subtract(self.highs, self.lows)
         return torch.from_numpy(shares).float().contiguous()
@@ -107,9 +91,6 @@ class Scores(Objective):
         slope = (estimates - wanted).nan_to_num_().mul_(2)
         return torch.ops.aten.sigmoid_backward(slope, estimates) if self.sigmoid else slope
 
-    def cells(self, values: Floats) -> list[list[Any]]:
-        return [*map(number_cells, values)]
-
     def linear(self) -> "Scores":
         return Scores(self.targets, self.lows, self.highs, sigmoid=False)
 
@@ -118,10 +99,6 @@ class Scores(Objective):
 class Classes(Objective):
     graded = False
     classes: list[str]
-
-    @classmethod
-    def of(cls, task: Task) -> "Classes":
-        return cls(task.targets, task.classes)
 
     def encode(self, labels: Floats) -> Tensor:
         codes = torch.from_numpy(labels.T)
@@ -135,16 +112,88 @@ class Classes(Objective):
         return outputs.softmax(-1)
 
     def losses(self, outputs: Tensor, wanted: Tensor) -> Tensor:
-        return -(outputs.log_softmax(-1) * wanted).sum(-1)
+        return -(outputs.log_softmax(-1) * wanted.nan_to_num()).sum(-1)
 
     def gradient(self, outputs: Tensor, wanted: Tensor) -> Tensor:
-        return outputs.softmax(-1).sub_(wanted)
+        return outputs.softmax(-1).sub_(wanted).nan_to_num_()
 
     def importance(self, wanted: Tensor) -> Tensor:
         return 1 / (wanted @ wanted.nansum(0))  # as in UAR, every class counts alike
 
-    def cells(self, values: Floats) -> list[list[Any]]:
-        return [[self.classes[int(code)] for code in values[0]]]
+
+@dataclass
+class Mixed(Objective):
+    """Any outputs, with the losses of a track's parts added up.
+
+    Numbers have the squared error, and all else the cross-entropy.
+    """
+
+    graded = True
+    stored: dict[str, Any]  # the `Outputs`, as JSON
+    sigmoid: bool = True  # for numbers
+
+    @cached_property
+    def outputs(self) -> Outputs:
+        """What its outputs stand for."""
+        return Outputs.from_json(self.stored)
+
+    def encode(self, labels: Floats) -> Tensor:
+        return torch.from_numpy(self.outputs.encode(labels))
+
+    def values(self, estimates: Tensor) -> Floats:
+        return self.outputs.roughly(estimates.float().numpy(force=True))
+
+    def estimates(self, outputs: Tensor) -> Tensor:
+        blocks = self.outputs.blocks
+        return torch.cat([self._curved(outputs[..., one.columns], one) for one in blocks], -1)
+
+    def _curved(self, outputs: Tensor, block: Block) -> Tensor:
+        if block.exclusive:
+            return outputs.softmax(-1)
+        return outputs if block.form == NUMBERS and not self.sigmoid else outputs.sigmoid()
+
+    def losses(self, outputs: Tensor, wanted: Tensor) -> Tensor:
+        losses, labels = [], wanted.nan_to_num()
+        for block in self.outputs.blocks:
+            own, goal = outputs[..., block.columns].float(), labels[..., block.columns]
+            if block.form == NUMBERS:
+                losses.append((self._curved(own, block) - goal).square())
+            elif block.exclusive:
+                losses.append(-own.log_softmax(-1) * goal)
+            else:
+                losses.append(functional.softplus(own) - own * goal)
+        return torch.cat(losses, -1).masked_fill(wanted.isnan(), 0).sum(-1)
+
+    def gradient(self, outputs: Tensor, wanted: Tensor) -> Tensor:
+        estimates = self.estimates(outputs)
+        slope = (estimates - wanted).nan_to_num_()
+        for block in self.outputs.blocks:
+            if block.form == NUMBERS:
+                own = estimates[..., block.columns]
+                slope[..., block.columns] *= 2 * own * (1 - own) if self.sigmoid else 2
+        return slope
+
+    def linear(self) -> "Mixed":
+        return Mixed(self.targets, self.stored, sigmoid=False)
 
 
-OBJECTIVES: dict[str, type[Objective]] = {"regression": Scores, "classification": Classes}
+def objective_for(outputs: Outputs) -> Objective:
+    """For a track of any kind."""
+    (first, *others) = outputs.blocks
+    if not others and first.form == NUMBERS:
+        return Scores(first.names, first.lows, first.highs)
+    if not others and first.form == CLASSES:
+        return Classes([CLASSES], first.names)
+    targets = [name for one in outputs.blocks for name in one.names[: one.target_count]]
+    return Mixed(targets, outputs.as_json())
+
+
+def objective_details(objective: Objective) -> dict[str, Any]:
+    """For a model's details."""
+    return {"objective": asdict(objective)}
+
+
+def objective_of(model: Model) -> Objective:
+    """The objective that a model was trained with."""
+    known = model.details["objective"]
+    return (Mixed if "stored" in known else Classes if "classes" in known else Scores)(**known)

@@ -6,22 +6,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
-
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.arrays import Floats, Mask
-from affectboard_scoring.contract.splits import TRAIN, VALIDATION
 from affectboard_scoring.tables.writing import csv_text
 
+from ..decisions import cells_of
 from ..digests import digest
 from ..features.cached import Features
 from ..heads.examples import Examples
-from ..heads.objectives import OBJECTIVES, Objective
+from ..heads.objectives import Objective, objective_details, objective_for
 from ..media.clips import Clips
 from ..model import Model, Tensors
 from ..options import Options
-from ..task import id_column, media_files
+from ..task import media_files
 from ..workspace import Workspace
 from .recipe import Recipe, names_of
 
@@ -37,7 +34,7 @@ class AudioRecipe(Recipe):
     @cached_property
     def objective(self) -> Objective:
         """How labels become outputs, and back."""
-        return OBJECTIVES[self.task.kind].of(self.task)
+        return objective_for(self.task.outputs)
 
     def input_digest(self) -> str:
         return digest(self.clips.digests)
@@ -46,30 +43,19 @@ class AudioRecipe(Recipe):
         return self.clips.report(self.task.ids)
 
     def usable(self) -> Mask:
-        """Which items may be trained on."""
-        return self.clips.audible()
+        return super().usable() & self.clips.audible()
 
     def examples(self) -> Examples:
         """The training clips that can be used and have a label."""
-        task = self.task
-        labelled = ~np.isnan(task.training).all(axis=0)
-        rows = np.flatnonzero(self.usable()[task.slices[TRAIN]] & labelled)
-        if len(rows) < 2:
+        examples = Examples.of(self.task, self.objective, self.usable_rows())
+        if len(examples.rows) < 2:
             cause = "Fewer than two training clips have both a label and audio that can be heard"
             raise Refusal(Problem("no_audio", cause), *self.clips.problems(self.task.ids))
-        wanted = self.objective.encode(task.training[:, rows])
-        return Examples(
-            torch.from_numpy(rows), wanted, self.objective, task.slices[VALIDATION], task.judge
-        )
+        return examples
 
     def model(self, tensors: Tensors, **details: Any) -> Model:
         """These tensors, with all that `predict` needs to know of the track."""
-        of_track = {
-            "kind": self.task.kind,
-            "objective": vars(self.objective),
-            "id": id_column(self.track),
-        }
-        return Model(tensors, of_track | details)
+        return Model(tensors, self.columns() | objective_details(self.objective) | details)
 
     @classmethod
     def predict(
@@ -80,9 +66,9 @@ class AudioRecipe(Recipe):
         workspace: Workspace,
         track: Track | None,
     ) -> str:
-        clips, objective = Clips(files, workspace), objective_of(model)
-        header = [model.details["id"], *objective.targets]
-        columns = [names_of(files), *objective.cells(cls.predict_clips(model, clips, options))]
+        clips = Clips(files, workspace)
+        cells = cells_of(model, cls.predict_clips(model, clips, options))
+        header, columns = [model.details["id"], *cells], [names_of(files), *cells.values()]
         if clips.faults:
             header.append("Fault")
             columns.append([clips.faults.get(place) for place in range(len(files))])
@@ -114,8 +100,3 @@ class FeatureRecipe(AudioRecipe):
     def export_features(self, dest: Path) -> bool:
         self.features.export(self.task.ids, dest)
         return True
-
-
-def objective_of(model: Model) -> Objective:
-    """The objective that a model was trained with."""
-    return OBJECTIVES[model.details["kind"]](**model.details["objective"])

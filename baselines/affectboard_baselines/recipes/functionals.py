@@ -7,11 +7,13 @@ import torch
 
 from affectboard_scoring.contract.arrays import Floats, Mask
 
+from ..decisions import decide
 from ..digests import digest
 from ..features.cached import Features
 from ..features.smile import Functionals, GivenFunctionals
 from ..heads.feature_network import FeatureNetworkSettings
-from ..heads.feature_network.head import fit_network, network_values
+from ..heads.feature_network.head import fit_network, network_soft
+from ..heads.objectives import objective_of
 from ..heads.scaling import standardise
 from ..media.clips import Clips
 from ..media.shards import ShardedFiles
@@ -19,7 +21,7 @@ from ..model import Model
 from ..options import Options
 from ..task import media_files, media_folders
 from ..training.trainer import Trainer
-from .audio import FeatureRecipe, objective_of
+from .audio import FeatureRecipe
 from .recipe import Fit
 
 
@@ -61,15 +63,15 @@ class FunctionalsRecipe(FeatureRecipe):
             features, examples, self.settings, trainer, self.device
         )
         model = self.model(tensors)
-        predictions = {
-            split: network_values(model, self.objective, standardised[task.slices[split]])
-            for split in task.predicted_splits
-        }
+        soft = task.unseen(network_soft(model, self.objective, standardised))
         parameters = sum(value.numel() for value in model.part("network").values())
         notes = ["The features are the corpus's own files."] if self.ready_made else []
-        return Fit(model, predictions, seeds, parameters, notes=notes)
+        return self.finish(
+            model, soft, parameters=parameters, seeds=seeds, notes=notes, faithful=True
+        )
 
     @classmethod
     def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:
         features = torch.from_numpy(Functionals(clips, cls.feature_set).matrix())
-        return network_values(model, objective_of(model), standardise(features, model.tensors))
+        standardised = standardise(features, model.tensors)
+        return decide(model, network_soft(model, objective_of(model), standardised))

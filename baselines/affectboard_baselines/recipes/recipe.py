@@ -1,20 +1,26 @@
 """What the code of every system must be able to do. Importing this loads no torch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from affectboard_scoring import Track
-from affectboard_scoring.contract.arrays import Floats
+import numpy as np
 
+from affectboard_scoring import Track
+from affectboard_scoring.contract.arrays import Floats, Mask
+from affectboard_scoring.contract.problems import counted, listed
+from affectboard_scoring.contract.report import AnyFigure
+
+from ..decisions import tuned_rules
 from ..digests import digest, file_digests
 from ..model import Model
 from ..options import Options
-from ..system import System
-from ..task import Task, media_files, media_folders
+from ..outputs import Soft
+from ..system import TEXT, System
+from ..task import HELD_OUT, Task, id_column, media_files, media_folders
 from ..training.seeds import Seed
 from ..workspace import Workspace
 
@@ -34,6 +40,9 @@ class Fit:
     parameters: int
     chosen: dict[str, Any] = field(default_factory=dict)  # what was chosen on validation
     notes: list[str] = field(default_factory=list)
+    # For all rows; NaN for one that the model learned from. By default, `predictions` stand in.
+    soft: Soft | None = None
+    figures: list[AnyFigure] = field(default_factory=list)  # for the run's page
 
 
 class Recipe(ABC):
@@ -41,6 +50,7 @@ class Recipe(ABC):
 
     packages: ClassVar[tuple[str, ...]] = ()  # whose versions are recorded, beside torch and NumPy
     revision: ClassVar[int] = 1  # raise it when a change to the code changes results
+    uses_device: ClassVar[bool] = True  # False for a system that works in NumPy alone
 
     def __init__(
         self, system: System, track: Track, options: Options, workspace: Workspace
@@ -50,6 +60,7 @@ class Recipe(ABC):
         self.options = options
         self.workspace = workspace
         self.settings = system.settings.of(options)
+        self.left_out: dict[int, str] = {}  # the reason, by an item's place
 
     @cached_property
     def task(self) -> Task:
@@ -59,9 +70,8 @@ class Recipe(ABC):
     @cached_property
     def files(self) -> list[Path | None]:
         """Each item's file, in the first of the system's media that the track has; or None."""
-        for medium in self.system.media:
-            if medium in media_folders(self.track):
-                return media_files(self.track, medium)
+        for medium in self.system.media_among(media_folders(self.track)):
+            return media_files(self.track, medium)
         return [None] * len(self.task.ids)
 
     @cached_property
@@ -87,8 +97,76 @@ class Recipe(ABC):
     ) -> str:
         """A CSV of predictions for new files."""
 
+    def leave_out(self, places: Iterable[int], reason: str) -> None:
+        """Go on without these items. `reason` reads as in "... items have no audio file"."""
+        self.left_out |= dict.fromkeys(map(int, places), reason)
+
+    def left_out_ids(self) -> dict[str, list[str]]:
+        """By reason."""
+        found: dict[str, list[str]] = {}
+        for place, reason in sorted(self.left_out.items()):
+            found.setdefault(reason, []).append(self.task.ids[place])
+        return found
+
+    def left_out_notes(self) -> list[str]:
+        """A line for each reason."""
+        return [
+            f"Left out of training, and predicted by chance: {counted(len(ids), 'item', 'items')}. "
+            f"Such items {reason}: {listed(ids, 20)}."
+            for reason, ids in self.left_out_ids().items()
+        ]
+
+    def usable(self) -> Mask:
+        """Which items may be trained on."""
+        return np.isin(np.arange(len(self.task.ids)), list(self.left_out), invert=True)
+
+    def usable_rows(self) -> Mask:
+        """The same for all rows."""
+        return self.usable()[self.task.item_of_row]
+
+    def finish(
+        self,
+        model: Model,
+        soft: Soft,
+        *,
+        parameters: int,
+        seeds: list[Seed] | None = None,
+        chosen: dict[str, Any] | None = None,
+        notes: Sequence[str] = (),
+        figures: Sequence[AnyFigure] = (),
+        faithful: bool = False,
+    ) -> Fit:
+        """Tune how scores become predictions, keep that in the model, and predict each split.
+
+        `soft` is for all rows, with NaN for those that the model has learned from.
+        With `faithful`, numbers and unordered classes stay as the model gives them.
+        """
+        task, soft = self.task, soft.astype(np.float32)
+        absent = task.rows_of(list(self.left_out))
+        soft[absent] = np.nan
+        rules = tuned_rules(task, soft, faithful)
+        model.details |= self.columns() | {"outputs": task.outputs.as_json(), "rules": rules}
+        filled = np.where(np.isfinite(soft), soft, np.float32(task.outputs.prior))
+        rows = {split: task.rows(split) for split in task.predicted_splits}
+        predictions = {
+            name: task.outputs.values(filled[places], rules)
+            for name, places in (*rows.items(), (HELD_OUT, task.held_out))
+        }
+        score = task.judge.score(predictions[HELD_OUT])
+        seeds = seeds or [Seed(self.system.name, score, chosen=True)]
+        return Fit(model, predictions, seeds, parameters, chosen or {}, [*notes], soft, [*figures])
+
+    def columns(self) -> dict[str, Any]:
+        """What a model must know to write a prediction file; see `decisions.cells_of`."""
+        kind = self.track.kind
+        known = {"options": kind.settled_options(), "targets": kind.targets}
+        columns = {"name": kind.name, "classes": kind.classes} | known
+        return {"id": id_column(self.track), "columns": columns}
+
     def input_digest(self) -> str:
-        """Changes with what the system reads: its files, and its encoder if it has one."""
+        """Changes with what the system reads: its files or texts, and any encoder."""
+        if TEXT in self.system.media:
+            return digest(self.task.texts())
         return digest(file_digests(self.files, self.workspace))
 
     def audio_report(self) -> list[str]:

@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.contract.arrays import Floats
-from affectboard_scoring.contract.splits import TRAIN, VALIDATION
-from affectboard_scoring.kinds import make_kind
-from affectboard_scoring.tables.writing import csv_text
+from affectboard_scoring.contract.arrays import Floats, Ints
+from affectboard_scoring.contract.splits import TRAIN
 
+from ..decisions import table_of
 from ..model import Model
 from ..options import Options
-from ..task import id_column
+from ..task import HELD_OUT
 from ..training.seeds import Seed
 from ..workspace import Workspace
 from .recipe import Fit, Recipe, names_of
@@ -41,21 +40,20 @@ class SimpleRecipe(Recipe):
 
     def fit(self, trainer: "Trainer") -> Fit:
         task = self.task
-        weights = self.learn(self.files[task.slices[TRAIN]], task.training)
-        details = {
-            "id": id_column(self.track),
-            "kind": task.kind,
-            "options": self.track.spec.options,
-            "targets": task.targets,
-            "classes": task.classes,
-        }
-        model = Model.of_arrays(weights, details)
+        model = self._learned(np.arange(task.slices[TRAIN].stop))
         predictions = {
             split: self._values(model, self.files[task.slices[split]])
             for split in task.predicted_splits
         }
-        seed = Seed(self.system.name, task.judge.score(predictions[VALIDATION]), chosen=True)
-        return Fit(model, predictions, [seed], sum(map(np.size, weights.values())))
+        # Without validation labels, a second model shows how it does on items that it has not seen.
+        judged = model if task.has_validation else self._learned(task.learning)
+        predictions[HELD_OUT] = self._values(judged, [self.files[row] for row in task.held_out])
+        seed = Seed(self.system.name, task.judge.score(predictions[HELD_OUT]), chosen=True)
+        return Fit(model, predictions, [seed], sum(map(np.size, model.arrays().values())))
+
+    def _learned(self, rows: Ints) -> Model:
+        weights = self.learn([self.files[row] for row in rows], self.task.labels[:, rows])
+        return Model.of_arrays(weights, self.columns() | {"targets": self.task.targets})
 
     @classmethod
     def predict(
@@ -66,10 +64,7 @@ class SimpleRecipe(Recipe):
         workspace: Workspace,
         track: Track | None,
     ) -> str:
-        known = model.details
-        kind = make_kind(known["kind"], known["options"], known["targets"], known["classes"])
-        columns = kind.encode(cls._values(model, files), labels=False)
-        return csv_text([known["id"], *columns], [names_of(files), *columns.values()])
+        return table_of(model, names_of(files), cls._values(model, files))
 
     @classmethod
     def _values(cls, model: Model, files: Sequence[Path | None]) -> Floats:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from affectboard_scoring.contract.arrays import Floats
 
-from ..devices import training_mode
 from ..model import Model, Tensors, prefixed
 from ..task import Judge
 from ..workspace import Workspace
@@ -25,7 +24,7 @@ class Learner(ABC):
 
     @abstractmethod
     def validation_values(self, member: int, tick: Tick) -> Floats:
-        """A member's predictions for the validation split, as targets by rows."""
+        """A member's predictions for the task's `held_out` rows, as targets by rows."""
 
     @abstractmethod
     def weights(self, member: int) -> Tensors:
@@ -63,6 +62,8 @@ class Trainer:
         patience: int | None = None,
     ) -> list[Seed]:
         """Train a member for each name. Each seed keeps the weights of its best epoch."""
+        from ..devices import training_mode  # a system without epochs may need no torch
+
         seeds = self._resume(learner) or [Seed(name) for name in names]
         with training_mode():
             while members := _unfinished(seeds, epochs, patience):

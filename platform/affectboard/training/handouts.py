@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from django.http import Http404
 
+from affectboard_baselines import SCORES_FILE
 from affectboard_scoring.contract.splits import VALIDATION
 
 from ..challenges.access import Viewer, is_organizer
@@ -54,6 +55,8 @@ class Handouts:
         """Beside their public score, predictions on withheld labels would be a free attempt."""
         if name == _VALIDATION_PREDICTIONS:
             return not self._labels.withholds(VALIDATION)
+        if name == SCORES_FILE:
+            return False
         return not name.endswith(".csv") and not name.startswith("explanation")
 
     def _awaited(self, name: str) -> Release | None:

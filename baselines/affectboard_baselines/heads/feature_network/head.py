@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor
 
-from affectboard_scoring.contract.arrays import Floats
-
 from ...model import Model, Tensors, prefixed
+from ...outputs import Soft
 from ...training.seeds import Seed, choose
 from ...training.trainer import Trainer
 from ..examples import Examples
@@ -38,6 +37,6 @@ def fit_network(
     return scaler | prefixed("network", weights), seeds, features
 
 
-def network_values(model: Model, objective: Objective, standardised: Tensor) -> Floats:
-    """The predictions, as targets by rows."""
-    return objective.decode(outputs_of(model.part("network"), standardised))
+def network_soft(model: Model, objective: Objective, standardised: Tensor) -> Soft:
+    """The soft scores, as rows by outputs."""
+    return objective.estimates(outputs_of(model.part("network"), standardised)).numpy(force=True)

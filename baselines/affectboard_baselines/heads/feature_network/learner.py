@@ -26,7 +26,7 @@ class StackedSeeds(Learner):
         features: Tensor,
         rows: Tensor,
         wanted: Tensor,
-        validation: slice,
+        validation: Tensor | slice,
         objective: Objective,
         settings: FeatureNetworkSettings,
     ) -> None:

@@ -1,13 +1,14 @@
 """`egemaps`: openSMILE's eGeMAPS functionals and a small network."""
 
 from ...heads.feature_network import FEATURE_NETWORK, FeatureNetworkSettings
-from ...system import System
+from ...system import EVERY_KIND, ITEMS, System
 
 SYSTEM = System(
     name="egemaps",
     title="eGeMAPS",
     recipe=f"The 88 `eGeMAPSv02` functionals of openSMILE, {FEATURE_NETWORK}",
-    kinds=("regression", "classification"),
+    kinds=EVERY_KIND,
+    rows=(ITEMS,),
     media=("features-eGeMAPS", "audio"),
     settings=FeatureNetworkSettings,
     implementation=f"{__name__}.recipe:Egemaps",

@@ -11,11 +11,11 @@ from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.contract.splits import VALIDATION
 
 from ...devices import generator, has_bfloat16, pick_device
-from ...heads.objectives import Objective
+from ...heads.objectives import Objective, objective_of
 from ...media.clips import Clips
 from ...model import Model, Tensors, prefixed
 from ...options import Options
-from ...recipes.audio import AudioRecipe, objective_of
+from ...recipes.audio import AudioRecipe
 from ...recipes.recipe import Fit
 from ...training.adam import Adam
 from ...training.seeds import Seed, choose

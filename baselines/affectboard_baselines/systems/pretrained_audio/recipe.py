@@ -11,10 +11,11 @@ from ...digests import digest
 from ...features.encoders import encoder_of, encoder_signature
 from ...features.speech import SpeechEmbeddings, SpeechEncoder
 from ...heads.layer_ridge import LayerRidge, fit_layer_ridge
+from ...heads.objectives import objective_of
 from ...media.clips import Clips
 from ...model import Model
 from ...options import Options
-from ...recipes.audio import FeatureRecipe, objective_of
+from ...recipes.audio import FeatureRecipe
 from ...recipes.recipe import Fit
 from ...training.seeds import Seed, choose
 from ...training.trainer import Trainer
