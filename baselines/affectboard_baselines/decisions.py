@@ -94,7 +94,9 @@ class _Tuner:
             merit, known = self._merit_of_target(place), ~np.isnan(labels)
             best = 0.5
             if 0 < labels[known].sum() < known.sum():
-                tried = cuts_at(scores[known], _shifted(1 - labels[known].mean(), _THRESHOLD_SHIFTS))
+                tried = cuts_at(
+                    scores[known], _shifted(1 - labels[known].mean(), _THRESHOLD_SHIFTS)
+                )
                 best = tried[_peak([merit(1.0 * (scores > one)) for one in tried])]
             self.values[place] = scores > best
             thresholds.append(best)

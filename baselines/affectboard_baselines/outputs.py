@@ -18,7 +18,13 @@ from affectboard_scoring.kinds.kind import AnyKind
 Soft: TypeAlias = NDArray[np.floating[Any]]
 Rule: TypeAlias = dict[str, list[float]]  # how a block's scores become values; see `Block.values`
 
-NUMBERS, CLASSES, ORDERED, YES_OR_NO, SCORES = "numbers", "classes", "ordered", "yes or no", "scores"
+NUMBERS, CLASSES, ORDERED, YES_OR_NO, SCORES = (
+    "numbers",
+    "classes",
+    "ordered",
+    "yes or no",
+    "scores",
+)
 FORMS = {
     "regression": NUMBERS,
     "continuous": NUMBERS,
@@ -63,9 +69,9 @@ class Block(Struct, kw_only=True):
             return np.where(np.isnan(values.T), np.nan, np.arange(len(self.names)) == values.T)
         return values.T
 
-    def values(self, soft: Soft, rule: Rule) -> Floats:
+    def values(self, scores: Soft, rule: Rule) -> Floats:
         """The inverse of `encode`. An empty rule takes the scores as they are."""
-        soft = soft.astype(np.float64)
+        soft: Floats = scores.astype(np.float64)
         if self.form == NUMBERS:
             if rule:
                 soft = (soft * rule["gains"] + rule["offsets"]).clip(0, 1)
@@ -78,7 +84,7 @@ class Block(Struct, kw_only=True):
             soft = soft.clip(_TINY, 1) * rule["weights"]
         if self.form != SCORES:
             return soft.argmax(1)[None].astype(np.float64)
-        return (as_shares(soft) if self.exclusive else soft.clip(0, 1)).T
+        return np.asarray(as_shares(soft) if self.exclusive else soft.clip(0, 1), np.float64).T
 
 
 class Outputs(Struct):
@@ -97,7 +103,7 @@ class Outputs(Struct):
             block.first_column = blocks[-1].columns.stop if blocks else 0
             blocks.append(block)
         means = np.nanmean(cls(blocks).encode(training), axis=0, dtype=np.float64)
-        return cls(blocks, means.tolist())
+        return cls(blocks, np.atleast_1d(means).tolist())
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Outputs":

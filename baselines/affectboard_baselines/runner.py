@@ -142,7 +142,7 @@ def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None
 
 
 def system_of(model: Model) -> System:
-    """The system that made these weights, as it was on their track. Refuses one that is not installed."""
+    """The system as it was when it made these weights. Refuses one that is not installed."""
     name = model.details["system"]
     if name not in SYSTEMS:
         cause = f"These weights are of the system {quoted(name)}, which is not installed"

@@ -62,7 +62,7 @@ class System:
     @property
     def ways(self) -> list["System"]:
         """The system as it is on each layout of track."""
-        others = [
+        others: list[dict[str, Any]] = [
             vars(way) | {"name": self.name, "way": way.name, "recipe": way.recipe or self.recipe}
             for way in self.other_ways
         ]

@@ -188,7 +188,9 @@ class Task:
         """For any rows of training and validation, in rising order."""
         items, frames = np.unique(self.item_of_row[rows], return_counts=True)
         spec = self._track.spec
-        columns = {name for metric in spec.metrics for name in (metric.mean_by, metric.over) if name}
+        columns = {
+            name for metric in spec.metrics for name in (metric.mean_by, metric.over) if name
+        }
         key = AnswerKey(
             split=TRAIN,
             draws=TRAIN,
@@ -218,7 +220,8 @@ class Task:
     def digest(self) -> str:
         """Changes with the items, the labels that a system sees, and how they are judged."""
         kind, metric = self.judge.scorer.kind, self.judge.metric
-        rules = [self.kind, metric.name, self.label_range, self.step, kind.scores_items_apart]
+        apart = kind.scores_items_apart
+        rules: list[object] = [self.kind, metric.name, self.label_range, self.step, apart]
         if metric.formula or getattr(kind.options, "ordered", False) or not self.has_validation:
             rules += [metric.formula, metric.uses, kind.settled_options(), self.folds.tolist()]
         ends = [part.stop for split, part in self.slices.items() if split != UNLABELLED]

@@ -74,7 +74,9 @@ def _fitted(estimates: Floats, wanted: Floats, block: Block, curved: bool) -> Fl
         return loss / len(given), (given.T @ slopes + penalties * mixing).ravel() / len(given)
 
     start = np.zeros(penalties.size)
-    found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 100})
+    found = minimize(
+        loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}
+    )
     mixing = found.x.reshape(penalties.shape)
     slopes = mixing[:-1] * scale[:, None]
     return np.vstack([slopes, mixing[-1] - centre @ slopes])

@@ -111,7 +111,7 @@ def _best_by_block(
 ) -> list[Solution]:
     """By squared error: a count of hits is too rough to tell neighbouring strengths apart."""
     best: dict[int, Solution] = {}
-    least = np.full(len(outputs.blocks), np.inf)
+    least: Any = np.full(len(outputs.blocks), np.inf)
     workspace.report("Training", 0, len(STRENGTHS))
     for done, solution in enumerate(ridge_path(features, wanted, folds), 1):
         workspace.report("Training", done, len(STRENGTHS))

@@ -34,10 +34,12 @@ def ridge_path(features: Matrix, wanted: Soft, folds: Ints) -> Iterator[Solution
     known = ~np.isnan(wanted)
     shares = (known / known.sum(0).clip(1)).astype(np.float32)
     level, centres = (shares * np.nan_to_num(wanted)).sum(0), features.T @ shares
-    members = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
+    members: list[Ints] = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
     solve = _by_covariances if features.shape[1] <= _FEW_FEATURES else _by_conjugate_gradients
     penalties = np.array(STRENGTHS) * _summed_variance(features)
-    for strength, slopes in zip(STRENGTHS, solve(features, wanted, members, penalties), strict=True):
+    for strength, slopes in zip(
+        STRENGTHS, solve(features, wanted, members, penalties), strict=True
+    ):
         # Each fold keeps the means of all rows. Its own would lean away from the rows left out.
         intercepts = level - np.einsum("fo,fso->so", centres, slopes)
         out_of_fold = np.empty(wanted.shape, np.float32)

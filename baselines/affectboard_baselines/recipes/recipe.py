@@ -146,12 +146,12 @@ class Recipe(ABC):
         soft[absent] = np.nan
         rules = tuned_rules(task, soft, faithful)
         model.details |= self.columns() | {"outputs": task.outputs.as_json(), "rules": rules}
-        filled = np.where(np.isfinite(soft), soft, np.float32(task.outputs.prior))
-        rows = {split: task.rows(split) for split in task.predicted_splits}
+        filled = np.where(np.isfinite(soft), soft, np.array(task.outputs.prior, np.float32))
         predictions = {
-            name: task.outputs.values(filled[places], rules)
-            for name, places in (*rows.items(), (HELD_OUT, task.held_out))
+            split: task.outputs.values(filled[task.rows(split)], rules)
+            for split in task.predicted_splits
         }
+        predictions[HELD_OUT] = task.outputs.values(filled[task.held_out], rules)
         score = task.judge.score(predictions[HELD_OUT])
         seeds = seeds or [Seed(self.system.name, score, chosen=True)]
         return Fit(model, predictions, seeds, parameters, chosen or {}, [*notes], soft, [*figures])

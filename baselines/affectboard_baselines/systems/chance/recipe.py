@@ -28,7 +28,9 @@ class Chance(Recipe):
     def fit(self, trainer: Trainer) -> Fit:
         task = self.task
         answer = [
-            float(np.nanmean(labels) if FORMS.get(part.name) in (NUMBERS, SCORES) else _mode(labels))
+            float(
+                np.nanmean(labels) if FORMS.get(part.name) in (NUMBERS, SCORES) else _mode(labels)
+            )
             for part, targets in parts_of(self.track.kind)
             for labels in task.training[targets]
         ]
