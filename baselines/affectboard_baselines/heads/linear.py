@@ -111,11 +111,11 @@ def _best_by_block(
 ) -> list[Solution]:
     """By squared error: a count of hits is too rough to tell neighbouring strengths apart."""
     best: dict[int, Solution] = {}
-    least: Any = np.full(len(outputs.blocks), np.inf)
+    least = np.full(len(outputs.blocks), np.inf)
     workspace.report("Training", 0, len(STRENGTHS))
     for done, solution in enumerate(ridge_path(features, wanted, folds), 1):
         workspace.report("Training", done, len(STRENGTHS))
-        squares = np.nansum((solution.out_of_fold - wanted) ** 2, axis=0, dtype=np.float64)
+        squares: Any = np.nansum((solution.out_of_fold - wanted) ** 2, axis=0, dtype=np.float64)
         errors = np.array([squares[block.columns].sum() for block in outputs.blocks])
         best |= dict.fromkeys(np.flatnonzero(errors <= least).tolist(), solution)
         if (errors > least * 1.001).all():
