@@ -53,6 +53,9 @@ def test_public_pages(demo, visitor):
             for page in ("", "leaderboard/", "tracks/high/leaderboard/", "licence/", "baselines/")
         ),
     )
+    visit(viewer, f"{BURSTS}pages/scoring/")
+    assert viewer.page.locator("mfrac").bounding_box()["height"] > 30  # it is set as a fraction
+    assert viewer.page.evaluate("[...document.images].every(image => image.naturalWidth)")
     viewer.page.goto("/nowhere/")
     viewer.inspect()
 
@@ -110,6 +113,21 @@ def test_pointing_at_a_moment_says_which_words_made_the_value(demo, visitor):
     before = viewer.page.locator("#why").inner_text()
     viewer.page.get_by_label("Moment", exact=True).press("ArrowRight")
     expect(viewer.page.locator("#why")).not_to_have_text(before)
+
+
+def test_the_preview_of_a_page_follows_the_typing(demo, visitor):
+    viewer = visitor(demo)
+    viewer.sign_in("organizer@example.org", demo.logins["organizer@example.org"])
+    visit(viewer, f"{TALK}console/pictures/", f"{TALK}console/website/")
+    viewer.click("Add a page")
+    viewer.fill(title="Prizes", text="The **first** prize is $x^2$. See [this](lost.md).")
+    expect(viewer.page.locator("#page_preview msup")).to_be_visible()
+    viewer.sees("The link to lost.md is broken")
+    viewer.fill(text="The **only** prize")
+    expect(viewer.page.locator("#page_preview strong")).to_have_text("only")
+    viewer.inspect("page-editor")
+    viewer.click("Save")
+    viewer.sees("The page is saved.")
 
 
 def test_an_organizers_pages(demo, visitor):
