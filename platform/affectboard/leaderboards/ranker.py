@@ -113,11 +113,17 @@ class Ranker:
         self.unranked = {c.team for c in candidates if c.by_organizer} | set(
             with_organizer.values_list("team", flat=True)
         )
-        together = phase.cap_scope == Phase.CapScope.CHALLENGE
+
+    def _attempts(self, until: datetime | None) -> Counter[int]:
+        """By team."""
+        together = self.phase.cap_scope == Phase.CapScope.CHALLENGE
         spent = Attempt.objects.filter(
-            Q() if together else Q(track=track), phase=phase, returned_at=None
+            Q() if together else Q(track=self.track),
+            Q(spent_at__lte=until) if until else Q(),
+            phase=self.phase,
+            returned_at=None,
         )
-        self.attempts = Counter(dict(spent.values_list("team").annotate(Count("pk"))))
+        return Counter(dict(spent.values_list("team").annotate(Count("pk"))))
 
     def merit(self, value: float | None) -> float:
         """By the score as shown; higher is better."""
@@ -131,8 +137,10 @@ class Ranker:
         rows = list(map(_ScoreRow._make, found))
         rows.sort(key=lambda row: (-self.merit(row.value), counting[row.pk].at, row.pk))
         reports = [Report.from_json(row.report) for row in rows]
+        attempts = self._attempts(freezes)
         entries = [
-            self._entry(counting[row.pk], report) for row, report in zip(rows, reports, strict=True)
+            self._entry(counting[row.pk], report, attempts)
+            for row, report in zip(rows, reports, strict=True)
         ]
         if rows:
             values = self.sign * np.array([row.value for row in rows], dtype=float)
@@ -168,7 +176,7 @@ class Ranker:
                 kept[owner] = claim, candidate
         return {candidate.submission: candidate for _, candidate in kept.values()}
 
-    def _entry(self, candidate: Candidate, report: Report) -> Entry:
+    def _entry(self, candidate: Candidate, report: Report, attempts: Counter[int]) -> Entry:
         shown = report.shown(Detail.BY_TARGET)
         entry = Entry(
             name="",
@@ -183,7 +191,7 @@ class Ranker:
             team = self.teams[candidate.team]
             entry.name = team.name
             entry.team = team.pk
-            entry.attempts = self.attempts[team.pk]
+            entry.attempts = attempts[team.pk]
             entry.organizer = team.pk in self.unranked
             describe(entry, team)
         elif candidate.run:

@@ -17,8 +17,8 @@ from ..challenges.access import find_track, named_phase, phases_of
 from ..challenges.combinations import Combination, shows_combined_intervals
 from ..challenges.models import Challenge, Phase, Track
 from ..challenges.visibility import visibility_of
-from ..participation.teams import name_key
 from ..runtime.errors import Invalid, Missing
+from ..runtime.searching import matcher
 from .entries import Entry, Ranking, Rankings
 from .models import Board
 
@@ -122,8 +122,8 @@ class VisibleBoard:
     def listing(self, sort: str = "", search: str = "") -> list[Entry]:
         entries = self.entries
         column = self.column(sort)
-        if wanted := name_key(search):
-            entries = [e for e in entries if wanted in name_key(f"{e.name}\0{e.method[:200]}")]
+        if matches := matcher(search):
+            entries = [entry for entry in entries if matches(entry.name, entry.method)]
         if column.name == self.metric.name:
             return entries
 

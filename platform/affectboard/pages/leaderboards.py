@@ -4,9 +4,10 @@ from statistics import fmean
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
+from msgspec import structs
 
 from affectboard_scoring.contract.rounding import score_text
 
@@ -44,6 +45,10 @@ def _live(request: HttpRequest, page: str, part: str, context: dict[str, Any]) -
     """A page whose `part` asks for itself every second, and is sent again only if it changed."""
     query = request.GET.copy()
     seen = query.pop("seen", [None])[-1]
+    phase = context["phase"]
+    context["frame"] = frame = f"{phase.slug}-{'final' if phase.published_at else 'live'}"
+    if query.pop("frame", [frame])[-1] != frame:  # what stands around the part is out of date too
+        return HttpResponse(status=205, headers={"HX-Refresh": "true"})
     request.GET = query  # type: ignore[assignment]
     html = render_to_string(part, context, request)
     context |= {"part": html, "seen": str(zlib.crc32(html.encode()))}
@@ -61,7 +66,10 @@ def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
     phase = context["phase"]
     context["subject"] = found = subjects[phase]
     organizer = context["organizer"]
-    context["board"] = board = board_for(phase, found, organizer, request.GET.get("board", ""))
+    name = request.GET.get("board", "")
+    if name == FROZEN and (phase.published_at or not phase.freezes):  # the freeze is over
+        return redirect(f"{request.path}?phase={phase.slug}")
+    context["board"] = board = board_for(phase, found, organizer, name)
     context["published"] = [
         {**figure, "score": figure[phase.split]}
         for figure in (found.published if isinstance(found, Track) else [])
@@ -73,10 +81,22 @@ def leaderboard(request: HttpRequest, slug: str, track: str) -> HttpResponse:
             (name, BOARD_TITLES[name] if phase.private_share or name != LIVE else "Live")
             for name in names
         ]
-        context["only_organizers"] = board.name not in visibility_of(phase, organizer=False).boards
+        context |= _status(board)
         context["intervals"] = not board.combination or shows_combined_intervals(phase, organizer)
         context |= _table(request, board, context["own_team"]) | {"chart": _timeline(board)}
     return _live(request, "leaderboards/board.html", "leaderboards/table.html", context)
+
+
+def _status(board: VisibleBoard) -> dict[str, Any]:
+    which_part = (
+        "Scores are on the private part of the test set, which decides the ranking."
+        if board.name == FINAL
+        else "Scores are on the public part of the test set. The private part decides the ranking."
+    )
+    return {
+        "only_organizers": board.name not in visibility_of(board.phase, organizer=False).boards,
+        "which_part": which_part if board.phase.private_share else "",
+    }
 
 
 def _table(request: HttpRequest, board: VisibleBoard, own_team: int) -> dict[str, Any]:
@@ -149,7 +169,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         for entry in board.entries:
             by_owner.setdefault(entry.owner, [None] * len(shown))[column] = entry
     rows: list[dict[str, Any]] = [
-        {"entry": next(filter(None, cells)), "cells": cells}
+        {"entry": _row_head(cells), "cells": zip(shown, cells, strict=True)}
         for cells in sorted(by_owner.values(), key=_breadth_then_rank)
     ]
     teams = [row for row in rows if row["entry"].team]
@@ -160,10 +180,16 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         if row["entry"].team == context["own_team"] and row not in page.object_list
     ]
     context["rows"] = [*pinned, *page, *(row for row in rows if row["entry"].system)]
-    context["only_organizers"] = (
-        shown and shown[0].name not in visibility_of(context["phase"], organizer=False).boards
-    )
+    context |= _status(shown[0]) if shown else {}
     return _live(request, "leaderboards/overview.html", "leaderboards/overview_table.html", context)
+
+
+def _row_head(cells: list[Entry | None]) -> Entry:
+    """A baseline has a run on each track, so its row leads to none, and takes the plainest name."""
+    entries = [cell for cell in cells if cell]
+    if entries[0].team:
+        return entries[0]
+    return structs.replace(min(entries, key=lambda entry: len(entry.name)), run=None)
 
 
 def _breadth_then_rank(cells: list[Entry | None]) -> tuple[int, float]:

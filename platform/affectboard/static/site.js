@@ -13,10 +13,44 @@ function showLocalTimes(root) {
 
 showLocalTimes(document);
 document.addEventListener("htmx:afterSwap", () => showLocalTimes(document));
+
+// The part #live fetches itself again and again. What the reader opened or scrolled in it stays so.
+function* adjustableParts() {
+  const namesakes = new Map();
+  for (const part of document.querySelectorAll("#live :is(details, .scroll)")) {
+    const name = part.id || part.ariaLabel || part.querySelector("summary")?.textContent;
+    namesakes.set(name, (namesakes.get(name) ?? 0) + 1);
+    yield [`${name} ${namesakes.get(name)}`, part];
+  }
+}
+
+let adjusted = new Map();
 document.addEventListener("htmx:beforeRequest", (event) => {
-  // Polling waits while the tab is hidden, or while the reader has something open in the part
-  // that it replaces.
-  if (document.hidden || event.target.querySelector("details[open]")) event.preventDefault();
+  if (event.target.id === "live" && document.hidden) event.preventDefault();
+});
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (event.target.id !== "live") return;
+  const { xhr, pathInfo } = event.detail;
+  const redirected = xhr.responseURL !== new URL(pathInfo.finalRequestPath, location).href;
+  if (redirected || (xhr.status >= 400 && xhr.status < 429)) {
+    // The page has moved, or is no longer open to this reader. Asking again would not help.
+    event.preventDefault();
+    return location.reload();
+  }
+  adjusted = new Map();
+  for (const [name, part] of adjustableParts()) {
+    const focused = [part, part.firstElementChild].includes(document.activeElement);
+    adjusted.set(name, { open: part.open, left: part.scrollLeft, focused });
+  }
+});
+document.addEventListener("htmx:afterSwap", (event) => {
+  if (event.target.id !== "live") return;
+  for (const [name, part] of adjustableParts()) {
+    if (!adjusted.has(name)) continue;
+    const { open, left, focused } = adjusted.get(name);
+    Object.assign(part, { open, scrollLeft: left });
+    if (focused) (part.querySelector(":scope > summary") ?? part).focus({ preventScroll: true });
+  }
 });
 
 document.addEventListener("submit", (event) => {
