@@ -1,6 +1,7 @@
 """All submissions, the log and the exports."""
 
 from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from ..challenges.models import Challenge
@@ -10,7 +11,8 @@ from ..submissions.models import Status, Submission
 from ..submissions.scores import listing, scores_for
 from ..web.challenge_pages import challenge_page
 from ..web.exports import send_table
-from ..web.paging import page_of
+from ..web.paging import number_in, page_of
+from ..web.search import matching
 from ..web.signed_in import SignedInRequest
 from .access import console
 
@@ -19,12 +21,13 @@ from .access import console
 @console
 def submissions(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     found = Submission.objects.filter(phase__challenge=challenge).exclude(team=None)
-    filters = {
-        "q": "team__name__icontains",
-        "track": "track__slug",
-        "phase": "phase__slug",
-        "status": "status",
-    }
+    team = None
+    if number := number_in(request, "team"):
+        team = get_object_or_404(challenge.teams, pk=number)
+        found = found.filter(team=team)
+    elif query := request.GET.get("q"):
+        found = found.filter(team__in=matching(challenge.teams.all(), query, "name"))
+    filters = {"track": "track__slug", "phase": "phase__slug", "status": "status"}
     for parameter, field in filters.items():
         if value := clean_line(request.GET.get(parameter, ""), "filter", required=False):
             found = found.filter(**{field: value})
@@ -32,7 +35,13 @@ def submissions(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     scores = scores_for(page, organizer=True)
     rows = [(submission, scores[submission.pk]) for submission in page]
     return challenge_page(
-        request, challenge, "console/submissions.html", page=page, rows=rows, statuses=Status.values
+        request,
+        challenge,
+        "console/submissions.html",
+        page=page,
+        rows=rows,
+        team=team,
+        statuses=Status.values,
     )
 
 

@@ -3,6 +3,7 @@
 from django.urls import path
 
 from . import (
+    comparing,
     data,
     people,
     records,
@@ -39,7 +40,9 @@ urlpatterns = [
     path("results/<slug:phase>/publish/", results.publish, name="console_publish"),
     path("results/<slug:phase>/paper.zip", results.paper, name="console_paper"),
     path(
-        "results/<slug:phase>/tracks/<slug:track>/", results.analyse, name="console_results_analyse"
+        "results/<slug:phase>/tracks/<slug:track>/",
+        comparing.analyse,
+        name="console_results_analyse",
     ),
     path("records/", records.records, name="console_records"),
     path("records/<slug:name>.csv", records.export_table, name="console_export"),

@@ -1,16 +1,20 @@
 """For organizers only: what is worked out on request from the files and the test labels."""
 
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from affectboard_scoring import Comparison, Report, Result, paired_test
 from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.resampling.statistics import p_values, percentile_interval
 from affectboard_scoring.scorer.scorer import Scorer
 
+from ..challenges.combinations import Combination
 from ..challenges.models import LabelVersion, Phase, Track
 from ..challenges.stored import PRIVATE, PUBLIC, scorers
 from ..challenges.visibility import FINAL, LIVE, deciding_board_name
 from ..submissions.evaluation import predictions_of
 from ..submissions.models import Submission
+from .combiner import Combiner
+from .entries import Entry
 from .reading import Subject, VisibleBoard, board_for
 
 
@@ -49,10 +53,38 @@ def compare(first: Submission, second: Submission) -> Comparison:
     return paired_test(result(first), result(second))
 
 
-def rank_shift(phase: Phase, track: Track) -> list[dict[str, Any]]:
+class CombinedComparison(NamedTuple):
+    """Like a `Comparison`, of two entries on a combined board."""
+
+    first: Entry
+    second: Entry
+    difference: float
+    interval: tuple[float, float] | None
+    p_value: float
+    better: str | None
+
+
+def comparable_entries(board: VisibleBoard) -> list[Entry]:
+    """Of a combined board. A baseline takes no rank from a team, so a test on ranks is unfair."""
+    on_ranks = cast(Combination, board.combination).combine == "mean_rank"
+    return [one for one in board.entries if (one.rank if on_ranks else one.score is not None)]
+
+
+def compare_combined(board: VisibleBoard, first: Entry, second: Entry) -> CombinedComparison:
+    combiner = Combiner(board.phase, cast(Combination, board.combination))
+    ours, theirs = combiner.resamples(board.name, [first, second])
+    difference = cast(float, first.score) - cast(float, second.score)
+    p_value = float(p_values(ours - theirs))
+    leader = "first" if difference * board.metric.sign > 0 else "second"
+    better = leader if difference and p_value < 0.05 else None
+    interval = percentile_interval(ours - theirs)
+    return CombinedComparison(first, second, difference, interval, p_value, better)
+
+
+def rank_shift(phase: Phase, subject: Subject) -> list[dict[str, Any]]:
     """Each ranked team on the public part and on the private one."""
     public, private = (
-        board_for(phase, track, True, name) if phase.private_share else None
+        board_for(phase, subject, True, name) if phase.private_share else None
         for name in (LIVE, FINAL)
     )
     if public is None or private is None:

@@ -14,3 +14,9 @@ def page_of(
     request: HttpRequest, rows: Sequence[Any] | QuerySet[Any], parameter: str = "page"
 ) -> "Page[Any]":
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
+
+
+def number_in(request: HttpRequest, name: str) -> int | None:
+    """A parameter of the address, if it is a whole number that a database can hold."""
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 18 else None

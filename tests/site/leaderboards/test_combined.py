@@ -271,3 +271,17 @@ def test_curves_and_tables_are_drawn_for_organizers_and_in_the_paper_pack(world)
     assert "error/targets.csv" not in names
     export = api(world.organizer).get(f"{world.api}/exports/leaderboards").text
     assert "test,mean,live,1,Ash" in export
+
+
+def test_two_entries_of_a_combined_board_are_compared_by_their_paired_resamples(world):
+    results = [enter(world, name, noise) for name, noise in (("Ash", 0.2), ("Birch", 0.6))]
+    enter(world, "Elm", 0.1, ["score-x"])
+    client, url = browser(world.organizer), f"{world.page}/console/results/test/tracks/"
+    assert f"{url}mean/" in client.get(f"{world.page}/console/results/").text
+    ash, birch = (sum(own[one].resamples for one in COMBINED[:2]) / 2 for _, own in results)
+    page = client.get(f"{url}mean/")
+    assert page.context["comparison"].interval == middle(ash - birch)
+    assert "Elm" not in page.text
+    for board in ("mean", "loss", "places"):
+        page = client.get(f"{url}{board}/", {"first": f"team-{world.team(results[1][0]).pk}"})
+        assert "Ash is better" in page.text, board
