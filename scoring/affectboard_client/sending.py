@@ -82,6 +82,11 @@ def submit(
     else:
         for submission in sent:
             _print_outcome(submission)
+    if outdated := [one["track"] for one in sent if one.get("outdated")]:
+        raise SiteError(
+            f"The data of {', '.join(outdated)} has just been corrected, and the attempt was given "
+            "back. Download the data again, and send a new file."
+        )
     if failed := [one["track"] for one in sent if one["status"] == "failed"]:
         raise SiteError(
             f"The site could not score the file for {', '.join(failed)}. "

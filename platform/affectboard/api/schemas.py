@@ -259,6 +259,11 @@ class ArchiveCheck(Schema):
     obstacle: str | None
 
 
+class EarlierScore(Schema):
+    metric: str
+    score: float | None
+
+
 class Score(Schema):
     part: str
     metric: str
@@ -268,6 +273,7 @@ class Score(Schema):
     targets: dict[str, float | None]
     recall: dict[str, float | None] | None
     confusion: dict[str, dict[str, int]] | None
+    earlier: list[EarlierScore]
 
 
 class Submission(Schema):
@@ -285,6 +291,10 @@ class Submission(Schema):
     received_at: datetime
     attempts_left: int | None
     verify_url: str
+
+
+class SubmissionInFull(Submission):
+    outdated: str | None
 
 
 class Submissions(Schema):

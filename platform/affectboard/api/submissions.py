@@ -11,7 +11,7 @@ from ..leaderboards.reading import board_for, find_subject
 from ..participation.ledger import Ledger
 from ..participation.teams import require_team, team_of
 from ..runtime.mail import absolute_url
-from ..submissions import archives, choosing, intake
+from ..submissions import archives, choosing, intake, retrying
 from ..submissions.models import Submission
 from ..submissions.scores import ShownScore, find_submission, listing, scores_for
 from ..web.caching import cached
@@ -232,14 +232,15 @@ def list_submissions(
     }
 
 
-@router.get("/submissions/{int:id}", response=ONE)
+@router.get("/submissions/{int:id}", response={200: schemas.SubmissionInFull, **ERRORS})
 def get_submission(request: SignedInRequest, id: int) -> Any:
     """`status` is queued, scored or failed.
 
-    `score` is null until then, and while the phase hides it.
+    `score` is null until then, and while the phase hides it. `outdated` says why a failed file no
+    longer fits the corrected track; then only a new file helps.
     """
     submission, organizer = find_submission(request.user, id)
-    return _described([submission], organizer)[0]
+    return _described([submission], organizer)[0] | {"outdated": retrying.why_outdated(submission)}
 
 
 @router.get("/submissions/{int:id}/file", response={200: None, 206: None, 416: None, **ERRORS})
@@ -259,5 +260,5 @@ def choose_submission(request: SignedInRequest, id: int) -> Any:
 @router.post("/submissions/{int:id}/retry", response=ONE)
 def retry_submission(request: SignedInRequest, id: int) -> Any:
     """Score a failed submission after all. It keeps its time and takes an attempt again."""
-    intake.retry(request.user, find_submission(request.user, id)[0])
+    retrying.retry(request.user, find_submission(request.user, id)[0])
     return get_submission(request, id)

@@ -3,15 +3,16 @@
 from copy import copy
 
 import msgspec
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge, LabelVersion
 from ..participation.licences import signers
 from ..runtime.errors import Conflict
-from ..submissions.evaluation import fail
+from ..submissions.failures import fail
 from ..submissions.models import Evaluation, Status, Submission
+from ..submissions.scores import mark_seen_scores
 from .boards import adopt_boards
 from .bundle import Bundle
 from .differences import Edition, differences, only_metrics_differ
@@ -109,6 +110,7 @@ def _put_in_force(labels: LabelVersion) -> None:
         _add_track(challenge, slug)
     for slug, described in challenge.loaded.get("tracks", {}).items():
         challenge.tracks.filter(slug=slug).update(position=described["position"])
+    mark_seen_scores(challenge)
     challenge.label_versions.filter(state=State.IN_FORCE).update(state=State.REPLACED)
     challenge.label_versions.filter(pk=labels.pk).update(state=State.IN_FORCE)
     challenge.labels = labels
@@ -120,9 +122,8 @@ def _put_in_force(labels: LabelVersion) -> None:
         _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=status).update(
             status=status
         )
-    failed = Q(evaluations__labels=labels, evaluations__status=Status.FAILED)
-    for submission in _rescored(challenge).filter(failed):
-        fail(submission)
+    failed = labels.evaluations.filter(status=Status.FAILED, submission__in=_rescored(challenge))
+    fail(challenge, failed)
 
 
 def _add_track(challenge: Challenge, slug: str) -> None:

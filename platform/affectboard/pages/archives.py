@@ -18,7 +18,7 @@ from ..web.challenge_pages import challenge_page
 from ..web.forms import posted, received_at
 from ..web.signed_in import SignedInRequest
 from .forms import ArchiveForm
-from .submitting import phase_context
+from .submitting import phase_context, refusal_context
 
 
 @login_required
@@ -38,7 +38,7 @@ def upload(request: SignedInRequest, slug: str) -> HttpResponse:
             archives.look_into(archive)
             return redirect("submit_review", slug, staging.stage(archive, phase).pk)
         except Refusal as refusal:
-            context |= {"problems": refusal.problems, "file_name": intake.file_name(file.name)}
+            context |= refusal_context(refusal) | {"file_name": intake.file_name(file.name)}
             status = 422
         except Denied as denied:
             form.add_error(None, str(denied))

@@ -14,7 +14,7 @@ from affectboard_scoring.contract.report import Detail, Report
 
 from ..challenges.access import require_visible
 from ..challenges.models import Phase
-from ..challenges.visibility import visibility_of
+from ..challenges.visibility import FROZEN, visibility_of
 from ..leaderboards.analysis import breakdowns
 from ..leaderboards.models import Board
 from ..leaderboards.reading import board_for
@@ -22,6 +22,7 @@ from ..participation.ledger import Ledger
 from ..participation.teams import team_of
 from ..runtime.mail import absolute_url
 from ..submissions.models import Status, Submission
+from ..submissions.retrying import why_no_retry, why_outdated
 from ..submissions.scores import detail_for, find_submission, listing, scores_for
 from ..web.challenge_pages import challenge_page
 from ..web.figures import draw
@@ -32,8 +33,11 @@ from .charts import Scale
 def _scores_context(submission: Submission, organizer: bool) -> dict[str, Any]:
     """The viewer's default board belongs to the same part of the split as the headline score."""
     board = board_for(submission.phase, submission.track, organizer)
+    freezes = submission.phase.freezes if board and board.name == FROZEN else None
     return {
         "submission": submission,
+        "after_freeze": freezes and submission.team and submission.received_at > freezes,
+        "team_entry": board and submission.team_id and board.of_team(submission.team_id),
         "scores": scores_for([submission], organizer, with_figures=True)[submission.pk],
         "board": board,
         "entry": board and board.of_submission(submission.pk),
@@ -91,6 +95,8 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
         "own": found.team is not None and found.team == team_of(request.user, challenge),
         "changing": found.status == Status.QUEUED or stale_board.exists(),
         "choosable": _choosable(found),
+        "outdated": why_outdated(found),
+        "why_no_retry": found.status == Status.FAILED and why_no_retry(found),
         "team_detail": team_detail,
         "one_number": detail_for(found, organizer) == Detail.ONE_NUMBER,
         "details_are_private": team_detail == Detail.ONE_NUMBER,
@@ -105,8 +111,7 @@ def verify(request: HttpRequest, proof: str) -> HttpResponse:
     """Whoever holds the link sees the scores that the team sees."""
     found = get_object_or_404(listing(Submission.objects.exclude(team=None)), proof=proof)
     challenge = require_visible(request.user, found.phase.challenge)
-    response = challenge_page(
-        request, challenge, "submissions/verify.html", **_scores_context(found, organizer=False)
-    )
+    context = _scores_context(found, organizer=False)
+    response = challenge_page(request, challenge, "submissions/verify.html", **context)
     response["X-Robots-Tag"] = "noindex"
     return response

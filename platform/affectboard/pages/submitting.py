@@ -24,7 +24,7 @@ from ..participation.ledger import Ledger
 from ..participation.licences import admission_of
 from ..participation.teams import team_of
 from ..runtime.errors import Denied, Unavailable
-from ..submissions import archives, choosing, intake, staging
+from ..submissions import archives, choosing, intake, retrying, staging
 from ..submissions.models import CheckedFile, Status
 from ..submissions.scores import find_submission, listing, scores_for
 from ..web.challenge_pages import challenge_page
@@ -116,11 +116,16 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
     return mark_acted(page, bool(context.get("staged")))
 
 
+def refusal_context(refusal: Refusal) -> dict[str, Any]:
+    meant = refusal.open_phase if isinstance(refusal, intake.OtherPhase) else None
+    return {"problems": refusal.problems, "meant_phase": meant}
+
+
 def _checked(upload: intake.Upload) -> dict[str, Any]:
     try:
         checked = intake.check(upload)
     except Refusal as refusal:
-        return {"problems": refusal.problems}
+        return refusal_context(refusal)
     obstacle = intake.obstacle(checked, upload)
     staged = None if obstacle or checked.repeat_of else staging.stage(upload, checked.phase)
     return {"checked": checked, "obstacle": obstacle, "staged": staged}
@@ -183,5 +188,5 @@ def choose(request: SignedInRequest, pk: int) -> HttpResponse:
 @login_required
 def retry(request: SignedInRequest, pk: int) -> HttpResponse:
     submission, _ = find_submission(request.user, pk)
-    intake.retry(request.user, submission)
+    retrying.retry(request.user, submission)
     return redirect(submission)

@@ -185,8 +185,19 @@ def _contents(archive: Archive) -> Contents:
             reason = f"It is for “{tracks[slug].title}”, which is not in the phase “{phase.title}”."
             unused += [Unused(file.name or archive.name, reason) for file in files]
     if not by_track:
+        others = [one for one in phases if one.split != phase.split]
+        if meant := [one for one in others if _serves(archive, one)]:
+            other = current_phase(meant, archive.received_at, ledger.extensions)
+            raise intake.OtherPhase(_as_problems(unused), other, ledger, archive.received_at)
         raise Refusal(*_as_problems(unused))
     return Contents(ledger, phase, by_track, unused)
+
+
+def _serves(archive: Archive, phase: Phase) -> bool:
+    try:
+        return any(map(phase.has, _sorted(archive, phase).by_track))
+    except Refusal:
+        return False
 
 
 def _why_unused(slugs: list[str], phase: Phase) -> str:

@@ -4,18 +4,17 @@ import logging
 from datetime import timedelta
 from functools import partial
 
-from django.urls import reverse
 from django.utils import timezone
 
 from affectboard_scoring import Predictions, Refusal, Report
 from affectboard_scoring.scorer.predictions import read_accepted
 
-from ..challenges.changes import boards_changed, locked, log, notify
+from ..challenges.changes import boards_changed, locked
 from ..challenges.models import LabelVersion
 from ..challenges.stored import manifest_for, scorers
-from ..participation.ledger import give_back
 from ..runtime import storage
 from ..runtime.jobs import carry_out, wake_worker
+from .failures import fail, is_outdated
 from .models import Evaluation, Score, Status, Submission
 from .scores import announce, score_row
 
@@ -83,7 +82,7 @@ def _score(evaluation: Evaluation, submission: Submission) -> None:
 
 def _give_up(evaluation: Evaluation, submission: Submission, fault: Exception) -> None:
     if isinstance(fault, Refusal):
-        _finish(evaluation, submission, {}, str(fault))
+        _finish(evaluation, submission, {}, str(fault), is_outdated(fault))
         return
     logger.error("Submission %s could not be scored", submission.pk, exc_info=fault)
     rescoring = evaluation.labels.state == LabelVersion.State.WAITING
@@ -95,14 +94,20 @@ def _give_up(evaluation: Evaluation, submission: Submission, fault: Exception) -
 
 
 def _finish(
-    evaluation: Evaluation, submission: Submission, reports: dict[str, Report], error: str = ""
+    evaluation: Evaluation,
+    submission: Submission,
+    reports: dict[str, Report],
+    error: str = "",
+    outdated: bool = False,
 ) -> None:
     challenge = submission.phase.challenge
     status = Status.FAILED if error else Status.SCORED
     with locked(challenge, shared=True):
         unfinished = Evaluation.objects.filter(pk=evaluation.pk, status=Status.QUEUED)
         now = timezone.now()
-        if not unfinished.update(status=status, error=error, due_at=None, finished_at=now):
+        if not unfinished.update(
+            status=status, error=error, outdated=outdated, due_at=None, finished_at=now
+        ):
             return
         Score.objects.bulk_create(
             score_row(evaluation, part, report) for part, report in reports.items()
@@ -111,7 +116,7 @@ def _finish(
         if evaluation.labels_id != submission.phase.labels_id:
             return
         if error:
-            fail(submission)
+            fail(challenge, Evaluation.objects.filter(pk=evaluation.pk))
         else:
             Submission.objects.filter(pk=submission.pk).update(status=status)
             announce(submission, reports)
@@ -119,32 +124,3 @@ def _finish(
             None, challenge=challenge, phase_id=submission.phase_id, track_id=submission.track_id
         )
     logger.info("Submission %s is %s", submission.pk, status)
-
-
-def fail(submission: Submission) -> None:
-    """The fault is ours, so the attempt goes back. Call it under the challenge's lock."""
-    challenge = submission.phase.challenge
-    Submission.objects.filter(pk=submission.pk).update(status=Status.FAILED, chosen=False)
-    give_back(submission.pk)
-    log(
-        challenge,
-        None,
-        "could not score a submission",
-        f"number {submission.pk}; the attempt was given back",
-    )
-    page = submission.get_absolute_url()
-    subject = f"Submission {submission.pk} could not be scored"
-    console = reverse("console_submissions", args=[challenge.slug])
-    notify(
-        challenge,
-        challenge.organizers.all(),
-        subject,
-        "The attempt was given back. Its page has the cause.",
-        console,
-    )
-    if submission.user:
-        text = (
-            "The fault is ours, and the attempt was given back. "
-            "The file keeps its time and can be scored later."
-        )
-        notify(challenge, [submission.user], subject, text, page)

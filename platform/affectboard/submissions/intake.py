@@ -16,7 +16,7 @@ from affectboard_scoring.tables.unpack import too_large
 
 from ..accounts.models import User
 from ..challenges.access import current_phase, is_organizer, phase_for, phases_of
-from ..challenges.changes import locked, log
+from ..challenges.changes import locked
 from ..challenges.models import Challenge, LabelVersion, Phase, Track
 from ..challenges.stored import manifest_for
 from ..participation.ledger import Ledger
@@ -24,7 +24,7 @@ from ..participation.licences import require_admitted
 from ..participation.models import Team
 from ..participation.teams import require_qualified, require_team
 from ..runtime import storage
-from ..runtime.errors import CapReached, Conflict, Denied, Unavailable
+from ..runtime.errors import CapReached, Denied, Unavailable
 from ..runtime.rates import Rate
 from ..runtime.text import clean_line
 from .evaluation import queue_evaluations
@@ -58,6 +58,23 @@ class Checked:
     repeat_of: Submission | None
 
 
+class OtherPhase(Refusal):
+    """The file holds the items of another phase than the one that it was checked for."""
+
+    def __init__(self, problems: list[Problem], phase: Phase, ledger: Ledger, at: datetime) -> None:
+        self.open_phase: Phase | None = phase
+        mend = (
+            "To send it there, choose that phase on the page, "
+            f"or add --phase {phase.slug} to the command (phase={phase.slug} in the API)."
+        )
+        try:
+            ledger.require_open(phase, at)
+        except Denied as denied:
+            self.open_phase, mend = None, str(denied)
+        cause = f"It seems to be meant for the phase “{phase.title}”"
+        super().__init__(*problems, Problem("other_phase", cause, mend))
+
+
 def entitled_team(user: User, challenge: Challenge) -> Team:
     require_admitted(user, challenge)
     team = require_team(user, challenge)
@@ -65,7 +82,7 @@ def entitled_team(user: User, challenge: Challenge) -> Team:
     return team
 
 
-def _earlier(team: Team, track: Track, phase: Phase, fingerprint: str) -> Submission | None:
+def earlier_sending(team: Team, track: Track, phase: Phase, fingerprint: str) -> Submission | None:
     same = team.submissions.filter(track=track, phase=phase, fingerprint=fingerprint)
     return same.exclude(status=Status.FAILED).order_by("pk").first()
 
@@ -130,22 +147,32 @@ def check_in_turn(upload: Upload) -> Checked:
     except ChallengeError as error:
         raise Unavailable(f"The site cannot check this track just now. {error}") from error
     except Refusal as refusal:
-        tests = [other for other in phases_of(upload.track) if other.on_test_set]
-        if refusal.problems[0].code != "other_split":
+        if not any(problem.code == "other_split" for problem in refusal.problems):
             raise
-        if len({other.split for other in tests}) > 1:
-            cause = f"This was checked for the phase “{phase.title}”"
-            hint = Problem("other_phase", cause, "If you mean another phase, choose it first.")
-            raise Refusal(*refusal.problems, hint) from None
-        if upload.phase or phase in tests or not tests:
+        meant = [one for one in phases_of(upload.track) if one.split != phase.split]
+        meant = [one for one in meant if _has_items_of(upload, one)]
+        if not meant:
             raise
-        # Test predictions while only validation is open: what their sender needs to hear is
-        # that it is too late.
-        return check_in_turn(replace(upload, phase=current_phase(tests, upload.received_at).slug))
+        other = current_phase(meant, upload.received_at, ledger.extensions)
+        if other.on_test_set and not (upload.phase or phase.on_test_set):
+            # Test predictions while only validation is open: what their sender needs to hear is
+            # that it is too late.
+            return check_in_turn(replace(upload, phase=other.slug))
+        raise OtherPhase(refusal.problems, other, ledger, upload.received_at) from None
     fingerprint = predictions.fingerprint
-    repeat_of = _earlier(ledger.team, upload.track, phase, fingerprint)
+    repeat_of = earlier_sending(ledger.team, upload.track, phase, fingerprint)
     warnings = predictions.warnings + (superseded(repeat_of) if repeat_of else [])
     return Checked(ledger, phase, labels, fingerprint, warnings, repeat_of)
+
+
+def _has_items_of(upload: Upload, phase: Phase) -> bool:
+    """And of no other split, whatever else may be wrong with it."""
+    upload.file.seek(0)
+    try:
+        check_file(manifest_in_force(upload.track, phase), upload.file)
+    except Refusal as refusal:
+        return all(one.code not in ("other_split", "too_large") for one in refusal.problems)
+    return True
 
 
 def require_acceptable(ledger: Ledger, phase: Phase, tracks: list[Track], at: datetime) -> None:
@@ -250,7 +277,7 @@ def _record(drafts: list[Submission]) -> dict[Track, Sent]:
         team = _locked(entitled_team(user, challenge))
         for draft in drafts:
             draft.phase = phase_for(draft.track, draft.phase.slug)
-            if earlier := _earlier(team, draft.track, draft.phase, draft.fingerprint):
+            if earlier := earlier_sending(team, draft.track, draft.phase, draft.fingerprint):
                 storage.discard(draft.stored)
                 sent[draft.track] = Sent(earlier, False)
         new = [draft for draft in drafts if draft.track not in sent]
@@ -273,27 +300,3 @@ def _record(drafts: list[Submission]) -> dict[Track, Sent]:
 def _locked(team: Team) -> Team:
     list(Team.objects.select_for_update(no_key=True).filter(pk=team.pk).values_list("pk"))
     return team
-
-
-def retry(user: User, submission: Submission) -> None:
-    """Score a failed submission after all. It keeps its time, and takes an attempt again."""
-    challenge = submission.phase.challenge
-    CHECKS.spend(user.pk)
-    with locked(challenge):
-        submission.refresh_from_db(fields=["status", "team"])
-        team = submission.team
-        phase = challenge.phases.get(pk=submission.phase_id)
-        if submission.status != Status.FAILED:
-            raise Conflict("Only a failed submission can be scored again.")
-        if phase.published_at:
-            raise Conflict(f"The results of “{phase.title}” are published.")
-        if team:
-            require_qualified(team)
-            if earlier := _earlier(team, submission.track, phase, submission.fingerprint):
-                raise Conflict(f"The same predictions were sent again, as submission {earlier.pk}.")
-            Ledger(team).spend(phase, submission.track, submission.pk, submission.received_at)
-        submission.status = Status.QUEUED
-        submission.save(update_fields=["status"])
-        submission.evaluations.filter(labels__state__in=LabelVersion.LIVE).delete()
-        queue_evaluations(submission)
-        log(challenge, user, "queued a failed submission", f"number {submission.pk}")

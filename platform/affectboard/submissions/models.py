@@ -72,6 +72,10 @@ class Evaluation(Job):
     labels = models.ForeignKey(LabelVersion, models.PROTECT, related_name="evaluations")
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     error = models.TextField(blank=True)  # for organizers only
+    # It failed since the file no longer fits the track, which is no fault of the site's.
+    outdated = models.BooleanField(default=False)
+    # Its team could see the score when these labels were replaced.
+    seen = models.BooleanField(default=False)
     finished_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,21 +12,32 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from msgspec import structs
 
-from affectboard_scoring.contract.report import AnyFigure, Detail, Report
+from affectboard_scoring.contract.report import AnyFigure, Detail, Report, Value
 from affectboard_scoring.contract.rounding import score_text
 
 from ..accounts.models import User
 from ..challenges.access import is_organizer, require_visible
 from ..challenges.changes import notify
+from ..challenges.models import Challenge
+from ..challenges.stored import PUBLIC
 from ..challenges.visibility import visibility_of
 from ..participation.teams import team_of
-from .models import Evaluation, Score, Submission
+from .models import Evaluation, Score, Status, Submission
+
+
+class EarlierScore(NamedTuple):
+    """The ranking score that the team saw before a correction of the labels or metrics."""
+
+    metric: str
+    title: str  # the metric's
+    score: Value
 
 
 @dataclass(frozen=True)
 class ShownScore:
     part: str
     report: Report  # rounded, and with only what the viewer may see
+    earlier: list[EarlierScore]  # the latest first; each differs from the one that followed it
 
     def as_dict(self) -> dict[str, Any]:
         """As the API and an account's export give it."""
@@ -39,6 +51,7 @@ class ShownScore:
             "targets": report.by_target,
             "recall": report.recall,
             "confusion": report.confusion,
+            "earlier": [{"metric": one.metric, "score": one.score} for one in self.earlier],
         }
 
 
@@ -77,14 +90,46 @@ def scores_for(
             "evaluation__submission", "evaluation__labels", "part", *columns
         )
     }
+    seen = _seen_reports(list(by_id))
     return {
         pk: [
-            ShownScore(part, _report(*texts).shown(detail_for(submission, organizer)))
+            _shown(part, _report(*texts).shown(detail_for(submission, organizer)), seen.get(pk, []))
             for part in visibility_of(submission.phase, organizer).own_parts
             if (texts := stored.get((pk, submission.phase.labels_id, part)))
         ]
         for pk, submission in by_id.items()
     }
+
+
+def mark_seen_scores(challenge: Challenge) -> None:
+    """Just before the labels in force are replaced.
+
+    Only these scores are shown later. One that was hidden would be one more number to decode.
+    """
+    phases = challenge.phases.filter(published_at=None)
+    showing = [phase for phase in phases if visibility_of(phase, organizer=False).own_parts]
+    Evaluation.objects.filter(
+        labels=challenge.labels_id, status=Status.SCORED, submission__phase__in=showing
+    ).update(seen=True)
+
+
+def _seen_reports(submissions: list[int]) -> dict[int, list[str]]:
+    """By submission id, the latest first."""
+    rows = Score.objects.filter(
+        evaluation__submission__in=submissions, evaluation__seen=True, part=PUBLIC
+    ).order_by("-evaluation__labels")
+    reports: dict[int, list[str]] = {}
+    for pk, text in rows.values_list("evaluation__submission", "report"):
+        reports.setdefault(pk, []).append(text)
+    return reports
+
+
+def _shown(part: str, report: Report, seen: list[str]) -> ShownScore:
+    older = [_report(text).shown(Detail.ONE_NUMBER) for text in seen if part == PUBLIC]
+    scores = [
+        EarlierScore(one.ranking.name, one.ranking.title, one.score) for one in [report, *older]
+    ]
+    return ShownScore(part, report, [old for new, old in pairwise(scores) if old != new])
 
 
 def _report(text: str, figures: str = "[]") -> Report:

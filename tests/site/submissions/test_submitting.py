@@ -15,7 +15,7 @@ from affectboard.participation import rulings
 from affectboard.participation.ledger import Ledger
 from affectboard.participation.models import Attempt
 from affectboard.runtime.errors import CapReached, Conflict, Denied
-from affectboard.submissions import intake
+from affectboard.submissions import intake, retrying
 from affectboard.submissions.evaluation import evaluate
 from affectboard.submissions.models import CheckedFile, Evaluation, Score, Submission
 from tests.support.forms import COMMON
@@ -229,9 +229,9 @@ def test_a_file_that_keeps_killing_the_worker_fails_and_is_retried_only_within_t
     work()
     second = world.submit(user)
     with pytest.raises(CapReached):
-        intake.retry(user, poison)
+        retrying.retry(user, poison)
     with pytest.raises(Conflict):
-        intake.retry(user, second)
+        retrying.retry(user, second)
 
 
 def test_storage_that_refuses_writes_spends_nothing(world, settings, tmp_path):
