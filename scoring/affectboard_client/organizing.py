@@ -59,6 +59,9 @@ def _print_overview(overview: Overview) -> None:
     say("\nDownloads, for those who have signed the licence")
     for download in overview.downloads:
         _say_indented(f"{download.name}, released {download.released}: {_files(download.files)}")
+    if overview.public_files:
+        say("\nPages and pictures, for everyone")
+        _say_indented(", ".join(overview.public_files))
     say("\nLeft out")
     _say_indented(columns_note(overview.unused_columns) or "Every column is used.")
     if overview.unused_files:

@@ -29,6 +29,15 @@ def test_it_says_what_is_withheld_and_left_out(podcast, affectboard):
     assert all(words in said for words in ("Macro-F1", "Words in", "data.text", "[[downloads]]"))
 
 
+def test_it_names_the_pages_that_become_public(podcast, affectboard):
+    write(podcast.corpus / "rules.md", "See [the prizes](prizes.md) and [our code](kit/run.py).")
+    write(podcast.corpus / "prizes.md", "There are none.")
+    redefine(podcast.corpus, website={"pages": ["rules.md"]})
+    found = affectboard("check", podcast.corpus, "--json")
+    assert found["public_files"] == ["rules.md", "prizes.md"]
+    assert found["unused_files"] == ["kit/run.py"]
+
+
 def test_it_says_when_each_download_is_released(podcast, affectboard):
     def hand_out(definition):
         definition["data"]["text"] = "Words"

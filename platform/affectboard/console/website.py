@@ -11,11 +11,11 @@ from django.views.decorators.http import require_POST
 
 from affectboard_scoring.challenge.website_definition import LONGEST_CITATION, LONGEST_SUMMARY
 from affectboard_scoring.challenge.website_files import LONGEST_PAGE, PICTURE_ENDINGS
+from affectboard_scoring.challenge.website_pictures import LARGEST_PICTURE_MB
 
 from ..challenges.changes import locked
 from ..challenges.models import Challenge
 from ..loading.editing import edit_challenge
-from ..runtime.sizes import DOCUMENT_MB
 from ..web.challenge_pages import challenge_page
 from ..web.edits import EditForm, edited
 from ..web.forms import accepted, posted, text_area
@@ -91,8 +91,8 @@ class PictureForm(forms.Form):
     file = forms.FileField(
         label="Picture",
         widget=forms.FileInput({"accept": ",".join(PICTURE_ENDINGS)}),
-        help_text=f"PNG, JPEG, GIF, WebP or SVG, up to {DOCUMENT_MB} MB. Whoever sees the "
-        "challenge can see it. It replaces an uploaded picture of the same name.",
+        help_text=f"PNG, JPEG, GIF, WebP or SVG, up to {LARGEST_PICTURE_MB} MB. Whoever sees the "
+        "challenge can see it. It replaces one that you uploaded under the same name.",
     )
 
 

@@ -15,15 +15,13 @@ from affectboard_scoring.challenge.definition import ChallengeDefinition
 from affectboard_scoring.challenge.downloads import downloads
 from affectboard_scoring.challenge.overview import missing_media, require_ready, unused_columns
 from affectboard_scoring.challenge.website_files import WebsiteFiles, website_files
-from affectboard_scoring.contract.problems import Problem
 from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
 
 from ..challenges.models import DataFile
 from ..challenges.specs import StoredSplit, StoredTrack
 from ..runtime import storage
-from ..runtime.errors import Denied
 from ..website.models import Picture
-from ..website.pictures import FOLDER, picture_ending
+from ..website.pictures import FOLDER
 from .models import KeptFolder
 from .own_files import tables_of, texts_of
 
@@ -82,7 +80,8 @@ def make_bundle(
         )
     handed_out = downloads(challenge)
     bundle.website = website_files(challenge, handed_out)
-    _add_pictures(bundle)
+    for name, (file, ending) in bundle.website.pictures.items():
+        bundle.pictures.append(Picture(path=name, ending=ending, **bundle.add(FOLDER, file)))
     for download in handed_out:
         path = scratch / f"{definition.slug}-{download.name}.zip"
         _pack(path, definition.slug, download.files, on_progress)
@@ -101,23 +100,9 @@ def make_bundle(
 def _keep_folder(bundle: Bundle, challenge: Challenge, path: Path) -> None:
     """With the downloads, this is enough for `restored_folder`."""
     tables = tables_of(challenge)
-    shown = [*bundle.website.pages, *(picture.path for picture in bundle.pictures)]
-    _pack(path, bundle.definition.slug, tables | texts_of(challenge, shown), lambda *_: None)
+    texts = texts_of(challenge, bundle.website.public)
+    _pack(path, bundle.definition.slug, tables | texts, lambda *_: None)
     bundle.kept = KeptFolder(tables=list(tables), **bundle.add("folders", path))
-
-
-def _add_pictures(bundle: Bundle) -> None:
-    website = bundle.definition.website
-    for path, file in bundle.website.pictures.items():
-        try:
-            with file.open("rb") as content:
-                ending = picture_ending(content, file.stat().st_size)
-        except Denied as denied:
-            if path in (website.logo, website.banner):
-                raise ChallengeError(Problem("wrong_value", f"{path} {denied}")) from None
-            bundle.website.refused[path] = str(denied)
-        else:
-            bundle.pictures.append(Picture(path=path, ending=ending, **bundle.add(FOLDER, file)))
 
 
 def _training_digest(track: Track) -> str:

@@ -16,8 +16,8 @@ from ..participation.models import Team
 from ..participation.teams import team_of
 from ..web.challenge_pages import challenge_page
 from ..website.contents import Contents
-from ..website.dates import KeyDate, key_dates
-from .podiums import published_results
+from ..website.dates import KeyDate, extended_date, key_dates
+from .podiums import published_phases, published_results
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,10 @@ def home(request: HttpRequest) -> HttpResponse:
         .annotate(team_count=teams)
         .prefetch_related("phases", "tracks", "website", "pictures")
     )
-    listed = [(one, current_phase(list(one.phases.all())), Contents(one)) for one in found]
+    listed = []
+    for one in found:
+        phases = list(one.phases.all())
+        listed.append((one, current_phase(phases), Contents(one), bool(published_phases(phases))))
     return render(request, "home.html", {"challenges": listed})
 
 
@@ -108,7 +111,7 @@ def _extensions(phases: list[Phase], ledger: Ledger) -> list[KeyDate]:
     for phase in phases:
         deadline = ledger.deadline(phase)
         if deadline and deadline != phase.closes and _state(phase, ledger) in ("open", "upcoming"):
-            found.append(KeyDate("", f"“{phase.title}” closes for your team", deadline))
+            found.append(extended_date(phase, deadline))
     return found
 
 

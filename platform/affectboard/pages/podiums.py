@@ -28,14 +28,18 @@ class Results:
     private_part: bool
 
 
-def published_results(phases: list[Phase]) -> Results | None:
-    """Of the last published phase on a test set, as the public sees them."""
-    published = [
+def published_phases(phases: list[Phase]) -> list[Phase]:
+    """Those whose rankings are the challenge's results."""
+    return [
         phase
         for phase in phases
         if phase.published_at and phase.on_test_set and not phase.post_challenge
     ]
-    if not published:
+
+
+def published_results(phases: list[Phase]) -> Results | None:
+    """Of the last published phase, as the public sees them."""
+    if not (published := published_phases(phases)):
         return None
     phase = current_phase(published)
     boards = (board_for(phase, subject, organizer=False) for subject in subjects_of(phase))

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from affectboard_scoring.challenge.website_definition import DateDefinition
 
-from ..challenges.models import Challenge
+from ..challenges.models import Challenge, Phase
 from ..runtime.mail import absolute_url
 from ..runtime.text import ANYWHERE_ON_EARTH
 from .models import website_of
@@ -58,10 +58,15 @@ def _of_organizers(challenge: Challenge) -> Iterator[KeyDate]:
 _SOURCES = (_of_phases, _of_organizers)
 
 
-def key_dates(challenge: Challenge, own: Iterable[KeyDate] = ()) -> list[KeyDate]:
-    """The earliest first, with those that are the viewer's `own`."""
-    dates = (one for source in _SOURCES for one in source(challenge))
-    return sorted([*dates, *own], key=lambda one: one.end)
+def extended_date(phase: Phase, closes: datetime) -> KeyDate:
+    return KeyDate(f"phase {phase.slug} closes", f"“{phase.title}” closes for your team", closes)
+
+
+def key_dates(challenge: Challenge, extended: Iterable[KeyDate] = ()) -> list[KeyDate]:
+    """The earliest first. A team's extended dates take the place of the public ones."""
+    dates = {one.key: one for source in _SOURCES for one in source(challenge)}
+    dates |= {one.key: one for one in extended}
+    return sorted(dates.values(), key=lambda one: one.end)
 
 
 def calendar_file(challenge: Challenge) -> bytes:

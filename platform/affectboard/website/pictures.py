@@ -1,22 +1,19 @@
-"""Tell pictures from other files, and add or remove one in the console."""
+"""Add or remove a picture in the console."""
 
 import hashlib
 from pathlib import PurePosixPath
-from typing import IO
-from xml.etree import ElementTree
 
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.text import slugify
-from PIL import Image
 
 from affectboard_scoring.challenge.website_files import MOST_PICTURES
+from affectboard_scoring.challenge.website_pictures import NoPicture, picture_ending
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log
 from ..challenges.models import Challenge
 from ..runtime import storage
 from ..runtime.errors import Conflict, Invalid, Missing
-from ..runtime.sizes import DOCUMENT_MB
 from .contents import Contents
 
 FOLDER = "pictures"
@@ -27,33 +24,6 @@ CONTENT_TYPES = {
     "webp": "image/webp",
     "svg": "image/svg+xml",
 }
-# Many phones save JPEG files that Pillow calls MPO.
-_ENDINGS = {"PNG": "png", "JPEG": "jpg", "MPO": "jpg", "GIF": "gif", "WEBP": "webp"}
-
-
-def picture_ending(file: IO[bytes], size: int) -> str:
-    """By its content. A refusal's words follow the file's name."""
-    if size > DOCUMENT_MB * 1_000_000:
-        raise Invalid(f"is larger than the limit of {DOCUMENT_MB} MB")
-    try:
-        with Image.open(file, formats=["PNG", "JPEG", "GIF", "WEBP"]) as image:
-            image.verify()
-            return _ENDINGS[image.format or ""]
-    except Image.DecompressionBombError:
-        raise Invalid("has more pixels than a browser can show") from None
-    except (OSError, SyntaxError, ValueError):
-        if _is_svg(file):
-            return "svg"
-    raise Invalid("is not a whole PNG, JPEG, GIF, WebP or SVG picture")
-
-
-def _is_svg(file: IO[bytes]) -> bool:
-    file.seek(0)
-    try:
-        _, root = next(ElementTree.iterparse(file, events=["start"]))
-    except (ElementTree.ParseError, LookupError, ValueError):
-        return False
-    return root.tag == "{http://www.w3.org/2000/svg}svg"
 
 
 def add_picture(
@@ -62,8 +32,8 @@ def add_picture(
     """Returns its path, and whether it is new. It replaces one of the same name."""
     try:
         ending = picture_ending(file, file.size or 0)
-    except Invalid as invalid:
-        raise Invalid(f"{file.name} {invalid}.") from None
+    except NoPicture as reason:
+        raise Invalid(f"{file.name} {reason}.") from None
     file.seek(0)
     content = file.read()
     sha256 = hashlib.sha256(content).hexdigest()

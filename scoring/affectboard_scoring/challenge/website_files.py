@@ -18,6 +18,7 @@ from ..tables.arrow import compute
 from .downloads import Download
 from .folder import Challenge
 from .website_definition import MOST_LISTED
+from .website_pictures import NoPicture, picture_ending
 
 PAGE_ENDINGS = (".md", ".markdown")
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
@@ -32,9 +33,13 @@ class WebsiteFiles:
     """Each by its path in the folder."""
 
     pages: dict[str, str] = field(default_factory=dict)
-    pictures: dict[str, Path] = field(default_factory=dict)
+    pictures: dict[str, tuple[Path, str]] = field(default_factory=dict)  # with their true endings
     handed_out: set[str] = field(default_factory=set)  # linked, and only in the downloads
     refused: dict[str, str] = field(default_factory=dict)  # with the reason
+
+    @property
+    def public(self) -> list[str]:
+        return [*self.pages, *self.pictures]
 
 
 def path_of(link: str, page: str) -> str | None:
@@ -118,11 +123,21 @@ class _Search:
         """Gives the reason if it is not taken."""
         if reason := self._obstacle(path):
             return reason
-        if path.lower().endswith(PICTURE_ENDINGS):
-            if len(self.found.pictures) >= MOST_PICTURES:
-                return f"is past the limit of {MOST_PICTURES} pictures"
-            self.found.pictures[path] = self.folder / path
-            return ""
+        is_picture = path.lower().endswith(PICTURE_ENDINGS)
+        return self._take_picture(path) if is_picture else self._take_page(path)
+
+    def _take_picture(self, path: str) -> str:
+        if len(self.found.pictures) >= MOST_PICTURES:
+            return f"is past the limit of {MOST_PICTURES} pictures"
+        file = self.folder / path
+        try:
+            with file.open("rb") as content:
+                self.found.pictures[path] = (file, picture_ending(content, file.stat().st_size))
+        except NoPicture as reason:
+            return str(reason)
+        return ""
+
+    def _take_page(self, path: str) -> str:
         if len(self.found.pages) >= MOST_LISTED:
             return f"is past the limit of {MOST_LISTED} pages"
         text = self.challenge.text(path)

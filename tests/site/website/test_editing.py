@@ -74,7 +74,7 @@ def test_facts_are_typed_as_lines_and_reopen_as_typed(world):
 
 def test_pictures_are_checked_kept_while_used_and_outlast_a_reload(db, folder):
     world = World(with_website(write(folder, {"logo.png": png()}), logo="logo.png"))
-    assert "is not a whole PNG" in upload(world, "labels.png", b"File_ID,Valence").text
+    assert "is not a PNG" in upload(world, "labels.png", b"File_ID,Valence").text
     replaced = upload(world, "logo.png", png("red"))
     assert "logo.png is replaced" in replaced.text
     assert "logo.png is used in the logo" in replaced.after("Remove").text

@@ -54,7 +54,7 @@ def test_nothing_but_pages_and_their_pictures_becomes_public(db, folder):
         ".git/notes.md": "is hidden",
         "table.csv": "is no page or picture",
         "challenge.toml": "",
-        "renamed.png": "is not a whole PNG",
+        "renamed.png": "is not a PNG",
         "faces/00001.png": "is named like an item",
         "shortcut.md": "is reached through a symbolic link",
         "up/notes.md": "is reached through a symbolic link",
@@ -78,7 +78,7 @@ def test_nothing_but_pages_and_their_pictures_becomes_public(db, folder):
     [
         ({"pages": ["labels/two_info.csv"]}, "does not end in .md"),
         ({"pages": ["labels/notes.md"]}, "lies among the data"),
-        ({"logo": "logo.png"}, "logo.png is not a whole PNG"),
+        ({"logo": "logo.png"}, "logo.png is not a PNG"),
         ({"banner": "none.png"}, "none.png is not in the folder"),
         ({"contact": "javascript:alert(1)"}, "give an e-mail address"),
         ({"dates": [{"title": "Workshop"}]}, "give either a day"),

@@ -65,6 +65,7 @@ def test_the_results_lead_once_they_are_out(world):
     order = ["The results are out", "Winners", score, "Second", "Recognise the emotion in a short"]
     places = [text.rindex(words) for words in order]
     assert places == sorted(places)
+    assert "results are out" in browser().get("/").text
 
 
 def test_a_team_sees_its_extension_while_it_is_live(world):
@@ -75,6 +76,7 @@ def test_a_team_sees_its_extension_while_it_is_live(world):
         text = front(world, captain)
         assert ("You have an extension" in text) is live
         assert (f"{closes:%Y-%m-%d %H:%M:%S} UTC" in text) is live
+        assert (f"{phase.closes:%Y-%m-%d %H:%M:%S} UTC" in text) is not live
         assert ('class="badge closed"' in text) is not live
     assert "for your team" not in front(world, world.captain())
 

@@ -10,6 +10,7 @@ from ..definition import PhaseDefinition
 from ..downloads import Download, downloads
 from ..folder import Challenge
 from ..track import Track
+from ..website_files import website_files
 from .left_out import missing_media, unused_columns, unused_files
 
 
@@ -50,6 +51,7 @@ class Overview(Struct):
     title: str
     tracks: list[TrackOverview]
     downloads: list[DownloadOverview]
+    public_files: list[str]  # the website's pages and pictures
     unused_columns: dict[str, list[str]]  # by the path of their table
     unused_files: list[str]
     missing_media: dict[str, list[str]]  # items' ids, by the folder that has no file for them
@@ -58,6 +60,7 @@ class Overview(Struct):
 def describe(challenge: Challenge) -> Overview:
     """For a challenge that has passed `require_ready`."""
     definition, archives = challenge.definition, downloads(challenge)
+    public = website_files(challenge, archives).public
     return Overview(
         slug=definition.slug,
         title=definition.title,
@@ -66,8 +69,9 @@ def describe(challenge: Challenge) -> Overview:
             DownloadOverview(one.name, list(one.files), _released(one, definition.phases))
             for one in archives
         ],
+        public_files=public,
         unused_columns=unused_columns(challenge),
-        unused_files=unused_files(challenge, archives),
+        unused_files=unused_files(challenge, archives, public),
         missing_media=missing_media(challenge),
     )
 

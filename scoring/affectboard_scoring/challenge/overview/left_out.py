@@ -105,11 +105,11 @@ def _places(track: Track, path: str | None) -> Iterator[Path]:
             yield from map(paths.locate, names)
 
 
-def unused_files(challenge: Challenge, downloads: list[Download]) -> list[str]:
+def unused_files(challenge: Challenge, downloads: list[Download], public: list[str]) -> list[str]:
     """By their paths in the folder, or in the corpus's."""
     definition = challenge.definition
     given = {path for download in downloads for path in download.files}
-    given |= {FILE_NAME, *filter(None, [definition.description, definition.eula])}
+    given |= {FILE_NAME, *public, *filter(None, [definition.description, definition.eula])}
     read = {
         place
         for track in challenge.tracks
