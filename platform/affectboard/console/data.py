@@ -120,7 +120,7 @@ def correct_file(request: SignedInRequest, challenge: Challenge) -> HttpResponse
     if not changes:
         told = f"{file.name} gives the same labels as before, so there is nothing to review."
     elif labels.waiting_labels(challenge):
-        told = f"{file.name} is taken. Review what it changes, and then switch."
+        told = f"{file.name} passes every check. Review what it changes, and then switch."
     else:
         told = f"{file.name} brings back the labels in force, so none wait any more."
     return done(request, told, "console_data", challenge)

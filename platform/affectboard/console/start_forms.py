@@ -73,7 +73,7 @@ class ConfirmForm(forms.Form):
         help_text="Such as emotion-2027. Left empty, it is made from the title.",
         error_messages={"invalid": "Use lower-case letters and digits, with hyphens between."},
     )
-    closes = InstantField(required=False, label="Deadline for test entries")
+    closes = InstantField(required=False, label="Deadline for test entries (optional)")
     terms = forms.CharField(
         max_length=200_000,
         widget=text_area(7),
@@ -101,7 +101,8 @@ class ConfirmForm(forms.Form):
             for at, (spelling, split) in enumerate(self.findings.splits.items())
         ]
         self.tracks = [
-            (track, self._targets(track), self._ranking(track)) for track in self.findings.tracks
+            (track, self._targets(track), self._names(track), self._ranking(track))
+            for track in self.findings.tracks
         ]
 
     @property
@@ -135,6 +136,14 @@ class ConfirmForm(forms.Form):
         )
         return self._add(f"targets-{track.key}", field)
 
+    def _names(self, track: FoundTrack) -> list[forms.BoundField]:
+        fields = []
+        for place, column in enumerate(track.columns if track.unnamed else []):
+            name = track.chosen.names.get(column, column)
+            field = forms.CharField(max_length=100, initial=name, label=f"Name of {column}")
+            fields.append(self._add(f"name-{track.key}-{place}", field))
+        return fields
+
     def _ranking(self, track: FoundTrack) -> forms.BoundField:
         """One list for both, so that no metric can be chosen that its kind does not offer."""
         offered = [
@@ -162,9 +171,12 @@ class ConfirmForm(forms.Form):
                 if list(roles.values()).count(role) > 1:
                     raise Invalid(f"Only one column of {table.path} can be “{_ROLES[role]}”.")
             choices.roles[table.path] = roles
-        for track, targets, ranking in self.tracks:
-            names = [track.columns[place] for place in values[targets.name]]
-            choices.tracks[track.key] = TrackChoice(names, *values[ranking.name].split(" ", 1))
+        for track, targets, names, ranking in self.tracks:
+            kind, metric = values[ranking.name].split(" ", 1)
+            ticked = [track.columns[place] for place in values[targets.name]]
+            typed = (clean_line(values[field.name], "name") for field in names)
+            named = dict(zip(track.columns, typed, strict=False))
+            choices.tracks[track.key] = TrackChoice(ticked, kind, metric, named)
         return choices
 
 

@@ -10,12 +10,19 @@ from affectboard_scoring.challenge.overview import Overview, describe, require_r
 from affectboard_scoring.challenge.starter import find_challenge
 from affectboard_scoring.challenge.starter.choices import Choices, Findings
 from affectboard_scoring.challenge.starter.writing import EULA
+from affectboard_scoring.contract.splits import TEST
 
 _NO_TRACK = Problem(
     "no_labels",
     "No track has a column of labels",
     "Mark a column as a label, and tick it under its track.",
 )
+_NO_SPLITS = Problem(
+    "missing_column",
+    "Nothing says which items are for training, and which for the test",
+    "Mark the column that does as the split, or send tables called train, dev and test.",
+)
+_NO_TEST = Problem("empty_split", "No items are for the test", "Choose them under “Splits”.")
 
 
 class Outcome(Struct):
@@ -38,11 +45,20 @@ def complete_folder(folder: Path, findings: Findings, terms: str) -> None:
     (folder / EULA).write_text(terms, encoding="utf-8")
 
 
+def _lack(findings: Findings) -> Problem | None:
+    """The checks of a folder would say these in the terms of challenge.toml."""
+    if not findings.definition:
+        return _NO_TRACK
+    if not findings.splits:
+        return _NO_SPLITS
+    return None if TEST in findings.splits.values() else _NO_TEST
+
+
 def outcome_of(folder: Path, choices: Choices, terms: str) -> Outcome:
     """By the same checks as a folder that is loaded."""
     findings = find_challenge(folder, choices)
-    if not findings.definition:
-        return Outcome(choices, findings, problems=[_NO_TRACK])
+    if lack := _lack(findings):
+        return Outcome(choices, findings, problems=[lack])
     complete_folder(folder, findings, terms)
     try:
         challenge = load_challenge(folder)

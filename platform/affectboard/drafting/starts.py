@@ -5,6 +5,7 @@ import uuid
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -127,7 +128,9 @@ def try_prediction(start: Start, track: str, split: str, file: IO[bytes] | None)
     """Without a file, the generated sample is scored. Raises `Refusal` with a file's problems."""
     with _folder_of(start) as folder:
         own = load_challenge(folder).track(track)
-        return own.score(file or sample_prediction(own, split).encode(), split)
+        if file:
+            return own.score(file, split)
+        return replace(own.score(sample_prediction(own, split).encode(), split), warnings=[])
 
 
 def create_draft(start: Start) -> Challenge:

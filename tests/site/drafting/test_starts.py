@@ -98,6 +98,15 @@ def test_choices_that_make_no_challenge_say_why_and_can_be_undone(staff):
     assert "Participants predict valence." in page.text
 
 
+def test_a_table_without_a_test_split_is_told_so_in_the_terms_of_the_page(staff):
+    table = ratings_table()
+    page = send(staff, {"a.csv": csv(table.drop(columns="split"))})
+    assert "Nothing says which items are for training" in page.text
+    page = send(staff, {"a.csv": csv(table.query("split != 'test'"))})
+    assert "No items are for the test" in page.text
+    assert "The draft is created" in press(staff, page, "create", dev="test").text
+
+
 @pytest.mark.parametrize("in_zip", [False, True])
 def test_there_may_be_a_table_for_each_split(staff, in_zip):
     parts = ratings_table().groupby("split")
@@ -109,6 +118,19 @@ def test_there_may_be_a_table_for_each_split(staff, in_zip):
     challenge = Challenge.objects.get()
     assert challenge.labels.folders.get().tables == ["dev.csv", "test.csv", "train.csv"]
     assert (challenge.licences.get().text == "Our own terms.") is in_zip
+
+
+def test_the_targets_of_recordings_without_a_header_can_be_named(staff):
+    values = ratings_table()[["valence", "arousal"]].to_numpy().reshape(9, 10, 2)
+    files = {}
+    for number, frames in enumerate(values):
+        name = f"talk{number}"
+        rows = (f"{name};{at / 10};{one};{two}\n" for at, (one, two) in enumerate(frames))
+        files[f"mine/{('train', 'dev', 'test')[number % 3]}/{name}.csv"] = "".join(rows)
+    names = {"Name of column_3": "valence", "Name of column_4": "arousal"}
+    press(staff, send(staff, {"mine.zip": zipped(files)}), "create", **names)
+    [spec] = Challenge.objects.get().labels.specs.values()
+    assert spec.targets == ["valence", "arousal"]
 
 
 def test_a_prediction_can_be_tried(staff):

@@ -14,6 +14,7 @@ class TrackChoice(Struct):
     targets: list[str]
     kind: str
     metric: str
+    names: dict[str, str] = {}  # for the targets of files without a header
 
 
 class Choices(Struct, kw_only=True):
@@ -53,6 +54,7 @@ class FoundTrack(Struct):
     columns: list[str]  # those that can be its targets
     metrics: dict[str, list[tuple[str, str]]]  # by kind: the name and title of each that fits
     chosen: TrackChoice
+    unnamed: bool  # its files have no header, so its targets need names
 
 
 class Findings(Struct):

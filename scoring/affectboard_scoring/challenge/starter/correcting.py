@@ -5,12 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
+from msgspec import structs
+
 from ...contract.problems import Refusal
 from ...contract.sections import read_section
 from ...kinds import KINDS
 from ...kinds.definition import KindDefinition
 from ...metrics import METRICS
 from .choices import Choices, Findings, FoundColumn, FoundTable, FoundTrack, TrackChoice
+from .frames import NO_HEADER
 from .guesses import Guess, Guesses, TrackGuess
 from .roles import Table, names_of
 from .survey import Survey
@@ -64,9 +67,10 @@ def _found_track(track: TrackGuess, table: Table | None, choices: Choices) -> Fo
     if table and set(columns) <= set(names_of(table.labels)):
         columns = names_of(table.labels)
     chosen = choices.tracks.get(key, guess)
-    chosen = TrackChoice([c for c in columns if c in chosen.targets], chosen.kind, chosen.metric)
+    chosen = structs.replace(chosen, targets=[name for name in columns if name in chosen.targets])
     metrics = {kind: _metrics(kind, _keys_for(track, kind, guess.targets)) for kind in _KINDS}
-    return FoundTrack(key, track.name, _labels(track), columns, metrics, chosen)
+    unnamed = track.keys["targets"].why == NO_HEADER
+    return FoundTrack(key, track.name, _labels(track), columns, metrics, chosen, unnamed)
 
 
 def _keys_for(track: TrackGuess, kind: str, targets: list[str]) -> Guesses:
@@ -97,6 +101,8 @@ def _corrected(track: TrackGuess, table: Table | None, chosen: TrackChoice) -> l
     tracks = []
     for targets in filter(None, groups):
         keys = _keys_for(track, chosen.kind, targets) | {"metrics": Guess([chosen.metric])}
+        if chosen.names:
+            keys["targets"] = Guess([chosen.names.get(target, target) for target in targets])
         name = targets[0] if len(groups) > 1 else track.name
         tracks.append(TrackGuess(name, keys, track.data))
         if table:

@@ -9,6 +9,7 @@ from .guesses import Guess, Guesses, TrackGuess
 from .samples import Cells, Sample, as_number, bare, stacked, stem_of
 from .targets import tracks_of
 
+NO_HEADER = "The files have no header. Give these columns their real names, in this order."
 _FRAME_NAMES = set(map(fold, Clock(FRAMES, 1).column_names))
 _TIME_NAMES = {
     fold(name) for unit in (SECONDS, MILLISECONDS) for name in Clock(unit, 1).column_names
@@ -33,8 +34,7 @@ def frame_tracks(files: dict[str, Sample]) -> list[TrackGuess]:
     columns = [one for one in stacked(list(files.values())).columns if one.name not in others]
     tracks = tracks_with_clock(columns, time, first.class_names)
     for track in tracks if first.headerless else []:
-        why = "The files have no header. Give these columns their real names, in this order."
-        track.keys["targets"] = Guess(track.keys["targets"].value, why)
+        track.keys["targets"] = Guess(track.keys["targets"].value, NO_HEADER)
     return tracks
 
 
