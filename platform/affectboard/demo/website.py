@@ -2,12 +2,11 @@
 
 import shutil
 import tomllib
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import tomli_w
-from django.utils import timezone
 from PIL import Image, ImageColor, ImageDraw
 
 from affectboard_scoring.challenge.included import FIXTURES
@@ -28,7 +27,7 @@ def add_website(folder: Path, summary: str, colours: tuple[str, str]) -> Path:
     with (folder / "README.md").open("a") as description:
         description.write(_LINKS)
     definition = tomllib.loads((folder / "challenge.toml").read_text())
-    today = timezone.now().date()
+    today = datetime.now(UTC).date()
     definition["website"] = {
         "summary": summary,
         "pages": ["pages/taking-part.md", "pages/scoring.md"],

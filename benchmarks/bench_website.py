@@ -1,0 +1,48 @@
+"""The processor time of the website's pages at 2,000 teams, once the results are out.
+
+The pages are asked for inside the site's own process, on the embedded database.
+"""
+
+import statistics
+import time
+
+from affectboard.demo.bursts import write_bursts
+from affectboard.demo.website import add_website
+
+from .harness import duration, report
+from .load import site_on
+
+SLUG = "demo-bursts"
+PAGES = ("", "pages/scoring/", "dates.ics", "console/website/", "console/website/1/")
+
+
+def measure():
+    """Runs inside the site's own Python."""
+    from django.test import Client
+
+    from affectboard.challenges.models import Challenge
+    from affectboard.publishing.results import publish_results
+
+    challenge = Challenge.objects.get()
+    organizer = challenge.organizers.get()
+    publish_results(organizer, challenge.phases.get(slug="test"))
+    client = Client(SERVER_NAME="127.0.0.1")
+    client.force_login(organizer)
+    for path in ("/", *(f"/c/{SLUG}/{page}" for page in PAGES)):
+        times = []
+        for _ in range(10):
+            started = time.process_time()
+            assert client.get(path).status_code == 200
+            times.append(time.process_time() - started)
+        usual = statistics.median(times)
+        report(path, f"{duration(usual)}, at first {duration(times[0])}", "100 ms", usual < 0.1)
+
+
+if __name__ == "__main__":
+    with site_on(services=False) as site:
+        folder = write_bursts(site.home.with_name("challenge"), (80, 40, 60), (8, 5, 10), None)
+        add_website(folder, "Synthetic sounds.", ("navy", "purple"))
+        site.admin("load_challenge", folder, "--organizer", "chair@example.org")
+        site.enrol(SLUG, 2000)
+        site.python("from benchmarks.crowd import enter_five_each; enter_five_each('two')")
+        print(site.python("from benchmarks.bench_website import measure; measure()"))
