@@ -28,15 +28,20 @@ class Calibration:
         return mixed.astype(np.float32)
 
 
-def calibration_of(estimates: Soft, wanted: Soft, outputs: Outputs) -> Calibration:
-    """From the estimates for rows that a model has not learned from. `wanted` may hold NaN."""
+def calibration_of(
+    estimates: Soft, wanted: Soft, outputs: Outputs, apart: bool = False
+) -> Calibration:
+    """From the estimates for rows that a model has not learned from. `wanted` may hold NaN.
+
+    With `apart`, no output leans on another, which leaves less to be fitted to a few rows.
+    """
     mixing, curves = np.zeros((outputs.count + 1, outputs.count)), []
     for block in outputs.blocks:
         own = block.columns
         given, labels = estimates[:, own].astype(np.float64), wanted[:, own].astype(np.float64)
         # A curve piles numbers up at the ends of their scale, which suits only some labels.
         tried = (False, True) if block.form == NUMBERS else (True,)
-        fits = {curved: _fitted(given, labels, block, curved) for curved in tried}
+        fits = {curved: _fitted(given, labels, block, curved, apart) for curved in tried}
         errors = {
             curved: np.nansum((_linked(given @ one[:-1] + one[-1], block, curved) - labels) ** 2)
             for curved, one in fits.items()
@@ -52,13 +57,14 @@ def _linked(mixed: Floats, block: Block, curved: bool) -> Floats:
     return np.asarray(softmax(mixed, axis=1) if block.exclusive else expit(mixed))
 
 
-def _fitted(estimates: Floats, wanted: Floats, block: Block, curved: bool) -> Floats:
+def _fitted(estimates: Floats, wanted: Floats, block: Block, curved: bool, apart: bool) -> Floats:
     centre, spread = estimates.mean(0), estimates.std(0)
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-7)
     given = np.column_stack([(estimates - centre) * scale, np.ones(len(estimates))])
     known, labels, count = ~np.isnan(wanted), np.nan_to_num(wanted), len(centre)
     penalties = np.where(np.eye(count + 1, count), _OWN_PENALTY, _OTHERS_PENALTY)
     penalties[-1] = _LEVEL_PENALTY
+    free = penalties < _OTHERS_PENALTY if apart else True
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
         mixing = flat.reshape(penalties.shape)
@@ -71,7 +77,7 @@ def _fitted(estimates: Floats, wanted: Floats, block: Block, curved: bool) -> Fl
             losses = (1 - labels) * mixed - log_expit(mixed)
         slopes = (_linked(mixed, block, curved) - labels) * known
         loss = (losses * known).sum() + (penalties * mixing**2).sum() / 2
-        return loss / len(given), (given.T @ slopes + penalties * mixing).ravel() / len(given)
+        return loss / len(given), (given.T @ slopes * free + penalties * mixing).ravel() / len(given)
 
     start = np.zeros(penalties.size)
     found = minimize(

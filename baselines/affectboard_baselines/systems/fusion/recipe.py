@@ -1,0 +1,127 @@
+"""Calibrate and weigh the members' scores, and find out what each adds."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from affectboard_scoring import Problem, Refusal, Track
+from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.contract.problems import listed
+from affectboard_scoring.contract.report import Detail, Table, Value
+
+from ...decisions import scored_rows, tuned_rules
+from ...digests import digest
+from ...heads.calibration import calibration_of
+from ...heads.mixture import covers_training, mixed, weights_for
+from ...model import Model
+from ...options import Options
+from ...outputs import YES_OR_NO, Soft
+from ...recipes.recipe import Fit, Recipe
+from ...task import HELD_OUT
+from ...training.trainer import Trainer
+from ...workspace import Workspace
+from .members import Member, may_join, member_in
+
+
+class Fusion(Recipe):
+    uses_device = False
+    packages = ("scipy",)
+
+    @cached_property
+    def offered(self) -> dict[str, Member | None]:
+        """The finished runs by their systems; None for one that is of no use."""
+        finished = sorted(self.workspace.finished.items())
+        return {
+            name: member_in(folder, name, self.track, self.task)
+            for name, folder in finished
+            if may_join(name)
+        }
+
+    @property
+    def members(self) -> list[Member]:
+        """Refuses to go on without any."""
+        members = list(filter(None, self.offered.values()))
+        if not members:
+            cause = f"No system has finished on {self.track.slug} with its present labels"
+            raise Refusal(Problem("no_members", cause, "Train the others first, and then fusion."))
+        return members
+
+    def input_digest(self) -> str:
+        return digest([(member.name, member.fingerprint) for member in self.members])
+
+    def fit(self, trainer: Trainer) -> Fit:
+        members = self.members
+        scores = [self._calibrated(member.soft) for member in members]
+        soft, weights = self._fused(scores)
+        by_member = {one.name: own.tolist() for one, own in zip(members, weights, strict=True)}
+        notes = []
+        if unused := [name for name, member in self.offered.items() if member is None]:
+            notes.append(f"These runs do not fit the present data: {listed(unused)}.")
+        fit = self.finish(
+            Model({}, {"members": by_member}),
+            soft,
+            parameters=weights.size,
+            chosen={"members": list(by_member)},
+            notes=notes,
+        )
+        score = self.task.judge.score(fit.predictions[HELD_OUT])
+        fit.figures.append(self._what_each_adds(scores, weights, score))
+        return fit
+
+    def _calibrated(self, soft: Soft) -> Soft:
+        """So that votes, margins and probabilities can be added up."""
+        task, rows = self.task, scored_rows(self.task, soft)
+        wanted = task.outputs.encode(task.labels[:, rows])
+        return calibration_of(soft[rows], wanted, task.outputs, apart=True)(soft)
+
+    def _fused(self, scores: Sequence[Soft]) -> tuple[Soft, Floats]:
+        task = self.task
+        weights = weights_for(scores, task)
+        soft = mixed(scores, weights, task)
+        # The training rows know only some members. A threshold bears more of that than a spread.
+        present = weights[[covers_training(one, task) for one in scores]].sum(0)
+        enough = [0.5 if block.form == YES_OR_NO else 0.9 for block in task.outputs.blocks]
+        return soft if (present >= enough).all() else task.unseen(soft), weights
+
+    def _what_each_adds(self, scores: list[Soft], weights: Floats, score: Value) -> Table:
+        judge, rows = self.task.judge, list[list[Value]]()
+        for place, member in enumerate(self.members):
+            self.workspace.report("Finding what each system adds", place, len(scores))
+            without = self._score_of(scores[:place] + scores[place + 1 :])
+            adds = None if score is None or without is None else score - without
+            rows.append([float(weights[place].mean()), member.alone, without, adds])
+        where = "validation" if self.task.has_validation else "items held out of training"
+        return Table(
+            name="members",
+            title=f"What each system adds, in {judge.metric.title} on {where}",
+            needs=Detail.ONE_NUMBER,
+            columns=["System", "Weight", "Alone", "Fusion without it", "What it adds"],
+            names=[member.title for member in self.members],
+            rows=rows,
+        )
+
+    def _score_of(self, scores: Sequence[Soft]) -> Value:
+        if not scores:
+            return None
+        task, soft = self.task, self._fused(scores)[0]
+        held_out = soft[task.held_out]
+        held_out = np.where(np.isnan(held_out), task.outputs.prior, held_out)
+        return task.judge.score(task.outputs.values(held_out, tuned_rules(task, soft)))
+
+    @classmethod
+    def predict(
+        cls,
+        model: Model,
+        files: Sequence[Path],
+        options: Options,
+        workspace: Workspace,
+        track: Track | None,
+    ) -> str:
+        cause = "fusion cannot predict new files: it combines the scores that its members stored"
+        mend = (
+            f"Predict with one of its members ({listed(model.details['members'])}), or add the new "
+            "items to the challenge folder as a further test set, and train again."
+        )
+        raise Refusal(Problem("no_prediction", cause, mend))
