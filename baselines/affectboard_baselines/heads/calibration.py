@@ -77,7 +77,9 @@ def _fitted(estimates: Floats, wanted: Floats, block: Block, curved: bool, apart
             losses = (1 - labels) * mixed - log_expit(mixed)
         slopes = (_linked(mixed, block, curved) - labels) * known
         loss = (losses * known).sum() + (penalties * mixing**2).sum() / 2
-        return loss / len(given), (given.T @ slopes * free + penalties * mixing).ravel() / len(given)
+        return loss / len(given), (given.T @ slopes * free + penalties * mixing).ravel() / len(
+            given
+        )
 
     start = np.zeros(penalties.size)
     found = minimize(

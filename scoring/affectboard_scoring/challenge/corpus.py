@@ -10,6 +10,7 @@ from ..data.paths import Paths
 from ..data.splits import Splits
 from ..layouts.layout import Layout
 from .definition_file import FILE_NAME, read_definition, read_text
+from .feature_tables import FeatureTables
 from .media import find_media
 
 
@@ -25,6 +26,7 @@ class Corpus:
         self._tables: dict[str, OwnTables] = {}
         self._items: dict[tuple[str, str], ItemList] = {}
         self._media: dict[tuple[ItemList, str, str], list[Path | None]] = {}
+        self._features: dict[tuple[ItemList, str], FeatureTables] = {}
 
     def text(self, path: str | None) -> str:
         """A text file of the folder; empty for None."""
@@ -49,6 +51,11 @@ class Corpus:
                 self._items[key] = layout.items_of(tables, labels, details)
         return self._items[key]
 
+    def feature_tables(self, items: ItemList, path: str) -> FeatureTables | None:
+        """None unless the path is one of `data.features`, and leads to tables."""
+        tables = self._features.setdefault((items, path), FeatureTables(items, path))
+        return tables if path in items.data.features.values() and tables.exist else None
+
     def media_files(self, items: ItemList, path: str, split: str) -> list[Path | None]:
         """Each item's file in a folder of media. Other files there are ignored."""
         if (items, path, split) not in self._media:
@@ -58,6 +65,8 @@ class Corpus:
     def _match_media(self, items: ItemList, path: str, split: str) -> list[Path | None]:
         if not len(items.of(split).ids):
             return []
+        if tables := self.feature_tables(items, path):
+            return tables.files(split)
         found = self.paths.by_split(path, items.splits)
         names = found.get(None) or found.get(split, [])
         by_folder = [find_media(items, split, self._folders(name)) for name in names]

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..contract.problems import ChallengeError, Problem, listed
+from ..data.paths import EACH_SPLIT
 from ..tables.members import is_litter
 from .definition import DownloadDefinition
 from .folder import Challenge
-from .participants_copy import participants_tables
+from .participants_copy import features_path, participants_tables
 
 LABELS = "labels"
 
@@ -40,13 +41,18 @@ def downloads(challenge: Challenge) -> list[Download]:
     return list(found.values())
 
 
-def _media(challenge: Challenge) -> list[tuple[str, str | None, str, Path]]:
+def _media(challenge: Challenge) -> list[tuple[str, str | None, str, str | Path]]:
     """Each file once. One that any track gives out for training is no secret in another."""
-    media: dict[str, tuple[str, str | None, str, Path]] = {}
+    media: dict[str, tuple[str, str | None, str, str | Path]] = {}
     for track in challenge.tracks:
         for name in track.media:
             for split in track.splits:
                 waits_for = split if challenge.splits.withholds(split) else None
+                if tables := track.feature_tables(name):
+                    path = features_path(challenge, track, name).replace(EACH_SPLIT, split)
+                    if path not in media and (text := tables.text(split)):
+                        media[path] = (name, waits_for, path, text)
+                    continue
                 for file in filter(None, track.media_files(name, split)):
                     path = _path_in_folder(challenge, file)
                     if path not in media or waits_for is None:

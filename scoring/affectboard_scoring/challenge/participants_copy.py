@@ -44,6 +44,15 @@ def participants_tables(challenge: Challenge) -> Tables:
     return tables
 
 
+def features_path(challenge: Challenge, track: Track, name: str) -> str:
+    """Where participants get one of a track's media. Tracks that share a table get one copy."""
+    if not (tables := track.feature_tables(name)):
+        return track.media[name]
+    others = (one for one in challenge.tracks if name in one.media)
+    first = next(one for one in others if one.feature_tables(name) is tables)
+    return f"{name}/{first.slug}/{EACH_SPLIT}.csv"
+
+
 def _with_one_list(challenge: Challenge) -> tuple[Tables, dict[str, Any]]:
     """The organizer's own layout: one table of items, and one of labels for each track."""
     texts: dict[str, str] = {}
@@ -62,7 +71,7 @@ def _with_one_list(challenge: Challenge) -> tuple[Tables, dict[str, Any]]:
     items_path = next(_as_csv(one) for one in candidates if one and _as_csv(one) not in texts)
     columns = _identity(first, first.splits) | _split_cells(first) | _described(first, first.splits)
     texts[items_path] = csv_text(list(columns), columns.values())
-    return {None: texts}, {"data": _data_table(first, items_path), "tracks": tracks}
+    return {None: texts}, {"data": _data_table(challenge, first, items_path), "tracks": tracks}
 
 
 def _split_by_split(challenge: Challenge) -> tuple[Tables, dict[str, Any]]:
@@ -85,7 +94,7 @@ def _split_by_split(challenge: Challenge) -> tuple[Tables, dict[str, Any]]:
                 texts[items_pattern.replace(EACH_SPLIT, split)] = csv_text(
                     list(leading), leading.values()
                 )
-        data = _data_table(track, items_pattern)
+        data = _data_table(challenge, track, items_pattern)
         data = {key: data[key] for key in data if key not in ("withheld", "public_labels")}
         tracks.append(_track_table(track, pattern) | {"data": data})
     shared = challenge.definition.data
@@ -137,7 +146,7 @@ def _label_files(track: Track, path: str, splits: list[str], leading: TableCells
     return track.kind.layout.label_files(path, ids, leading, Labels.joined(parts))
 
 
-def _data_table(track: Track, items_path: str | None) -> dict[str, Any]:
+def _data_table(challenge: Challenge, track: Track, items_path: str | None) -> dict[str, Any]:
     data, media = track.data, track.media
     present = track.item_list.of(track.splits[0]).columns
     given = structs.replace(
@@ -150,7 +159,11 @@ def _data_table(track: Track, items_path: str | None) -> dict[str, Any]:
         audio=media.get("audio"),
         video=media.get("video"),
         transcripts=media.get("transcripts"),
-        features={name: path for name, path in data.features.items() if path in media.values()},
+        features={
+            name: features_path(challenge, track, f"features-{name}")
+            for name, path in data.features.items()
+            if path in media.values()
+        },
         optional=[],
         split_column=None,
         header=None,

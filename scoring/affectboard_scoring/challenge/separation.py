@@ -3,10 +3,16 @@
 import filecmp
 from pathlib import Path
 
+import numpy as np
+
+from ..contract.arrays import Floats
 from ..contract.problems import ChallengeError, Problem
 from ..tables.names import fold
 from .corpus import Corpus
+from .feature_tables import SplitFeatures
 from .track import Track
+
+_FEWEST_COMPARED_ITEMS, _MOST_COMPARED_ROWS = 30, 2_000
 
 
 def verify_separation(corpus: Corpus, tracks: list[Track]) -> None:
@@ -20,6 +26,7 @@ def verify_separation(corpus: Corpus, tracks: list[Track]) -> None:
             raise _exposed(path.name)
     for track in tracks:
         _verify_media(track, secret)
+        _verify_feature_tables(track, tracks)
     for download in definition.downloads:
         if download.path:
             _verify_download(corpus.paths.locate(download.path), secret)
@@ -34,6 +41,37 @@ def _verify_media(track: Track, secret: set[Path]) -> None:
         for file in filter(None, track.media_files(name) if inside else []):
             if any(map(file.resolve().is_relative_to, inside)):
                 raise _exposed(file.name)
+
+
+def _verify_feature_tables(track: Track, tracks: list[Track]) -> None:
+    """People often save features with the labels beside them, and not always by the same name."""
+    for name in track.media:
+        tables = track.feature_tables(name)
+        for split in track.splits if tables else []:
+            if not (found := tables and tables.of(split)):
+                continue
+            names = {fold(label) for one in tracks for label in one.kind.columns(labels=True)}
+            suspects = [column for column in found.table.names if fold(column) in names]
+            for one in tracks:
+                if one.item_list is track.item_list and not one.kind.options.has_frames:
+                    suspects += _copies(found, one.labels_of(split).values[:, found.items])
+            if suspects:
+                raise _exposed(f"The column {suspects[0]} of {found.file.name}")
+
+
+def _copies(found: SplitFeatures, labels: Floats) -> list[str]:
+    """The columns that are a target's labels, perhaps on another scale."""
+    copies = []
+    for target in labels:
+        rows = np.flatnonzero(~np.isnan(target))
+        rows = rows[:: len(rows) // _MOST_COMPARED_ROWS + 1]
+        if len(np.unique(found.items[rows])) >= _FEWEST_COMPARED_ITEMS:
+            columns = np.column_stack([found.table.values[rows], target[rows]])
+            with np.errstate(all="ignore"):
+                scores = (columns - columns.mean(0)) / columns.std(0)
+                same = np.abs(scores[:, -1] @ scores[:, :-1]) > 0.99999 * len(rows)
+            copies += [found.table.names[place] for place in np.flatnonzero(same)]
+    return copies
 
 
 def _verify_download(place: Path, secret: set[Path]) -> None:

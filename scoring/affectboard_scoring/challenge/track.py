@@ -23,6 +23,7 @@ from ..tables.names import fold
 from ..tables.sources import Source
 from .answer_keys import make_answer_key, require_lengths
 from .corpus import Corpus
+from .feature_tables import FeatureTables
 from .track_definition import TrackDefinition
 
 
@@ -153,6 +154,10 @@ class Track:
         splits = [split] if split else self.item_list.splits.names
         found = partial(self.corpus.media_files, self.item_list, self.media[name])
         return [file for one in splits for file in found(one)]
+
+    def feature_tables(self, name: str) -> FeatureTables | None:
+        """For one of `media` that is a table of features, and no folder."""
+        return self.corpus.feature_tables(self.item_list, self.media[name])
 
     def ids_without(self, name: str) -> list[str]:
         """The items that have no file in one of `media`."""

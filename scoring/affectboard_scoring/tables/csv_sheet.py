@@ -13,7 +13,7 @@ import pyarrow.csv as arrow_csv
 
 from ..contract import process
 from ..contract.problems import EXAMPLES, Problem, Refusal, counted, quoted
-from .dialect import Dialect, RowTest, find_dialect, is_blank
+from .dialect import LONGEST_LINE, Dialect, RowTest, find_dialect, is_blank
 from .formats import refuse_other_text
 from .members import Member
 from .quotes import has_quotes, settle_quotes
@@ -70,13 +70,14 @@ class CsvSheet(Sheet):
         enough: int,
         starts_rows: RowTest | None = None,
         strict: bool = True,
+        longest_line: int = LONGEST_LINE,
     ) -> None:
         # The member gives up its bytes, so that a large file is held once.
         data, file.data = as_utf8(file.data), b""
         if strict:
             refuse_other_text(data)
-        self._strict = strict
-        self.dialect = find_dialect(data, names, enough, starts_rows)
+        self._strict, self._longest_line = strict, longest_line
+        self.dialect = find_dialect(data, names, enough, starts_rows, longest_line)
         self.name = file.name
         self.header, self.first_row = self.dialect.header, self.dialect.first_row
         self._parts = [_Part(file.label, data, self.dialect, file.form == "sheet")]
@@ -150,7 +151,7 @@ class CsvSheet(Sheet):
         for part in self._parts:
             quoted_cells = has_quotes(part.data)
             shared = process.is_command and len(part.data) > 2 * _SHARED_BLOCK_BYTES
-            block = _SHARED_BLOCK_BYTES if shared else _BLOCK_BYTES
+            block = max(_SHARED_BLOCK_BYTES if shared else _BLOCK_BYTES, self._longest_line)
             reading = arrow_csv.ReadOptions(
                 use_threads=shared, block_size=block, column_names=names
             )

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import dropwhile, islice
 
 from ..contract.problems import Problem, Refusal
@@ -15,7 +16,7 @@ LONGEST_LINE = 100_000
 _SEPARATORS = (";", "\t", ",", "|", " ")
 _HEADER_WITHIN = 50
 _SAMPLE_ROWS = 5
-_LINE = re.compile(rb"(?=[\s\S])([^\r\n]{0,%d})(\r\n|\r|\n)?" % LONGEST_LINE)
+_LINE = rb"(?=[\s\S])([^\r\n]{0,%d})(\r\n|\r|\n)?"
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
 _NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*")
 THOUSANDS = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
@@ -52,6 +53,9 @@ class _Line:
         return cells + (last[:-1].split(separator) if last.endswith("\n") else [last])
 
 
+_Lines = Callable[[int, int], Iterator[_Line]]  # from a byte, with so many lines above it
+
+
 @dataclass(frozen=True)
 class _Candidate:
     """A line that could be the header, if split at `separator`."""
@@ -82,44 +86,49 @@ def is_number(cell: str) -> bool:
 
 
 def find_dialect(
-    data: Content, names: Collection[str], enough: int, starts_rows: RowTest | None = None
+    data: Content,
+    names: Collection[str],
+    enough: int,
+    starts_rows: RowTest | None = None,
+    longest_line: int = LONGEST_LINE,
 ) -> Dialect:
     """The header is the first line with `enough` of `names`, or else the one with most.
 
     Where a header is optional, `starts_rows` recognises a row of data.
     """
+    lines = partial(_lines, data, longest_line)
     wanted = set(map(fold, names))
     candidates: list[_Candidate] = []
-    for line in islice(_lines(data, 0, 0), _HEADER_WITHIN):
+    for line in islice(lines(0, 0), _HEADER_WITHIN):
         for separator in [mark for mark in _SEPARATORS if mark in line.text] or [","]:
             cells = line.own_cells(separator)
             if starts_rows and starts_rows(cells):
                 # An unknown header is still a header: its columns must not be read by position.
                 if any(above.could_head(separator) for above in candidates):
-                    return _best(data, candidates)
-                return _describe(data, separator, [], line.start, line.number - 1, recognised=True)
+                    return _best(lines, candidates)
+                return _describe(lines, separator, [], line.start, line.number - 1, recognised=True)
             known = len(wanted.intersection(map(fold, cells)))
             width = 0 if separator == " " else len(cells)  # any sentence has many spaces
             candidates.append(_Candidate(known, width, line, separator))
             if known >= enough:
-                return _best(data, candidates)
+                return _best(lines, candidates)
     if not candidates:
         mend = "Check that it was saved, and choose it again."
         raise Refusal(Problem("empty", "The file is empty", mend))
-    return _best(data, candidates)
+    return _best(lines, candidates)
 
 
-def _best(data: Content, candidates: list[_Candidate]) -> Dialect:
+def _best(lines: _Lines, candidates: list[_Candidate]) -> Dialect:
     best = max(candidates, key=lambda candidate: (candidate.known, candidate.width))
     header = best.line.own_cells(best.separator)
-    return _describe(data, best.separator, header, best.line.end, best.line.number, best.known > 1)
+    return _describe(lines, best.separator, header, best.line.end, best.line.number, best.known > 1)
 
 
-def _lines(data: Content, start: int, lines_above: int) -> Iterator[_Line]:
-    matches = islice(_LINE.finditer(data, start), 20 * _HEADER_WITHIN)
+def _lines(data: Content, longest: int, start: int, lines_above: int) -> Iterator[_Line]:
+    matches = islice(re.compile(_LINE % longest).finditer(data, start), 20 * _HEADER_WITHIN)
     for number, match in enumerate(matches, lines_above + 1):
-        if len(match[1]) == LONGEST_LINE:
-            cause = f"Line {number} is longer than the limit of {LONGEST_LINE:,} bytes"
+        if len(match[1]) == longest:
+            cause = f"Line {number} is longer than the limit of {longest:,} bytes"
             mend = "Write one row per item, with only the columns needed."
             raise Refusal(Problem("long_line", cause, mend))
         text = match[1].decode()
@@ -128,9 +137,9 @@ def _lines(data: Content, start: int, lines_above: int) -> Iterator[_Line]:
 
 
 def _describe(
-    data: Content, separator: str, header: list[str], start: int, lines_above: int, recognised: bool
+    lines: _Lines, separator: str, header: list[str], start: int, lines_above: int, recognised: bool
 ) -> Dialect:
-    sample = islice(_lines(data, start, lines_above), _SAMPLE_ROWS)
+    sample = islice(lines(start, lines_above), _SAMPLE_ROWS)
     rows = [line.cells(separator) for line in sample]
     if rows:
         width = Counter(map(len, rows)).most_common(1)[0][0]

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, TypeAlias, Union, cast
 
 from ..contract.problems import Problem, Refusal, listed, refuse_if_any
 from .csv_sheet import CsvSheet
-from .dialect import RowTest
+from .dialect import LONGEST_LINE, RowTest
 from .frame import FrameSheet
 from .members import MEGABYTE, Member, could_be_table, too_large
 from .sheet import Sheet
@@ -32,6 +32,7 @@ class Limits:
     lines: int = 0  # short lines swell when parsed; 0 for no limit
     usual_size: int = 0  # up to this, counting them is not worth its time
     strict: bool = True  # False reads a doubtful file in the way that a CSV parser would
+    longest_line: int = LONGEST_LINE  # in bytes
 
 
 OWN_FILES = Limits(1_000 * MEGABYTE)  # for an organizer's
@@ -105,7 +106,9 @@ def _sheets(
                 room = parquet.room
                 found.append((file, parquet))
             else:
-                sheet = CsvSheet(file, names, enough, starts_rows, limits.strict)
+                sheet = CsvSheet(
+                    file, names, enough, starts_rows, limits.strict, limits.longest_line
+                )
                 if sheet.dialect.recognised or not maybe_note:
                     found.append((file, sheet))
         except Refusal as refusal:

@@ -90,7 +90,9 @@ class Fusion(Recipe):
         for place, member in enumerate(self.members):
             self.workspace.report("Finding what each system adds", place, len(scores))
             without = self._score_of(scores[:place] + scores[place + 1 :])
-            adds = None if score is None or without is None else score - without
+            adds = (
+                None if score is None or without is None else (score - without) * judge.metric.sign
+            )
             rows.append([float(weights[place].mean()), member.alone, without, adds])
         where = "validation" if self.task.has_validation else "items held out of training"
         return Table(

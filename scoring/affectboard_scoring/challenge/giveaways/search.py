@@ -92,6 +92,8 @@ def _clues(pool: _Pool, places: Ints) -> Iterator[Clue]:
         texts = pool.column(name)
         yield from text_clues(name, [texts[place] for place in places], ids)
     for name in track.media:
+        if track.feature_tables(name):
+            continue  # participants get it written afresh
         files = [file for split in pool.splits for file in track.media_files(name, split)]
         yield from file_clues(ids, [files[place] for place in places])
 

@@ -1,0 +1,168 @@
+"""A linear head on each set of given features, and the weighted mean of their scores."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from affectboard_scoring import Problem, Refusal, Track
+from affectboard_scoring.challenge.number_tables import KnownColumns, NumberTable
+from affectboard_scoring.contract.arrays import Mask
+from affectboard_scoring.contract.problems import listed, quoted
+from affectboard_scoring.tables.arrow import compute, from_texts, to_numpy
+from affectboard_scoring.tables.writing import csv_text
+
+from ...decisions import cells_of, decide, outputs_of, table_of
+from ...digests import digest
+from ...heads.linear import LinearHead
+from ...heads.mixture import mixed, weights_for
+from ...media.given import FeatureReader, by_item, columns_in
+from ...model import Model
+from ...options import Options
+from ...recipes.recipe import Fit, Recipe, names_of
+from ...system import ITEMS, NUMBERED
+from ...task import media_folders
+from ...training.trainer import Trainer
+from ...workspace import Workspace
+from . import FeaturesSettings
+from .feature_set import FeatureSet
+from .rows import Frames, Timing, delayed, on_frames, own_times, pooled
+
+
+class GivenFeatures(Recipe):
+    settings: FeaturesSettings
+    uses_device = False
+    packages = ("scipy",)
+
+    @cached_property
+    def sets(self) -> list[FeatureSet]:
+        """Those that the run uses."""
+        media = self.system.media_among(media_folders(self.track))
+        sets = [FeatureSet(medium, self.track, self.task, self.workspace) for medium in media]
+        names = [one.name for one in sets]
+        if unknown := [name for name in self.settings.sets if name not in names]:
+            cause = f"{self.track.slug} has no features called {quoted(unknown[0])}"
+            raise Refusal(Problem("bad_option", cause, f"Use {listed(names)}."))
+        return [one for one in sets if one.name in (self.settings.sets or names)]
+
+    def input_digest(self) -> str:
+        return digest({one.name: one.digest for one in self.sets})
+
+    def fit(self, trainer: Trainer) -> Fit:
+        arrays, scores, sets, parameters = {}, [], {}, 0
+        chosen: dict[str, Any] = {}
+        for one in self.sets:
+            found, timing = one.fit()
+            arrays |= {f"{one.name}/{name}": array for name, array in found.head.arrays.items()}
+            scores.append(found.soft)
+            parameters += found.head.parameters
+            kept = {name: one.facts[name] for name in ("names", "deviations")}
+            sets[one.name] = kept | {"timing": timing}
+            own = found.chosen | (timing._asdict() if one.layout != ITEMS else {})
+            chosen |= {f"{name} for {one.name}": value for name, value in own.items()}
+        present = np.any([one.present for one in self.sets], axis=0)
+        self.leave_out(np.flatnonzero(~present), "have no features")
+        weights = weights_for(scores, self.task)
+        details = {
+            "sets": sets,
+            "weights": weights.tolist(),
+            "rows": self.sets[0].layout,
+            "step": self.task.step,
+            "known": asdict(columns_in(self.track)),
+        }
+        model, soft = Model.of_arrays(arrays, details), mixed(scores, weights, self.task)
+        notes = list(self._notes(present))
+        return self.finish(model, soft, parameters=parameters, chosen=chosen, notes=notes)
+
+    def _notes(self, present: Mask) -> Iterator[str]:
+        for one in self.sets:
+            if lacking := [self.task.ids[at] for at in np.flatnonzero(present & ~one.present)]:
+                yield f"{one.name} lacks these items, so the other sets stand in: {listed(lacking, 20)}."
+            if stretched := [self.task.ids[at] for at in one.facts["stretched"]]:
+                yield (
+                    f"In {one.name}, these recordings have neither times nor one row for each "
+                    f"frame, so their rows were spread evenly: {listed(stretched, 20)}."
+                )
+
+    @classmethod
+    def predict(
+        cls,
+        model: Model,
+        files: Sequence[Path],
+        options: Options,
+        workspace: Workspace,
+        track: Track | None,
+    ) -> str:
+        """Each file is one item, or a table of several."""
+        known = model.details
+        if len(known["sets"]) > 1:
+            cause = f"These weights need several sets of features: {listed(known['sets'])}"
+            mend = "To predict new files, train on one set, with --set sets=NAME."
+            raise Refusal(Problem("no_prediction", cause, mend))
+        ((name, own),) = known["sets"].items()
+        arrays = {key.removeprefix(f"{name}/"): array for key, array in model.arrays().items()}
+        head = LinearHead(arrays, outputs_of(model))
+        reader = FeatureReader(KnownColumns(**known["known"]), own["names"])
+        items = list(_items(files, reader, workspace))
+        if known["rows"] == ITEMS:
+            soft = np.concatenate([head.soft(pooled(one, own["deviations"])) for _, one in items])
+            return table_of(model, [item for item, _ in items], decide(model, soft))
+        names, times, scores = [], [], []
+        for item, table in items:
+            frames = _frames_for(item, table, model, track)
+            rows = np.arange(frames.count)
+            features = delayed(on_frames(table, frames), frames.step, Timing(*own["timing"]), rows)
+            names += [item] * frames.count
+            times += (
+                frames.times.astype(int) if frames.numbered else frames.times.round(6)
+            ).tolist()
+            scores.append(head.soft(features))
+        cells = cells_of(model, decide(model, np.concatenate(scores)))
+        clock = "frame" if known["rows"] == NUMBERED else "timestamp"
+        return csv_text([known["id"], clock, *cells], [names, times, *cells.values()])
+
+
+def _items(
+    files: Sequence[Path], reader: FeatureReader, workspace: Workspace
+) -> Iterator[tuple[str, NumberTable]]:
+    for done, (name, file) in enumerate(zip(names_of(files), files, strict=True)):
+        workspace.report("Reading the features", done, len(files))
+        table = reader.read(file)
+        if not len(table.values):
+            raise Refusal(Problem("not_features", f"{file} has no values", "Leave it out."))
+        ids = (
+            None
+            if table.ids is None
+            else compute.dictionary_encode(compute.fill_null(table.ids, ""))
+        )
+        if ids is None or len(ids.dictionary) == 1:
+            yield name, table
+            continue
+        places = to_numpy(ids.indices)
+        order = np.argsort(places, kind="stable")
+        tables = by_item(table.at(order), places[order], len(ids.dictionary))
+        yield from zip(ids.dictionary.to_pylist(), tables, strict=True)
+
+
+def _frames_for(name: str, table: NumberTable, model: Model, track: Track | None) -> Frames:
+    """The track's, for a recording that it has. Otherwise they follow the features."""
+    numbered = model.details["rows"] == NUMBERED
+    if track and (place := track.items.index.locate(from_texts([name]))[0]) >= 0:
+        labels = track.labels
+        return Frames(
+            int(labels.frames[place]), labels.starts[place], labels.steps[place], numbered
+        )
+    step = 1 if numbered else model.details["step"]
+    if step is None:
+        cause = f"Nothing gives the frame rate of {name}"
+        raise Refusal(
+            Problem("no_prediction", cause, "Name a challenge that has it, with --challenge.")
+        )
+    first = model.details["columns"]["options"].get("first_frame", 1) if numbered else 0
+    one_for_each_row = Frames(len(table.values), first, step, numbered)
+    if (times := own_times(table, one_for_each_row)) is None:
+        return one_for_each_row
+    return Frames(round((times.max() - first) / step) + 1, first, step, numbered)
