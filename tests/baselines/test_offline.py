@@ -41,7 +41,9 @@ def test_chance_is_the_mean_and_the_majority_and_loads_no_torch(tmp_path):
     track = load_challenge(tmp_path).track("parts")
     age, joy, _, _, usual = track.labels_of("train").values.mean(1)
     answer = track.check(tmp_path / "runs/parts/chance/test.csv").values[:, 0]
-    assert answer == pytest.approx([age, joy, track.kind.classes_of("colour").index("blue"), 0, usual > 0.5])
+    assert answer == pytest.approx(
+        [age, joy, track.kind.classes_of("colour").index("blue"), 0, round(usual)]
+    )
 
 
 def test_the_default_systems_need_no_download_and_fusion_comes_last(bursts):
@@ -71,7 +73,10 @@ def test_without_validation_labels_all_train_and_are_not_repeated(slug, with_ege
     challenge = with_egemaps(withheld=["validation"], sizes=(150, 20, 60))
     lines = train(challenge, tmp_path, [slug], seeds=1, epochs=8)
     assert [line.split()[0] for line in lines if "held out of training" in line] == [
-        "chance", "egemaps", "features", "fusion"
+        "chance",
+        "egemaps",
+        "features",
+        "fusion",
     ]
     for system in ("egemaps", "features", "fusion"):
         run = tmp_path / "runs" / slug / system

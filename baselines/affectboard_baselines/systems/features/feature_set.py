@@ -151,7 +151,8 @@ class FeatureSet:
         unit = _USUAL_RATE if self.layout == NUMBERED else 1
         best = min((Timing(delay * unit, unit) for delay in _DELAYS), key=error)
         for shift in (0.25, 0.125, 0.0625):
-            near = (max(0, best.delay + way * shift * unit) for way in (0, -1, 1))
+            by = round(shift * unit) if self.layout == NUMBERED else shift
+            near = (max(0, best.delay + way * by) for way in (0, -1, 1))
             best = min((Timing(delay, best.window) for delay in near), key=error)
             best = min((Timing(best.delay, window * unit) for window in _WINDOWS), key=error)
         return best

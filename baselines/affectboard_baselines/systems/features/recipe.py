@@ -17,7 +17,7 @@ from affectboard_scoring.tables.writing import csv_text
 
 from ...decisions import cells_of, decide, outputs_of, table_of
 from ...digests import digest
-from ...heads.linear import LinearHead
+from ...heads.linear import Arrays, LinearHead
 from ...heads.mixture import mixed, weights_for
 from ...media.given import FeatureReader, by_item, columns_in
 from ...model import Model
@@ -52,7 +52,8 @@ class GivenFeatures(Recipe):
         return digest({one.name: one.digest for one in self.sets})
 
     def fit(self, trainer: Trainer) -> Fit:
-        arrays, scores, sets, parameters = {}, [], {}, 0
+        scores, sets, parameters = [], {}, 0
+        arrays: Arrays = {}
         chosen: dict[str, Any] = {}
         for one in self.sets:
             found, timing = one.fit()
@@ -80,7 +81,7 @@ class GivenFeatures(Recipe):
     def _notes(self, present: Mask) -> Iterator[str]:
         for one in self.sets:
             if lacking := [self.task.ids[at] for at in np.flatnonzero(present & ~one.present)]:
-                yield f"{one.name} lacks these items, so the other sets stand in: {listed(lacking, 20)}."
+                yield f"{one.name} lacks these items; other sets stand in: {listed(lacking, 20)}."
             if stretched := [self.task.ids[at] for at in one.facts["stretched"]]:
                 yield (
                     f"In {one.name}, these recordings have neither times nor one row for each "
