@@ -194,7 +194,7 @@ def test_systems_suit_the_tracks_whose_media_they_read(bursts, talk):
         return [name for name, system in SYSTEMS.items() if system.media and system.suits(track)]
 
     assert suited(track_of(bursts, "type")) == ["compare", "egemaps", "end2you", "pretrained-audio"]
-    assert suited(track_of(talk, "affect")) == ["botw-svr", "botw", "pretrained-text"]
+    assert suited(track_of(talk, "affect")) == ["botw", "botw-svr", "pretrained-text"]
 
 
 def test_a_runs_cost_counts_features_that_were_made_elsewhere(bursts, tmp_path):

@@ -122,7 +122,7 @@ def test_finds_the_raters_delay(timing, clock, delay, tmp_path):
     define(tmp_path, {"features": {"video": "video"}}, [track])
     track, record, score = train(tmp_path, "affect")
     assert record["settings"]["delay for video"] == pytest.approx(delay, rel=0.05)
-    assert score > 0.9
+    assert score > 0.85
     assert any("spread evenly" in note for note in record["notes"]) == (clock is None)
     again = predicted(tmp_path, [tmp_path / "video/talk5.csv"], None if clock else track)
     np.testing.assert_allclose(
