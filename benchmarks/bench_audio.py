@@ -17,8 +17,9 @@ from affectboard_baselines.heads.objectives import Scores
 from affectboard_baselines.media.clips import Clips
 from affectboard_baselines.media.decoding import RATE
 from affectboard_baselines.systems.end2you import End2YouSettings
+from affectboard_baselines.systems.end2you.averaged import AveragedNetwork
 from affectboard_baselines.systems.end2you.network import Emo18Lstm, framed
-from affectboard_baselines.systems.end2you.recipe import AveragedNetwork, outputs_of
+from affectboard_baselines.systems.end2you.recipe import outputs_of
 from affectboard_baselines.workspace import Workspace
 
 from .harness import SHARED, duration, medians, report, report_speedup
@@ -62,7 +63,7 @@ def end2you_training(clips: Clips) -> None:
     if has_bfloat16(torch.device("cpu")):
         precisions.append(("bfloat16", True, 5))
     networks = [
-        AveragedNetwork(Emo18Lstm(10), SCORES.linear(), End2YouSettings(), bfloat16)
+        AveragedNetwork(Emo18Lstm(10), SCORES.linear().mean_loss, End2YouSettings(), bfloat16)
         for _, bfloat16, _ in precisions
     ]
     jobs = [

@@ -13,9 +13,10 @@ from affectboard_scoring.contract.arrays import Floats
 from ..model import Tensors
 from ..outputs import Soft
 from ..workspace import Workspace
+from .calibration import Calibration, calibration_of
 from .examples import Examples
 from .links import LINKS, refitted
-from .objectives import Objective
+from .objectives import Mixed, Objective
 from .ridge import Ridges, apply_ridge, rescaling, ridge
 from .scaling import ROWS_AT_ONCE, scaler_of, standardise
 
@@ -42,6 +43,10 @@ class LayerRidge:
         return self.objective.values(self._estimates(outputs))
 
     def _estimates(self, outputs: Tensor) -> Tensor:
+        if isinstance(self.objective, Mixed):
+            mixing, curved = (self.tensors[name].numpy() for name in ("mixing", "curved"))
+            calibrated = Calibration(self.objective.outputs, mixing, curved)
+            return torch.from_numpy(calibrated(outputs.numpy()))
         gain, offset = self.tensors["line"]
         linked = LINKS[self.chosen["link"]].curve(outputs) * gain + offset
         return linked.clamp(0, 1) if self.objective.graded else linked
@@ -74,6 +79,14 @@ def _candidates(
     # By squared error: a count of hits is too rough to tell neighbouring strengths apart.
     errors = (_outputs(held_out, scaler, ridges.solutions) - labels).square().nansum(2)
     best = int((errors * held_out_importance).nansum(1).argmin())
+    if isinstance(objective, Mixed):
+        # Each part needs a link of its own.
+        found = calibration_of(ridges.left_out[best].numpy(), wanted.numpy(), objective.outputs)
+        tensors = {"mixing": torch.tensor(found.mixing), "curved": torch.tensor(found.curved)}
+        tensors |= scaler | {"ridge": ridges.solutions[best]}
+        head = LayerRidge(tensors, {"strength": _STRENGTHS[best]}, objective)
+        yield examples.judge.score(head.predict(held_out)), head
+        return
     for name in LINKS if objective.graded else ("linear", "softmax"):
         link = LINKS[name]
         refit = partial(

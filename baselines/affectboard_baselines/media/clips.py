@@ -1,7 +1,7 @@
 """A corpus's audio, decoded once to disk and read back a clip or a piece at a time."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -44,6 +44,11 @@ class Clips(ShardedFiles):
         """Open every shard."""
         for done, shard in enumerate(self.shards):
             self.open(shard, self._ticker(done))
+
+    def open_clip(self, place: int, tick: Callable[[], None]) -> None:
+        """Open its shard, unless that is open."""
+        if place not in self._extents:
+            self.open(next(shard for shard in self.shards if place in shard.places), tick)
 
     def open(self, shard: Shard, tick: Callable[[], None]) -> None:
         """Decode the shard, unless this machine has done so before."""
@@ -99,11 +104,13 @@ class Clips(ShardedFiles):
             [self.faults.get(place) not in UNUSABLE for place in range(len(self.files))]
         )
 
-    def report(self, ids: Sequence[str]) -> list[str]:
-        """A line for each faulty clip, with what is done about it."""
+    def report(self, ids: Sequence[str], besides: Collection[str] = ()) -> list[str]:
+        """A line for each clip with a fault `besides` these, with what is done about it."""
         names = [file.name if file else name for file, name in zip(self.files, ids, strict=True)]
         return [
-            f"{names[place]} is {fault}: {REMEDIES[fault]}." for place, fault in self.faults.items()
+            f"{names[place]} is {fault}: {REMEDIES[fault]}."
+            for place, fault in self.faults.items()
+            if fault not in besides
         ]
 
     def problems(self, names: Sequence[str]) -> list[Problem]:

@@ -1,13 +1,16 @@
 """Points at even steps through recordings, and the way between them and a track's frames."""
 
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from affectboard_scoring.contract.arrays import Floats, Ints
 
 from ..digests import digest
+from ..outputs import Soft
 from .clips import Clips
 from .decoding import RATE
 from .shards import Shard, ShardedFiles
@@ -17,15 +20,29 @@ _SHARD_SECONDS = 120
 
 @dataclass(frozen=True)
 class Frames:
-    """When each recording is rated."""
+    """When each recording is rated. Their frames are rows, one recording after another."""
 
     counts: Ints
     starts: Floats
     steps: Floats
 
+    @cached_property
+    def firsts(self) -> Ints:
+        """Each recording's first row."""
+        return self.counts.cumsum() - self.counts
+
     def times(self, recording: int) -> Floats:
         """Of one recording's frames, in seconds."""
         return self.starts[recording] + self.steps[recording] * np.arange(self.counts[recording])
+
+    def at(self, labels: Soft, recording: int, times: Floats) -> Soft:
+        """The rows of `labels` that are nearest to these times, or NaN beyond the rated part."""
+        since_start = times - self.starts[recording]
+        nearest = np.floor(since_start / self.steps[recording] + 0.5 - 1e-6).astype(np.int64)
+        inside = (nearest >= 0) & (nearest < self.counts[recording])
+        found = np.full((*times.shape, labels.shape[1]), np.nan, np.float32)
+        found[inside] = labels[self.firsts[recording] + nearest[inside]]
+        return found
 
 
 class Grid(ShardedFiles):
@@ -38,73 +55,55 @@ class Grid(ShardedFiles):
         self.clips, self.files, self.workspace = clips, clips.files, clips.workspace
         self.digests, self.hop = clips.digests, round(seconds * RATE)
         self.counts = -(-clips.lengths // self.hop)
-        self.edges = np.concatenate([[0], self.counts.cumsum()])
-        most = max(1, _SHARD_SECONDS * RATE // self.hop)
-        self.shards = []
-        for recording, content in enumerate(self.digests):
-            points = self.points(range(recording, recording + 1))
-            for first in range(0, len(points), most):
-                name = digest(content, self.hop, first, most)
-                self.shards.append(Shard(name, points[first : first + most]))
+        self.edges: list[int] = [0, *self.counts.cumsum().tolist()]
+        self._shards = [self._divided(recording) for recording in range(len(self.files))]
+        self.shards = self.shards_of(range(len(self.files)))
 
-    def points(self, recordings: range) -> range:
-        """The numbers of these recordings' points."""
-        return range(self.edges[recordings.start], self.edges[recordings.stop])
+    def _divided(self, recording: int) -> list[Shard]:
+        points = range(self.edges[recording], self.edges[recording + 1])
+        most = _SHARD_SECONDS * RATE // self.hop
+        return [
+            Shard(digest(self.digests[recording], self.hop, first, most), points[first:][:most])
+            for first in range(0, len(points), most)
+        ]
 
-    def shards_of(self, recordings: range) -> list[Shard]:
+    def shards_of(self, recordings: Iterable[int]) -> list[Shard]:
         """In the order of their points."""
-        points = self.points(recordings)
-        return [shard for shard in self.shards if shard.places[0] in points]
+        return [shard for recording in recordings for shard in self._shards[recording]]
 
     def locate(self, shard: Shard) -> tuple[int, range]:
         """A shard's recording, and its points as counted from that recording's start."""
-        recording = int(np.searchsorted(self.edges, shard.places[0], "right")) - 1
-        first = shard.places[0] - int(self.edges[recording])
+        recording = bisect_right(self.edges, shard.places[0]) - 1
+        first = shard.places[0] - self.edges[recording]
         return recording, range(first, first + len(shard.places))
 
     def open(self, shard: Shard, tick: Callable[[], None]) -> tuple[int, range]:
         """Decode a shard's recording unless that is done, and `locate` the shard."""
         recording, points = self.locate(shard)
-        self.clips.open(next(one for one in self.clips.shards if recording in one.places), tick)
+        self.clips.open_clip(recording, tick)
         return recording, points
 
     def times(self, points: range) -> Floats:
         """In seconds, of points that are counted from their recording's start."""
         return (np.arange(points.start, points.stop) + 0.5) * self.hop / RATE
 
-    def rated(
-        self, labels: Floats, frames: Frames, recording: int, points: range, delay: float
-    ) -> Floats:
-        """The labels that raters gave `delay` after these points, or NaN where there are none.
-
-        `labels` has a column for each frame, from the first recording on.
-        """
-        count, first = frames.counts[recording], frames.counts[:recording].sum()
-        since_start = self.times(points) + delay - frames.starts[recording]
-        nearest = np.floor(since_start / frames.steps[recording] + 0.5 - 1e-6).astype(np.int64)
-        inside = (nearest >= 0) & (nearest < count)
-        rated = np.full((len(labels), len(points)), np.nan)
-        rated[:, inside] = labels[:, first + nearest[inside]]
-        return rated
-
     def on_frames(
-        self, values: Floats, frames: Frames, recordings: range, delay: float, smoothing: float
-    ) -> Floats:
-        """From a column for each of these recordings' points to one for each of their frames.
+        self, values: Soft, frames: Frames, recordings: Iterable[int], delay: float, span: float
+    ) -> Soft:
+        """From a row for each of all points to one for each frame of these recordings.
 
-        They are averaged over `smoothing` seconds, and come `delay` seconds later.
+        They are averaged over `span` seconds, and come `delay` seconds later.
         """
-        reach = round(smoothing * RATE / self.hop / 2)
-        ends = self.counts[recordings].cumsum()[:-1]
-        parts = []
-        for recording, part in zip(recordings, np.split(values, ends, axis=1), strict=True):
-            heard, known = frames.times(recording) - delay, self.times(range(part.shape[1]))
-            parts.append([np.interp(heard, known, _averaged(row, reach)) for row in part])
-        return np.concatenate(parts, axis=1)
+        reach, parts = round(span * RATE / self.hop / 2), []
+        for recording in recordings:
+            own = _averaged(values[self.edges[recording] : self.edges[recording + 1]], reach)
+            heard, known = frames.times(recording) - delay, self.times(range(len(own)))
+            parts.append(np.column_stack([np.interp(heard, known, column) for column in own.T]))
+        return np.concatenate(parts)
 
 
-def _averaged(row: Floats, reach: int) -> Floats:
+def _averaged(rows: Soft, reach: int) -> Soft:
     """Over as many neighbours as there are, up to `reach` on each side."""
-    sums, places = np.concatenate([[0], row.cumsum(dtype=np.float64)]), np.arange(len(row))
-    firsts, ends = (places - reach).clip(min=0), (places + reach + 1).clip(max=len(row))
-    return (sums[ends] - sums[firsts]) / (ends - firsts)
+    sums, places = np.pad(rows, [(1, 0), (0, 0)]).cumsum(0, np.float64), np.arange(len(rows))
+    firsts, ends = (places - reach).clip(min=0), (places + reach + 1).clip(max=len(rows))
+    return np.asarray((sums[ends] - sums[firsts]) / (ends - firsts)[:, None])

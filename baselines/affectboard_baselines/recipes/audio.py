@@ -6,8 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.contract.arrays import Floats, Mask
+from affectboard_scoring.contract.arrays import Floats, Ints, Mask
 from affectboard_scoring.tables.writing import csv_text
 
 from ..decisions import cells_of
@@ -23,8 +25,8 @@ from ..workspace import Workspace
 from .recipe import Recipe, names_of
 
 
-class AudioRecipe(Recipe):
-    """A system that gives one row for each clip."""
+class SoundRecipe(Recipe):
+    """A system that hears each item's audio."""
 
     @cached_property
     def clips(self) -> Clips:
@@ -45,6 +47,20 @@ class AudioRecipe(Recipe):
     def usable(self) -> Mask:
         return super().usable() & self.clips.audible()
 
+    def unseen_items(self) -> Ints:
+        """Those that are held out, or in a split that is predicted."""
+        task, places = self.task, np.arange(len(self.task.ids))
+        predicted = [places[task.slices[split]] for split in task.predicted_splits]
+        return np.unique(np.concatenate([task.held_out_items, *predicted]))
+
+    def model(self, tensors: Tensors, **details: Any) -> Model:
+        """These tensors, with all that `predict` needs to know of the track."""
+        return Model(tensors, self.columns() | objective_details(self.objective) | details)
+
+
+class AudioRecipe(SoundRecipe):
+    """A system that gives one row for each clip."""
+
     def examples(self) -> Examples:
         """The training clips that can be used and have a label."""
         examples = Examples.of(self.task, self.objective, self.usable_rows())
@@ -52,10 +68,6 @@ class AudioRecipe(Recipe):
             cause = "Fewer than two training clips have both a label and audio that can be heard"
             raise Refusal(Problem("no_audio", cause), *self.clips.problems(self.task.ids))
         return examples
-
-    def model(self, tensors: Tensors, **details: Any) -> Model:
-        """These tensors, with all that `predict` needs to know of the track."""
-        return Model(tensors, self.columns() | objective_details(self.objective) | details)
 
     @classmethod
     def predict(
@@ -80,8 +92,8 @@ class AudioRecipe(Recipe):
         """The predictions for these clips, as targets by clips."""
 
 
-class FeatureRecipe(AudioRecipe):
-    """A system that first turns each clip into one vector."""
+class CachedFeatures(Recipe):
+    """A system whose features can be made a shard at a time, by any worker."""
 
     @property
     @abstractmethod
@@ -96,6 +108,10 @@ class FeatureRecipe(AudioRecipe):
 
     def extraction_seconds(self) -> float:
         return sum(self.features.seconds.values())
+
+
+class FeatureRecipe(CachedFeatures, AudioRecipe):
+    """A system that first turns each clip into one vector."""
 
     def export_features(self, dest: Path) -> bool:
         self.features.export(self.task.ids, dest)

@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from ...devices import generator
 from ...media.decoding import Wave
+from ...model import Model
 
 FRAME = 1_600
 # In, out, kernel, padding, pool.
@@ -129,10 +130,23 @@ class Emo18Lstm(nn.Module):
                 nn.init.zeros_(parameter)
 
     def forward(self, frames: Tensor, counts: list[int]) -> Tensor:
+        """A row for each clip, read at its last frame."""
+        clips = nn.utils.rnn.pad_sequence(self.encode(frames).split(counts), batch_first=True)
+        return self.read(clips)[range(len(counts)), [count - 1 for count in counts]]
+
+    def encode(self, frames: Tensor) -> Tensor:
+        """Each frame by itself."""
         parts = [frames] if self.training else frames.split(_FRAMES_AT_ONCE)
-        encoded = torch.cat([self.blocks(part).flatten(1) for part in parts])
-        with torch.autocast(frames.device.type, enabled=False):
-            states, _ = self.lstm(
-                nn.utils.rnn.pad_sequence(encoded.float().split(counts), batch_first=True)
-            )
-            return self.head(states[range(len(counts)), [count - 1 for count in counts]])
+        return torch.cat([self.blocks(part).flatten(1) for part in parts]).float()
+
+    def read(self, encoded: Tensor) -> Tensor:
+        """The outputs after each frame, as clips by frames by outputs."""
+        with torch.autocast(encoded.device.type, enabled=False):
+            return self.head(self.lstm(encoded)[0])
+
+
+def trained(model: Model, device: torch.device) -> Emo18Lstm:
+    """The network among a model's tensors."""
+    network = Emo18Lstm(len(model.tensors["head.bias"]))
+    network.load_state_dict({name: model.tensors[name] for name in network.state_dict()})
+    return network.to(device)

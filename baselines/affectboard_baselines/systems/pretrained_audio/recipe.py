@@ -1,4 +1,4 @@
-"""The layer ridge on a speech encoder's embeddings."""
+"""Ridge regression on a speech encoder's layers, for whole clips or through a recording."""
 
 from functools import cached_property
 
@@ -6,55 +6,82 @@ import torch
 
 from affectboard_scoring.contract.arrays import Floats
 
+from ...decisions import decide
 from ...devices import pick_device
 from ...digests import digest
 from ...features.encoders import encoder_of, encoder_signature
-from ...features.speech import SpeechEmbeddings, SpeechEncoder
+from ...features.speech import SpeechEmbeddings, SpeechEncoder, SpeechOverTime
 from ...heads.layer_ridge import LayerRidge, fit_layer_ridge
-from ...heads.objectives import objective_of
+from ...heads.objectives import Mixed, objective_of
 from ...media.clips import Clips
-from ...model import Model
+from ...media.grid import Grid
+from ...model import Model, Tensors
 from ...options import Options
-from ...recipes.audio import FeatureRecipe
+from ...outputs import Soft
+from ...recipes.audio import FeatureRecipe, SoundRecipe
 from ...recipes.recipe import Fit
-from ...training.seeds import Seed, choose
+from ...recipes.windows import WindowRecipe, estimates_from
+from ...training.seeds import choose
 from ...training.trainer import Trainer
 from . import PretrainedAudioSettings
 
 
-class PretrainedAudio(FeatureRecipe):
+class _EncoderRecipe(SoundRecipe):
     settings: PretrainedAudioSettings
-    revision = 4
     packages = ("transformers", "av", "soxr")
 
     @cached_property
-    def features(self) -> SpeechEmbeddings:
-        encoder = SpeechEncoder(self.settings.encoder, lambda: self.device, self.workspace)
-        return SpeechEmbeddings(self.clips, encoder)
+    def encoder(self) -> SpeechEncoder:
+        """The one that the settings name."""
+        return SpeechEncoder(self.settings.encoder, lambda: self.device, self.workspace)
 
     def input_digest(self) -> str:
-        return digest(self.clips.digests, self.features.encoder.digest)
+        return digest(self.clips.digests, self.encoder.digest)
+
+    def model(self, tensors: Tensors, **details: object) -> Model:
+        signature = encoder_signature(self.settings.encoder, self.workspace)
+        return super().model(tensors, encoder=signature, **details)
+
+
+class PretrainedAudio(_EncoderRecipe, FeatureRecipe):
+    revision = 4
+
+    @cached_property
+    def features(self) -> SpeechEmbeddings:
+        return SpeechEmbeddings(self.clips, self.encoder)
 
     def fit(self, trainer: Trainer) -> Fit:
-        task, examples = self.task, self.examples()
-        signature = encoder_signature(self.settings.encoder, self.workspace)
-        features = torch.from_numpy(self.features.matrix())
-        score, head = fit_layer_ridge(features, examples, self.workspace)
-        model = self.model(head.tensors, chosen=head.chosen, encoder=signature)
-        seeds = [choose([Seed("ridge", score)], task.judge)]
-        predictions = {
-            split: head.predict(features[task.slices[split]]) for split in task.predicted_splits
-        }
-        return Fit(model, predictions, seeds, head.tensors["ridge"].numel(), head.chosen)
+        examples, features = self.examples(), torch.from_numpy(self.features.matrix())
+        _, head = fit_layer_ridge(features, examples, self.workspace)
+        fit = self.finish(
+            self.model(head.tensors, chosen=head.chosen),
+            self.task.unseen(head.soft(features)),
+            parameters=head.tensors["ridge"].numel(),
+            chosen=head.chosen,
+            # For plain numbers and classes, the head has been tuned for the metric already.
+            faithful=not isinstance(self.objective, Mixed),
+        )
+        choose(fit.seeds, self.task.judge)  # refuses a score that is undefined
+        return fit
 
     @classmethod
     def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:
-        features = SpeechEmbeddings(clips, trained_encoder(model, options, clips)).matrix()
+        features = SpeechEmbeddings(clips, _trained_encoder(model, options, clips)).matrix()
         head = LayerRidge(model.tensors, model.details["chosen"], objective_of(model))
-        return head.predict(torch.from_numpy(features))
+        return decide(model, head.soft(torch.from_numpy(features)))
 
 
-def trained_encoder(model: Model, options: Options, clips: Clips) -> SpeechEncoder:
-    """The encoder that these weights were trained on."""
+class PretrainedAudioFrames(_EncoderRecipe, WindowRecipe):
+    @cached_property
+    def features(self) -> SpeechOverTime:
+        return SpeechOverTime(self.grid, self.encoder)
+
+    @classmethod
+    def estimates(cls, model: Model, grid: Grid, options: Options) -> Soft:
+        encoder = _trained_encoder(model, options, grid.clips)
+        return estimates_from(SpeechOverTime(grid, encoder), model)
+
+
+def _trained_encoder(model: Model, options: Options, clips: Clips) -> SpeechEncoder:
     name = encoder_of(model, options.given.get("encoder"), clips.workspace)
     return SpeechEncoder(name, lambda: pick_device(options.device), clips.workspace)
