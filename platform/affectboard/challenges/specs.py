@@ -18,6 +18,7 @@ class StoredSplit(Struct, kw_only=True):
 
 class StoredTrack(TrackSpec, kw_only=True):
     media: list[str]
+    has_texts: bool = False
     splits: dict[str, StoredSplit]
     training_digest: str = ""
     # Release 0.1.0 kept the options and digests in the stored files alone; see `stored.completed`.

@@ -9,14 +9,15 @@ from rich.text import Text
 from affectboard_scoring import Refusal, Report
 from affectboard_scoring.contract.rounding import score_text
 from affectboard_scoring.contract.spec import MetricSpec
+from affectboard_scoring.contract.splits import VALIDATION
 from affectboard_scoring.scorer.predictions import read_accepted
 
-from ..challenges.models import Challenge, LabelVersion
+from ..challenges.models import Challenge, LabelVersion, Track
 from ..challenges.stored import read_manifest, read_scorer
 from ..runtime import storage
 from ..training.models import BaselineRun
 
-_SPLITS = {"validation": "Val.", "test": "Test"}
+Results = dict[BaselineRun, dict[str, Report]]  # by the split
 
 
 def _results(run: BaselineRun, labels: LabelVersion) -> dict[str, Report]:
@@ -36,63 +37,66 @@ def _results(run: BaselineRun, labels: LabelVersion) -> dict[str, Report]:
 
 def results_tables(challenge: Challenge) -> Iterator[Table]:
     labels = LabelVersion.objects.get(pk=challenge.labels_id or 0)
-    runs = BaselineRun.objects.filter(track__challenge=challenge, current=True).select_related(
-        "track"
-    )
-    results = {run: _results(run, labels) for run in sorted(runs, key=lambda run: run.pk)}
-    tracks = [
-        track for track in challenge.tracks.all() if any(run.track == track for run in results)
-    ]
-    if not tracks:
-        return
+    runs = BaselineRun.objects.filter(track__challenge=challenge, current=True)
+    by_track: dict[Track, Results] = {}
+    for run in runs.select_related("track").order_by("track__position", "pk"):
+        by_track.setdefault(run.track, {})[run] = _results(run, labels)
+    if by_track:
+        yield _by_system(challenge.title, labels, by_track)
+    for track, results in by_track.items():
+        if labels.specs[track.slug].reported_by_target:
+            yield _by_target(track.title, labels.specs[track.slug].metrics, results)
+
+
+def _by_system(title: str, labels: LabelVersion, by_track: dict[Track, Results]) -> Table:
     table = Table(
         "System",
-        title=Text(challenge.title),
+        title=Text(title),
         caption="* the official baseline",
         box=box.SIMPLE_HEAD,
         padding=0,
     )
-    rows = {run.title: ["-"] * 2 * len(tracks) for run in results}
-    for column, track in enumerate(tracks):
-        metric = labels.specs[track.slug].ranking
-        table.add_column(f"{track.slug}\n{metric.title}\nVal.", justify="right")
-        table.add_column("Test ", justify="right")
-        scores = {
-            run: {split: result.score for split, result in found.items()}
-            for run, found in results.items()
-            if run.track == track
-        }
-        papers = [run for run in scores if run.from_paper and scores[run].get("test") is not None]
-        official = max(
-            papers, key=lambda run: metric.sign * (scores[run]["test"] or 0), default=None
-        )
-        for run, found in scores.items():
-            validation, test = (
-                score_text(found[split]) if split in found else "-" for split in _SPLITS
+    columns: list[dict[str, str]] = []
+    for track, results in by_track.items():
+        spec = labels.specs[track.slug]
+        heading = f"{track.slug}\n{spec.ranking.title}\n"
+        for split in sorted(spec.splits, key=lambda split: split != VALIDATION):
+            table.add_column(Text(f"{heading}{_split_title(split)} "), justify="right")
+            heading = ""
+            scores = {run: found[split].score for run, found in results.items() if split in found}
+            official = None if split == VALIDATION else _official(track, spec.ranking, scores)
+            columns.append(
+                {
+                    run.title: f" {score_text(score)}{'*' if run == official else ' '}"
+                    for run, score in scores.items()
+                }
             )
-            rows[run.title][2 * column : 2 * column + 2] = [
-                f" {validation}",
-                test + ("*" if run == official else " "),
-            ]
-    for title, cells in rows.items():
-        table.add_row(title, *cells)
-    yield table
-    for track in tracks:
-        if labels.specs[track.slug].reported_by_target:
-            on_track = {run: found for run, found in results.items() if run.track == track}
-            yield _by_target(track.title, labels.specs[track.slug].metrics, on_track)
+    for name in dict.fromkeys(run.title for results in by_track.values() for run in results):
+        table.add_row(Text(name), *(column.get(name, "- ") for column in columns))
+    return table
 
 
-def _by_target(
-    title: str, metrics: list[MetricSpec], results: dict[BaselineRun, dict[str, Report]]
-) -> Table:
+def _official(
+    track: Track, metric: MetricSpec, scores: dict[BaselineRun, float | None]
+) -> BaselineRun | None:
+    merits = {run: metric.sign * score for run, score in scores.items() if score is not None}
+    named = [run for run in merits if run.system == track.official_system]
+    papers = [run for run in merits if run.from_paper]
+    return max(named or papers, key=merits.__getitem__, default=None)
+
+
+def _split_title(split: str) -> str:
+    return "Val." if split == VALIDATION else split.capitalize()
+
+
+def _by_target(title: str, metrics: list[MetricSpec], results: Results) -> Table:
     table = Table("System", "Split", "Target", title=Text(title), box=box.SIMPLE_HEAD)
     for metric in metrics:
         table.add_column(metric.title, justify="right")
     for run, found in results.items():
-        for split in filter(found.__contains__, _SPLITS):
+        for split in sorted(found, key=lambda split: split != VALIDATION):
             for index, target in enumerate(found[split].targets):
                 values = (score_text(one.by_target[index]) for one in found[split].metrics)
-                table.add_row(run.title, _SPLITS[split], Text(target), *values)
+                table.add_row(run.title, _split_title(split), Text(target), *values)
         table.add_section()
     return table

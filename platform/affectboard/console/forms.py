@@ -204,17 +204,3 @@ class DeadlineForm(RulingForm):
         # An extension is most likely meant in the zone of the deadline that it extends.
         last = challenge.phases.exclude(closes=None).order_by("closes").last()
         self.initial["closes"] = [None, last.zones.get("closes", "UTC") if last else "UTC"]
-
-
-class TrainingForm(forms.Form):
-    systems = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
-    tracks = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
-    seeds = forms.IntegerField(
-        min_value=1, max_value=20, required=False, help_text="Empty: as in the recipe."
-    )
-    epochs = forms.IntegerField(
-        min_value=1, max_value=500, required=False, help_text="Empty: as in the recipe."
-    )
-    short = forms.BooleanField(
-        required=False, label="Short recipes: quicker, weaker, and marked as such"
-    )

@@ -145,9 +145,11 @@ class Combiner:
         give_ranks(entries, resamples)
         runs = BaselineRun.objects.filter(
             track__challenge=self.phase.challenge_id, track__slug__in=self.stored, current=True
-        ).defer("record", "files")
-        others = {run.system for run in runs if not run.from_paper}
-        mark_official(entries, lambda entry: bool(entry.system) and entry.system not in others)
+        )
+        from_papers = set(runs.filter(from_paper=True).values_list("system", flat=True))
+        named = set(runs.values_list("track__official_system", flat=True))
+        # Only a system that all its tracks name is named here.
+        mark_official(entries, named.pop() if len(named) == 1 else "", from_papers)
         # A baseline takes no rank from a team, so a test on ranks would favour the team.
         if self.combination.combine != "mean_rank":
             compare_with_official(entries, values, resamples)

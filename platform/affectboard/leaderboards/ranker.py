@@ -145,9 +145,9 @@ class Ranker:
         if rows:
             values = self.sign * np.array([row.value for row in rows], dtype=float)
             resamples = self.sign * _resamples_of(row.resamples for row in rows)
-            from_papers = {run.pk for run in self.runs.values() if run.from_paper}
+            from_papers = {run.system for run in self.runs.values() if run.from_paper}
             give_ranks(entries, resamples)
-            mark_official(entries, lambda entry: entry.run in from_papers)
+            mark_official(entries, self.track.official_system, from_papers)
             compare_with_official(entries, values, resamples)
         return Ranking(
             metrics=self.spec.metrics,

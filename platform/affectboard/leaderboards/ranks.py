@@ -1,6 +1,6 @@
 """Give a board's entries their ranks, and say how sure those are."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 
 from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.resampling.statistics import rank_bounds, significant_gains
@@ -19,12 +19,14 @@ def give_ranks(entries: list[Entry], resamples: Floats) -> None:
         entry.rank_interval = entry.interval and (min(best, rank), max(worst, rank))
 
 
-def mark_official(entries: list[Entry], from_paper: Callable[[Entry], bool]) -> None:
-    """The best system from the papers is the official baseline."""
-    for entry in entries:
-        if entry.score is not None and from_paper(entry):
-            entry.official = True
-            return
+def mark_official(entries: list[Entry], named: str, from_papers: Collection[str]) -> None:
+    """The system that an organizer has named, or else the best one from the papers."""
+    scored = [entry for entry in entries if entry.system and entry.score is not None]
+    for systems in ([named], from_papers):
+        for entry in scored:
+            if entry.system in systems:
+                entry.official = True
+                return
 
 
 def compare_with_official(entries: list[Entry], values: Floats, resamples: Floats) -> None:

@@ -16,7 +16,8 @@ from affectboard_scoring.contract.spec import MetricSpec
 from ..challenges.access import find_track, named_phase, phases_of
 from ..challenges.combinations import Combination, shows_combined_intervals
 from ..challenges.models import Challenge, Phase, Track
-from ..challenges.visibility import visibility_of
+from ..challenges.stored import PRIVATE, PUBLIC
+from ..challenges.visibility import FINAL, visibility_of
 from ..runtime.errors import Invalid, Missing
 from ..runtime.searching import matcher
 from .entries import Entry, Ranking, Rankings
@@ -83,6 +84,13 @@ class VisibleBoard:
     @property
     def metric(self) -> MetricSpec:
         return self.ranking.metrics[0]
+
+    @property
+    def part(self) -> str:
+        """Of its split, that its scores are from. Empty if the split has no parts."""
+        if not self.phase.private_share:
+            return ""
+        return PRIVATE if self.name == FINAL else PUBLIC
 
     @property
     def official(self) -> Entry | None:

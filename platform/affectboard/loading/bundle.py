@@ -75,6 +75,7 @@ def make_bundle(
         bundle.tracks[track.slug] = StoredTrack(
             **structs.asdict(track.spec),
             media=list(track.media),
+            has_texts=bool(track.data.text),
             splits={name: split for name, split in splits.items() if split},
             training_digest=_training_digest(track),
         )

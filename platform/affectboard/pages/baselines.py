@@ -1,9 +1,12 @@
 import json
 from typing import Any
 
+import msgspec
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_safe
+
+from affectboard_scoring.contract.report import AnyFigure
 
 from ..challenges.access import find_challenge, is_organizer
 from ..leaderboards.reading import board_for
@@ -13,6 +16,7 @@ from ..training.handouts import Handouts
 from ..training.models import BaselineRun
 from ..training.runs import find_run
 from ..web.challenge_pages import challenge_page
+from ..web.figures import draw
 from ..web.licensed_files import send_baseline_file
 from ..web.signed_in import SignedInRequest
 from .charts import line_chart
@@ -60,6 +64,7 @@ def baseline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "explained": "explanation.json" in run.files,
         "validation_chart": _curves(run.record["seeds"], "validation"),
         "loss_chart": _curves(run.record["seeds"], "loss"),
+        "figures": map(draw, msgspec.convert(run.record.get("figures", []), list[AnyFigure])),
         "settings": sorted(run.record["settings"].items()),
         "command": run.record["command"].replace(" DIR ", f" {challenge.slug} "),
     }

@@ -8,10 +8,14 @@ from pathlib import Path
 from django.conf import settings
 from filelock import FileLock
 
+from affectboard_baselines import SCORES_FILE
+from affectboard_baselines.digests import digest
+from affectboard_baselines.workspace import FolderStore
 from affectboard_scoring import Challenge, load_challenge
 
 from ..challenges.models import DataFile, LabelVersion
 from ..runtime import storage
+from .models import BaselineRun
 
 
 class SharedStore:
@@ -34,6 +38,22 @@ class SharedStore:
 def participants_copy(labels: LabelVersion) -> Challenge:
     """The very archives that participants download, so that no baseline sees more than they do."""
     return _open(tuple(_unpacked(file) for file in labels.files.filter(extra=False)))
+
+
+def results_of(run: BaselineRun) -> Path:
+    """A folder with a finished run's record, scores and predictions, for fusing it."""
+    wanted = {
+        name: file
+        for name, file in run.files.items()
+        if name in ("record.json", SCORES_FILE) or (name.endswith(".csv") and "/" not in name)
+    }
+    folder = settings.HOME / "cache/results" / digest(wanted)
+    local = FolderStore(folder)
+    for name, file in wanted.items():
+        if not local.has(name):
+            with storage.stream(file["stored"]) as stored, local.writing(name) as copy:
+                shutil.copyfileobj(stored, copy)
+    return folder
 
 
 @lru_cache(maxsize=1)

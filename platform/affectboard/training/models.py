@@ -68,6 +68,26 @@ class BaselineRun(TrainingJob):
         departures = ", ".join(self.departures)
         return f"{self.system_title} ({departures})" if departures else self.system_title
 
+    @property
+    def asked_for(self) -> str:
+        """Its options, in words."""
+        given = {name: value for name, value in self.options.items() if value is not False}
+        return ", ".join(
+            name if value is True else f"{name} {value}" for name, value in given.items()
+        )
+
+    @property
+    def held_out_score(self) -> float | None:
+        """A record of release 0.1.0 has it only by seed, and may have kept one for each target."""
+        kept = [seed["validation"] for seed in self.record.get("seeds", []) if seed["chosen"]]
+        return self.record.get("held_out", kept[0] if len(kept) == 1 else None)
+
+    @property
+    def held_out_on(self) -> str:
+        """The items that its choices were judged on, in words."""
+        within_training = self.record.get("chosen_by") == "cross-validation"
+        return "on held-out training items" if within_training else "on validation"
+
 
 class Shard(TrainingJob):
     """A slice of features that runs wait for. The row goes when the work is done."""

@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from affectboard_baselines.options import Options
-from affectboard_baselines.system import System, options_for
-from affectboard_baselines.systems import SYSTEMS
+from affectboard_baselines.system import TEXT, System, options_for
+from affectboard_baselines.systems import SYSTEMS, default_systems, in_order
 from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.splits import VALIDATION
 
@@ -19,7 +19,8 @@ from ..accounts.models import User
 from ..challenges.access import Viewer, find_challenge
 from ..challenges.changes import boards_changed, locked, log
 from ..challenges.models import Challenge, LabelVersion, Track
-from ..runtime.errors import Invalid
+from ..challenges.specs import StoredTrack
+from ..runtime.errors import Conflict, Invalid
 from ..runtime.jobs import wake_worker
 from ..submissions.evaluation import queue_evaluations
 from ..submissions.models import Evaluation
@@ -32,7 +33,7 @@ def system_names() -> list[str]:
 
 def needs_of(system: str) -> str:
     """In words, the tracks that a system suits."""
-    return f"{SYSTEMS[system].needs}, and validation labels that participants get"
+    return SYSTEMS[system].needs
 
 
 def run_options(systems: Sequence[str], assignments: Sequence[str] = (), **flags: Any) -> Options:
@@ -40,19 +41,29 @@ def run_options(systems: Sequence[str], assignments: Sequence[str] = (), **flags
     return options_for([SYSTEMS[name] for name in systems], assignments, **flags)
 
 
-def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
+def _given(labels: LabelVersion, track: Track) -> tuple[StoredTrack, list[str], bool]:
+    """What a system gets: the track, its media, and whether it has validation labels."""
     spec = labels.specs[track.slug]
-    if VALIDATION not in spec.splits or labels.withholds(VALIDATION):
-        return []  # each is tuned on these labels, and sees only what participants get
-    return [system for system in SYSTEMS.usable() if system.fits(spec, spec.media)]
+    media = [*spec.media, TEXT] if spec.has_texts else spec.media
+    return spec, media, VALIDATION in spec.splits and not labels.withholds(VALIDATION)
+
+
+def suitable_systems(labels: LabelVersion, track: Track) -> list[System]:
+    return in_order([one for one in SYSTEMS.usable() if one.fits(*_given(labels, track))])
+
+
+def system_on(labels: LabelVersion, track: Track, system: str) -> System:
+    """A system may have a recipe of its own for each layout of track."""
+    spec, media, _ = _given(labels, track)
+    return SYSTEMS[system].way_for(spec, media) or SYSTEMS[system]
 
 
 def plan(
     challenge: Challenge, systems: Sequence[str], tracks: Sequence[str]
 ) -> list[tuple[Track, str]]:
-    """The named systems, or else those from the papers, on each track that they suit.
+    """The named systems, or else all that need no download, on each track that they suit.
 
-    Quick systems come first.
+    Quick systems come first, and those that combine others last.
     """
     if unknown := set(systems) - set(SYSTEMS):
         raise Invalid(
@@ -60,13 +71,18 @@ def plan(
         )
     named = [SYSTEMS[name] for name in systems]  # says why, if a package's system does not load
     labels = LabelVersion.objects.get(pk=challenge.labels_id or 0)
-    chosen = [track for track in challenge.tracks.all() if not tracks or track.slug in tracks]
+    wanted = {
+        track: [one for one in named if one.fits(*_given(labels, track))]
+        if named
+        else default_systems(*_given(labels, track))
+        for track in challenge.tracks.all()
+        if not tracks or track.slug in tracks
+    }
     return [
         (track, system.name)
-        for system in SYSTEMS.usable()
-        if system in named or (system.paper and not systems)
-        for track in chosen
-        if system in suitable_systems(labels, track)
+        for system in in_order(SYSTEMS.usable())
+        for track, chosen in wanted.items()
+        if system in chosen
     ]
 
 
@@ -92,10 +108,13 @@ def request_run(
         for run in alike.filter(due_at__isnull=False):
             if run.options == options.as_json():
                 return run
-        alike.exclude(status=BaselineRun.Status.DONE).filter(due_at=None).delete()
-        run = track.runs.create(
-            **described(SYSTEMS[system], options), labels_id=challenge.labels_id or 0
-        )
+        for ended in alike.exclude(status=BaselineRun.Status.DONE).filter(due_at=None):
+            # One that was stopped with other settings can still be resumed.
+            if ended.options == options.as_json() or ended.status != ended.Status.STOPPED:
+                ended.delete()
+        labels = LabelVersion.objects.get(pk=challenge.labels_id or 0)
+        fields = described(system_on(labels, track, system), options)
+        run = track.runs.create(**fields, labels=labels)
         log(challenge, actor, "started a baseline", f"{run.title} on {track.title}")
         if queue:
             wake_worker(run)
@@ -103,12 +122,47 @@ def request_run(
         return BaselineRun.claim(run.pk) or run
 
 
-def stop_run(actor: User | None, run: BaselineRun) -> None:
-    """Its checkpoint stays, so that starting it again resumes."""
+def stop_run(actor: User | None, run: BaselineRun) -> bool:
+    """Returns whether it was still on its way. Its checkpoint stays, so that it can be resumed."""
     unfinished = BaselineRun.objects.filter(pk=run.pk, due_at__isnull=False)
     now = timezone.now()
-    if unfinished.update(status=BaselineRun.Status.STOPPED, due_at=None, finished_at=now):
-        log(run.track.challenge, actor, "stopped a baseline", f"{run.title} on {run.track.title}")
+    if not unfinished.update(status=BaselineRun.Status.STOPPED, due_at=None, finished_at=now):
+        return False
+    log(run.track.challenge, actor, "stopped a baseline", f"{run.title} on {run.track.title}")
+    return True
+
+
+def resume_run(actor: User, run: BaselineRun) -> None:
+    """Ask again for a run that was stopped or has failed, with the same settings."""
+    challenge = run.track.challenge
+    with locked(challenge):
+        ended = (BaselineRun.Status.STOPPED, BaselineRun.Status.FAILED)
+        if not run.track.runs.filter(pk=run.pk, status__in=ended).delete()[0]:
+            raise Conflict("That run is not stopped, so there is nothing to resume.")
+        if not plan(challenge, [run.system], [run.track.slug]):
+            raise Conflict(f"{run.system_title} no longer suits {run.track.title}.")
+        request_run(actor, run.track, run.system, Options(**run.options), queue=True)
+
+
+def may_be_official(system: str) -> bool:
+    """A system whose package is gone may still have a run on the boards."""
+    return all(one.official for one in SYSTEMS.usable() if one.name == system)
+
+
+def name_official(actor: User | None, track: Track, system: str) -> None:
+    """With no system, the best one from the papers is the official baseline again."""
+    if not may_be_official(system):
+        raise Invalid(f"{system} can never be the official baseline.")
+    challenge = track.challenge
+    with locked(challenge):
+        run = track.runs.filter(system=system, current=True).first()
+        if system and run is None:
+            raise Conflict(f"{system} has no finished run on {track.title}.")
+        others = challenge.tracks.filter(pk=track.pk).exclude(official_system=system)
+        if others.update(official_system=system):
+            named = run.system_title if run else "the best system from the papers"
+            log(challenge, actor, "named the official baseline", f"{named} on {track.title}")
+            boards_changed.send(None, challenge=challenge)
 
 
 def register(run: BaselineRun) -> None:

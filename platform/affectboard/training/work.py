@@ -23,9 +23,9 @@ from affectboard_scoring import Refusal, Track
 from ..challenges.changes import locked
 from ..runtime import storage
 from ..runtime.jobs import carry_out, wake_worker
-from .copies import SharedStore, participants_copy
+from .copies import SharedStore, participants_copy, results_of
 from .models import BaselineRun, Shard
-from .runs import register
+from .runs import register, system_on
 
 logger = logging.getLogger(__name__)
 Status = BaselineRun.Status
@@ -65,6 +65,9 @@ def _arguments(
     run: BaselineRun, on_progress: Callable[[Progress], None]
 ) -> tuple[str, Track, Options, Workspace]:
     workspace = Workspace(settings.HOME / "cache/baselines", SharedStore(), on_progress)
+    if SYSTEMS[run.system].combines:
+        others = run.track.runs.filter(current=True).exclude(system=run.system)
+        workspace.finished = {other.system: results_of(other) for other in others}
     return (
         run.system,
         participants_copy(run.labels).track(run.track.slug),
@@ -99,7 +102,12 @@ def _give_up(run: BaselineRun, fault: Exception) -> None:
 def _advance(
     run: BaselineRun, share_out: bool, reporter: _Reporter, on_report: Callable[[list[str]], None]
 ) -> bool:
-    """Returns whether the run must wait for shards."""
+    """Returns whether the run must wait for shards, or for the runs that it combines."""
+    if _waits_for_members(run):
+        run.held().update(
+            progress={"stage": "waiting for the other systems", "done": 0, "total": 1}
+        )
+        return True
     if share_out and (left := run.shards.count()):
         total = max(run.progress.get("total", 0), left)
         run.held().update(progress={"stage": "features", "done": total - left, "total": total})
@@ -122,6 +130,13 @@ def _advance(
     run.held().update(status=Status.TRAINING)
     _train(run, arguments)
     return False
+
+
+def _waits_for_members(run: BaselineRun) -> bool:
+    if not SYSTEMS[run.system].combines:
+        return False
+    members = [system.name for system in SYSTEMS.usable() if system.can_be_combined]
+    return run.track.runs.filter(system__in=members, due_at__isnull=False).exists()
 
 
 @transaction.atomic
@@ -164,7 +179,7 @@ def _train(run: BaselineRun, arguments: tuple[str, Track, Options, Workspace]) -
     with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as scratch:
         out = Path(scratch)
         record = runner.train(*arguments, out)
-        if features := SYSTEMS[run.system].features_file:
+        if features := system_on(run.labels, run.track, run.system).features_file:
             runner.export_features(*arguments, out / features)
         files = {
             path.relative_to(out).as_posix(): storage.put_by_content(

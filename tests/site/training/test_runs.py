@@ -3,10 +3,13 @@
 import pytest
 
 from affectboard.challenges.changes import locked
+from affectboard.publishing.results import publish_results
 from affectboard.training.runs import described, register
 from affectboard_baselines.options import Options
 from affectboard_baselines.systems import SYSTEMS
-from tests.support.world import browser, work
+from tests.support.corpora import small_bursts
+from tests.support.open_pages import Tab, strict_browser
+from tests.support.world import World, browser, hours, work
 
 
 def trial(world, **options):
@@ -55,3 +58,65 @@ def test_a_board_and_its_pages_outlive_a_system_that_is_removed(world, monkeypat
     assert official(world)["name"] == "eGeMAPS"
     for page in ("baselines/", f"baselines/{run.pk}/", "console/baselines/"):
         assert "eGeMAPS" in browser(world.organizer).get(f"{world.page}/{page}").text
+
+
+@pytest.fixture
+def with_audio(db, tmp_path):
+    return World(small_bursts(tmp_path / "challenge", seconds=0.05))
+
+
+def console(world):
+    return Tab(strict_browser(world.organizer), f"{world.page}/console/baselines/")
+
+
+def test_an_organizer_names_the_official_baseline_but_never_chance(world):
+    world.baseline("egemaps", noise=0.9)
+    world.baseline("compare", noise=0.3)
+    world.baseline("pretrained-audio", noise=0.1)
+    world.baseline("chance", noise=0.01)
+    assert official(world)["system"] == "compare"
+    for named, wanted in (("pretrained-audio",) * 2, ("egemaps",) * 2, ("", "compare")):
+        console(world).after("Name it", system=named)
+        assert official(world)["system"] == wanted
+    assert "can never be" in console(world).after("Name it", system="chance").text
+    assert "no finished run" in console(world).after("Name it", system="end2you").text
+    assert official(world)["system"] == "compare"
+
+
+def test_stop_and_resume_say_what_happened(with_audio):
+    world = with_audio
+    started = console(world).after("Start", systems="egemaps", tracks="two", epochs=3, device="cpu")
+    assert "device cpu, epochs 3" in started.text
+    late = console(world)
+    stopped = started.after("Stop")
+    assert "is stopped" in stopped.text and "had already ended" in late.after("Stop").text
+    twice = console(world)
+    stopped.after("Resume")
+    assert "nothing was done" in twice.after("Resume").text
+    run = world.track().runs.get()
+    assert (run.status, run.options["epochs"]) == ("queued", 3)
+    running = console(world)
+    world.track().runs.update(status="done", due_at=None, record={"held_out": 0.4321})
+    finished = running.after("Stop").text
+    assert "is stopped" not in finished and "“done”" in finished and "0.4321" in finished
+
+
+def test_the_console_takes_only_a_hub_encoder(with_audio):
+    for system, encoder, said in [
+        ("pretrained-audio", "/etc", "on the Hugging Face hub, such as"),
+        ("pretrained-audio", "../models", "on the Hugging Face hub, such as"),
+        ("egemaps", "openai/whisper-small", "takes an encoder"),
+        ("pretrained-audio", "openai/whisper-small@main", "are queued"),
+    ]:
+        page = console(with_audio).after("Start", systems=system, tracks="two", encoder=encoder)
+        assert said in page.text
+    assert with_audio.track().runs.get().options["encoder"] == "openai/whisper-small@main"
+
+
+def test_a_baselines_page_says_which_part_it_shows(world):
+    world.phase(private_share=0.5)
+    page = world.baseline().get_absolute_url()
+    assert ", public part" in browser().get(page).text
+    world.phase(closes=hours(-1))
+    publish_results(world.organizer, world.phase())
+    assert ", private part" in browser().get(page).text

@@ -56,7 +56,7 @@ PAGES = [
             ("GET POST", "phase", "_phase"),
             ("POST", "phase", "_phase_remove"),
             ("POST", "labels", "_settle_labels"),
-            ("POST", "run", "_stop_run"),
+            ("POST", "run", "_stop_run _resume_run _official"),
         ]
         for name in names.split(" ")
         for method in methods.split()

@@ -20,6 +20,8 @@ from ....server.children import stop_with_supervisor
 from ....submissions.evaluation import evaluate
 from ....training.models import BaselineRun
 from ....training.runs import (
+    may_be_official,
+    name_official,
     needs_of,
     plan,
     request_run,
@@ -53,7 +55,7 @@ class Command(SiteCommand):
             action="append",
             default=[],
             choices=system_names(),
-            help="default: those from the papers",
+            help="default: all that suit a track and need no download",
         )
         parser.add_argument(
             "--track", action="append", default=[], help="default: all that the system suits"
@@ -63,7 +65,7 @@ class Command(SiteCommand):
         )
         parser.add_argument("--epochs", type=count, help="the most epochs (default: the recipe's)")
         parser.add_argument(
-            "--device", default="auto", help="cpu, cuda, cuda:1... (default: CUDA if present)"
+            "--device", default="auto", help="cpu, cuda, cuda:1... (default: a GPU if one works)"
         )
         parser.add_argument(
             "--short", action="store_true", help="short recipes, marked as such on the boards"
@@ -86,6 +88,12 @@ class Command(SiteCommand):
             help="a system's own option; `affectboard baseline systems` lists them",
         )
         parser.add_argument(
+            "--official",
+            choices=[name for name in system_names() if may_be_official(name)],
+            metavar="SYSTEM",
+            help="make this the official baseline of the tracks on which it has finished",
+        )
+        parser.add_argument(
             "--queue",
             action="store_true",
             help="leave the work to training workers, even if none runs yet",
@@ -98,6 +106,7 @@ class Command(SiteCommand):
         system: list[str],
         track: list[str],
         queue: bool,
+        official: str | None,
         **given: Any,
     ) -> None:
         stop_with_supervisor()
@@ -131,6 +140,8 @@ class Command(SiteCommand):
             raise CommandError(
                 "Interrupted. The same command resumes where this one stopped."
             ) from None
+        if official:
+            self._name_official(official, {track for track, _ in wanted})
         console = Console(file=self.stdout._out, width=None if self.stdout.isatty() else 160)
         for challenge in challenges:
             for table in results_tables(challenge):
@@ -151,13 +162,15 @@ class Command(SiteCommand):
         wanted = [pair for challenge in challenges for pair in plan(challenge, systems, tracks)]
         for name in set(systems) - {system for _, system in wanted}:
             raise CommandError(f"{name} suits none of these tracks: it needs {needs_of(name)}.")
-        if not wanted:
-            raise CommandError(
-                "No system from the papers suits these tracks. They predict numbers or classes "
-                "from audio, features or transcripts, and need validation labels that "
-                "participants get."
-            )
         return wanted
+
+    def _name_official(self, system: str, tracks: set[Track]) -> None:
+        finished = [one for one in tracks if one.runs.filter(system=system, current=True).exists()]
+        if not finished:
+            raise CommandError(f"{system} has finished on none of these tracks. Train it first.")
+        for track in finished:
+            name_official(None, track, system)
+            rank_stale(track.challenge)
 
     def _require_training_packages(self) -> None:
         try:
