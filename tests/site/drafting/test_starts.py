@@ -107,6 +107,19 @@ def test_a_table_without_a_test_split_is_told_so_in_the_terms_of_the_page(staff)
     assert "The draft is created" in press(staff, page, "create", dev="test").text
 
 
+@pytest.mark.parametrize("above", [b"sep=,\r\n", b"Our ratings,,,,\n,,,,\n"])
+def test_lines_above_the_header_are_passed_over(staff, above):
+    page = send(staff, {"a.csv": above + csv(ratings_table())})
+    assert "Participants predict valence, arousal." in page.text
+
+
+def test_one_faulty_number_is_named_and_makes_no_classes(staff):
+    table = ratings_table().astype(str)
+    table.loc[0, "valence"] = "#DIV/0!"
+    [problem] = send(staff, {"a.csv": csv(table)}).context["outcome"].problems
+    assert "line 2, column valence" in str(problem)
+
+
 @pytest.mark.parametrize("in_zip", [False, True])
 def test_there_may_be_a_table_for_each_split(staff, in_zip):
     parts = ratings_table().groupby("split")

@@ -22,6 +22,8 @@ MOST_COLUMNS = 200  # a wider table holds features
 _SAMPLE_ROWS = 4_000
 _USUAL_NAMES = (*ID_ALIASES, *SPLIT_NAMES, *SPEAKER_NAMES, "label", "text", "timestamp", "value")
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d{1,2})?")
+_TITLE = re.compile(rb"[^,;\t|]*[,;\t|]+|")  # above the header; also Excel's "sep=;"
+_MOST_TITLES = 10
 _FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}$")
 
 
@@ -113,11 +115,12 @@ def read_sample(path: Path) -> Sample | None:
     try:
         file = files_in(path, OWN_FILES)[0]
         data = as_utf8(file.data) if file.form == "text" else b""
-        line = re.split(rb"[\r\n]", data[:100_000], maxsplit=1)[0]
+        lines = re.split(rb"\r\n?|\n", data[:100_000], maxsplit=_MOST_TITLES)[:_MOST_TITLES]
+        line = next((one for one in lines if not _TITLE.fullmatch(one)), lines[0])
         first_cells = re.split(r"[,;\t|]", line.decode(errors="replace"))
         sheet = open_sheet([replace(file)], [*_USUAL_NAMES, *first_cells], 2)
         if len(sheet.first_row) == 1 < len(sheet.header):
-            headed = replace(file, data=b"label" + data[len(line) :])
+            headed = replace(file, data=b"label" + data[len(lines[0]) :])
             sample = _sample_of(open_sheet([headed], ["label"], 1))
             return sample and replace(sample, class_names=[one.strip() for one in sheet.header])
         return _sample_of(sheet)

@@ -11,6 +11,7 @@ _CODE_WORDS = {"?", "-", "x", "xxx", "unknown", "unrated", "not rated", "no agre
 _CODE_NUMBERS = (-1, -5, -9, -99, -100, -999, -9999, 99, 999, 9999)
 _YES_OR_NO = ({"yes", "no"}, {"true", "false"})
 _MOST_NUMBERED_CLASSES = 12
+_MOST_FAULTY = 0.05  # of a column's distinct values
 _NUMBERS, _COUNTS, _STEPS, _FLAGS, _WORDS = "numbers", "counts", "steps", "flags", "words"
 
 
@@ -25,7 +26,8 @@ class _Target:
         numbers = [as_number(value) for value in self.values]
         if set(numbers) <= {0, 1} or {value.casefold() for value in self.values} in _YES_OR_NO:
             return _FLAGS
-        if None in numbers:
+        # Among many numbers a word is a faulty cell, which the check then names.
+        if numbers.count(None) > len(numbers) * _MOST_FAULTY:
             return _WORDS
         if any(number % 1 for number in filter(None, numbers)):
             return _NUMBERS
