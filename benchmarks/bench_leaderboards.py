@@ -29,6 +29,7 @@ def measure(site, teams):
     sessions = json.loads(
         site.python("from benchmarks.crowd import enter_five_each; enter_five_each('high')")
     )
+    site.admin("side_jobs")
     site.serve()
     cases = {
         "empty view": ("/healthz", [""]),

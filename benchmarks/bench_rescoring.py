@@ -72,6 +72,7 @@ def measure(scratch, submissions, redis=None):
         site.admin("load_challenge", folder)
         tokens = site.enrol(SLUG, submissions // 5)
         site.python(CROWD.format(track=TRACK, file=str(scratch / "sent.csv")))
+        site.admin("side_jobs")
         site.serve()
         edit_table(folder / "labels/high_info.csv", correct_one_label)
         others = [redis.process.pid] if redis else []

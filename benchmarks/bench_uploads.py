@@ -153,6 +153,7 @@ if __name__ == "__main__":
             print(f"  {name}")
             with site_on(services) as site:
                 site.admin("load_challenge", folder)
+                site.admin("side_jobs")
                 tokens = site.enrol(SLUG, TEAMS + 5)
                 one_at_a_time(site.serve(), tokens[TEAMS:], clean, script_seconds)
                 rush(site, tokens, clean)

@@ -97,6 +97,22 @@ def test_a_participants_pages(demo, visitor):
     viewer.inspect("two-factor")
 
 
+def test_a_point_of_the_map_plays_its_clip(demo, visitor):
+    viewer = visitor(demo)
+    page = viewer.page
+    viewer.sign_in("participant@example.org", demo.logins["participant@example.org"])
+    page.goto(f"{BURSTS}data/")
+    viewer.click("The data at a glance")
+    page.locator("#map").click(timeout=120_000)  # it may still be in the making
+    expect(page.locator("#opened audio")).to_have_js_property("ended", True)
+    viewer.inspect("glance")
+    name = page.locator("#opened strong")
+    first = name.inner_text()
+    page.locator("#map").press("PageDown")
+    page.locator("#map").press("Enter")
+    expect(name).not_to_have_text(first)
+
+
 def test_pointing_at_a_moment_says_which_words_made_the_value(demo, visitor):
     viewer = visitor(demo)
     viewer.sign_in("participant@example.org", demo.logins["participant@example.org"])

@@ -65,6 +65,8 @@ def test_the_demo_and_the_client_work_from_a_wheel_and_from_a_git_url(tmp_path):
                 **client,
             )
             assert "[baselines]" in site.admin("run_baselines", ok=False)
+            glance = f"{site.url}/c/demo-bursts/glance/"  # its counts are stored with its map
+            wait_for(lambda: "Counts by split" in httpx.get(glance).text, 120)  # noqa: B023
 
             site.stop()
             site.log_path.unlink()

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 import pytest
 
@@ -9,6 +10,7 @@ from affectboard.demo.talk import write_talk
 from affectboard_scoring.contract.rounding import coarse_interval
 from tests.support.release_home import HOMES, answer, released_bursts
 from tests.support.running import Site
+from tests.support.services import wait_for
 
 
 def contains(now, then):
@@ -34,6 +36,10 @@ def blinded(then):
     return then
 
 
+def has_glance(site, slug):
+    return "Counts by split" in site.http.get(f"{site.url}/c/{slug}/glance/").text
+
+
 @pytest.mark.parametrize("archive", sorted(HOMES.glob("*.zip")), ids=lambda path: path.stem)
 def test_a_released_home_answers_as_it_did_and_scores_new_files(tmp_path, archive):
     shutil.unpack_archive(archive, tmp_path / "home")
@@ -50,6 +56,8 @@ def test_a_released_home_answers_as_it_did_and_scores_new_files(tmp_path, archiv
         assert contains(
             site.outcome(unsent["token"], sent["id"])["scores"], blinded(unsent["score"])
         )
+        for slug in ("demo-bursts", "demo-talk"):
+            wait_for(partial(has_glance, site, slug), 120, pause=0.5)
 
 
 def test_the_migrations_match_the_models(tmp_path):

@@ -42,14 +42,15 @@ def test_a_real_worker_scores_and_forty_files_at_once_leave_five_attempts(site, 
         )
     )
 
-    processes = site.processes()
+    processes, passing = site.processes(), site.processes("side_jobs")
+    lasting = [one for one in processes if one not in passing]
     assert {
         link.laddr.ip
-        for one in processes
+        for one in lasting
         for link in one.net_connections()
         if link.status == "LISTEN"
     } == {"127.0.0.1"}
-    assert not any("libtorch" in mapped.path for one in processes for mapped in one.memory_maps())
+    assert not any("libtorch" in mapped.path for one in lasting for mapped in one.memory_maps())
     for _ in range(200):  # as when make passes on a signal that its whole group got
         site.supervisor.terminate()
     site.stop()

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from affectboard_scoring import Track
 
 from .archives import Copy
-from .facts import Attribute, SplitCounts, Tally
+from .facts import FEWEST_IN_PUBLIC, Attribute, SplitCounts, Tally
 
 _MOST_VALUES = 12
-_FEWEST_IN_PUBLIC = 5
 _OTHERS = "all others"
 _UNKNOWN = "not given"
 
@@ -64,7 +63,7 @@ def attribute(track: Track, name: str, splits: list[str]) -> Attribute:
         everyone |= pairs
     totals = Counter(value for _, value in everyone)
     commonest = sorted(totals, key=lambda value: (-totals[value], value))[:_MOST_VALUES]
-    common = [value for value in commonest if totals[value] >= _FEWEST_IN_PUBLIC]
+    common = [value for value in commonest if totals[value] >= FEWEST_IN_PUBLIC]
     return Attribute(
         name=name, values=_tallies(by_split, commonest), common_values=_tallies(by_split, common)
     )

@@ -4,6 +4,9 @@ from msgspec import Struct
 
 from affectboard_scoring.contract.report import Value
 
+SIDE_LENGTH = 1000  # of the map
+FEWEST_IN_PUBLIC = 5  # that a value of an attribute must count, or its name could point to a person
+
 
 class SplitCounts(Struct, kw_only=True):
     name: str
@@ -27,7 +30,7 @@ class Tally(Struct, kw_only=True):
 class Attribute(Struct, kw_only=True):
     name: str
     values: list[Tally]  # the commonest
-    common_values: list[Tally]  # likewise, but none so rare that it could point to a person
+    common_values: list[Tally]  # likewise, but none below FEWEST_IN_PUBLIC
 
 
 class Spread(Struct, kw_only=True):
@@ -78,9 +81,6 @@ class LabelMap(Struct, kw_only=True):
     groups: list[int]  # each point's place in `legend`
     legend: list[str]
     axes: list[Axis]  # none, x, or x and y
-
-
-SIDE_LENGTH = 1000
 
 
 class Facts(Struct, kw_only=True):

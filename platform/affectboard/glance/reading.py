@@ -8,7 +8,7 @@ from django.utils import timezone
 from ..challenges.models import Challenge, DataFile
 from ..challenges.releases import release_of
 from ..runtime.errors import Missing
-from .facts import Facts, Item, SplitCounts
+from .facts import FEWEST_IN_PUBLIC, Facts, Item, SplitCounts
 from .models import Glance, TrackGlance
 
 WITHHELD, NOT_RELEASED, UNKNOWN = "withheld", "not released", "unknown"
@@ -70,12 +70,14 @@ class Described:
                 rows.append(self._row(title, cells, adds_up=not facts.group))
         return ["Count", *(split.name.capitalize() for split in splits), "Total"], rows
 
-    @property
-    def counts_note(self) -> str:
+    def counts_note(self, with_rare_values: bool) -> str:
         if not self.facts.attributes:
             return ""
         unit = f"distinct values of {self.facts.group}" if self.facts.group else "items"
-        return f"The rows of attributes count {unit}."
+        note = f"An attribute counts {unit}."
+        if not with_rare_values:
+            note += f" Values with a count below {FEWEST_IN_PUBLIC} are not named."
+        return note
 
     def _seconds(self, split: SplitCounts) -> Cell:
         if not self.released.issuperset(split.seconds_need):

@@ -35,7 +35,7 @@ def glance(request: HttpRequest, slug: str, track: str = "") -> HttpResponse:
         context["has_worker"] = SCORING in Heartbeat.served_queues()
     elif found.is_released:
         context["header"], context["rows"] = found.counts(with_rare_values=licensed)
-        context["counts_note"] = found.counts_note
+        context["counts_note"] = found.counts_note(with_rare_values=licensed)
         if licensed:
             context["labels"] = _labels(found.pk, found.facts)
     return challenge_page(request, challenge, "glance/page.html", **context)

@@ -58,10 +58,8 @@ def test_a_clip_is_served_in_ranges_logged_and_refused_once_revoked(world):
 
 
 @pytest.mark.slow
-def test_a_bucket_serves_the_same(db, folder, tmp_path, settings, monkeypatch):
-    bucket = Bucket(tmp_path / "bucket")
-    bucket.start()
-    try:
+def test_a_bucket_serves_the_same(db, folder, settings, monkeypatch):
+    with Bucket() as bucket:
         for name, value in bucket.environment.items():
             monkeypatch.setenv(name, value)
         backend = "affectboard.runtime.s3.BucketStorage"
@@ -71,8 +69,6 @@ def test_a_bucket_serves_the_same(db, folder, tmp_path, settings, monkeypatch):
         world = World(folder)
         check_ranges(browser(world.sign()), *clip(world, 79))
         assert glance_of(world).facts.splits[0].seconds > 4
-    finally:
-        bucket.stop()
 
 
 def test_the_public_sees_counts_only_and_no_rare_value(db, folder):

@@ -33,7 +33,8 @@ def data_files(phase: Phase, track: Track) -> Iterator[Files]:
         return
     _add_withheld_groups(phase, track, found.facts)
     header, counts = found.counts(with_rare_values=False)
-    caption = f"{track.title}: the data by split. {found.counts_note}".strip()
+    note = found.counts_note(with_rare_values=False)
+    caption = f"{track.title}: the data by split. {note}".strip()
     yield Table(caption, header, [[*row] for row in counts], all_numeric=True).files("data")
     facts = found.facts
     yield from _distributions(track, facts)
@@ -82,13 +83,15 @@ def _map(track: Track, drawn: LabelMap) -> Figure:
         values[:] = axis.low + values / SIDE_LENGTH * (axis.high - axis.low)
         side.set_major_locator(AutoLocator())
         side.set_label_text(label(axis.name))
+    area = 7 if len(drawn.x) > 300 else 18
     handles = []
     for place in range(len(names)):
         x, y = points[:, np.equal(drawn.groups, place)]
         colour, marker = colormaps["tab10"](place % 10), _MARKERS[place // 10]
         # Smaller groups lie on top.
         depth = 1 + 1 / len(x)
-        handles.append(axes.scatter(x, y, 7, [colour], marker=marker, linewidths=0, zorder=depth))
+        dots = axes.scatter(x, y, area, [colour], marker=marker, linewidths=0, zorder=depth)
+        handles.append(dots)
     if len(names) > 1:
         figure.legend(
             handles,
@@ -96,7 +99,7 @@ def _map(track: Track, drawn: LabelMap) -> Figure:
             loc="outside right center",
             ncols=columns,
             fontsize=SIZE,
-            markerscale=2,
+            markerscale=1.5,
             frameon=False,
         )
     count = f"{len(drawn.x):,} of {drawn.out_of:,} labelled training items."
