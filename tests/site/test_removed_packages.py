@@ -16,6 +16,7 @@ from tests.support.world import browser, work
 def test_pages_and_the_paper_pack_say_what_needs_the_package(world, monkeypatch, registry, name):
     captain = world.captain()
     submission = world.submit(captain)
+    world.submit(captain)  # to compare it with
     work()
     monkeypatch.delitem(registry.built_in, name)
     scorers.cache_clear()

@@ -8,25 +8,19 @@ from ..participation import organizers, rulings
 from ..participation.ledger import Ledger, describe
 from ..participation.licences import newest_signatures, oldest_valid_number, waiting
 from ..participation.review import review
-from ..runtime.text import clean_line
 from ..web.challenge_pages import challenge_page, ledger_context
 from ..web.forms import accepted
 from ..web.paging import page_of
+from ..web.search import matching
 from ..web.signed_in import SignedInRequest
 from .access import console, done
 from .forms import AttemptsForm, DeadlineForm, RosterForm
 
 
-def _search(request: SignedInRequest) -> str:
-    return clean_line(request.GET.get("q", ""), "search", required=False)
-
-
 @console
 def people(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    text = _search(request)
-    found = newest_signatures(challenge).filter(
-        Q(name__icontains=text) | Q(affiliation__icontains=text) | Q(user__email__icontains=text)
-    )
+    query = request.GET.get("q", "")
+    found = matching(newest_signatures(challenge), query, "name", "affiliation", "user__email")
     waiting_first = Case(When(pk__in=waiting(challenge), then=0), default=1)
     page = page_of(request, found.select_related("user", "licence").order_by(waiting_first, "-pk"))
     return challenge_page(
@@ -84,13 +78,9 @@ def remove_organizer(request: SignedInRequest, challenge: Challenge, pk: int) ->
 @require_safe
 @console
 def teams(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    found = (
-        challenge.teams.exclude(name_key=None)
-        .filter(name__icontains=_search(request))
-        .select_related("captain")
-    )
+    found = matching(challenge.teams.exclude(name_key=None), request.GET.get("q", ""), "name")
     members = Count("memberships", filter=Q(memberships__left_at=None), distinct=True)
-    counted = found.annotate(
+    counted = found.select_related("captain").annotate(
         member_count=members, submission_count=Count("submissions", distinct=True)
     )
     return challenge_page(

@@ -70,6 +70,9 @@ def test_searches_go_by_words_and_a_teams_list_holds_only_its_own(world):
     assert (own in listed, other in listed) == (True, False)
     found = client.get(f"{console}/submissions/", {"q": "ulm universitat"}).text
     assert (own in found, other in found) == (False, True)
+    searches = (("teams", "ulm universitat"), ("people", f"{users[1].email} sömewhere"))
+    for page, query in searches:
+        assert len(client.get(f"{console}/{page}/", {"q": query}).context["page"]) == 1
 
 
 def test_an_entry_is_never_compared_with_itself(world):
