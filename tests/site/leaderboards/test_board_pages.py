@@ -91,3 +91,18 @@ def test_an_entry_is_never_compared_with_itself(world):
     rival = world.submit(world.captain(), noise=0.5).pk
     assert (compared(), compared(first=rival)) == ([best, rival], [rival, best])
     assert compared(first=rival, second=rival) is None
+
+
+def test_a_confusion_matrix_says_which_part_it_shows(world):
+    world.phase(private_share=0.5)
+    first, _ = (world.submit(world.captain(), track="type") for _ in range(2))
+    work()
+    client = browser(world.organizer)
+
+    def part_on(url):
+        return re.search(r"<h2> ?Confusion[^<]*<small>(\w+) part", words(client, url))[1]
+
+    assert part_on(first.get_absolute_url()) == "public"
+    assert part_on(f"{world.page}/console/results/test/tracks/type/") == "private"
+    publish_results(world.organizer, world.phase())
+    assert part_on(first.get_absolute_url()) == "private"
