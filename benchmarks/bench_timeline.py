@@ -22,7 +22,7 @@ from .made_up_timeline import DEFINITION, DELAY, STEP, write_timeline
 
 ENCODER = "openai/whisper-base"
 SYSTEMS = ("egemaps", "pretrained-audio", "end2you")
-SHORTER = 240  # seconds: two whole shards, since nothing holds more than one
+SHORTER = 120  # seconds: a whole shard, which is the most that is held at once
 
 
 def train(folder: Path, system: str, epochs: int) -> int:

@@ -94,6 +94,10 @@ def train(
     if not explained:
         del seconds["relevance"]
     notes = report + recipe.left_out_notes() + fit.notes
+    if recipe.uses_device:
+        from .devices import device_notes  # it loads torch
+
+        notes += device_notes(options.device)
     if trainer.resumed:
         notes.append("The run was resumed from a checkpoint; its times cover the last part only.")
     settings = asdict(recipe.settings) | fit.chosen

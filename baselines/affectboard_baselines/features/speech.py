@@ -20,7 +20,7 @@ from ..media.shards import Shard
 from ..workspace import Workspace
 from .attention_heads import ROWS_AT_ONCE, AttentionHeads
 from .cached import Features, Matrix
-from .encoders import encoder_digest, load_encoder
+from .encoders import encoder_digest, load_encoder, pinned
 
 _LONGEST_PIECE = 30 * RATE  # all that Whisper has positions for
 _SAMPLES_PER_FRAME = 320
@@ -34,8 +34,8 @@ class SpeechEncoder:
     """It is loaded when it is first used."""
 
     def __init__(self, name: str, device: Callable[[], torch.device], workspace: Workspace) -> None:
-        self.name, self.device, self.workspace = name, device, workspace
-        self.digest = encoder_digest(name, workspace)
+        self.name, self.device, self.workspace = pinned(name, workspace), device, workspace
+        self.digest = encoder_digest(self.name, workspace)
 
     def states(self, waves: Iterable[Wave]) -> Iterator[Tensor]:
         """For each wave of up to 30 s, its heads' outputs as layers by frames by units."""

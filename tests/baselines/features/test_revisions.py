@@ -5,6 +5,7 @@ import shutil
 import pytest
 from huggingface_hub import constants
 
+from affectboard_baselines import runner
 from affectboard_baselines.features.encoders import (
     encoder_digest,
     encoder_of,
@@ -12,8 +13,9 @@ from affectboard_baselines.features.encoders import (
     load_encoder,
     pinned,
 )
-from affectboard_baselines.model import Model
-from affectboard_scoring import Refusal
+from affectboard_baselines.model import Model, read_model
+from affectboard_baselines.options import Options
+from affectboard_scoring import Refusal, load_challenge
 
 NAME, OLD, NEW = "made-up/whisper", "1" * 40, "2" * 40
 
@@ -64,6 +66,20 @@ def test_weights_predict_with_their_own_revision(publish, workspace):
         assert encoder_of(model, given, workspace) == f"{NAME}@{OLD}"
     with pytest.raises(Refusal, match="not the one"):
         encoder_of(model, f"{NAME}@main", workspace)
+
+
+def test_an_audio_run_records_its_revision(publish, bursts, workspace, tmp_path):
+    track, options = load_challenge(bursts).track("high"), Options(encoder=NAME)
+    record = runner.train("pretrained-audio", track, options, workspace, tmp_path / "run")
+    assert record["settings"]["encoder"] == f"{NAME}@{OLD}"
+    assert record["fingerprint"] == runner.fingerprint(
+        "pretrained-audio", track, options, workspace
+    )
+    publish()
+    assert record["fingerprint"] != runner.fingerprint(
+        "pretrained-audio", track, options, workspace
+    )
+    assert encoder_of(read_model(tmp_path / "run"), None, workspace) == f"{NAME}@{OLD}"
 
 
 def test_weights_that_name_no_revision_still_predict(publish, workspace):

@@ -1,5 +1,6 @@
 """Ridge regression on a speech encoder's layers, for whole clips or through a recording."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import torch
@@ -39,6 +40,8 @@ class _EncoderRecipe(SoundRecipe):
         return digest(self.clips.digests, self.encoder.digest)
 
     def model(self, tensors: Tensors, **details: object) -> Model:
+        # The weights and the record name the very revision that made the features.
+        self.settings = replace(self.settings, encoder=self.encoder.name)
         signature = encoder_signature(self.settings.encoder, self.workspace)
         return super().model(tensors, encoder=signature, **details)
 
