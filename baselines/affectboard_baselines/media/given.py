@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.challenge.feature_tables import known_columns
@@ -18,7 +19,7 @@ _NO_ROWS = NumberTable([], np.empty((0, 0), np.float32))
 
 def tables_of(track: Track, medium: str) -> Iterator[NumberTable]:
     """The rows of each of the track's items; none for an item that has no features."""
-    reader = FeatureReader(columns_in(track))
+    reader = FeatureReader(columns_in(track), vectors=not track.kind.options.has_frames)
     tables = track.feature_tables(medium)
     for split, items in track.items.slices.items():
         if not tables:
@@ -47,8 +48,9 @@ def columns_in(track: Track) -> KnownColumns:
 class FeatureReader:
     """Reads files that must all have the same features: `names`, or else the first file's."""
 
-    def __init__(self, known: KnownColumns, names: list[str] | None = None) -> None:
-        self.known, self.names = known, names
+    def __init__(self, known: KnownColumns, vectors: bool, names: list[str] | None = None) -> None:
+        """With `vectors`, a single column is one vector, as numpy.savetxt writes that."""
+        self.known, self.vectors, self.names = known, vectors, names
         self._positions: dict[bytes, list[int]] = {}  # of the features under a header
 
     def read(self, file: Path | None) -> NumberTable:
@@ -57,16 +59,26 @@ class FeatureReader:
             return _NO_ROWS
         with in_challenge_file(f"{file.parent.name}/{file.name}"):
             if file.suffix.lower() == ".npy":
-                return self.aligned(_read_array(file))
+                return self.aligned(self._upright(_read_array(file)))
             header, _, rest = file.read_bytes().partition(b"\n")
             if not (header.strip() or rest.strip()):
                 return _NO_ROWS
             if (quick := self._one_row(header, rest)) is not None:
                 return quick
-            table = self.aligned(read_numbers(file, self.known))
-            if len(table.values) == 1 and rest.strip() and b"\n" not in rest.strip():
+            table = self.aligned(self._upright(read_numbers(file, self.known)))
+            if (
+                table.positions
+                and len(table.values) == 1
+                and rest.strip()
+                and b"\n" not in rest.strip()
+            ):
                 self._remember(header, rest, table)
             return table
+
+    def _upright(self, table: NumberTable) -> NumberTable:
+        if self.vectors and len(table.names) == 1 and table.ids is None and not table.clocks:
+            return _nameless_table(table.values.T) if len(table.values) > 1 else table
+        return table
 
     def _remember(self, header: bytes, row: bytes, table: NumberTable) -> None:
         self._positions[header] = table.positions
@@ -125,5 +137,8 @@ def _read_array(file: Path) -> NumberTable:
     if values.ndim > 2:
         cause = f"Its array has the shape {values.shape}"
         raise Refusal(Problem("not_features", cause, "Save one vector, or frames by features."))
-    values = np.atleast_2d(values) if values.size else _NO_ROWS.values
+    return _nameless_table(np.atleast_2d(values)) if values.size else _NO_ROWS
+
+
+def _nameless_table(values: NDArray[np.float32]) -> NumberTable:
     return NumberTable([f"column {place + 1}" for place in range(values.shape[1])], values)

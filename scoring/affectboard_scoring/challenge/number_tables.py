@@ -74,6 +74,8 @@ def read_numbers(file: Path, known: KnownColumns, ids_first: bool = False) -> Nu
     texts = [one for one in candidates if not _is_value(sheet.first_row[one])]
     table = sheet.read([*key, *texts], {*candidates, *clocks.values()} - set(texts))
     positions = [one for one in candidates if _is_feature(table.columns[one])]
+    if not any(sheet.header) and positions[1:] and _counts_rows(table.columns[positions[0]]):
+        del positions[0]
     if not positions:
         mend = "Give one column for each feature, and one row for each item or frame."
         raise Refusal(Problem("not_features", "There is no column of numbers", mend))
@@ -82,8 +84,10 @@ def read_numbers(file: Path, known: KnownColumns, ids_first: bool = False) -> Nu
     values = np.empty((len(table.columns[positions[0]]), len(positions)), np.float32, order="F")
     for place, (name, position) in enumerate(zip(columns, positions, strict=True)):
         values[:, place] = cells.numbers(name, position, _LARGEST)
-    times = {name: cells.numbers(name, one, _LARGEST, True) for name, one in clocks.items()}
-    refuse_if_any([*table.problems, *(one for one in cells.problems() if one.code != "not_finite")])
+    problems = [one for one in cells.problems() if one.code != "not_finite"]
+    strict = Cells(table)
+    times = {name: strict.numbers(name, position, _LARGEST) for name, position in clocks.items()}
+    refuse_if_any([*problems, *strict.problems()])
     ids = trimmed(joined([table.columns[position] for position in key])) if key else None
     return NumberTable(columns, values, ids, times, positions)
 
@@ -108,7 +112,14 @@ def _is_row(cells: list[str], names: Sequence[str]) -> bool:
     numbers = [cell.strip() for cell in ([first, *others] if is_number(first) else others)]
     if not numbers or not all(map(_is_value, numbers)) or fold(first) in map(fold, names):
         return False
-    return len(numbers) == 1 or numbers != list(map(str, range(len(numbers))))
+    return (len(numbers) == 1 and bool(first)) or numbers != list(map(str, range(len(numbers))))
+
+
+def _counts_rows(column: Column) -> bool:
+    """As pandas does in its first column."""
+    if len(column) < 2 or column.type != pa.float64():
+        return False
+    return np.array_equal(to_numpy(column), np.arange(len(column)))
 
 
 def _is_feature(column: Column) -> bool:

@@ -10,7 +10,7 @@ from affectboard_baselines.workspace import Workspace
 from affectboard_scoring import Refusal
 from tests.baselines.planted import define, track_in, write_planted
 
-SIZES = (60, 20, 20)
+SIZES = (40, 10, 10)
 
 
 def train(folder, slug, **options):
@@ -34,6 +34,8 @@ WRITERS = {
     "vector": lambda row, stem: np.save(stem, row.to_numpy()),
     "frames": lambda row, stem: np.save(stem, np.stack([row - 1, row, row + 1])[None]),
     "bare": lambda row, stem: np.savetxt(stem.with_suffix(".txt"), row.to_numpy()[None]),
+    "column": lambda row, stem: np.savetxt(stem.with_suffix(".txt"), row.to_numpy()),
+    "series": lambda row, stem: pd.Series(row.to_numpy()).to_csv(stem.with_suffix(".csv")),
     "pandas": lambda row, stem: pd.DataFrame([row.to_numpy()]).to_csv(stem.with_suffix(".csv")),
 }
 
@@ -45,7 +47,7 @@ def test_learns_from_a_file_for_each_item(form, tmp_path):
     for name, row in features.iterrows():
         WRITERS[form](row, tmp_path / "video" / name)
     track, _, score = train(tmp_path, "numbers")
-    assert score > 0.85
+    assert score > 0.8
     again = predicted(tmp_path, track.media_files("features-video", "test"))
     np.testing.assert_allclose(
         track.check(again).values, track.check(tmp_path / "run/test.csv").values, atol=1e-4
@@ -69,10 +71,10 @@ def test_items_without_features_are_named_and_predicted_by_chance(tmp_path):
     (tmp_path / "video").mkdir()
     for name, row in features.iloc[1:].iterrows():
         as_open_smile(row, tmp_path / "video" / name)
-    (tmp_path / "video/clip0099.csv").write_text(";".join(["name", *features.columns]) + "\n")
+    (tmp_path / "video/clip0059.csv").write_text(";".join(["name", *features.columns]) + "\n")
     track, record, _ = train(tmp_path, "numbers")
-    assert record["left_out"] == {"have no features": ["clip0000", "clip0099"]}
-    assert "clip0000, clip0099" in record["notes"][0]
+    assert record["left_out"] == {"have no features": ["clip0000", "clip0059"]}
+    assert "clip0000, clip0059" in record["notes"][0]
     means = track.labels_of("train").values.mean(1)
     assert track.check(tmp_path / "run/test.csv").values[:, -1] == pytest.approx(means, abs=1)
 

@@ -44,6 +44,7 @@ def test_labels_among_the_features_are_refused(column, copied, features, tmp_pat
     [
         (lambda table: table.reset_index(drop=True), "Nothing says which item"),
         (lambda table: table.assign(f3=["0.5", "o.5"] * 50), "not numbers"),
+        (lambda table: table.assign(time=[np.inf, 1] * 50), "not finite"),
         (lambda table: table.rename(index=str.upper).iloc[:45], "no file for 55 items"),
     ],
 )

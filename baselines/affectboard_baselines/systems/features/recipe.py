@@ -106,7 +106,7 @@ class GivenFeatures(Recipe):
         ((name, own),) = known["sets"].items()
         arrays = {key.removeprefix(f"{name}/"): array for key, array in model.arrays().items()}
         head = LinearHead(arrays, outputs_of(model))
-        reader = FeatureReader(KnownColumns(**known["known"]), own["names"])
+        reader = FeatureReader(KnownColumns(**known["known"]), known["rows"] == ITEMS, own["names"])
         items = list(_items(files, reader, workspace))
         if known["rows"] == ITEMS:
             soft = np.concatenate([head.soft(pooled(one, own["deviations"])) for _, one in items])
