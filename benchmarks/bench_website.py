@@ -14,6 +14,21 @@ from .load import site_on
 
 SLUG = "demo-bursts"
 PAGES = ("", "pages/scoring/", "dates.ics", "console/website/", "console/website/1/")
+PAPER_PAGES = ("console/papers/", "console/papers/?q=team+1", "console/results/")
+
+
+def hand_in_papers(organizer, challenge):
+    """Rows without files, for every second team."""
+    from django.utils import timezone
+
+    from affectboard.papers.call import edit_call
+    from affectboard.papers.models import Paper
+
+    now = timezone.now()
+    edit_call(organizer, challenge, paper_deadline=now, limited_phases=["validation", "test"])
+    about = {"title": "A title", "answers": {"Authors": "All"}, "size": 1, "received_at": now}
+    teams = list(challenge.teams.all())[::2]
+    Paper.objects.bulk_create(Paper(team=team, user=organizer, **about) for team in teams)
 
 
 def measure():
@@ -25,10 +40,11 @@ def measure():
 
     challenge = Challenge.objects.get()
     organizer = challenge.organizers.get()
+    hand_in_papers(organizer, challenge)
     publish_results(organizer, challenge.phases.get(slug="test"))
     client = Client(SERVER_NAME="127.0.0.1")
     client.force_login(organizer)
-    for path in ("/", *(f"/c/{SLUG}/{page}" for page in PAGES)):
+    for path in ("/", *(f"/c/{SLUG}/{page}" for page in PAGES + PAPER_PAGES)):
         times = []
         for _ in range(10):
             started = time.process_time()

@@ -71,6 +71,7 @@ SECTIONS = {
         "user",
         "phase__challenge__slug phase__slug track__slug file_name description created_at",
     ),
+    "papers": Section("papers.Paper", "user", "team__challenge__slug title answers received_at"),
     "folder_uploads": Section("organizing.FolderUpload", "user", "challenge__slug created_at"),
     "unfinished_challenges": Section("drafting.Start", "user", "name changed_at"),
     "questions": Section(
@@ -110,7 +111,7 @@ def _submissions(user: User) -> list[dict[str, Any]]:
         }
         | {
             name: getattr(submission, name)
-            for name in ("id", "file_name", "description", "status", "received_at")
+            for name in ("id", "file_name", "description", "answers", "status", "received_at")
         }
         | {"scores": [score.as_dict() for score in scores.get(submission.pk, [])]}
         for submission in submissions

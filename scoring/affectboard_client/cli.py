@@ -29,6 +29,7 @@ COMMANDS = {
     "submit": ("affectboard_client.sending:submit", "Submit a file or an archive, for scores."),
     "submissions": (f"{_ENTRIES}:submissions", "List your team's submissions."),
     "choose": (f"{_ENTRIES}:choose", "Make a submission the entry that counts."),
+    "paper": ("affectboard_client.papers:paper", "Hand in your team's paper."),
     "leaderboard": (f"{_ENTRIES}:leaderboard", "Show a track's or a combined leaderboard."),
     "prepare": (f"{_BASELINES}:prepare", "Make a challenge from audio and labels."),
     "baseline": (f"{_BASELINES}:baseline_app", "Train and run the reference systems."),

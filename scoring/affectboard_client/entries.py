@@ -139,6 +139,7 @@ def _remarks(entry: dict[str, Any], own: dict[str, Any] | None) -> str:
         "your team": entry == own,
         "official baseline" if entry["official"] else "baseline": entry["system"],
         "organizer": entry["organizer"],
+        "no paper": entry.get("lacks_paper"),
         "beats baseline": entry["beats_baseline"],
     }
     return ", ".join(remark for remark, applies in remarks.items() if applies)

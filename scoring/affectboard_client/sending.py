@@ -17,6 +17,7 @@ from .account import AsJson, Slug, connect
 from .entries import Phase
 from .errors import SiteError
 from .output import print_json, say, warn
+from .papers import Answers, answers_json
 from .site import Site
 
 TrackAndFile = Annotated[
@@ -34,6 +35,7 @@ class _Upload:
     file: tuple[str, bytes]  # its name and content
     phase: str
     description: str
+    answers: str
     yes: bool
 
     def post(self, path: str, **data: str) -> Any:
@@ -52,6 +54,7 @@ def submit(
     description: Annotated[
         str, typer.Option("--description", "-m", help="A note for your team.", show_default=False)
     ] = "",
+    answers: Answers = None,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Do not ask, even if there are warnings.")
     ] = False,
@@ -65,7 +68,7 @@ def submit(
     *track, file = track_and_file
     if len(track) > 1 or (track and tracks):
         raise typer.BadParameter("Give one file, and either a TRACK before it or --tracks.")
-    upload = _Upload(connect(), _read(Path(file)), phase, description, yes)
+    upload = _Upload(connect(), _read(Path(file)), phase, description, answers_json(answers), yes)
     try:
         if track:
             sent = [_send_file(upload, slug, track[0])]
@@ -124,7 +127,10 @@ def _send_file(upload: _Upload, slug: str, track: str) -> Any:
         _ask("Spend an attempt on it anyway?")
     # Naming the phase keeps a retry from landing in the next one.
     return upload.post(
-        f"{path}/submissions", phase=checked["phase"], description=upload.description
+        f"{path}/submissions",
+        phase=checked["phase"],
+        description=upload.description,
+        answers=upload.answers,
     )
 
 
@@ -155,6 +161,7 @@ def _send_archive(upload: _Upload, slug: str, chosen: list[str]) -> Any:
         tracks=",".join(wanted),
         phase=checked["phase"],
         description=upload.description,
+        answers=upload.answers,
     )
     return reply["submissions"]
 

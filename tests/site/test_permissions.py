@@ -181,6 +181,7 @@ class Scene:
                 "api:create_submission",
                 "api:check_archive",
                 "api:submit_archive",
+                "api:hand_in_paper",
             ):
                 reply = client.post(
                     url, data | {"file": SimpleUploadedFile("a.csv", self.own_file)}

@@ -201,10 +201,11 @@ def get_export(request: SignedInRequest, slug: str, name: str) -> HttpResponse:
     tags=["For organizers"],
 )
 def get_paper_pack(
-    request: SignedInRequest, slug: str, phase: str, fused: int = 10
-) -> HttpResponse:
+    request: SignedInRequest, slug: str, phase: str, fused: int = 10, predictions: bool = True
+) -> HttpResponseBase:
     """The zip of tables and figures for the summary paper.
 
-    Its late fusion takes up to `fused` entries.
+    Its late fusion takes up to `fused` entries. With `predictions=false` it leaves out the files
+    of the entries that count.
     """
-    return send_paper_pack(organized_challenge(request.user, slug), phase, fused)
+    return send_paper_pack(organized_challenge(request.user, slug), phase, fused, predictions)

@@ -91,6 +91,7 @@ class Phase(Schema):
     private_share: float | None
     detailed_scores: bool
     post_challenge: bool
+    paper_rule: str
 
     @staticmethod
     def resolve_tracks(phase: Any) -> list[str]:
@@ -114,6 +115,9 @@ class Challenge(ChallengeBrief):
     team_size: int
     licence_mode: str
     current_phase: str
+    paper_deadline: datetime | None
+    team_fields: list[str]
+    submission_fields: list[str]
     tracks: list[Track]
     phases: list[Phase]
     announcements: list[Announcement]
@@ -286,6 +290,7 @@ class Submission(Schema):
     phase: str
     file_name: str
     description: str
+    answers: dict[str, str]
     warnings: list[str]
     chosen: bool
     received_at: datetime
@@ -311,6 +316,7 @@ class Entry(Schema):
     rank_interval: list[int] | None
     official: bool
     organizer: bool
+    lacks_paper: bool
     beats_baseline: bool | None
     attempts: int | None
     metrics: dict[str, float | None]

@@ -19,6 +19,7 @@ from ..web.downloads import send_stored
 from ..web.forms import received_at
 from ..web.signed_in import SignedInRequest
 from . import schemas
+from .answers import parsed_answers
 from .auth import ANYONE
 from .schemas import ERRORS
 
@@ -99,12 +100,21 @@ def _upload(
     file: UploadedFile,
     phase: str,
     description: str = "",
+    answers: str = "",
 ) -> intake.Upload:
     ended_at = received_at(request)
     found = find_track(find_challenge(request.user, slug), track)
     phase = phase or request.GET.get("phase", "")
     return intake.Upload(
-        request.user, found, file, file.name or "", file.size or 0, ended_at, phase, description
+        request.user,
+        found,
+        file,
+        file.name or "",
+        file.size or 0,
+        ended_at,
+        phase,
+        description,
+        parsed_answers(answers),
     )
 
 
@@ -136,12 +146,14 @@ def create_submission(
     file: File[UploadedFile],
     phase: Form[str] = "",
     description: Form[str] = "",
+    answers: Form[str] = "",
 ) -> Any:
     """Spend an attempt: 201, or 200 with the earlier submission for a repeat, so a retry is safe.
 
     403: not allowed, or closed. 409: the cap is reached. 413: too large. 422: the file is refused.
+    `answers` is a JSON object with a text for each of the challenge's `submission_fields`.
     """
-    sent = intake.submit(_upload(request, slug, track, file, phase, description))
+    sent = intake.submit(_upload(request, slug, track, file, phase, description, answers))
     return Status(201 if sent.new else 200, _described_as_sent([sent])[0])
 
 
@@ -153,13 +165,26 @@ def _described_as_sent(sent: list[intake.Sent]) -> list[dict[str, Any]]:
 
 
 def _archive(
-    request: SignedInRequest, slug: str, file: UploadedFile, phase: str, description: str = ""
+    request: SignedInRequest,
+    slug: str,
+    file: UploadedFile,
+    phase: str,
+    description: str = "",
+    answers: str = "",
 ) -> archives.Archive:
     ended_at = received_at(request)
     challenge = find_challenge(request.user, slug)
     phase = phase or request.GET.get("phase", "")
     return archives.Archive(
-        request.user, challenge, file, file.name or "", file.size or 0, ended_at, phase, description
+        request.user,
+        challenge,
+        file,
+        file.name or "",
+        file.size or 0,
+        ended_at,
+        phase,
+        description,
+        parsed_answers(answers),
     )
 
 
@@ -206,6 +231,7 @@ def submit_archive(
     tracks: Form[str] = "",
     phase: Form[str] = "",
     description: Form[str] = "",
+    answers: Form[str] = "",
 ) -> Any:
     """Submit to all `tracks` (slugs, with commas between) or to none, for an attempt on each.
 
@@ -213,7 +239,7 @@ def submit_archive(
     those for one file, with 200 if all are repeats.
     """
     chosen = tracks.replace(",", " ").split() or None
-    sent = archives.submit(_archive(request, slug, file, phase, description), chosen)
+    sent = archives.submit(_archive(request, slug, file, phase, description, answers), chosen)
     status = 201 if any(one.new for one in sent) else 200
     return Status(status, {"total": len(sent), "submissions": _described_as_sent(sent)})
 

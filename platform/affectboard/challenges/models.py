@@ -40,6 +40,11 @@ class Challenge(models.Model):
     loaded = models.JSONField(default=dict)
     secret = models.CharField(max_length=40, default=new_secret)
     boards = models.JSONField(default=list)  # those that combine tracks, as the folder defines them
+    paper_deadline = models.DateTimeField(null=True)  # with none, no papers are asked for
+    paper_zone = models.CharField(max_length=64, default="UTC")  # in which that was given
+    # The labels of what a team must fill in with its paper, and with each submission.
+    team_fields = models.JSONField(default=list)
+    submission_fields = models.JSONField(default=list)
     # Grows whenever a cached page could be out of date.
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
@@ -49,6 +54,9 @@ class Challenge(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("challenge", args=[self.slug])
+
+    def takes_papers(self, at: datetime | None = None) -> bool:
+        return self.paper_deadline is not None and (at or timezone.now()) <= self.paper_deadline
 
 
 class LabelVersion(models.Model):
@@ -139,6 +147,13 @@ class Phase(models.Model):
         LAST = "last", "The last entry"
         CHOSEN = "chosen", "The entry that the team chooses"
 
+    class PaperRule(models.TextChoices):
+        """That only teams with a paper are ranked. Until it is applied, all keep their ranks."""
+
+        NONE = ""
+        ANNOUNCED = "announced"
+        APPLIED = "applied"  # from the paper deadline, or from publishing
+
     DATES = ("opens", "closes", "freezes")
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="phases")
@@ -160,6 +175,7 @@ class Phase(models.Model):
     freezes = models.DateTimeField(null=True)
     zones = models.JSONField(default=dict)  # the zone in which each of the dates was given
     post_challenge = models.BooleanField(default=False)
+    paper_rule = models.CharField(max_length=20, choices=PaperRule, default=PaperRule.NONE)
     published_at = models.DateTimeField(null=True)
     # Set on publishing.
     final_labels = models.ForeignKey(LabelVersion, models.PROTECT, null=True, related_name="+")

@@ -1,11 +1,12 @@
 from django.db.models import Count, Q
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST, require_safe
 
 from ..challenges.changes import locked
 from ..challenges.models import Challenge
 from ..leaderboards.reading import subjects_of
+from ..papers.call import entrants_without_paper
 from ..publishing.results import publish_results
 from ..runtime.errors import Conflict
 from ..submissions.models import Status
@@ -23,6 +24,9 @@ def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         "submissions", filter=Q(submissions__status=Status.FAILED, submissions__team__isnull=False)
     )
     phases = challenge.phases.annotate(failed=failed).order_by("position", "pk")
+    for phase in phases:
+        if phase.paper_rule and not phase.published_at:
+            vars(phase)["without_paper"] = entrants_without_paper(phase)
     return challenge_page(
         request,
         challenge,
@@ -53,5 +57,6 @@ def publish(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpR
 
 @require_safe
 @console
-def paper(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpResponse:
-    return send_paper_pack(challenge, phase, number_in(request, "fused") or 10)
+def paper(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpResponseBase:
+    with_predictions = request.GET.get("predictions") != "false"
+    return send_paper_pack(challenge, phase, number_in(request, "fused") or 10, with_predictions)

@@ -129,6 +129,7 @@ class Combiner:
             tracks={slug: entry.score for slug, entry in own.items()},
             missing=[slug for slug in self.stored if slug not in own],
             organizer=any(entry.organizer for entry in own.values()),
+            lacks_paper=any(entry.lacks_paper for entry in own.values()),
             submission=0,
             rank=None,
             rank_interval=None,

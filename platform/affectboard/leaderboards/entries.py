@@ -34,6 +34,7 @@ class Entry(Struct, kw_only=True, gc=False):
     team: int | None = None
     attempts: int | None = None
     organizer: bool = False
+    lacks_paper: bool = False  # in a phase that ranks only teams with one
     method: str = ""
     paper_url: str = ""
     code_url: str = ""
@@ -52,7 +53,8 @@ class Entry(Struct, kw_only=True, gc=False):
     @property
     def competes(self) -> bool:
         """Whether it gets a rank."""
-        return self.score is not None and bool(self.team) and not self.organizer
+        barred = self.organizer or self.lacks_paper
+        return self.score is not None and bool(self.team) and not barred
 
 
 class Record(Struct, kw_only=True):

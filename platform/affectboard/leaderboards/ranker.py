@@ -16,6 +16,7 @@ from affectboard_scoring.contract.rounding import rounded
 from ..challenges.models import LabelVersion, Phase, Track
 from ..challenges.stored import PRIVATE, PUBLIC
 from ..challenges.visibility import FINAL, FROZEN
+from ..papers.call import teams_without_paper
 from ..participation.models import Attempt, Membership, Team
 from ..submissions.models import Score, Status
 from .entries import Entry, Ranking, Record
@@ -113,6 +114,10 @@ class Ranker:
         self.unranked = {c.team for c in candidates if c.by_organizer} | set(
             with_organizer.values_list("team", flat=True)
         )
+        self.without_paper: set[int] = set()
+        if phase.paper_rule == Phase.PaperRule.APPLIED:
+            lacking = teams_without_paper(phase.challenge)
+            self.without_paper = set(lacking.values_list("pk", flat=True))
 
     def _attempts(self, until: datetime | None) -> Counter[int]:
         """By team."""
@@ -193,6 +198,7 @@ class Ranker:
             entry.team = team.pk
             entry.attempts = attempts[team.pk]
             entry.organizer = team.pk in self.unranked
+            entry.lacks_paper = team.pk in self.without_paper
             describe(entry, team)
         elif candidate.run:
             run = self.runs[candidate.run]
@@ -208,6 +214,7 @@ class Ranker:
             if (
                 team
                 and team not in self.unranked
+                and team not in self.without_paper
                 and value is not None
                 and self.merit(value) > best
             ):

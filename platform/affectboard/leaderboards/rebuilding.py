@@ -13,6 +13,7 @@ from ..challenges.changes import boards_changed, expire_pages, locked
 from ..challenges.combinations import Combination, combinations_in
 from ..challenges.models import Challenge, LabelVersion, Phase
 from ..challenges.visibility import boards_of
+from ..papers.call import apply_due_rules
 from ..runtime.jobs import send_task
 from ..runtime.sweeps import Chore, sweeping
 from .combiner import Combiner
@@ -55,6 +56,7 @@ def _stale_boards(queues: list[str], **_: Any) -> list[Chore]:
 
 def _rank_all_stale() -> None:
     global _swept_at
+    apply_due_rules()
     for pk, wanted in Board.objects.filter(built__lt=F("wanted")).values_list("pk", "wanted"):
         try:
             rank(pk, wanted)

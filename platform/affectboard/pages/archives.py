@@ -12,13 +12,15 @@ from affectboard_scoring import Refusal
 
 from ..challenges.access import find_challenge
 from ..challenges.models import Challenge, Phase
+from ..participation.teams import team_of
 from ..runtime.errors import Denied, Missing
 from ..submissions import archives, intake, staging
+from ..submissions.answers import Unanswered
 from ..web.challenge_pages import challenge_page
 from ..web.forms import posted, received_at
 from ..web.signed_in import SignedInRequest
 from .forms import ArchiveForm
-from .submitting import phase_context, refusal_context
+from .submitting import phase_context, prefilled_answers, refusal_context, sent_answers
 
 
 @login_required
@@ -59,13 +61,21 @@ def review(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
     staged = request.user.checked_files.filter(phase__challenge=challenge, pk=pk).first()
     if staged is None:
         raise Missing("This upload is no longer kept. Upload the archive again.")
-    archive = staging.reopen(staged, arrived)
-    context: dict[str, Any] = {"staged": staged}
+    if request.method == "POST":
+        form = sent_answers(request, staged.phase)
+        archive = staging.reopen(staged, arrived, form.answers(form.cleaned_data))
+    else:
+        form = prefilled_answers(staged.phase, team_of(request.user, challenge))
+        archive = staging.reopen(staged, arrived)
+    context: dict[str, Any] = {"staged": staged, "answers_form": form}
     status = 200
     if request.method == "POST":
         chosen = request.POST.getlist("tracks")
         try:
             return _show_sent(request, challenge, archives.submit(archive, chosen))
+        except Unanswered:
+            context |= {"fault": "The organizers need the answers below.", "chosen": chosen}
+            status = 422
         except (Refusal, Denied) as fault:
             context |= {"fault": fault, "chosen": chosen}
             status = fault.status if isinstance(fault, Denied) else 422

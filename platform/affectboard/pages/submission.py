@@ -28,6 +28,7 @@ from ..web.challenge_pages import challenge_page
 from ..web.figures import draw
 from ..web.signed_in import SignedInRequest
 from .charts import Scale
+from .papers import answers_form
 
 
 def _scores_context(submission: Submission, organizer: bool) -> dict[str, Any]:
@@ -93,6 +94,7 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
     team_detail = detail_for(found, organizer=False)
     context |= {
         "own": found.team is not None and found.team == team_of(request.user, challenge),
+        "answers_form": answers_form(request, found),
         "changing": found.status == Status.QUEUED or stale_board.exists(),
         "choosable": _choosable(found),
         "outdated": why_outdated(found),

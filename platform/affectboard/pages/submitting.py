@@ -22,11 +22,14 @@ from ..challenges.access import (
 from ..challenges.models import Challenge, Phase, Track
 from ..participation.ledger import Ledger
 from ..participation.licences import admission_of
+from ..participation.models import Team
 from ..participation.teams import team_of
 from ..runtime.errors import Denied, Unavailable
 from ..submissions import archives, choosing, intake, retrying, staging
+from ..submissions.answers import Unanswered, fields_in, latest_answers
 from ..submissions.models import CheckedFile, Status
 from ..submissions.scores import find_submission, listing, scores_for
+from ..web.answer_forms import AnswersForm
 from ..web.challenge_pages import challenge_page
 from ..web.downloads import send_stored
 from ..web.forms import posted, received_at
@@ -128,7 +131,20 @@ def _checked(upload: intake.Upload) -> dict[str, Any]:
         return refusal_context(refusal)
     obstacle = intake.obstacle(checked, upload)
     staged = None if obstacle or checked.repeat_of else staging.stage(upload, checked.phase)
-    return {"checked": checked, "obstacle": obstacle, "staged": staged}
+    asked = prefilled_answers(checked.phase, checked.ledger.team)
+    return {"checked": checked, "obstacle": obstacle, "staged": staged, "answers_form": asked}
+
+
+def prefilled_answers(phase: Phase, team: Team | None) -> AnswersForm:
+    labels = fields_in(phase)
+    return AnswersForm(labels=labels, answers=latest_answers(team) if labels and team else {})
+
+
+def sent_answers(request: SignedInRequest, phase: Phase) -> AnswersForm:
+    """Checked, but a fault stops nothing yet: a repeat needs no answers."""
+    form = AnswersForm(request.POST, labels=fields_in(phase), answers={})
+    form.full_clean()
+    return form
 
 
 def _offer_for_other_tracks(
@@ -145,8 +161,23 @@ def _offer_for_other_tracks(
 @login_required
 def confirm(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
     waiting = request.user.checked_files.filter(track__challenge=find_challenge(request.user, slug))
+    checked = get_object_or_404(waiting, pk=pk)
+    form = sent_answers(request, checked.phase)
     try:
-        submission, new = staging.confirm(get_object_or_404(waiting, pk=pk), received_at(request))
+        submission, new = staging.confirm(
+            checked, received_at(request), form.answers(form.cleaned_data)
+        )
+    except Unanswered:
+        return challenge_page(
+            request,
+            checked.phase.challenge,
+            "papers/answers.html",
+            422,
+            form=form,
+            heading=f"About {checked.file_name}",
+            note="It still needs these answers. So far nothing was spent or submitted.",
+            button="Submit",
+        )
     except Refusal as refusal:
         raise Denied(
             f"The track has changed since the check, and nothing was spent. {refusal}"

@@ -122,13 +122,16 @@ def require_merging_time(challenge: Challenge) -> None:
 
 
 def move_entries(target: Team, source: Team) -> None:
-    """Move entries and rulings. A choice, method or link comes along unless `target` has one."""
+    """Move entries and rulings. A choice, paper, method or link counts unless `target` has one."""
     rival_choice = target.submissions.filter(
         chosen=True, phase=OuterRef("phase"), track=OuterRef("track")
     )
     source.submissions.filter(Exists(rival_choice)).update(chosen=False)
     source.submissions.update(team=target)
     source.rulings.update(team=target)
+    if target.papers.exists():
+        source.papers.update(current=False)
+    source.papers.update(team=target)
     target.method = target.method or source.method
     target.paper_url = target.paper_url or source.paper_url
     target.code_url = target.code_url or source.code_url

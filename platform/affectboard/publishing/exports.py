@@ -1,6 +1,6 @@
 """An organizer's tables, as CSV."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,7 +9,9 @@ from ..challenges.models import Challenge
 from ..challenges.stored import PRIVATE, PUBLIC
 from ..challenges.visibility import visibility_of
 from ..leaderboards.reading import board_for, subjects_of
+from ..papers.handing_in import current_papers
 from ..participation.models import Attempt, Membership, Ruling, Signature
+from ..submissions.answers import Answers
 from ..submissions.models import Submission
 from ..submissions.scores import ShownScore, scores_for
 
@@ -19,6 +21,11 @@ _SCORES_AT_ONCE = 5_000
 
 def _headings(words: str) -> list[str]:
     return words.split()
+
+
+def answer_labels(asked: list[str], given: Iterable[Answers]) -> list[str]:
+    """Those that are asked, then those that were answered before a renaming."""
+    return [*asked, *sorted(set().union(*given) - set(asked))]
 
 
 def _signatures(challenge: Challenge) -> Rows:
@@ -41,11 +48,22 @@ def _teams(challenge: Challenge) -> Rows:
         yield [team.name, *member, *about]
 
 
+def _papers(challenge: Challenge) -> Rows:
+    papers = {paper.team_id: paper for paper in current_papers(challenge)}
+    labels = answer_labels(challenge.team_fields, (one.answers for one in papers.values()))
+    yield _headings("team captain disqualified_at title file received_at") + [
+        f"answer: {label}" for label in labels
+    ]
+    for team in challenge.teams.select_related("captain").order_by("pk"):
+        about = [team.name, team.captain and team.captain.mailbox, team.disqualified_at]
+        if paper := papers.get(team.pk):
+            answers = map(paper.answers.get, labels)
+            yield [*about, paper.title, paper.file_name, paper.received_at, *answers]
+        elif team.name_key:
+            yield [*about, *[None] * (3 + len(labels))]
+
+
 def _submissions(challenge: Challenge) -> Rows:
-    yield _headings(
-        "id phase track team system email received_at status "
-        "score low high private_score description"
-    )
     submissions = list(
         Submission.objects.filter(phase__challenge=challenge)
         .select_related("track", "team", "user", "run")
@@ -53,11 +71,17 @@ def _submissions(challenge: Challenge) -> Rows:
         .prefetch_related("phase__challenge")
         .order_by("pk")
     )
+    labels = answer_labels(challenge.submission_fields, (one.answers for one in submissions))
+    yield _headings(
+        "id phase track team system email received_at status "
+        "score low high private_score description"
+    ) + [f"answer: {label}" for label in labels]
     for first in range(0, len(submissions), _SCORES_AT_ONCE):
         some = submissions[first : first + _SCORES_AT_ONCE]
         scores = scores_for(some, organizer=True)
         for submission in some:
-            yield _submission_row(submission, scores[submission.pk])
+            answers = map(submission.answers.get, labels)
+            yield [*_submission_row(submission, scores[submission.pk]), *answers]
 
 
 def _submission_row(submission: Submission, scores: list[ShownScore]) -> list[Any]:
@@ -83,7 +107,8 @@ def _submission_row(submission: Submission, scores: list[ShownScore]) -> list[An
 
 def _leaderboards(challenge: Challenge) -> Rows:
     yield _headings(
-        "phase track board rank name system score low high beats_baseline submission missing"
+        "phase track board rank name system score low high beats_baseline submission missing "
+        "lacks_paper"
     )
     for phase in challenge.phases.all():
         for subject in subjects_of(phase):
@@ -94,7 +119,7 @@ def _leaderboards(challenge: Challenge) -> Rows:
                     who = [entry.rank, entry.name, entry.system]
                     score = [entry.score, low, high, entry.beats_baseline]
                     source = [entry.submission or None, " ".join(entry.missing)]
-                    yield [phase.slug, subject.slug, name, *who, *score, *source]
+                    yield [phase.slug, subject.slug, name, *who, *score, *source, entry.lacks_paper]
 
 
 def _columns(rows: QuerySet[Any], **field_by_heading: str) -> Rows:
@@ -147,6 +172,7 @@ EXPORTS: dict[str, Callable[[Challenge], Rows]] = {
     "signatures": _signatures,
     "teams": _teams,
     "submissions": _submissions,
+    "papers": _papers,
     "leaderboards": _leaderboards,
     "attempts": _attempts,
     "rulings": _rulings,

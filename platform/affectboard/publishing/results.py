@@ -8,6 +8,7 @@ from ..challenges.changes import locked, log, notify
 from ..challenges.models import LabelVersion, Phase
 from ..leaderboards.analysis import deciding_board
 from ..leaderboards.rebuilding import rank_now
+from ..papers.call import apply_rule
 from ..participation.licences import signers
 from ..runtime.errors import Conflict
 from ..submissions.models import Status
@@ -32,6 +33,7 @@ def publish_results(organizer: User, phase: Phase) -> None:
             raise Conflict(
                 f"{waiting} of its submissions are still being scored. Publish in a moment."
             )
+        apply_rule(phase)
         rank_now(challenge)
         phase.published_at = now
         phase.final_labels_id = challenge.labels_id

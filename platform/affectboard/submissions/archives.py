@@ -16,6 +16,7 @@ from ..challenges.models import Challenge, LabelVersion, Phase, Track
 from ..participation.ledger import Balance, Ledger
 from ..runtime.errors import Denied, Invalid
 from . import intake
+from .answers import Answers
 from .intake import Checked, Sent, Upload
 from .models import Submission
 
@@ -32,6 +33,7 @@ class Archive:
     received_at: datetime
     phase: str = ""
     description: str = ""
+    answers: Answers = field(default_factory=dict)
 
     @classmethod
     def of(cls, upload: Upload) -> "Archive":

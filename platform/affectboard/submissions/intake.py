@@ -5,7 +5,7 @@ import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import IO, NamedTuple, cast
 
@@ -27,6 +27,7 @@ from ..runtime import storage
 from ..runtime.errors import CapReached, Denied, Unavailable
 from ..runtime.rates import Rate
 from ..runtime.text import clean_line
+from .answers import Answers, completed, fields_in
 from .evaluation import queue_evaluations
 from .models import Status, Submission
 
@@ -46,6 +47,7 @@ class Upload:
     received_at: datetime  # the end of the upload, which is what a deadline is held against
     phase: str = ""  # by default, the one that is open
     description: str = ""
+    answers: Answers = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -224,7 +226,8 @@ def submit_together(files: list[tuple[Upload, Checked]]) -> list[Sent]:
     if new := [(one, its) for one, its in files if not its.repeat_of]:
         tracks = [one.track for one, _ in new]
         require_acceptable(checked.ledger, checked.phase, tracks, first.received_at)
-        sent |= _record(_stored_drafts(new, description))
+        answers = completed(fields_in(checked.phase), first.answers, {})
+        sent |= _record(_stored_drafts(new, description, answers))
     return [sent[one.track] for one, _ in files]
 
 
@@ -232,7 +235,9 @@ def file_name(name: str) -> str:
     return clean_line(name[-150:], "file's name", required=False) or "predictions.csv"
 
 
-def _stored_drafts(files: list[tuple[Upload, Checked]], description: str) -> list[Submission]:
+def _stored_drafts(
+    files: list[tuple[Upload, Checked]], description: str, answers: Answers
+) -> list[Submission]:
     """Unsaved submissions. Each file is safe before a record names it, and no lock waits for it."""
     drafts = [
         Submission(
@@ -242,6 +247,7 @@ def _stored_drafts(files: list[tuple[Upload, Checked]], description: str) -> lis
             checked_against=checked.labels,
             file_name=file_name(upload.name),
             description=description,
+            answers=answers,
             size=upload.size,
             fingerprint=checked.fingerprint,
             warnings=[str(warning) for warning in checked.warnings],

@@ -35,6 +35,7 @@ class Submission(models.Model):
     size = models.PositiveBigIntegerField()
     fingerprint = models.CharField(max_length=64)  # of the parsed values
     description = models.CharField(max_length=500, blank=True)
+    answers = models.JSONField(default=dict)  # to the challenge's `submission_fields`, by label
     warnings = models.JSONField(default=list)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     chosen = models.BooleanField(default=False)

@@ -16,6 +16,7 @@ from ..runtime import storage
 from ..runtime.errors import Conflict, Unavailable
 from ..runtime.sweeps import tidying
 from ..runtime.text import clean_line
+from .answers import Answers
 from .archives import Archive
 from .intake import Sent, Upload, file_name, submit
 from .models import CheckedFile
@@ -38,12 +39,12 @@ def stage(upload: Upload | Archive, phase: Phase) -> CheckedFile:
     return checked
 
 
-def confirm(checked: CheckedFile, received_at: datetime) -> Sent:
+def confirm(checked: CheckedFile, received_at: datetime, answers: Answers | None = None) -> Sent:
     """The checked file stays for a while, so that a second click finds its repeat."""
-    return submit(reopen(checked, received_at).for_track(cast(Track, checked.track)))
+    return submit(reopen(checked, received_at, answers).for_track(cast(Track, checked.track)))
 
 
-def reopen(checked: CheckedFile, received_at: datetime) -> Archive:
+def reopen(checked: CheckedFile, received_at: datetime, answers: Answers | None = None) -> Archive:
     """The upload again, with the time that counts if it is confirmed at `received_at`."""
     challenge = checked.phase.challenge
     team = require_team(checked.user, challenge)
@@ -71,6 +72,7 @@ def reopen(checked: CheckedFile, received_at: datetime) -> Archive:
         received_at,
         checked.phase.slug,
         checked.description,
+        answers or {},
     )
 
 

@@ -3,22 +3,38 @@
 import re
 from typing import IO
 
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import (
+    FileResponse,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    StreamingHttpResponse,
+)
 from django.utils.http import content_disposition_header
 
 from ..runtime import storage
 from ..runtime.errors import Unavailable
 from ..runtime.sizes import PIECE
+from ..runtime.zipping import Members, zip_pieces
+
+
+def _saved_as(name: str) -> dict[str, str | None]:
+    return {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Cache-Control": "private, no-store",
+    }
 
 
 def attachment(
     content: str | bytes, name: str, content_type: str = "text/csv; charset=utf-8"
 ) -> HttpResponse:
-    headers = {
-        "Content-Disposition": content_disposition_header(True, name),
-        "Cache-Control": "private, no-store",
-    }
-    return HttpResponse(content, content_type=content_type, headers=headers)
+    return HttpResponse(content, content_type=content_type, headers=_saved_as(name))
+
+
+def send_zip(members: Members, name: str) -> StreamingHttpResponse:
+    """It is made as it is sent."""
+    pieces = zip_pieces(members)
+    return StreamingHttpResponse(pieces, content_type="application/zip", headers=_saved_as(name))
 
 
 class _FilePart:

@@ -37,6 +37,7 @@ _BODY_MB = {
     "start": settings.MAX_UPLOAD_MB,
     "start_confirm": settings.MAX_UPLOAD_MB,
     "paper": DOCUMENT_MB,
+    "hand_in_paper": DOCUMENT_MB,
 }
 
 

@@ -1,6 +1,7 @@
 """Template tags and filters that every page may use."""
 
 from datetime import datetime
+from typing import Any
 
 from django import template
 from django.template.context import Context
@@ -11,6 +12,8 @@ from django.utils.safestring import SafeString, mark_safe
 
 from affectboard_scoring.contract.rounding import interval_text, score_text
 
+from ..papers.handing_in import owed_by
+from ..participation.teams import team_of
 from ..runtime.mail import absolute_url
 from ..runtime.markdown import render
 from ..runtime.text import ANYWHERE_ON_EARTH, utc_text
@@ -76,3 +79,21 @@ def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.{int(seconds < 10)}f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+@register.filter
+def pairs(answers: dict[str, str]) -> list[tuple[str, str]]:
+    """In a template, `answers.items` would find a field that is called items."""
+    return list(answers.items())
+
+
+@register.inclusion_tag("papers/owed.html", takes_context=True)
+def owed(context: Context) -> dict[str, Any]:
+    """The paper and answers that the viewer's team has yet to give."""
+    challenge = context["challenge"]
+    if not (challenge.paper_deadline or challenge.submission_fields):
+        return {}
+    team = team_of(context["request"].user, challenge)
+    if team is None or team.disqualified_at:
+        return {}
+    return {"challenge": challenge, "owed": owed_by(team)}

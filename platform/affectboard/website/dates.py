@@ -48,6 +48,11 @@ def _of_phases(challenge: Challenge) -> Iterator[KeyDate]:
                 yield KeyDate(f"phase {phase.slug} {what}", title, moment)
 
 
+def _of_papers(challenge: Challenge) -> Iterator[KeyDate]:
+    if challenge.paper_deadline:
+        yield KeyDate("papers", "Papers are due", challenge.paper_deadline)
+
+
 def _of_organizers(challenge: Challenge) -> Iterator[KeyDate]:
     for one in msgspec.convert(website_of(challenge).dates, list[DateDefinition]):
         if when := one.at or one.day:
@@ -55,7 +60,7 @@ def _of_organizers(challenge: Challenge) -> Iterator[KeyDate]:
 
 
 # Any other part of the site that has a date adds a function here.
-_SOURCES = (_of_phases, _of_organizers)
+_SOURCES = (_of_phases, _of_papers, _of_organizers)
 
 
 def extended_date(phase: Phase, closes: datetime) -> KeyDate:

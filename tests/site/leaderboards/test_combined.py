@@ -264,7 +264,7 @@ def test_curves_and_tables_are_drawn_for_organizers_and_in_the_paper_pack(world)
     assert "one number" not in organizer.get(pages["error"]).text
 
     reply = api(world.organizer).get(f"{world.api}/phases/test/paper")
-    archive = zipfile.ZipFile(io.BytesIO(reply.content))
+    archive = zipfile.ZipFile(io.BytesIO(reply.getvalue()))
     names = {name.partition("/")[2] for name in archive.namelist()}
     assert {"found/best-roc.pdf", "tags/targets.pdf", "tags/best-labels.tex"} <= names
     assert {"mean/results.tex", "mean/tracks.tex", "places/significance.csv"} <= names

@@ -24,7 +24,7 @@ def pack(world):
             world.submit(user, track=track, noise=0.3 + number / 10)
     world.baseline()
     archive = zipfile.ZipFile(
-        io.BytesIO(api(world.organizer).get(f"{world.api}/phases/test/paper?fused=3").content)
+        io.BytesIO(api(world.organizer).get(f"{world.api}/phases/test/paper?fused=3").getvalue())
     )
     return {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
 

@@ -17,7 +17,7 @@ from tests.support.world import World, api
 
 def pack_of(world):
     reply = api(world.organizer).get(f"{world.api}/phases/test/paper")
-    archive = zipfile.ZipFile(io.BytesIO(reply.content))
+    archive = zipfile.ZipFile(io.BytesIO(reply.getvalue()))
     return {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
 
 

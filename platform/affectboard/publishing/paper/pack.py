@@ -1,7 +1,5 @@
-"""Gather a phase's tables, figures and statement of method into one zip."""
+"""Gather a phase's tables, figures and statement of method for one zip."""
 
-import io
-import zipfile
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,34 +15,39 @@ from ...leaderboards.entries import Entry
 from ...leaderboards.ranker import stored_resamples
 from ...leaderboards.reading import VisibleBoard, subjects_of
 from ...runtime.text import spreadsheet_csv, utc_text
+from ...runtime.zipping import Members, Stored
 from . import figures
 from .data import data_files
 from .details import Files, baseline_confusions, detail_files, scored_on
+from .entrants import counting_entries, description_files, prediction_files
 from .tables import Cell, Table, markdown
 
 MOST_IN_MATRIX = 200
 MOST_IN_FIGURES = 30
 
 
-def paper_pack(phase: Phase, fused: int) -> bytes:
+def paper_pack(phase: Phase, fused: int, with_predictions: bool) -> Members:
+    """The predictions are for organizers alone."""
     labels = LabelVersion.objects.get(pk=phase.labels_id)
     boards = [board for one in subjects_of(phase) if (board := deciding_board(phase, one))]
-    files: dict[str, str | bytes] = {"method.md": _method(phase, labels, boards)}
+    files: dict[str, str | bytes | Stored] = {"method.md": _method(phase, labels, boards)}
     for track in phase.own_tracks():
         files |= _in_folder(track.slug, data_files(phase, track))
         files |= _in_folder(track.slug, baseline_confusions(phase, track))
     for board in boards:
         files |= _in_folder(board.subject.slug, _board_files(board, fused))
+    counting = counting_entries(phase, boards)
+    files |= description_files(phase, counting)
     inputs = "".join(f"\\input{{{name}}}\n\\clearpage\n" for name in files if name.endswith(".tex"))
     files["tables.tex"] = (
         "\\documentclass{article}\n\\usepackage[margin=15mm]{geometry}\n"
         f"\\begin{{document}}\n{inputs}\\end{{document}}\n"
     )
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(f"{phase.challenge.slug}-{phase.slug}/{name}", content)
-    return stream.getvalue()
+    if with_predictions:
+        files |= {
+            f"organizers-only/{name}": one for name, one in prediction_files(counting).items()
+        }
+    return {f"{phase.challenge.slug}-{phase.slug}/{name}": one for name, one in files.items()}
 
 
 def _in_folder(folder: str, parts: Iterator[Files]) -> Files:
@@ -120,6 +123,8 @@ def _by_track(board: VisibleBoard) -> Table:
 def _marked_name(entry: Entry) -> str:
     if entry.official:
         return f"{entry.name} (official baseline)"
+    if entry.lacks_paper:
+        return f"{entry.name} (no paper, unranked)"
     return f"{entry.name} (baseline)" if entry.system else entry.name
 
 
@@ -165,6 +170,10 @@ def _method(phase: Phase, labels: LabelVersion, boards: list[VisibleBoard]) -> s
             " The ranking uses the private part of the test split, "
             "which played no role in choosing entries."
         )
+    if phase.paper_rule == Phase.PaperRule.APPLIED:
+        rules += " Only teams that handed in a paper are ranked."
+    elif phase.paper_rule:
+        rules += " Papers are not due yet. Teams that hand in none will lose their ranks."
     lines = [
         f"# {markdown(phase.challenge.title)}, {markdown(phase.title)} ({status})\n",
         f"{rules} Scores are by version {labels.number} of the labels; "
