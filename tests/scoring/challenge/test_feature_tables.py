@@ -4,6 +4,7 @@ import pytest
 
 from affectboard_scoring import ChallengeError, load_challenge
 from affectboard_scoring.challenge.downloads import downloads
+from affectboard_scoring.challenge.overview.left_out import unused_files
 from tests.baselines.planted import write_planted
 
 
@@ -19,6 +20,7 @@ def test_participants_get_a_table_for_each_split_and_the_test_rows_wait(features
     challenge = load_challenge(tmp_path / "own")
     challenge.verify()
     found = {one.name: one for one in downloads(challenge)}
+    assert not unused_files(challenge, list(found.values()), [])
     assert found["features-video-test"].split == "test"
     assert not any("clip0099" in text for text in found["features-video"].files.values())
     for path, text in (file for one in found.values() for file in one.files.items()):

@@ -105,6 +105,11 @@ def _places(track: Track, path: str | None) -> Iterator[Path]:
             yield from map(paths.locate, names)
 
 
+def _tables(track: Track) -> list[str]:
+    """Of features. Participants get them under other names."""
+    return [path for name, path in track.media.items() if track.feature_tables(name)]
+
+
 def unused_files(challenge: Challenge, downloads: list[Download], public: list[str]) -> list[str]:
     """By their paths in the folder, or in the corpus's."""
     definition = challenge.definition
@@ -113,7 +118,7 @@ def unused_files(challenge: Challenge, downloads: list[Download], public: list[s
     read = {
         place
         for track in challenge.tracks
-        for path in (track.definition.labels, track.data.items, track.data.details)
+        for path in (track.definition.labels, track.data.items, track.data.details, *_tables(track))
         for place in _places(track, path)
     }
     unused = set()
