@@ -20,7 +20,7 @@ from affectboard_baselines.media.timeline import Timeline
 from affectboard_baselines.options import Options
 from affectboard_baselines.systems.botw.learner import BagLearner
 from affectboard_baselines.systems.botw.network import Network
-from affectboard_baselines.systems.botw.recipe import Botw
+from affectboard_baselines.systems.botw.recipe import TimedBotw
 from affectboard_baselines.systems.botw.relevance import relevance
 from affectboard_baselines.workspace import Workspace
 from affectboard_scoring import load_challenge
@@ -82,14 +82,15 @@ def features(timeline: Timeline, vocabulary: list[str]) -> None:
         )
 
 
-def training(recipe: Botw) -> Network:
+def training(recipe: TimedBotw) -> Network:
     rows = [
-        bags(recipe.timelines[split], recipe.vocabulary, DELAY) for split in ("train", "validation")
+        bags(recipe.timeline_of(split), recipe.vocabulary, DELAY)
+        for split in ("train", "validation")
     ]
     settings, epochs = recipe.settings, count(1)
     learner = BagLearner(
-        (rows[0], recipe.task.training[1]),
-        (rows[1], recipe.task.judge),
+        (rows[0], recipe.task.training[1, :, None]),
+        (rows[1], recipe.groups()[1]),
         settings,
         L2,
         1,
@@ -109,8 +110,8 @@ def training(recipe: Botw) -> Network:
     return Network.from_tensors(learner.weights(0))
 
 
-def explaining(recipe: Botw, network: Network) -> None:
-    rows = bags(recipe.timelines["validation"], recipe.vocabulary, DELAY)
+def explaining(recipe: TimedBotw, network: Network) -> None:
+    rows = bags(recipe.timeline_of("validation"), recipe.vocabulary, DELAY)
     plain, dense = dense_network(network), torch.from_numpy(rows.toarray())
     times = medians(
         lambda: relevance(network, rows), lambda: captum_relevance(plain, dense), repeats=5
@@ -128,7 +129,7 @@ def main() -> None:
             Options(device="cpu"),
             Workspace(Path(scratch)),
         )
-        timeline = recipe.timelines["train"]
+        timeline = recipe.timeline_of("train")
         vocabulary = vocabulary_of(timeline)
         report(
             f"on {corpus.name}",

@@ -48,9 +48,7 @@ def dense_epoch(
     for rows in torch.randperm(len(features)).split(batch):
         given = features[rows]
         adam.zero_grad()
-        paper_loss(
-            network(given + 2.5e-6**0.5 * torch.randn_like(given))[:, 0], labels[rows]
-        ).backward()
+        paper_loss(network(given + 2.5e-6**0.5 * torch.randn_like(given)), labels[rows]).backward()
         adam.step()
 
 

@@ -97,7 +97,7 @@ def systems() -> None:
 def predict(
     weights: Weights,
     files: Annotated[
-        list[Path], Argument(exists=True, help="Audio files or transcripts, or folders of them.")
+        list[Path], Argument(exists=True, help="Audio, transcripts or texts, or their folders.")
     ],
     out: Annotated[
         Path | None, Option(dir_okay=False, help="The CSV to write. By default, it is printed.")
@@ -108,7 +108,7 @@ def predict(
         Path | None, Option(metavar="DIR", help="Take the recordings' lengths from this challenge.")
     ] = None,
 ) -> None:
-    """Run a trained system on new audio or transcripts."""
+    """Run a trained system on new audio, transcripts or texts."""
     from affectboard_scoring import load_challenge
 
     from . import runner

@@ -1,12 +1,14 @@
 """An explanation as CSV files and figures."""
 
 import json
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,9 +21,31 @@ from .workspace import Workspace
 Json = dict[str, Any]
 _DRAWN_BY_DEFAULT = 3
 _WORDS_DRAWN = 6
+_DIMENSIONS_DRAWN = 12
 _INCHES_PER_SECOND = 0.3
+# For the scripts that matplotlib's own font lacks, on Linux, macOS and Windows.
+_OTHER_FONTS = (
+    "Noto Sans CJK JP",
+    "Noto Sans Thai",
+    "Noto Sans Devanagari",
+    "Noto Sans Ethiopic",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Leelawadee UI",
+)
 
 
+@contextmanager
+def _any_script() -> Iterator[None]:
+    """A letter that no font has is drawn as a box, without a warning for each."""
+    installed = set(font_manager.get_font_names())
+    fonts = ["DejaVu Sans", *(font for font in _OTHER_FONTS if font in installed)]
+    with rc_context({"font.family": fonts}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+@_any_script()
 def write_figures(
     explanation: Path,
     out: Path,
@@ -32,10 +56,11 @@ def write_figures(
 ) -> None:
     """Tables for all recordings, and for those in `drawn` a figure of `seconds` from `start`."""
     summary = json.loads((explanation / "explanation.json").read_text())
-    names = summary["recordings"]
+    names = summary.get("recordings", [])
     if unknown := [name for name in drawn if name not in names]:
         cause = f"There is no validation recording {listed(unknown)}"
-        raise Refusal(Problem("unknown_id", cause, f"There are {listed(names, 10)}."))
+        mend = f"There are {listed(names, 10)}." if names else "Leave it out for a track of texts."
+        raise Refusal(Problem("unknown_id", cause, mend))
     out.mkdir(parents=True, exist_ok=True)
     leading = [
         [dimension, direction, *word.values()]
@@ -49,6 +74,8 @@ def write_figures(
         leading,
     )
     _words_figure(summary["dimensions"]).savefig(out / "words.png")
+    if "texts" in summary:
+        _write_texts(explanation, list(summary["dimensions"]), out)
     for place, name in enumerate(names):
         workspace.report("Writing tables and figures", place, len(names))
         recording = json.loads((explanation / "explanation" / f"{place}.json").read_text())
@@ -60,6 +87,19 @@ def write_figures(
 
 def _write(path: Path, header: list[str], rows: Sequence[Sequence[object]]) -> None:
     path.write_text(csv_text(header, zip(*rows, strict=True)), encoding="utf-8")
+
+
+def _write_texts(explanation: Path, dimensions: list[str], out: Path) -> None:
+    rows = []
+    for place, dimension in enumerate(dimensions):
+        samples = json.loads((explanation / "explanation" / f"{place}.json").read_text())
+        texts = {text["id"]: text for sample in samples.values() for text in sample}
+        rows += [
+            [dimension, name, text["label"], text["prediction"], word["word"], word["relevance"]]
+            for name, text in texts.items()
+            for word in text["words"]
+        ]
+    _write(out / "texts.csv", ["dimension", "id", "label", "prediction", "word", "relevance"], rows)
 
 
 def _times(recording: Json) -> list[float]:
@@ -97,9 +137,10 @@ def _write_recording(recording: Json, out: Path, stem: str) -> None:
 
 
 def _words_figure(dimensions: Json) -> Figure:
-    figure = Figure((4 * len(dimensions), 6), layout="constrained")
-    panels = figure.subplots(1, len(dimensions), squeeze=False)[0]
-    for axes, (name, lists) in zip(panels, dimensions.items(), strict=True):
+    shown = list(dimensions.items())[:_DIMENSIONS_DRAWN]
+    figure = Figure((4 * len(shown), 6), layout="constrained")
+    panels = figure.subplots(1, len(shown), squeeze=False)[0]
+    for axes, (name, lists) in zip(panels, shown, strict=True):
         words = lists["down"][:10] + lists["up"][:10][::-1]
         labels = [f"{word['word']} ({word['agreement']:.0%})" for word in words]
         values = [word["relevance"] for word in words]

@@ -15,12 +15,13 @@ from .console import progress_bar
 from .folders import files_in
 from .media.decoding import SUFFIXES
 from .options import Options
-from .system import System, media_of
+from .system import TEXT, System, media_of
 from .systems import default_systems, in_order, system_named
 from .task import gives_validation
 from .workspace import Workspace
 
 _SUFFIXES = {"audio": SUFFIXES, "transcripts": {".csv", ".tsv", ".txt"}}
+_SUFFIXES[TEXT] = {".csv", ".tsv", ".txt", ".xlsx", ".parquet"}
 
 
 def runs_for(

@@ -36,6 +36,7 @@ class Way:
     recipe: str = ""  # by default the system's
     features_file: str | None = None
     needs_validation: bool = False
+    settings: type[Settings] | None = None  # the system's options, with other defaults
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +64,9 @@ class System:
     def ways(self) -> list["System"]:
         """The system as it is on each layout of track."""
         others: list[dict[str, Any]] = [
-            vars(way) | {"name": self.name, "way": way.name, "recipe": way.recipe or self.recipe}
+            vars(way)
+            | {"name": self.name, "way": way.name, "recipe": way.recipe or self.recipe}
+            | {"settings": way.settings or self.settings}
             for way in self.other_ways
         ]
         return [replace(self, other_ways=(), **fields) for fields in ({}, *others)]

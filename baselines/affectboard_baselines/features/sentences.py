@@ -1,66 +1,42 @@
-"""A sentence encoder's vector for each utterance."""
+"""A frozen encoder's vectors for texts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from affectboard_scoring import Problem, Refusal
-
 from ..devices import pick_device
-from ..digests import digest
-from ..model import Model
 from ..workspace import Workspace
-from .encoders import encoder_digest, load_encoder
+from .encoders import encoder_digest
+from .text_cache import TextCache
+from .text_model import TextModel
 
-_SENTENCES_PER_SHARD = 512
-_SENTENCES_AT_ONCE = 16
-_MOST_TOKENS = 256
+_DEPTHS = (1 / 2, 2 / 3, 5 / 6, 1)  # of the layers that are kept
 
 
 class SentenceEncoder:
     def __init__(self, name: str, device: str, workspace: Workspace) -> None:
         self.name, self.device, self.workspace = name, device, workspace
         self.digest = encoder_digest(name, workspace)
+        self.cache = TextCache(f"texts-{self.digest}", workspace.shared, workspace)
 
-    def vectors(self, sentences: Sequence[str]) -> Tensor:
-        """The mean of each sentence's token vectors. There must be a sentence."""
-        distinct = sorted(set(sentences), key=lambda sentence: (len(sentence), sentence))
-        shards = [
-            self._shard(distinct, first) for first in range(0, len(distinct), _SENTENCES_PER_SHARD)
-        ]
-        row_of = {sentence: row for row, sentence in enumerate(distinct)}
-        return torch.cat(shards)[[row_of[sentence] for sentence in sentences]]
+    def vectors(self, texts: Sequence[str]) -> Tensor:
+        """Texts by vectors by width, in half precision. There must be a text.
 
-    def _shard(self, distinct: list[str], first: int) -> Tensor:
-        sentences = distinct[first : first + _SENTENCES_PER_SHARD]
-        key = f"features/sentences-{digest(self.digest, sentences)}.safetensors"
-        if (stored := Model.from_bytes(self.workspace.shared.get(key))) is None:
-            batches = []
-            for done in range(0, len(sentences), _SENTENCES_AT_ONCE):
-                batches.append(self._encode(sentences[done : done + _SENTENCES_AT_ONCE]))
-                self.workspace.report("Encoding utterances", first + done, len(distinct))
-            stored = Model({"features": torch.cat(batches)}, {})
-            self.workspace.shared.put(key, stored.to_bytes())
-        return stored.tensors["features"]
+        For some layers, the largest values among a text's tokens; then their means, the last
+        layer's last. A mean drowns the one word that matters in a long text.
+        """
+        return torch.stack(self.cache.matrices(texts, self._encode))
+
+    def _encode(self, texts: list[str]) -> Iterator[tuple[list[int], Tensor]]:
+        for places, layers in self._model.layers(texts):
+            kept = [layers[round(depth * (len(layers) - 1))] for depth in _DEPTHS]
+            pooled = [pool(layer.float(), 1) for pool in (torch.amax, torch.mean) for layer in kept]
+            yield places, torch.stack(pooled, 1).half()
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        model, tokenizer = load_encoder(self.name, "AutoTokenizer", self.workspace)
-        if model.main_input_name != "input_ids":
-            cause = f"{self.name} is no text encoder"
-            raise Refusal(Problem("bad_encoder", cause, "Name a sentence encoder."))
-        return model.to(pick_device(self.device)), tokenizer
-
-    @torch.no_grad()
-    def _encode(self, sentences: list[str]) -> Tensor:
-        model, tokenizer = self._loaded
-        longest = min(_MOST_TOKENS, tokenizer.model_max_length)
-        given = tokenizer(
-            sentences, padding=True, truncation=True, max_length=longest, return_tensors="pt"
-        )
-        real = given["attention_mask"][:, :, None]
-        tokens = model(**given.to(model.device)).last_hidden_state.cpu()
-        return (tokens * real).sum(1) / real.sum(1).clamp(min=1)
+    def _model(self) -> TextModel:
+        model = TextModel(self.name, pick_device(self.device), self.workspace)
+        model.freeze()
+        return model

@@ -35,6 +35,12 @@ class Timeline:
         """How many frames all recordings have together."""
         return int(self.frames.sum())
 
+    def part(self, places: Sequence[int] | Ints) -> "Timeline":
+        """Some of the recordings."""
+        names = [self.names[place] for place in places]
+        transcripts = [self.transcripts[place] for place in places]
+        return Timeline(names, transcripts, self.frames[places], self.starts[places], self.step)
+
     def times(self) -> Floats:
         """Of each row, within its recording."""
         within = np.arange(self.rows) - np.repeat(self.firsts, self.frames)

@@ -1,63 +1,56 @@
 """What the systems that read timed transcripts share."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.contract.problems import in_challenge_file, listed
-from affectboard_scoring.contract.splits import SPLITS
-from affectboard_scoring.tables.writing import csv_text, number_cells
+from affectboard_scoring.contract.splits import UNLABELLED
+from affectboard_scoring.tables.writing import csv_text
 
+from ..decisions import cells_of, decide
 from ..features.bags import WINDOW
 from ..media.timeline import Timeline
 from ..media.transcripts import read_transcript
-from ..media.utterance import Utterance
 from ..model import Model, Tensors
 from ..options import Options
+from ..outputs import NUMBERS, Block, Outputs, Soft
 from ..task import frames_of
 from ..workspace import Workspace
 from .recipe import Recipe, names_of
+
+Read = TypeVar("Read")
 
 
 class TranscriptRecipe(Recipe):
     """A system that gives a value for each frame of a recording, from its timed transcript."""
 
     @cached_property
-    def timelines(self) -> dict[str, Timeline]:
-        """By split."""
-        task, step = self.task, cast(float, self.task.step)
-        lacking = [name for name, file in zip(task.ids, self.files, strict=True) if file is None]
-        if lacking:
-            mend = "Add an empty file for a recording in which nothing is said."
-            cause = f"There is no transcript for {listed(lacking, 5)}"
-            raise Refusal(Problem("missing_file", cause, mend))
-        transcripts = _read_all(list(filter(None, self.files)), self.workspace)
-        parts = {split: task.slices[split] for split in SPLITS}
-        return {
-            split: Timeline(
-                task.ids[part], transcripts[part], task.frames[part], task.starts[part], step
-            )
-            for split, part in parts.items()
-            if task.ids[part]
-        }
+    def timeline(self) -> Timeline:
+        """All recordings, so that its rows are the task's."""
+        task = self.task
+        said = [utterances or [] for utterances in transcripts_of(self, read_transcript)]
+        return Timeline(task.ids, said, task.frames, task.starts, cast(float, task.step))
+
+    def timeline_of(self, split: str) -> Timeline:
+        """A split's recordings."""
+        return self.timeline.part(np.arange(len(self.task.ids))[self.task.slices[split]])
 
     def notes(self) -> list[str]:
         """Lines on the transcripts that are empty or seem too long."""
-        silent, overlong = [], []
-        for timeline in self.timelines.values():
-            ends = timeline.starts + timeline.frames * timeline.step
-            recordings = zip(timeline.names, timeline.transcripts, ends, strict=True)
-            for name, utterances, end in recordings:
-                if not utterances:
-                    silent.append(name)
-                if any(utterance.start > end + WINDOW for utterance in utterances):
-                    overlong.append(name)
+        silent, overlong, timeline = [], [], self.timeline
+        ends = timeline.starts + timeline.frames * timeline.step
+        for place in np.flatnonzero(self.usable()[: self.task.slices[UNLABELLED].start]):
+            name, utterances = timeline.names[place], timeline.transcripts[place]
+            if not utterances:
+                silent.append(name)
+            if any(utterance.start > ends[place] + WINDOW for utterance in utterances):
+                overlong.append(name)
         notes = []
         if silent:
             notes.append(f"These transcripts are empty: {listed(silent)}.")
@@ -69,13 +62,6 @@ class TranscriptRecipe(Recipe):
     def model(self, tensors: Tensors, **details: Any) -> Model:
         """These tensors, with all that `predict` needs to know of the track."""
         return Model(tensors, {"targets": self.task.targets, "step": self.task.step, **details})
-
-    def predictions(self, model: Model) -> dict[str, Floats]:
-        """The model's predictions for each split that needs them."""
-        return {
-            split: self.predict_timeline(model, self.timelines[split], self.options, self.workspace)
-            for split in self.task.predicted_splits
-        }
 
     @classmethod
     def predict(
@@ -90,7 +76,7 @@ class TranscriptRecipe(Recipe):
 
         Otherwise from time 0 to the transcript's end.
         """
-        transcripts, step = _read_all(files, workspace), model.details["step"]
+        transcripts, step = read_all(files, read_transcript, workspace), model.details["step"]
         ends = np.array([max((one.end for one in said), default=0) for said in transcripts])
         frames = np.ceil(ends / step - 1e-6).astype(np.int64) + 1
         names, starts = names_of(files), np.zeros(len(files))
@@ -99,30 +85,49 @@ class TranscriptRecipe(Recipe):
             frames[known] = known_frames
             starts[known] = known_starts
         timeline = Timeline(names, transcripts, frames, starts, step)
-        values = cls.predict_timeline(model, timeline, options, workspace)
-        columns = [
-            np.repeat(timeline.names, frames).tolist(),
-            timeline.times().tolist(),
-            *map(number_cells, values),
-        ]
-        return csv_text(["name", "timestamp", *model.details["targets"]], columns)
+        model = with_outputs(model)
+        soft = cls.timeline_scores(model, timeline, options, workspace)
+        cells = cells_of(model, decide(model, soft))
+        keys = [np.repeat(timeline.names, frames).tolist(), timeline.times().tolist()]
+        return csv_text(["name", "timestamp", *cells], [*keys, *cells.values()])
 
     @classmethod
     @abstractmethod
-    def predict_timeline(
+    def timeline_scores(
         cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace
-    ) -> Floats:
-        """The predictions for these recordings, as targets by frames."""
+    ) -> Soft:
+        """For these recordings, as frames by outputs."""
 
 
-def _read_all(files: Sequence[Path], workspace: Workspace) -> list[list[Utterance]]:
-    transcripts: list[list[Utterance]] = []
+def with_outputs(model: Model) -> Model:
+    """Weights of release 0.1 give the labels' own numbers, and do not say so."""
+    targets, count = model.details["targets"], len(model.details["targets"])
+    block = Block(form=NUMBERS, names=targets, lows=[0] * count, highs=[1] * count)
+    columns = {"name": "regression", "options": {}, "targets": targets, "classes": []}
+    unsaid = {"outputs": Outputs([block]).as_json(), "columns": columns, "neutral": [0] * count}
+    return Model(model.tensors, unsaid | model.details)
+
+
+def transcripts_of(recipe: Recipe, read: Callable[[Path], Read]) -> list[Read | None]:
+    """Each item's. None for one that is unlabelled, or has no file and is therefore left out."""
+    files = dict(enumerate(recipe.files[: recipe.task.slices[UNLABELLED].start]))
+    recipe.leave_out([place for place, file in files.items() if not file], "have no transcript")
+    present = {place: file for place, file in files.items() if file}
+    found = dict(zip(present, read_all([*present.values()], read, recipe.workspace), strict=True))
+    return [found.get(place) for place in range(len(recipe.files))]
+
+
+def read_all(
+    files: Sequence[Path], read: Callable[[Path], Read], workspace: Workspace
+) -> list[Read]:
+    """Refuses with the faults of many files at once."""
+    transcripts: list[Read] = []
     problems: list[Problem] = []
     for done, file in enumerate(files):
         workspace.report("Reading transcripts", done, len(files))
         try:
             with in_challenge_file(file.name):
-                transcripts.append(read_transcript(file))
+                transcripts.append(read(file))
         except Refusal as refusal:
             problems += refusal.problems
     if problems:

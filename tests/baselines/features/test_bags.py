@@ -49,7 +49,7 @@ def test_a_worked_example(read):
 def test_features_equal_those_counted_frame_by_frame(delay, talk, workspace):
     timeline = runner.recipe_for(
         "botw-svr", load_challenge(talk).tracks[0], SHORT, workspace
-    ).timelines["validation"]
+    ).timeline_of("validation")
     vocabulary = vocabulary_of(timeline)[::2]
     features = bags(timeline, vocabulary, delay)
     np.testing.assert_allclose(

@@ -22,6 +22,9 @@ def read(tmp_path):
         ("ja,ja\u2014'tis well-known", ["ja", "ja", "tis", "well-known"]),
         ("so<slight laughter>. 1 < 2", ["so", "<slight laughter>", "1", "2"]),
         ("यह अच्छा है। Очень!", ["यह", "अच्छा", "है", "очень"]),
+        ("我很开心iPhone。😀❤️", ["我", "很", "开", "心", "iphone", "😀", "❤"]),
+        ("嬉しいです", ["嬉", "しいで", "いです", "です", "す"]),
+        ("ดีมาก", ["ดีมา", "มาก", "าก", "ก"]),
     ],
 )
 def test_words_are_folded_and_lose_their_punctuation(text, expected):

@@ -20,11 +20,12 @@ from benchmarks.plain_text import captum_relevance, dense_network
 CPU = torch.device("cpu")
 ROWS = sparse.csr_array(sparse.random(200, 30, 0.2, dtype=np.float32, random_state=0))
 DENSE = torch.from_numpy(ROWS.toarray())
+ONES = np.ones((200, 1))
 
 
-def network_with(hidden):
+def network_with(hidden, outputs=1):
     torch.manual_seed(0)
-    network = Network.initial(30, hidden, 1, CPU)
+    network = Network.initial(30, hidden, outputs, 1, CPU)
     return Network(network.weights, [0.1 * torch.randn_like(bias) for bias in network.biases])
 
 
@@ -38,6 +39,14 @@ def test_relevance_is_input_times_gradient_and_agrees_with_captum(hidden):
     np.testing.assert_allclose(outputs, expected.detach(), atol=1e-5)
     np.testing.assert_allclose(shares.toarray(), DENSE * given.grad, atol=1e-5)
     np.testing.assert_allclose(shares.toarray(), captum_relevance(plain, DENSE), atol=1e-4)
+
+
+def test_each_of_several_outputs_has_its_own_relevance():
+    network, given = network_with([32, 8], outputs=3), DENSE.clone().requires_grad_()
+    dense_network(network).eval()(given)[:, 2].sum().backward()
+    np.testing.assert_allclose(
+        relevance(network, ROWS, 2)[1].toarray(), DENSE * given.grad, atol=1e-5
+    )
 
 
 def test_relevance_sums_to_the_output_less_the_biases_share():
@@ -61,19 +70,19 @@ def test_the_summary_takes_only_well_predicted_frames():
 
 def test_without_noise_and_dropout_training_takes_the_plain_gradient():
     settings = BotwSettings(noise_variance=0, dropout=0, first_dropout=0)
-    learner = BagLearner((ROWS, np.ones(200)), (ROWS, None), settings, 0, 1, CPU)
+    learner = BagLearner((ROWS, ONES), (ROWS, None), settings, 0, 1, CPU)
     plain = dense_network(learner.network).eval()
-    wanted = 2 * plain(DENSE)[:, 0].detach()
+    wanted = 2 * plain(DENSE).detach()
     paper_loss(
         learner.noisy_outputs(ROWS, torch.Generator(), np.random.default_rng(0)), wanted
     ).backward()
-    paper_loss(plain(DENSE)[:, 0], wanted).backward()
+    paper_loss(plain(DENSE), wanted).backward()
     for ours, theirs in zip(learner.network.weights, list(plain.parameters())[::2], strict=True):
         assert_close(ours.grad, theirs.grad.T, atol=1e-3 * theirs.grad.abs().max().item(), rtol=0)
 
 
 def test_dropout_keeps_the_expected_output():
-    learner = BagLearner((ROWS, np.ones(200)), (ROWS, None), BotwSettings(hidden=(64,)), 0, 1, CPU)
+    learner = BagLearner((ROWS, ONES), (ROWS, None), BotwSettings(hidden=(64,)), 0, 1, CPU)
     outputs = learner.noisy_outputs(ROWS[[0] * 20_000], torch.Generator(), np.random.default_rng(0))
     plain = dense_network(learner.network)(DENSE[[0] * 20_000])
     assert_close(torch.std_mean(outputs), torch.std_mean(plain), atol=0.01, rtol=0)
@@ -94,14 +103,14 @@ def test_noise_drawn_after_the_layer_has_the_distribution_and_gradient_of_input_
 
 
 def test_the_loss_is_the_papers_and_never_rewards_a_negative_covariance():
-    wanted = torch.tensor([-1.0, 1.0])
-    assert paper_loss(0.5 * wanted, wanted) == (0.25 / 0.5) ** 2
+    wanted = torch.tensor([[-1.0], [1.0], [torch.nan]])
+    assert paper_loss(0.5 * wanted.nan_to_num(), wanted) == (0.25 / 0.5) ** 2
     for gain in torch.tensor([-2.0, -1.0, -0.1, 0.01]).requires_grad_():
-        assert torch.autograd.grad(paper_loss(gain * wanted, wanted), gain)[0] < 0
+        assert torch.autograd.grad(paper_loss(gain * wanted.nan_to_num(), wanted), gain)[0] < 0
 
 
 def test_half_as_many_zero_rows_are_added():
-    features, labels = with_zero_rows(ROWS, np.ones(200), 0.5)
+    features, labels = with_zero_rows(ROWS, ONES, 0.5)
     assert (features.shape, features[200:].nnz, labels.sum(), len(labels)) == (
         (300, 30),
         0,

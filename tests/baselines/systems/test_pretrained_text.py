@@ -21,7 +21,7 @@ SHORT = Options(short=True)
 def test_the_raters_delay_is_learned(lag, talk, workspace):
     timeline = runner.recipe_for(
         "botw-svr", load_challenge(talk).tracks[0], SHORT, workspace
-    ).timelines["train"]
+    ).timeline_of("train")
     true = np.eye(BANDS)[list(LAGS).index(lag)]
     ratings = np.random.default_rng(0).normal(size=(sum(map(len, timeline.transcripts)), 2))
     labels = exposure(timeline, true) @ ratings + 0.3

@@ -1,6 +1,12 @@
-"""Write what the relevance says about the validation recordings, as JSON for pages and figures."""
+"""Write what the relevance says about the held-out items, as JSON for pages and figures.
+
+`explanation.json` has the leading words. The folder `explanation` has a file for each recording,
+or on a track of texts for each output.
+"""
 
 import json
+from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -8,54 +14,85 @@ from typing import Any
 import numpy as np
 
 from affectboard_scoring.contract.arrays import Floats, Ints
-from affectboard_scoring.tables.writing import number_cells
 
-from ...features.bags import Sparse, occurrences
+from ...features.bags import Sparse, bags, occurrences, text_bags
 from ...media.timeline import Timeline, owners, spans
+from ...media.words import tokens_of
 from ...model import Model
-from ...recipes.bags import model_features
 from ...task import Task
 from ...workspace import Workspace
-from .network import Network
-from .relevance import mean_relevance, relevance
+from .summary import Dimension, dimensions_of, rounded
 
-_LEADING_WORDS = 20
-_LEAST_COUNT = 3  # of a word in the validation recordings, for it to be listed
-_DIGITS = 4
+_TEXTS_SHOWN = 20
+_WORDS_SHOWN = 300  # of one text
 
 
-def write_explanation(
-    model: Model,
-    networks: list[list[Network]],
-    timeline: Timeline,
-    task: Task,
-    workspace: Workspace,
-    out: Path,
+def explain_texts(
+    model: Model, texts: Sequence[str], task: Task, workspace: Workspace, out: Path
 ) -> None:
-    """Write `explanation.json`, and a file for each recording in the folder `explanation`."""
-    vocabulary, features = model.details["vocabulary"], model_features(model, timeline)
-    said = occurrences(timeline, vocabulary, model.details["delay"])
+    """For each output, the texts with the highest and the lowest values and the largest errors."""
+    vocabulary, summary = model.details["vocabulary"], {}
+    features = text_bags(texts, vocabulary)
+    counts = np.rint((features * np.log(10)).expm1().sum(axis=0)).astype(np.int64)
+    ids = [task.ids[place] for place in task.held_out]
+    for place, one in enumerate(dimensions_of(model, task, features, task.validation, counts)):
+        workspace.report("Explaining", place, task.outputs.count)
+        summary[one.name] = one.leading
+        orders = {
+            "highest": -one.predictions,
+            "lowest": one.predictions,
+            "errors": -np.abs(one.predictions - one.labels),
+        }
+        samples = {
+            name: [
+                {"id": ids[row]} | _explained_text(texts[row], row, one, vocabulary)
+                for row in np.argsort(keys, kind="stable")[:_TEXTS_SHOWN]
+                if not np.isnan(keys[row])
+            ]
+            for name, keys in orders.items()
+        }
+        _write(out / "explanation" / f"{place}.json", samples)
+    _write(out / "explanation.json", {"dimensions": summary, "texts": len(texts)})
+
+
+def _explained_text(text: str, row: int, one: Dimension, vocabulary: list[str]) -> dict[str, Any]:
+    """A word's share is divided among its uses. Each word ends with the space that follows it."""
+    shares, tokens = one.shares[[row]], tokens_of(text)
+    share_of = dict(zip([vocabulary[at] for at in shares.indices], shares.data, strict=True))
+    uses = Counter(word for _, word in tokens)
+    shown = tokens[:_WORDS_SHOWN]
+    values = rounded(np.array([share_of.get(word, 0) / uses[word] for _, word in shown]))
+    starts, end = [], 0
+    for written, _ in tokens[: _WORDS_SHOWN + 1]:
+        starts.append(text.index(written, end))
+        end = starts[-1] + len(written)
+    cuts = [0, *starts[1:], len(text)]
+    words = [
+        {"text": text[cuts[number] : cuts[number + 1]], "word": word, "relevance": values[number]}
+        for number, (_, word) in enumerate(shown)
+    ]
+    label, prediction = rounded(np.array([one.labels[row], one.predictions[row]]))
+    more = len(tokens) - len(shown)
+    return {"label": label, "prediction": prediction, "words": words, "more": more}
+
+
+def explain_recordings(
+    model: Model, timeline: Timeline, task: Task, workspace: Workspace, out: Path
+) -> None:
+    """`timeline` holds the held-out items."""
+    vocabulary, delay = model.details["vocabulary"], model.details["delay"]
+    features, said = bags(timeline, vocabulary, delay), occurrences(timeline, vocabulary, delay)
     counts = np.bincount(said[0][said[0] >= 0], minlength=len(vocabulary))
-    steps, summary, traces = len(task.targets) + len(timeline.names), {}, {}
-    for done, (target, seeds, labels) in enumerate(
-        zip(task.targets, networks, task.validation, strict=True)
-    ):
+    # A lone training recording is held out only in part.
+    own = task.rows_of(task.held_out_items)
+    known = np.where(np.isin(own, task.held_out), task.labels[:, own], np.nan)
+    steps, traces = task.outputs.count + len(timeline.names), []
+    for done, one in enumerate(dimensions_of(model, task, features, known, counts)):
         workspace.report("Explaining", done, steps)
-        explained = [relevance(network, features) for network in seeds]
-        summary[target] = _leading_words(
-            np.stack([mean_relevance(*one, labels) for one in explained]), vocabulary, counts
-        )
-        outputs, shares = explained[0]
-        traces[target] = (
-            labels,
-            outputs,
-            shares,
-            _rounded(_relevance_of_each_use(shares, features, *said)),
-        )
-    (out / "explanation").mkdir(parents=True, exist_ok=True)
+        traces.append((one, rounded(_relevance_of_each_use(one.shares, features, *said))))
     first_word = 0
     for place, (name, words) in enumerate(zip(timeline.names, timeline.words, strict=True)):
-        workspace.report("Explaining", len(task.targets) + place, steps)
+        workspace.report("Explaining", len(traces) + place, steps)
         rows = slice(timeline.firsts[place], timeline.firsts[place] + timeline.frames[place])
         uses = zip(words.written, words.folded, words.times.tolist(), words.turns, strict=True)
         recording = {
@@ -64,43 +101,25 @@ def write_explanation(
             "step": timeline.step,
             "words": [
                 {"text": text, "word": word, "time": time, "turn": turn}
-                | {"relevance": {target: of_use[use] for target, (*_, of_use) in traces.items()}}
+                | {"relevance": {one.name: of_use[use] for one, of_use in traces}}
                 for use, (text, word, time, turn) in enumerate(uses, first_word)
             ],
             "dimensions": {
-                target: {"label": _rounded(labels[rows]), "prediction": _rounded(outputs[rows])}
-                | {"relevance": _runs(shares[rows], vocabulary)}
-                for target, (labels, outputs, shares, _) in traces.items()
+                one.name: {
+                    "label": rounded(one.labels[rows]),
+                    "prediction": rounded(one.predictions[rows]),
+                    "relevance": _runs(one.shares[rows], vocabulary),
+                }
+                for one, _ in traces
             },
         }
         first_word += len(words.folded)
         _write(out / "explanation" / f"{place}.json", recording)
+    summary = {one.name: one.leading for one, _ in traces}
     _write(
         out / "explanation.json",
         {"step": timeline.step, "dimensions": summary, "recordings": timeline.names},
     )
-
-
-def _leading_words(
-    by_seed: Floats, vocabulary: list[str], counts: Ints
-) -> dict[str, list[dict[str, Any]]]:
-    known = ~np.isnan(by_seed)
-    mean = np.where(known, by_seed, 0).sum(0) / np.maximum(known.sum(0), 1)
-    agreement = (np.sign(by_seed) == np.sign(mean)).mean(0)
-    leading, shown = {}, _rounded(mean)
-    for direction, strength in (("up", mean), ("down", -mean)):
-        order = np.argsort(-strength, kind="stable")
-        columns = order[(strength[order] > 0) & (counts[order] >= min(_LEAST_COUNT, counts.max()))]
-        leading[direction] = [
-            {
-                "word": vocabulary[column],
-                "relevance": shown[column],
-                "agreement": round(agreement[column], 4),
-                "count": int(counts[column]),
-            }
-            for column in columns[:_LEADING_WORDS]
-        ]
-    return leading
 
 
 def _relevance_of_each_use(
@@ -120,7 +139,7 @@ def _runs(shares: Sparse, vocabulary: list[str]) -> dict[str, list[dict[str, Any
     by_word.eliminate_zeros()
     frames = by_word.indices
     columns = owners(np.diff(by_word.indptr).tolist())
-    values = _rounded(by_word.data)
+    values = rounded(by_word.data)
     starts = np.flatnonzero(
         (np.diff(frames, prepend=-2) != 1) | (np.diff(columns, prepend=-1) != 0)
     )
@@ -131,15 +150,6 @@ def _runs(shares: Sparse, vocabulary: list[str]) -> dict[str, list[dict[str, Any
     return runs
 
 
-def _rounded(values: Floats) -> list[float | None]:
-    """To significant digits; None for a missing label."""
-    values = values.astype(np.float64)
-    magnitude = np.floor(
-        np.log10(np.abs(values), where=np.abs(values) > 0, out=np.zeros_like(values))
-    )
-    factor = 10 ** (_DIGITS - 1 - magnitude)
-    return number_cells(np.rint(values * factor) / factor)
-
-
 def _write(path: Path, plain: dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(plain, separators=(",", ":"), allow_nan=False))

@@ -33,8 +33,8 @@ def sparse_product(rows: Sparse, weight: Tensor) -> Tensor:
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
-    """On AMD processors, oneDNN multiplies twice as fast as the library behind `@`."""
-    if left.is_cpu and torch.backends.mkldnn.is_available():
+    """On AMD processors with AVX-512, oneDNN is twice as fast as the library behind `@`."""
+    if left.is_cpu and torch.backends.cpu.get_cpu_capability() == "AVX512":
         return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
     return left @ right
 

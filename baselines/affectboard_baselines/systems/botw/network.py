@@ -1,6 +1,6 @@
 """Pandit et al.'s network.
 
-Its first hidden layer is linear, the others are ReLU, and it has one output.
+Its first hidden layer is linear, the others are ReLU, and its outputs are linear.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ...devices import generator
 from ...features.bags import Sparse
-from ...model import Tensors
+from ...model import Model, Tensors
 from .first_layer import sparse_product
 
 
@@ -23,10 +23,10 @@ class Network:
 
     @classmethod
     def initial(
-        cls, inputs: int, hidden: Sequence[int], seed: int, device: torch.device
+        cls, inputs: int, hidden: Sequence[int], outputs: int, seed: int, device: torch.device
     ) -> "Network":
         """Glorot-uniform weights and zero biases."""
-        shapes, random = list(pairwise((inputs, *hidden, 1))), generator(seed)
+        shapes, random = list(pairwise((inputs, *hidden, outputs))), generator(seed)
         weights = [
             torch.nn.init.xavier_uniform_(torch.empty(shape), generator=random) for shape in shapes
         ]
@@ -53,11 +53,11 @@ class Network:
             for layer, value in enumerate(values)
         }
 
-    def scaled(self, factor: float) -> "Network":
-        """The network whose output is `factor` times this one's."""
+    def scaled(self, factors: Tensor) -> "Network":
+        """The network whose outputs are this one's times `factors`."""
         return Network(
-            [*self.weights[:-1], self.weights[-1] * factor],
-            [*self.biases[:-1], self.biases[-1] * factor],
+            [*self.weights[:-1], self.weights[-1] * factors],
+            [*self.biases[:-1], self.biases[-1] * factors],
         )
 
     def folded(self) -> "Network":
@@ -80,5 +80,13 @@ class Network:
 
     @torch.no_grad()
     def outputs(self, rows: Sparse) -> Tensor:
-        """One for each row, without noise or dropout."""
-        return self.folded().sums(rows)[-1][:, 0]
+        """Rows by outputs, without noise or dropout."""
+        return self.folded().sums(rows)[-1]
+
+
+def networks_of(model: Model) -> list[list[Network]]:
+    """For each group of outputs, every seed's network. The chosen one is first."""
+    return [
+        [Network.from_tensors(model.part(f"{place}/{number}")) for number in range(count)]
+        for place, count in enumerate(model.details["networks"])
+    ]

@@ -1,29 +1,30 @@
-"""Train Pandit et al.'s network, one for each dimension."""
+"""Train Pandit et al.'s network: on a timeline one for each dimension, and on texts one for all."""
 
 import random
+from abc import abstractmethod
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-import numpy as np
+import torch
 
 from affectboard_scoring import Problem, Refusal
 from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.contract.problems import listed
-from affectboard_scoring.contract.splits import TRAIN, VALIDATION
 
-from ...media.timeline import Timeline
+from ...decisions import outputs_of
+from ...features.bags import Sparse
 from ...model import Model, Tensors, prefixed
-from ...options import Options
-from ...recipes.bags import BagRecipe, model_features
+from ...recipes.bags import BagRecipe, TextBags, TimedBags
+from ...recipes.output_groups import Group, all_together, each_alone
 from ...recipes.recipe import Fit
+from ...recipes.transcripts import with_outputs
 from ...training.seeds import Seed, choose
 from ...training.trainer import Trainer
-from ...workspace import Workspace
 from . import BotwSettings, Optimiser
-from .explanation import write_explanation
+from .explanation import explain_recordings, explain_texts
 from .learner import BagLearner
-from .network import Network
+from .network import networks_of
 
 _WIDTHS = [2**power for power in range(3, 9)]
 _ADAGRAD_BOOST = 10  # its steps shrink as it goes, so it starts with larger ones
@@ -40,44 +41,46 @@ class _Design(NamedTuple):
 
 class Botw(BagRecipe):
     settings: BotwSettings
+    revision = 2
     packages = ("scipy",)
 
+    @abstractmethod
+    def groups(self) -> list[Group]:
+        """Each has a network of its own."""
+
     def fit(self, trainer: Trainer) -> Fit:
-        self._training, self._validation = self.features(TRAIN), self.features(VALIDATION)
-        settings, targets = self.settings, self.task.targets
+        settings, groups = self.settings, self.groups()
         searched = _searched(settings) if settings.search else []
-        runs_per_target = len(settings.l2_choices) + len(searched) + settings.seeds - 1
-        trainer.learners = len(targets) * runs_per_target
-        chosen: dict[str, Any] = {"delay": self.delay, "vocabulary": len(self.vocabulary)}
+        runs_per_group = len(settings.l2_choices) + len(searched) + settings.seeds - 1
+        trainer.learners = len(groups) * runs_per_group
+        chosen: dict[str, Any] = {}
         tensors: Tensors = {}
         all_seeds: list[Seed] = []
         networks, parameters = [], 0
-        for place, target in enumerate(targets):
-            design, first, others = self._tune(trainer, place, searched)
+        for place, group in enumerate(groups):
+            design, first, others = self._tune(trainer, group, searched)
             seeds = [first]
             for number in range(2, settings.seeds + 1):
-                seeds.append(self._train(trainer, place, number, design))
-            best = choose(seeds, self.task.judge.of_target(place))
+                seeds.append(self._train(trainer, group, number, design))
+            best = choose(seeds, group.judge)
             kept = [best, *(seed for seed in seeds if seed.weights and seed is not best)]
             for number, seed in enumerate(kept):
                 tensors |= prefixed(f"{place}/{number}", seed.weights)
             networks.append(len(kept))
-            chosen[f"design for {target}"] = str(design)
+            chosen[f"design for {group.name}"] = str(design)
             parameters += sum(value.numel() for value in best.weights.values())
             all_seeds += seeds + others
-        model = self.bag_model(tensors, networks=networks)
-        return Fit(model, self.predictions(model), all_seeds, parameters, chosen, self.notes())
+        return self.finish_bags(tensors, all_seeds, parameters, chosen, networks=networks)
 
     def _tune(
-        self, trainer: Trainer, place: int, searched: list[BotwSettings]
+        self, trainer: Trainer, group: Group, searched: list[BotwSettings]
     ) -> tuple[_Design, Seed, list[Seed]]:
         """The best design for the first seed, its run, and the other runs. L2 is chosen first."""
-        judge = self.task.judge.of_target(place)
         trials: list[tuple[_Design, Seed]] = []
 
         def best_after(designs: list[_Design]) -> tuple[_Design, Seed]:
-            trials.extend((design, self._train(trainer, place, 1, design)) for design in designs)
-            return judge.best(trials, lambda trial: trial[1].validation)
+            trials.extend((design, self._train(trainer, group, 1, design)) for design in designs)
+            return group.judge.best(trials, lambda trial: trial[1].validation)
 
         design, best = best_after([_Design(self.settings, l2) for l2 in self.settings.l2_choices])
         design, best = best_after([_Design(settings, design.l2) for settings in searched])
@@ -88,41 +91,55 @@ class Botw(BagRecipe):
         ]
         return design, best, others
 
-    def _train(self, trainer: Trainer, place: int, seed: int, design: _Design) -> Seed:
-        judge = self.task.judge.of_target(place)
-        training = (self._training, self.task.training[place])
-        validation = (self._validation, judge)
-        learner = BagLearner(training, validation, design.settings, design.l2, seed, self.device)
-        names = [f"{self.task.targets[place]}, seed {seed}"]
-        return trainer.train(learner, names, judge, self.settings.epochs, self.settings.patience)[0]
+    def _train(self, trainer: Trainer, group: Group, seed: int, design: _Design) -> Seed:
+        task, settings = self.task, design.settings
+        training = (self.features[self.learning], self.wanted[:, group.columns])
+        validation = (self.features[task.held_out], group)
+        learner = BagLearner(training, validation, settings, design.l2, seed, self.device)
+        names = [f"{group.name}, seed {seed}"]
+        return trainer.train(learner, names, group.judge, settings.epochs, settings.patience)[0]
 
-    def explain(self, model: Model, out: Path) -> bool:
-        targets, step = model.details["targets"], model.details["step"]
-        if targets != self.task.targets or step != self.task.step:
-            cause = f"These weights predict {listed(targets)} every {step:g} s"
+    def require_own(self, model: Model, step: float | None) -> None:
+        """Refuses weights from a track with other outputs or rows."""
+        if step != self.task.step or outputs_of(model).names != self.task.outputs.names:
+            rows = f"every {step:g} s" if step else "for whole texts"
+            cause = f"These weights predict {listed(outputs_of(model).names)} {rows}"
             mend = "Name the track that they were trained on."
             raise Refusal(Problem("other_track", cause, mend))
-        write_explanation(
-            model, networks_of(model), self.timelines[VALIDATION], self.task, self.workspace, out
-        )
+
+    def explain(self, model: Model, out: Path) -> bool:
+        step = model.details.get("step")
+        model = with_outputs(model) if step else model
+        self.require_own(model, step)
+        self.write_explanation(model, out)
         return True
 
+    @abstractmethod
+    def write_explanation(self, model: Model, out: Path) -> None:
+        """Of the held-out rows."""
+
     @classmethod
-    def predict_timeline(
-        cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace
-    ) -> Floats:
-        features = model_features(model, timeline)
-        return np.stack(
-            [networks[0].outputs(features).double().numpy() for networks in networks_of(model)]
-        )
+    def distances(cls, model: Model, features: Sparse) -> Floats:
+        outputs = [seeds[0].outputs(features) for seeds in networks_of(model)]
+        return torch.cat(outputs, 1).double().numpy()
 
 
-def networks_of(model: Model) -> list[list[Network]]:
-    """For each dimension, every seed's network. The chosen one is first."""
-    return [
-        [Network.from_tensors(model.part(f"{place}/{number}")) for number in range(count)]
-        for place, count in enumerate(model.details["networks"])
-    ]
+class TimedBotw(Botw, TimedBags):
+    def groups(self) -> list[Group]:
+        return each_alone(self.task)
+
+    def write_explanation(self, model: Model, out: Path) -> None:
+        timeline = self.timeline.part(self.task.held_out_items)
+        explain_recordings(model, timeline, self.task, self.workspace, out)
+
+
+class TextBotw(Botw, TextBags):
+    def groups(self) -> list[Group]:
+        return all_together(self.task)
+
+    def write_explanation(self, model: Model, out: Path) -> None:
+        texts = [self.texts[place] for place in self.task.held_out]
+        explain_texts(model, texts, self.task, self.workspace, out)
 
 
 def _searched(settings: BotwSettings) -> list[BotwSettings]:

@@ -13,8 +13,8 @@ from .network import Network
 
 
 @torch.no_grad()
-def relevance(network: Network, features: Sparse) -> tuple[Floats, Sparse]:
-    """The outputs, and their relevance, which has the features' shape and is as sparse as they are.
+def relevance(network: Network, features: Sparse, output: int = 0) -> tuple[Floats, Sparse]:
+    """One output for each row, and its relevance, which is shaped and sparse like the features.
 
     LRP-Z hands a unit's relevance down in proportion to what each input added to its sum. Per unit
     of that sum, the relevance is then the output's gradient, so nothing need be divided, and a word
@@ -22,7 +22,8 @@ def relevance(network: Network, features: Sparse) -> tuple[Floats, Sparse]:
     """
     folded = network.folded()
     sums = folded.sums(features)
-    per_unit = torch.ones_like(sums[-1])
+    per_unit = torch.zeros_like(sums[-1])
+    per_unit[:, output] = 1
     for weight, below in zip(folded.weights[:0:-1], sums[-2::-1], strict=True):
         per_unit = torch.ops.aten.threshold_backward(per_unit @ weight.T, below, 0)
     parts = [torch.from_numpy(part) for part in (features.indptr, features.indices, features.data)]
@@ -36,11 +37,11 @@ def relevance(network: Network, features: Sparse) -> tuple[Floats, Sparse]:
     shares = sparse.csr_array(
         (features.data * gradient, features.indices, features.indptr), shape=features.shape
     )
-    return sums[-1][:, 0].numpy().astype(np.float64), shares
+    return sums[-1][:, output].numpy().astype(np.float64), shares
 
 
 def mean_relevance(outputs: Floats, shares: Sparse, labels: Floats) -> Floats:
-    """For each word, over the frames that hold it and whose error is below the mean.
+    """For each word, over the rows that hold it and whose error is below the mean.
 
     NaN if there is none.
     """

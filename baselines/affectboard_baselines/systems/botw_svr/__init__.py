@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from ...options import Count, NotNegative, Settings, option
-from ...system import System
+from ...system import EVERY_KIND, STEPS, TEXT, System, Way
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,27 @@ SYSTEM = System(
     recipe=(
         "Every 0.1 s, the words in a centred 6 s window are counted as log10(count + 1), and "
         "shifted by the raters' delay, which is chosen on validation. One linear support vector "
-        "regressor per dimension, with C chosen on validation from 2^-15 to 2^0. The text baseline "
-        "of AVEC 2017."
+        "regressor per dimension, with the absolute loss and C chosen on validation from 2^-15 to "
+        "2^0. The text baseline of AVEC 2017."
     ),
-    kinds=("continuous",),
+    kinds=EVERY_KIND,
+    rows=(STEPS,),
     media=("transcripts",),
     settings=BotwSvrSettings,
-    implementation=f"{__name__}.recipe:BotwSvr",
+    implementation=f"{__name__}.recipe:TimedSvr",
     features_file="botw-features.npz",
     paper=True,
+    other_ways=(
+        Way(
+            name="texts",
+            media=(TEXT, "transcripts"),
+            implementation=f"{__name__}.recipe:TextSvr",
+            features_file="botw-features.npz",
+            recipe=(
+                "Each text's words are counted as log10(count + 1). One linear support vector "
+                "regressor per output, with the absolute loss and C chosen on validation from "
+                "2^-15 to 2^0. After the text baseline of AVEC 2017."
+            ),
+        ),
+    ),
 )

@@ -1,80 +1,75 @@
-"""One linear support vector regressor for each dimension, on bags of words."""
+"""One linear support vector regressor for each output, on bags of words."""
 
+import warnings
 from functools import partial
 
 import numpy as np
-import torch
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVR
 
 from affectboard_scoring.contract.arrays import Floats
-from affectboard_scoring.contract.splits import TRAIN, VALIDATION
 
 from ...features.bags import Sparse
-from ...media.timeline import Timeline
 from ...model import Model
-from ...options import Options
-from ...recipes.bags import BagRecipe, model_features
+from ...recipes.bags import BagRecipe, TextBags, TimedBags
+from ...recipes.output_groups import Group, each_alone
 from ...recipes.recipe import Fit
-from ...training.seeds import Seed, choose
+from ...training.seeds import Seed
 from ...training.trainer import Trainer
-from ...workspace import Workspace
 from . import BotwSvrSettings
 
 
-class BotwSvr(BagRecipe):
+class Svr(BagRecipe):
     settings: BotwSvrSettings
+    revision = 2
     packages = ("scikit-learn", "scipy")
+    uses_device = False
 
     def fit(self, trainer: Trainer) -> Fit:
-        task, training, validation = self.task, self.features(TRAIN), self.features(VALIDATION)
-        tuned = [
-            trainer.once(partial(self._tune, place, training, validation))
-            for place in range(len(task.targets))
-        ]
-        seeds, chosen = [], {"delay": self.delay, "vocabulary": len(self.vocabulary)}
-        for place, (target, best) in enumerate(zip(task.targets, tuned, strict=True)):
-            seeds.append(choose([Seed(target, best.details["score"])], task.judge.of_target(place)))
-            chosen[f"C for {target}"] = best.details["C"]
-        lines = torch.stack([best.tensors["line"] for best in tuned])
-        model = self.bag_model({"lines": lines})
-        return Fit(model, self.predictions(model), seeds, lines.numel(), chosen, self.notes())
+        groups, seeds, chosen, lines = each_alone(self.task), [], {}, []
+        for done, group in enumerate(groups):
+            best = trainer.once(partial(self._tune, group, done, len(groups)))
+            seeds.append(Seed(group.name, best.details["score"], chosen=True))
+            chosen[f"C for {group.name}"] = best.details["C"]
+            lines.append(best.arrays()["lines"])
+        tensors = Model.of_arrays({"lines": np.concatenate(lines)}, {}).tensors
+        return self.finish_bags(tensors, seeds, sum(map(np.size, lines)), chosen)
 
-    def _tune(self, place: int, training: Sparse, validation: Sparse) -> Model:
-        labels, judge = self.task.training[place], self.task.judge.of_target(place)
-        rows = np.flatnonzero(~np.isnan(labels))
-        training = training[rows].astype(np.float64)
-        costs = [
-            2.0**power
-            for power in range(self.settings.lowest_c_power, 1, self.settings.c_power_step)
-        ]
+    def _tune(self, group: Group, done: int, groups: int) -> Model:
+        training = self.features[self.learning].astype(np.float64)
+        validation, wanted = self.features[self.task.held_out], self.wanted[:, group.columns]
+        powers = range(self.settings.lowest_c_power, 1, self.settings.c_power_step)
+        candidates = []
+        for number, power in enumerate(powers, done * len(powers)):
+            self.workspace.report("Training", number, groups * len(powers))
+            # One after another: liblinear's threads would share one random generator.
+            lines = np.stack([self._line(training, labels, 2.0**power) for labels in wanted.T])
+            score = group.judge.score(group.values(_estimates(lines, validation)))
+            candidates.append((score, 2.0**power, lines))
+        score, cost, lines = group.judge.best(candidates, lambda candidate: candidate[0])
+        return Model.of_arrays({"lines": lines}, {"C": cost, "score": score})
 
-        def solve(cost: float) -> Floats:
-            svr = LinearSVR(
-                C=cost,
-                epsilon=self.settings.epsilon,
-                loss="squared_epsilon_insensitive",
-                dual=False,
-            )
-            svr.fit(training, labels[rows])
-            return np.append(svr.coef_, svr.intercept_)
-
-        candidates: list[Model] = []
-        for cost, line in zip(costs, self.workspace.map(solve, costs), strict=True):
-            score = judge.score(_values(line[None], validation))
-            candidates.append(Model({"line": torch.from_numpy(line)}, {"C": cost, "score": score}))
-            self.workspace.report(
-                "Training",
-                place * len(costs) + len(candidates),
-                len(self.task.targets) * len(costs),
-            )
-        return judge.best(candidates, lambda candidate: candidate.details["score"])
+    def _line(self, training: Sparse, labels: Floats, cost: float) -> Floats:
+        """With LinearSVR's defaults, as AVEC has it: the absolute loss, up to 1,000 passes."""
+        if not len(rows := np.flatnonzero(~np.isnan(labels))):
+            return np.zeros(training.shape[1] + 1)
+        svr = LinearSVR(C=cost, epsilon=self.settings.epsilon, random_state=0)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            svr.fit(training[rows], labels[rows])
+        return np.append(svr.coef_, svr.intercept_)
 
     @classmethod
-    def predict_timeline(
-        cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace
-    ) -> Floats:
-        return _values(model.tensors["lines"].numpy(), model_features(model, timeline))
+    def distances(cls, model: Model, features: Sparse) -> Floats:
+        return _estimates(model.arrays()["lines"], features)
 
 
-def _values(lines: Floats, features: Sparse) -> Floats:
-    return (features @ lines[:, :-1].T + lines[:, -1]).T
+class TimedSvr(Svr, TimedBags):
+    pass
+
+
+class TextSvr(Svr, TextBags):
+    pass
+
+
+def _estimates(lines: Floats, features: Sparse) -> Floats:
+    return np.asarray(features @ lines[:, :-1].T + lines[:, -1])
