@@ -130,6 +130,19 @@ def test_pointing_at_a_moment_says_which_words_made_the_value(demo, visitor):
     viewer.page.get_by_label("Moment", exact=True).press("ArrowRight")
     expect(viewer.page.locator("#why")).not_to_have_text(before)
 
+    page, why = viewer.page, viewer.page.locator("#why")
+    page.locator("#traces").click(position={"x": 200, "y": 50})
+    pinned = why.inner_text()
+    page.locator("[data-word=schrecklich]").first.hover()
+    expect(why).to_have_text(pinned)
+    page.reload()
+    expect(why).to_have_text(pinned)
+    viewer.inspect("explanation-pinned")
+    viewer.click("arousal")
+    expect(why).to_contain_text(pinned.partition(" the model")[0])
+    viewer.click("Unpin")
+    assert "moment" not in page.url
+
 
 def test_the_preview_of_a_page_follows_the_typing(demo, visitor):
     viewer = visitor(demo)

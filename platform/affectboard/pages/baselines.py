@@ -1,17 +1,15 @@
-import json
 from typing import Any
 
 import msgspec
 from django.contrib.auth.decorators import login_required
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_safe
 
 from affectboard_scoring.contract.report import AnyFigure
 
 from ..challenges.access import find_challenge, is_organizer
 from ..leaderboards.reading import board_for
-from ..participation.licences import admission_of, require_data_access
-from ..runtime import storage
+from ..participation.licences import admission_of
 from ..training.handouts import Handouts
 from ..training.models import BaselineRun
 from ..training.runs import find_run
@@ -75,49 +73,3 @@ def baseline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 @login_required
 def baseline_file(request: SignedInRequest, slug: str, pk: int, name: str) -> HttpResponseBase:
     return send_baseline_file(request, find_run(request.user, slug, pk), name)
-
-
-def _explanation_file(run: BaselineRun, name: str) -> Any:
-    if name not in run.files:
-        raise Http404
-    return json.loads(storage.read(run.files[name]["stored"]))
-
-
-@require_safe
-@login_required
-def explanation(request: SignedInRequest, slug: str, pk: int) -> HttpResponse:
-    run = find_run(request.user, slug, pk)
-    challenge = run.track.challenge
-    require_data_access(request.user, challenge)  # the page quotes the corpus
-    Handouts(run, request.user).require_released("explanation.json")
-    summary = _explanation_file(run, "explanation.json")
-    recordings = summary["recordings"]
-    dimensions = list(summary["dimensions"])
-    name = request.GET.get("recording", recordings[0])
-    dimension = request.GET.get("dimension", dimensions[0])
-    if name not in recordings or dimension not in dimensions:
-        raise Http404
-    recording = _explanation_file(run, f"explanation/{recordings.index(name)}.json")
-    words = [
-        word | {"relevance": word["relevance"].get(dimension, 0)} for word in recording["words"]
-    ]
-    strongest = max((abs(word["relevance"]) for word in words), default=0) or 1
-    for word in words:
-        direction = "up" if word["relevance"] > 0 else "down"
-        word["shade"] = f"{direction}-{round(4 * abs(word['relevance']) / strongest)}"
-    context: dict[str, Any] = {
-        "run": run,
-        "recordings": recordings,
-        "dimensions": dimensions,
-        "recording": name,
-        "dimension": dimension,
-        "leading": summary["dimensions"][dimension],
-        "words": words,
-        "delay": run.record["settings"].get("delay", 0),
-        "figure": {
-            "start": recording["start"],
-            "step": recording["step"],
-            **recording["dimensions"][dimension],
-        },
-    }
-    return challenge_page(request, challenge, "training/explanation.html", **context)

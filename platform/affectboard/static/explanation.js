@@ -1,9 +1,9 @@
 // Draws label, prediction and the leading words' relevance over time, and says why a chosen
-// moment has its value.
+// moment has its value. A click pins the moment, and the address holds it.
 const figure = JSON.parse(document.getElementById("figure").textContent);
-const [traces, slider, why, transcript] = ["traces", "moment", "why", "transcript"].map((id) =>
-  document.getElementById(id),
-);
+const [traces, slider, why, transcript, unpin] = "traces moment why transcript unpin"
+  .split(" ")
+  .map((id) => document.getElementById(id));
 const spoken = [...transcript.querySelectorAll("[data-time]")];
 const frames = figure.prediction.length;
 const [LEFT, PLOT, LANE, LANES, AXIS, WINDOW] = [84, 150, 22, 8, 22, 3];
@@ -133,20 +133,54 @@ function explain(frame, follow = true) {
 }
 
 const delay = Number(traces.dataset.delay);
-const pointAt = (event) =>
-  explain((event.clientX - traces.getBoundingClientRect().left - x(0)) / (x(1) - x(0)));
+const isPinned = () => !unpin.hidden;
+const frameAt = (time) => (time - figure.start) / figure.step;
+const frameUnder = ({ clientX }) =>
+  (clientX - traces.getBoundingClientRect().left - x(0)) / (x(1) - x(0));
+const frameOfWord = (word) => frameAt(Number(word.dataset.time) + delay);
+
+// The links to the other dimensions keep the moment too.
+function setPinned(pinned) {
+  unpin.hidden = !pinned;
+  traces.classList.toggle("pinned", pinned);
+  const withMoment = (address) => {
+    const url = new URL(address);
+    const time = figure.start + slider.value * figure.step;
+    if (pinned) url.searchParams.set("moment", Number(time.toFixed(3)));
+    else url.searchParams.delete("moment");
+    return url;
+  };
+  for (const link of document.querySelectorAll("#dimensions a")) link.href = withMoment(link.href);
+  history.replaceState(null, "", withMoment(location.href));
+}
+
+function pin(frame, follow) {
+  explain(frame, follow);
+  setPinned(true);
+}
+
+slider.addEventListener("input", () => explain(Number(slider.value)));
+slider.addEventListener("change", () => setPinned(true));
+traces.addEventListener("pointermove", (event) => isPinned() || explain(frameUnder(event)));
+traces.addEventListener("click", (event) => pin(frameUnder(event)));
+transcript.addEventListener("pointerover", ({ target }) => {
+  if (target.dataset.time && !isPinned()) explain(frameOfWord(target), false);
+});
+transcript.addEventListener("click", ({ target }) => {
+  if (target.dataset.time) pin(frameOfWord(target), false);
+});
+unpin.addEventListener("click", () => {
+  setPinned(false);
+  slider.focus();
+});
+addEventListener("resize", draw);
+
 slider.max = frames - 1;
-slider.value = figure.prediction.reduce(
+draw();
+const addressed = parseFloat(new URLSearchParams(location.search).get("moment"));
+const peak = figure.prediction.reduce(
   (best, v, n, all) => (Math.abs(v) > Math.abs(all[best]) ? n : best),
   0,
 );
-slider.addEventListener("input", () => explain(Number(slider.value)));
-traces.addEventListener("pointermove", pointAt);
-traces.addEventListener("pointerdown", pointAt);
-transcript.addEventListener("pointerover", ({ target }) => {
-  if (target.dataset.time)
-    explain((Number(target.dataset.time) + delay - figure.start) / figure.step, false);
-});
-addEventListener("resize", draw);
-draw();
-explain(Number(slider.value));
+if (Number.isFinite(addressed)) pin(frameAt(addressed));
+else explain(peak);
