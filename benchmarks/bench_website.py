@@ -3,6 +3,7 @@
 The pages are asked for inside the site's own process, on the embedded database.
 """
 
+import io
 import statistics
 import time
 
@@ -15,6 +16,7 @@ from .load import site_on
 SLUG = "demo-bursts"
 PAGES = ("", "pages/scoring/", "dates.ics", "console/website/", "console/website/1/")
 PAPER_PAGES = ("console/papers/", "console/papers/?q=team+1", "console/results/")
+ENDING_PAGE = "console/ending/"
 
 
 def hand_in_papers(organizer, challenge):
@@ -36,6 +38,7 @@ def measure():
     from django.test import Client
 
     from affectboard.challenges.models import Challenge
+    from affectboard.ending.exporting import export_site
     from affectboard.publishing.results import publish_results
 
     challenge = Challenge.objects.get()
@@ -44,7 +47,7 @@ def measure():
     publish_results(organizer, challenge.phases.get(slug="test"))
     client = Client(SERVER_NAME="127.0.0.1")
     client.force_login(organizer)
-    for path in ("/", *(f"/c/{SLUG}/{page}" for page in PAGES + PAPER_PAGES)):
+    for path in ("/", *(f"/c/{SLUG}/{page}" for page in (*PAGES, *PAPER_PAGES, ENDING_PAGE))):
         times = []
         for _ in range(10):
             started = time.process_time()
@@ -52,6 +55,11 @@ def measure():
             times.append(time.process_time() - started)
         usual = statistics.median(times)
         report(path, f"{duration(usual)}, at first {duration(times[0])}", "100 ms", usual < 0.1)
+    started = time.process_time()
+    pages = export_site(challenge, packed := io.BytesIO())
+    taken = time.process_time() - started
+    result = f"{duration(taken)} for {pages} pages, {packed.tell() / 1e6:.1f} MB"
+    report("The static site", result, "1 minute", taken < 60)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from ..participation.licences import Admission, admission_of
 from ..participation.models import Team
 from ..participation.teams import team_of
 from ..web.challenge_pages import challenge_page
+from ..web.paging import is_archived
 from ..website.contents import Contents
 from ..website.dates import KeyDate, extended_date, key_dates
 from .podiums import published_phases, published_results
@@ -129,6 +130,7 @@ def challenge(request: HttpRequest, slug: str) -> HttpResponse:
     dates = key_dates(found, extensions)
     phase = current_phase(phases, extensions=ledger.extensions if ledger else None)
     specs = found.labels.specs if found.labels else {}
+    most_announcements = None if is_archived(request) else 20
     return challenge_page(
         request,
         found,
@@ -149,5 +151,5 @@ def challenge(request: HttpRequest, slug: str) -> HttpResponse:
             for track in found.tracks.all()
         ],
         takes_archives=ledger and admission.admitted and len(phase.own_tracks()) > 1,
-        announcements=found.announcements.select_related("track")[:20],
+        announcements=found.announcements.select_related("track")[:most_announcements],
     )

@@ -125,12 +125,14 @@ def exists(name: str) -> bool:
     return default_storage.exists(name)
 
 
-def discard(name: str) -> None:
-    """A file left behind harms nobody, so a failure here is only logged."""
+def discard(name: str) -> bool:
+    """Returns whether it is gone. A failure is only logged."""
     try:
         default_storage.delete(name)
     except Exception as error:
         logger.warning("Could not delete %s: %r", name, error)
+        return False
+    return True
 
 
 def lasting_names(store: Storage, folder: str = "") -> Iterator[str]:

@@ -63,8 +63,12 @@ def _open(folders: tuple[Path, ...]) -> Challenge:
     return challenge
 
 
+def unpacked_place(file: DataFile) -> Path:
+    return Path(settings.HOME, "cache/copies", file.sha256)
+
+
 def _unpacked(file: DataFile) -> Path:
-    folder = settings.HOME / "cache/copies" / file.sha256
+    folder = unpacked_place(file)
     partial = folder.with_suffix(".partial")
     archive = folder.with_suffix(".zip")
     folder.parent.mkdir(parents=True, exist_ok=True)

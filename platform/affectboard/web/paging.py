@@ -1,5 +1,6 @@
 """Long lists, a page at a time."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,10 +11,16 @@ from django.http import HttpRequest
 PAGE_SIZE = 50
 
 
+def is_archived(request: HttpRequest) -> bool:
+    """Whether the page is for a static site, whose lists are whole."""
+    return hasattr(request, "archived_at")
+
+
 def page_of(
     request: HttpRequest, rows: Sequence[Any] | QuerySet[Any], parameter: str = "page"
 ) -> "Page[Any]":
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
+    size = sys.maxsize if is_archived(request) else PAGE_SIZE
+    return Paginator(rows, size).get_page(request.GET.get(parameter))
 
 
 def number_in(request: HttpRequest, name: str) -> int | None:

@@ -26,15 +26,20 @@ def read_text(path: Path) -> str:
     return decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
 
+def read_table(folder: Path) -> dict[str, Any]:
+    """The file as it is written, unchecked."""
+    text = read_text(folder / FILE_NAME).replace("\xa0", " ")  # pasted from a page or a mail
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        mend = "Put text in straight quotes, and use / in paths."
+        raise Refusal(Problem("not_toml", f"This is not valid TOML: {error}", mend)) from None
+
+
 def read_definition(folder: Path) -> ChallengeDefinition:
     """Raises `ChallengeError` with all that is wrong with the file."""
     with in_challenge_file(FILE_NAME):
-        text = read_text(folder / FILE_NAME).replace("\xa0", " ")  # pasted from a page or a mail
-        try:
-            table = tomllib.loads(text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            mend = "Put text in straight quotes, and use / in paths."
-            raise Refusal(Problem("not_toml", f"This is not valid TOML: {error}", mend)) from None
+        table = read_table(folder)
         if isinstance(table.get("tracks"), list):
             table["tracks"] = [one for track in table["tracks"] for one in _repeated(track)]
         return read_section(ChallengeDefinition, table)
