@@ -90,7 +90,7 @@ def copy_challenge(
             _copy_website(source, copy, redate)
             copy = Challenge.objects.get(pk=copy.pk)
             rules_changed(copy)
-            notes = list(filter(None, [known_labels(source), *_notes(source, copy, move_dates)]))
+            notes = list(filter(None, [known_labels(source), *_notes(source, copy)]))
             log(copy, actor, "copied a challenge", " ".join([f"From {source.slug}.", *notes]))
     return copy, notes
 
@@ -189,13 +189,14 @@ def _picture_name(slug: str, picture: Picture) -> str:
     return f"challenges/{slug}/{FOLDER}/{picture.sha256}"
 
 
-def _notes(source: Challenge, copy: Challenge, move_dates: bool) -> list[str]:
-    notes = ["Its texts are unchanged, so look through them for old dates and names."]
-    if not move_dates:
-        notes.append("It has no dates. Set them, or its phases and downloads open when it does.")
-    elif any(one.past for one in key_dates(copy)):
+def _notes(source: Challenge, copy: Challenge) -> list[str]:
+    notes = ["The copy's texts are unchanged, so look through them for old dates and names."]
+    if undated := copy.phases.filter(opens=None, post_challenge=False):
+        titles = ", ".join(f"“{phase}”" for phase in undated)
+        notes.append(f"These phases have no opening date, and so open when it does: {titles}.")
+    if any(one.past for one in key_dates(copy)):
         notes.append("Some of its dates are past, even a year later.")
-    if source.paper_deadline and not move_dates:
+    if source.paper_deadline and not copy.paper_deadline:
         notes.append("It asks for no papers until you set their deadline.")
     if waiting_labels(source):
         notes.append("It has the labels in force, and not those that wait for review.")

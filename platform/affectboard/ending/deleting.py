@@ -14,10 +14,12 @@ from django.db.models import Model, ProtectedError
 from django.db.models.deletion import Collector
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
+from django.utils.text import get_text_list
 
 from ..accounts.models import ApiToken, User
 from ..challenges.changes import locked
 from ..challenges.models import Challenge, DataFile
+from ..papers.models import Paper
 from ..participation.models import Mailbox, Signature
 from ..runtime import storage
 from ..runtime.errors import Conflict, Invalid, Missing, Unavailable
@@ -39,13 +41,15 @@ def obstacles(challenge: Challenge) -> list[str]:
         "signed the licence": signatures,
         "downloaded its files": challenge.downloads.all(),
         "submitted": Submission.objects.filter(phase__challenge=challenge).exclude(user=None),
+        "handed in a paper": Paper.objects.filter(team__challenge=challenge),
     }
-    found = []
+    counted: list[str] = []
     for what, rows in uses.items():
         others = rows.exclude(user__in=challenge.organizers.all())
         if count := others.order_by().values("user").distinct().count():
             people = pluralize(count, "person has,people have")
-            found.append(f"Apart from its organizers, {count:,} {people} {what}.")
+            counted.append(f"{count:,} {people} {what}")
+    found = [f"Apart from its organizers, {get_text_list(counted, 'and')}."] if counted else []
     at_work = BaselineRun.objects.filter(
         track__challenge=challenge, status=BaselineRun.Status.TRAINING, due_at__gt=timezone.now()
     )

@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 from django.db import connection, models
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from affectboard.accounts.models import User
@@ -71,6 +72,11 @@ def test_whatever_no_foreign_key_ties_to_a_challenge_has_been_thought_of():
     } == {name: set(columns.split()) for name, columns in SITE_WIDE.items()}
 
 
+def hand_in(world, user):
+    stored = storage.put(f"papers/{world.slug}/paper.pdf", b"%PDF-")
+    world.team(user).papers.create(user=user, stored=stored, size=5, received_at=timezone.now())
+
+
 def all_that_is_stored():
     rows = {model: set(model._base_manager.values_list("pk")) for model in of_a_challenge()}
     return rows, set(storage.lasting_names(default_storage))
@@ -85,6 +91,7 @@ def test_nothing_is_left_and_nothing_else_is_touched(db, tmp_path):
     organizer, challenge = world.sign(world.organizer), world.challenge
     teams.found_team(organizer, challenge, "A trial")
     world.submit(organizer)
+    hand_in(world, organizer)
     run = world.baseline()
     for file in run.files.values():
         storage.discard(file["stored"])
@@ -127,14 +134,26 @@ def test_nothing_is_left_and_nothing_else_is_touched(db, tmp_path):
 def test_other_peoples_use_stands_in_the_way_even_in_a_draft(world):
     user = world.captain()
     world.submit(user)
+    hand_in(world, user)
     world.challenge.downloads.create(user=user, name="labels.zip")
     Challenge.objects.update(draft=True)
     sent = {"typed_slug": world.slug, "shown": world.challenge.pk}
     page = browser(world.organizer).post(f"{world.page}/console/ending/delete/", sent).text
-    for what in ("signed the licence", "downloaded its files", "submitted"):
-        assert f"1 person has {what}." in page
+    for what in ("signed the licence", "downloaded its files", "submitted", "handed in a paper"):
+        assert f"1 person has {what}" in page
     with pytest.raises(CommandError, match="It cannot be deleted"):
         command("delete_challenge", world.slug, "--confirm", world.slug)
+
+
+def test_the_page_makes_a_fixed_number_of_queries(world):
+    client, counts = browser(world.organizer), []
+    for _ in range(3):
+        world.submit(world.captain())
+        work()
+        with CaptureQueriesContext(connection) as queries:
+            assert "It cannot be deleted" in client.get(f"{world.page}/console/ending/").text
+        counts.append(len(queries))
+    assert counts[1] == counts[2]
 
 
 def test_a_roster_binds_only_an_open_challenge_and_training_must_stop(world):
