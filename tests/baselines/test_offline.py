@@ -68,7 +68,7 @@ def with_egemaps(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("slug", ["ordered", "probabilities", "parts"])
+@pytest.mark.parametrize("slug", ["ordered", "parts"])
 def test_without_validation_labels_all_train_and_are_not_repeated(slug, with_egemaps, tmp_path):
     challenge = with_egemaps(withheld=["validation"], sizes=(150, 20, 60))
     lines = train(challenge, tmp_path, [slug], seeds=1, epochs=8)

@@ -10,7 +10,7 @@ from affectboard_baselines.stored_scores import write_scores
 from affectboard_baselines.task import Task
 from affectboard_baselines.workspace import Workspace
 from affectboard_scoring import Refusal
-from tests.baselines.planted import TRACKS, track_in, write_planted
+from tests.baselines.planted import track_in, write_planted
 
 
 def finished(folder, track, noises, out_of_fold=()):
@@ -34,7 +34,7 @@ def fuse(track, workspace):
     return record, track.score(out / "test.csv", "test").score
 
 
-@pytest.mark.parametrize("slug", TRACKS)
+@pytest.mark.parametrize("slug", ["numbers", "ordered", "probabilities", "parts"])
 def test_beats_its_members_and_shows_what_each_adds(slug, tmp_path):
     write_planted(tmp_path, (200, 150, 600))
     track = track_in(tmp_path, slug)
