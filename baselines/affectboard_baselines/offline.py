@@ -76,7 +76,7 @@ def train_unless_done(
         if _finished_fingerprint(track, out) == fingerprint:
             say(f"{label} is up to date.")
         else:
-            report = runner.audio_report(system, track, workspace)
+            report = runner.audio_report(system, track, workspace, options)
             for line in report:
                 say(line)
             record = runner.train(system, track, options, workspace, out)

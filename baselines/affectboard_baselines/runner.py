@@ -46,9 +46,11 @@ def fingerprint(system: str, track: Track, options: Options, workspace: Workspac
     return _fingerprint(recipe_for(system, track, options, workspace))
 
 
-def audio_report(system: str, track: Track, workspace: Workspace) -> list[str]:
-    """One line for each unreadable, silent or very short clip."""
-    return recipe_for(system, track, Options(), workspace).audio_report()
+def audio_report(
+    system: str, track: Track, workspace: Workspace, options: Options | None = None
+) -> list[str]:
+    """One line for each clip that has a fault."""
+    return recipe_for(system, track, options or Options(), workspace).audio_report()
 
 
 def missing_shards(system: str, track: Track, options: Options, workspace: Workspace) -> list[str]:

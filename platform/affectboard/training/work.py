@@ -112,7 +112,7 @@ def _advance(
         total = max(run.progress.get("total", 0), left)
         run.held().update(progress={"stage": "features", "done": total - left, "total": total})
         return True
-    system, track, _, workspace = arguments = _arguments(run, reporter)
+    system, track, options, workspace = arguments = _arguments(run, reporter)
     if run.status == Status.QUEUED:
         fingerprint = runner.fingerprint(*arguments)
         alike = run.track.runs.filter(system=system, status=Status.DONE, fingerprint=fingerprint)
@@ -121,7 +121,7 @@ def _advance(
                 if _end(run, Status.UNCHANGED):
                     register(same)
             return False
-        report = runner.audio_report(system, track, workspace)
+        report = runner.audio_report(system, track, workspace, options)
         on_report(report)
         run.held().update(status=Status.EXTRACTING, record={"notes": report})
         if share_out and (shards := runner.missing_shards(*arguments)):
