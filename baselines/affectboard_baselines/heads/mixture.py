@@ -59,6 +59,8 @@ def _stacked(members: Sequence[Soft], rows: Ints, task: Task) -> Floats:
     wanted, prior = task.outputs.encode(task.labels[:, rows]), np.array(task.outputs.prior)
     layers = np.stack([*(soft[rows] for soft in members), wanted], axis=2) - prior[:, None]
     layers = np.nan_to_num(layers) * np.isfinite(wanted)[:, :, None]
+    # A rare label counts as much as a common one, as in a mean over targets.
+    layers /= np.sqrt(np.square(layers[:, :, -1:]).mean(0)).clip(0.05)
     items = np.unique(task.item_of_row[rows], return_inverse=True)[1]
     draws = np.random.RandomState(0).exponential(size=(_RESAMPLES, items.max() + 1))
     weights = []

@@ -19,10 +19,12 @@ from ...model import Model
 from ...options import Options
 from ...outputs import YES_OR_NO, Soft
 from ...recipes.recipe import Fit, Recipe
-from ...task import HELD_OUT
+from ...task import FOLDS, HELD_OUT
 from ...training.trainer import Trainer
 from ...workspace import Workspace
 from .members import Member, may_join, member_in
+
+_FEW_ROWS = 1_000
 
 
 class Fusion(Recipe):
@@ -74,7 +76,14 @@ class Fusion(Recipe):
         """So that votes, margins and probabilities can be added up."""
         task, rows = self.task, scored_rows(self.task, soft)
         wanted = task.outputs.encode(task.labels[:, rows])
-        return calibration_of(soft[rows], wanted, task.outputs, apart=True)(soft)
+        calibrated = calibration_of(soft[rows], wanted, task.outputs, apart=True)(soft)
+        if FOLDS <= len(rows) <= _FEW_ROWS:
+            # Fitted to these very rows, it would seem better than a member that has more of them.
+            for fold in range(FOLDS):
+                own = np.arange(len(rows)) % FOLDS == fold
+                by_others = calibration_of(soft[rows[~own]], wanted[~own], task.outputs, apart=True)
+                calibrated[rows[own]] = by_others(soft[rows[own]])
+        return calibrated
 
     def _fused(self, scores: Sequence[Soft]) -> tuple[Soft, Floats]:
         task = self.task
