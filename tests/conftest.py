@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.services import Postgres, Redis, have_services
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -33,3 +35,17 @@ def require():
         return present
 
     return check
+
+
+@pytest.fixture
+def postgres(require):
+    require(have_services(), "PostgreSQL or Redis")
+    with Postgres() as service:
+        yield service
+
+
+@pytest.fixture
+def redis(require):
+    require(have_services(), "PostgreSQL or Redis")
+    with Redis() as service:
+        yield service

@@ -1,17 +1,37 @@
-"""An organizer and a participant, in the browser alone, from an empty site to published results."""
+"""An organizer and a participant, in the browser alone, from an empty site to published results.
+
+The site runs on PostgreSQL, Redis, S3 and an SMTP server.
+"""
 
 import zipfile
 
 import pytest
+from playwright.sync_api import expect
 
 from affectboard.demo.bursts import write_bursts
 from affectboard_scoring import load_challenge
 from tests.support.corpora import edit_table, predictions, redefine
 from tests.support.forms import frame, saved, zipped
 from tests.support.running import Site
+from tests.support.services import Bucket, Mailbox, free_port
 
 pytestmark = pytest.mark.slow
 PASSWORD, HOME = "a long password", "/c/demo-bursts/"
+
+
+@pytest.fixture
+def site(tmp_path, postgres, redis):
+    smtp_port = free_port()
+    with Bucket() as bucket, Mailbox(smtp_port) as mailbox:
+        services = bucket.environment | {
+            "DATABASE_URL": postgres.url,
+            "CELERY_BROKER_URL": redis.url,
+            "EMAIL_URL": f"smtp://127.0.0.1:{smtp_port}",
+            "SECRET_KEY": "k" * 60,
+        }
+        with Site(tmp_path / "home", OMP_NUM_THREADS="1", **services) as site:
+            site.mailbox = mailbox
+            yield site.serve()
 
 
 def packed(folder):
@@ -69,7 +89,7 @@ def sign_up_and_sign(student, site, email):
     student.fill(name="A Student", email=email, password1=PASSWORD)
     student.click("Sign Up")
     student.inspect("verification-sent")
-    student.page.goto(site.mailed_link(email, "confirm-email"))
+    student.page.goto(site.mailbox.link(email, "confirm-email"))
     student.inspect("confirm-address")
     student.click("Confirm")
     student.click("Read and sign")
@@ -80,86 +100,108 @@ def sign_up_and_sign(student, site, email):
     student.sees("waits for an organizer's approval")
 
 
+def ask_and_answer(student, chair, site):
+    student.click("Questions")
+    student.click("Ask a question")
+    student.fill(title="Donaudampfschifffahrtsgesellschaft" * 5, text="Is $\\rho_c$ averaged?")
+    student.inspect("ask")
+    student.click("Ask")
+    chair.page.goto(site.mailbox.link("chair@example.org", "/questions/"))
+    chair.fill(text="Yes, over the targets.")
+    chair.click("Reply")
+    chair.inspect("question")
+    student.page.goto(site.mailbox.link("student@example.org", "/questions/"))
+    student.sees("Yes, over the targets.")
+    student.click("Questions")
+    student.inspect("questions")
+    chair.click("Console")
+
+
 def upload(student, data):
     student.page.goto(f"{HOME}tracks/two/submit/")
     student.attach(data)
     student.click("Check the file")
 
 
-def test_a_whole_challenge(tmp_path, visitor):
+def test_a_whole_challenge(tmp_path, site, visitor):
     folder = write_bursts(
         tmp_path / "challenge", clips=(80, 40, 60), speakers=(8, 5, 10), seconds=0.2
     )
     track = load_challenge(redefine(folder, licence_mode="approval")).track("two")
-    with Site(tmp_path / "home", OMP_NUM_THREADS="1") as site:
-        chair, student, friend, public = (
-            visitor(site.serve() if not n else site) for n in range(4)
-        )
-        create_and_open(chair, site, folder)
-        chair.click("Training")
-        for name in ("ComParE", "End2You", "High", "Culture", "Type"):
-            chair.page.get_by_label(name).uncheck()
-        chair.page.get_by_label("Short recipes").check()
-        chair.click("Start")
+    chair, student, friend, public = (visitor(site) for _ in range(4))
+    create_and_open(chair, site, folder)
+    chair.click("Training")
+    for name in ("End2You", "High", "Culture", "Type"):
+        chair.page.get_by_label(name).uncheck()
+    chair.page.get_by_label("Short recipes").check()
+    chair.click("Start")
 
-        sign_up_and_sign(student, site, "student@example.org")
-        sign_up_and_sign(friend, site, "friend@example.org")
-        chair.sees("done")
-        chair.click("Status")
-        chair.inspect("console-waiting")
-        for _ in range(2):
-            chair.click("Approve")
-        student.page.reload()
-        student.click("Choose a team")
-        student.fill(name="The Sighs")
-        student.click("Found the team")
-        student.fill(email="friend@example.org")
-        student.click("Invite")
-        friend.click("Team")
-        friend.inspect("invited")
-        friend.click("Accept")
-        friend.click("Data")
-        with friend.page.expect_download() as download:
-            friend.page.get_by_role("link", name="labels.zip").click()
-        assert "demo-bursts/challenge.toml" in zipfile.ZipFile(download.value.path()).namelist()
+    sign_up_and_sign(student, site, "student@example.org")
+    sign_up_and_sign(friend, site, "friend@example.org")
+    expect(chair.page.locator(".badge.done")).to_have_count(4, timeout=120_000)
+    chair.inspect("trained")
+    chair.click("Fusion")
+    chair.sees("ComParE")
+    chair.inspect("fusion")
+    chair.click("Console")
+    chair.click("Status")
+    chair.inspect("console-waiting")
+    for _ in range(2):
+        chair.click("Approve")
+    student.page.reload()
+    student.click("Choose a team")
+    student.fill(name="The Sighs")
+    student.click("Found the team")
+    student.fill(email="friend@example.org")
+    student.click("Invite")
+    friend.click("Team")
+    friend.inspect("invited")
+    friend.click("Accept")
+    friend.click("Data")
+    with friend.page.expect_download() as download:
+        friend.page.get_by_role("link", name="labels.zip").click()
+    assert "demo-bursts/challenge.toml" in zipfile.ZipFile(download.value.path()).namelist()
 
-        public.page.goto(f"{HOME}tracks/two/leaderboard/")
-        upload(student, predictions(track)[:300].replace(b"0.", b"o.", 2))
-        student.sees("No attempt was spent")
-        student.inspect("upload-refused")
-        upload(student, saved(frame(predictions(track).decode()).assign(Arousal=0.5)))
-        student.sees("one constant value: Arousal")
-        student.inspect("upload-warned")
-        upload(student, predictions(track, noise=0))
-        (worker,) = site.processes("celeryd: scoring")
-        worker.terminate()  # so that the page is there before the score
-        student.page.keyboard.press("Enter")
-        student.sees("is being scored")
-        student.sees("1.0000")
-        student.sees("4 of 5 attempts left")
-        public.sees("The Sighs")
+    friend.click("The data at a glance")
+    friend.page.locator("#map").click(timeout=120_000)  # it may still be in the making
+    expect(friend.page.locator("#opened audio")).to_have_js_property("ended", True)
+    ask_and_answer(student, chair, site)
 
-        edit_table(
-            folder / "labels/two_info.csv", lambda table: table.assign(Valence=1 - table.Valence)
-        )
-        chair.click("Folder and labels")
-        chair.attach(packed(folder), "c.zip")
-        chair.click("Preview the changes")
-        chair.click("Apply the changes")
-        chair.sees("1.0000 →")
-        chair.inspect("labels-waiting")
-        chair.click("Switch to this version")
-        chair.click("Results")
-        chair.click("Publish the results of Test")
-        with chair.page.expect_download() as download:
-            chair.click("Download")
-        assert (
-            "demo-bursts-test/two/results.tex" in zipfile.ZipFile(download.value.path()).namelist()
-        )
-        public.sees("are final")
-        student.page.reload()
-        student.sees("private part")
-        public.page.goto(student.page.locator("a[href*='/verify/']").get_attribute("href"))
-        public.sees("Final rank")
-        public.inspect("verify")
-        assert "Traceback" not in site.log
+    public.page.goto(f"{HOME}tracks/two/leaderboard/")
+    upload(student, predictions(track)[:300].replace(b"0.", b"o.", 2))
+    student.sees("No attempt was spent")
+    student.inspect("upload-refused")
+    upload(student, saved(frame(predictions(track).decode()).assign(Arousal=0.5)))
+    student.sees("one constant value: Arousal")
+    student.inspect("upload-warned")
+    upload(student, predictions(track, noise=0))
+    (worker,) = site.processes("celeryd: scoring")
+    worker.terminate()  # so that the page is there before the score
+    student.page.keyboard.press("Enter")
+    student.sees("is being scored")
+    student.sees("1.0000")
+    student.sees("4 of 5 attempts left")
+    public.sees("The Sighs")
+
+    edit_table(
+        folder / "labels/two_info.csv", lambda table: table.assign(Valence=1 - table.Valence)
+    )
+    chair.click("Folder and labels")
+    chair.attach(packed(folder), "c.zip")
+    chair.click("Preview the changes")
+    chair.click("Apply the changes")
+    chair.sees("1.0000 →")
+    chair.inspect("labels-waiting")
+    chair.click("Switch to this version")
+    chair.click("Results")
+    chair.click("Publish the results of Test")
+    with chair.page.expect_download() as download:
+        chair.click("Download")
+    assert "demo-bursts-test/two/results.tex" in zipfile.ZipFile(download.value.path()).namelist()
+    public.sees("are final")
+    student.page.reload()
+    student.sees("private part")
+    public.page.goto(student.page.locator("a[href*='/verify/']").get_attribute("href"))
+    public.sees("Final rank")
+    public.inspect("verify")
+    assert "Traceback" not in site.log

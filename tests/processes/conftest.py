@@ -7,26 +7,11 @@ import pytest
 from affectboard_scoring import load_challenge
 from tests.support.corpora import small_bursts
 from tests.support.running import Site
-from tests.support.services import Postgres, Redis, have_services
 
 
 @pytest.fixture
 def source(tmp_path):
     return load_challenge(small_bursts(tmp_path / "challenge"))
-
-
-@pytest.fixture
-def postgres(require):
-    require(have_services(), "PostgreSQL or Redis")
-    with Postgres() as service:
-        yield service
-
-
-@pytest.fixture
-def redis(require):
-    require(have_services(), "PostgreSQL or Redis")
-    with Redis() as service:
-        yield service
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from email import message_from_string, policy
 from pathlib import Path
 
 import httpx
@@ -160,6 +162,17 @@ class Mailbox:
 
     def __init__(self, port):
         self.messages, self.server = [], Controller(self, "127.0.0.1", port)
+
+    def texts_to(self, address):
+        mails = (message_from_string(raw, policy=policy.default) for raw in self.messages)
+        return [mail.get_content() for mail in mails if mail["To"] == address]
+
+    def link(self, address, containing):
+        def links():
+            found = re.findall(r"http://\S+", "\n".join(self.texts_to(address)))
+            return [url for url in found if containing in url]
+
+        return wait_for(links, what=f"a mail to {address}")[-1]
 
     async def handle_DATA(self, server, session, envelope):
         self.messages.append(envelope.content.decode())
