@@ -121,7 +121,7 @@ def train(
         "left_out": recipe.left_out_ids(),
         "figures": msgspec.to_builtins(fit.figures),
         "seeds": [seed.as_dict() for seed in fit.seeds],
-        "command": _command(recipe),
+        "command": "\n".join([*fit.earlier_commands, _command(recipe)]),
     }
     (out / "record.json").write_text(json.dumps(record, indent=1, allow_nan=False))
     trainer.forget()

@@ -43,6 +43,7 @@ class Fit:
     # For all rows; NaN for one that the model learned from. By default, `predictions` stand in.
     soft: Soft | None = None
     figures: list[AnyFigure] = field(default_factory=list)  # for the run's page
+    earlier_commands: list[str] = field(default_factory=list)  # to run before its own
 
 
 class Recipe(ABC):

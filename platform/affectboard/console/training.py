@@ -37,7 +37,7 @@ class TrainingForm(forms.Form):
     epochs = forms.IntegerField(min_value=1, max_value=500, required=False, help_text=_AS_IN_RECIPE)
     device = forms.ChoiceField(
         required=False,
-        choices=[("auto", "A GPU if one works, or else the CPU"), ("cpu", "CPU"), ("cuda", "GPU")],
+        choices=[("auto", "A GPU if one works"), ("cpu", "CPU"), ("cuda", "GPU")],
     )
     encoder = forms.CharField(
         max_length=200,
@@ -111,20 +111,10 @@ def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         "console/training.html",
         form=form,
         runs=[(run, labels.specs[run.track.slug].ranking.title) for run in newest],
-        candidates=_official_candidates(challenge),
+        may_be_official={run.system for run in newest if runs.may_be_official(run.system)},
         busy=all_runs.filter(due_at__isnull=False).exists(),
         stalled=unclaimed and TRAINING not in Heartbeat.served_queues(),
     )
-
-
-def _official_candidates(challenge: Challenge) -> dict[Track, list[BaselineRun]]:
-    current = BaselineRun.objects.filter(track__challenge=challenge, current=True)
-    in_order = current.select_related("track").order_by("track__position", "pk")
-    candidates: dict[Track, list[BaselineRun]] = {}
-    for run in in_order.defer("files", "record"):
-        if runs.may_be_official(run.system):
-            candidates.setdefault(run.track, []).append(run)
-    return candidates
 
 
 def _back(request: SignedInRequest, challenge: Challenge, message: str) -> HttpResponse:

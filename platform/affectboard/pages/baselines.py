@@ -62,6 +62,7 @@ def baseline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "explained": "explanation.json" in run.files,
         "validation_chart": _curves(run.record["seeds"], "validation"),
         "loss_chart": _curves(run.record["seeds"], "loss"),
+        "had_choice": any(seed["best_epoch"] or not seed["chosen"] for seed in run.record["seeds"]),
         "figures": map(draw, msgspec.convert(run.record.get("figures", []), list[AnyFigure])),
         "settings": sorted(run.record["settings"].items()),
         "command": run.record["command"].replace(" DIR ", f" {challenge.slug} "),

@@ -135,8 +135,11 @@ def _advance(
 def _waits_for_members(run: BaselineRun) -> bool:
     if not SYSTEMS[run.system].combines:
         return False
-    members = [system.name for system in SYSTEMS.usable() if system.can_be_combined]
-    return run.track.runs.filter(system__in=members, due_at__isnull=False).exists()
+    return run.track.runs.filter(system__in=_combinable(), due_at__isnull=False).exists()
+
+
+def _combinable() -> list[str]:
+    return [system.name for system in SYSTEMS.usable() if system.can_be_combined]
 
 
 @transaction.atomic
@@ -188,8 +191,12 @@ def _train(run: BaselineRun, arguments: tuple[str, Track, Options, Workspace]) -
             for path in sorted(out.rglob("*"))
             if path.is_file()
         }
+    members = run.track.runs.filter(current=True, system__in=arguments[-1].finished)
+    if any(member.departures for member in members if member.system in _combinable()):
+        run.departures = [*run.departures, "of changed recipes"]
+    result = {"record": record, "fingerprint": record["fingerprint"], "files": files}
     with locked(run.track.challenge):
-        if _end(run, Status.DONE, record=record, fingerprint=record["fingerprint"], files=files):
+        if _end(run, Status.DONE, departures=run.departures, **result):
             register(run)
     logger.info("Trained %s on %s/%s", run.system, run.track.challenge.slug, run.track.slug)
 

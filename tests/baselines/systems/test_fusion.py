@@ -23,7 +23,7 @@ def finished(folder, track, noises, out_of_fold=()):
         write_scores(task, soft if name in out_of_fold else task.unseen(soft), {}, folder / name)
         alone = task.judge.score(task.outputs.roughly(soft[task.held_out]))
         (folder / name / "record.json").write_text(
-            json.dumps({"fingerprint": name, "held_out": alone})
+            json.dumps({"command": "", "fingerprint": name, "held_out": alone})
         )
     return Workspace(folder / "cache", finished={name: folder / name for name in noises})
 
@@ -43,11 +43,13 @@ def test_beats_its_members_and_shows_what_each_adds(slug, tmp_path):
     alone = fuse(track, Workspace(workspace.folder, finished={"a": tmp_path / "a"}))[1]
     assert score > alone + 0.01
     (table,) = record["figures"]
-    weights, _, without, adds = np.transpose(table["rows"])
+    weights, _, adds = np.transpose(table["rows"])
     assert table["names"] == ["a", "b", "noise"]
     assert weights.sum() == pytest.approx(1)
     assert weights[2] < weights[:2].min()
-    assert adds == pytest.approx(record["held_out"] - without)
+    others = {name: tmp_path / name for name in ("b", "noise")}
+    without, _ = fuse(track, Workspace(workspace.folder, finished=others))
+    assert adds[0] == pytest.approx(record["held_out"] - without["held_out"])
     assert adds[:2].sum() > 0
 
 

@@ -75,11 +75,12 @@ def test_an_organizer_names_the_official_baseline_but_never_chance(world):
     world.baseline("pretrained-audio", noise=0.1)
     world.baseline("chance", noise=0.01)
     assert official(world)["system"] == "compare"
-    for named, wanted in (("pretrained-audio",) * 2, ("egemaps",) * 2, ("", "compare")):
-        console(world).after("Name it", system=named)
-        assert official(world)["system"] == wanted
-    assert "can never be" in console(world).after("Name it", system="chance").text
-    assert "no finished run" in console(world).after("Name it", system="end2you").text
+    for named in ("pretrained-audio", "egemaps"):
+        console(world).after("Name it official", system=named)
+        assert official(world)["system"] == named
+    page = console(world).after("Undo the naming")
+    assert "can never be" in page.after("Name it official", system="chance").text
+    assert "no finished run" in page.after("Name it official", system="end2you").text
     assert official(world)["system"] == "compare"
 
 

@@ -21,6 +21,7 @@ from .. import SYSTEMS
 class Member:
     name: str
     fingerprint: str
+    command: str
     soft: Soft
     alone: float | None  # its own score on the held-out rows
 
@@ -51,4 +52,4 @@ def member_in(folder: Path, name: str, track: Track, task: Task) -> Member | Non
         return None
     if soft is None or np.isnan(soft[task.held_out]).all():
         return None
-    return Member(name, record["fingerprint"], soft, alone)
+    return Member(name, record["fingerprint"], record["command"], soft, alone)

@@ -70,6 +70,7 @@ class Fusion(Recipe):
         )
         score = self.task.judge.score(fit.predictions[HELD_OUT])
         fit.figures.append(self._what_each_adds(scores, weights, score))
+        fit.earlier_commands = [member.command for member in members]
         return fit
 
     def _calibrated(self, soft: Soft) -> Soft:
@@ -102,13 +103,13 @@ class Fusion(Recipe):
             adds = (
                 None if score is None or without is None else (score - without) * judge.metric.sign
             )
-            rows.append([float(weights[place].mean()), member.alone, without, adds])
+            rows.append([float(weights[place].mean()), member.alone, adds])
         where = "validation" if self.task.has_validation else "items held out of training"
         return Table(
             name="members",
             title=f"What each system adds, in {judge.metric.title} on {where}",
             needs=Detail.ONE_NUMBER,
-            columns=["System", "Weight", "Alone", "Fusion without it", "What it adds"],
+            columns=["System", "Weight", "Alone", "Adds"],
             names=[member.title for member in self.members],
             rows=rows,
         )
