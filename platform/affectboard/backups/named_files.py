@@ -14,13 +14,14 @@ from ..runtime.errors import Conflict
 # backups will check it. The other three are as old as the first release.
 _KEYS_OF_NAMES = ("stored", "document", "key", "manifest")
 _NAME = re.compile(r"[a-z]+/(.+/)?([0-9a-f]{32}|[0-9a-f]{64})(\.\w+)?")
+_TYPED_BY_PEOPLE = "answers"  # a column in which both keys and values may be anything
 _MOST_LISTED = 50
 
 Sizes = dict[str, int | None]  # by stored name; None where the row gives none
 
 
 def named_by(row: Model) -> Sizes:
-    return dict(_search(vars(row)))
+    return dict(_search({key: one for key, one in vars(row).items() if key != _TYPED_BY_PEOPLE}))
 
 
 def _search(value: Any) -> Iterator[tuple[str, int | None]]:
