@@ -8,7 +8,9 @@ from html import escape
 from typing import Any, NamedTuple, Protocol
 
 import nh3
+from linkify_it import LinkifyIt  # type: ignore[import-untyped]
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, table
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
@@ -60,7 +62,28 @@ def _formula(_: Any, tokens: Sequence[Token], place: int, *rest: Any) -> str:
     return f'<span class="{"formula block" if block else "formula"}">{html}</span>'
 
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Short rows are filled up, so a few characters could make a great many cells.
+
+    From a table with more cells than characters on, a text's tables are shown as typed.
+    """
+    if "no_tables" in state.env or not table(state, start, end, True):
+        return False
+    columns = state.src.count("|", state.bMarks[start + 1], state.eMarks[start + 1])
+    for line in range(start + 2, end):
+        if state.isEmpty(line):
+            break
+        if columns * (line - start) > state.eMarks[line] - state.bMarks[start]:
+            state.env["no_tables"] = True
+            return False
+    return table(state, start, end, silent)
+
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "linkify": True})
+_MARKDOWN.enable(["table", "strikethrough", "linkify"])
+_MARKDOWN.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+# Only what starts with https:// or the like is a link, or README.md would be one.
+_MARKDOWN.linkify = LinkifyIt(options={"fuzzy_link": False, "fuzzy_email": False})
 # Without these options, "$5 and $10" would be a formula.
 _MARKDOWN.use(
     dollarmath_plugin,

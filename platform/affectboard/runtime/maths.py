@@ -17,6 +17,9 @@ ATTRIBUTES = {
 }
 # With a macro or a count of repeats, a short formula could grow without bound.
 _GROWS = re.compile(r"\\([gex]?def|let|(re)?new[a-z]+|providecommand)(?![A-Za-z])|\*\s*\{\s*\d{3}")
+# The library sets these on one line, so each becomes the nearest environment that it knows.
+_ALIGNED = re.compile(r"(\\begin|\\end)\{aligned\}")
+_GATHERED = re.compile(r"(\\begin|\\end)\{gather(ed|\*)?\}")
 
 
 def mathml(latex: str, block: bool) -> str | None:
@@ -25,8 +28,11 @@ def mathml(latex: str, block: bool) -> str | None:
 
     if len(latex) > LONGEST_FORMULA or _GROWS.search(latex):
         return None
+    latex = _GATHERED.sub(r"\1{matrix}", _ALIGNED.sub(r"\1{align*}", latex))
     try:
         tree = convert_to_element(latex, display="block" if block else "inline")
+        if tree.find(".//mspace[@linebreak]") is not None:  # browsers would run its lines together
+            return None
         # The library writes signs as entities, and its own output would let \text{<b>} through.
         for element in tree.iter():
             element.text = element.text and html.unescape(element.text)

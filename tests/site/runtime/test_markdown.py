@@ -18,9 +18,28 @@ def test_prices_are_no_maths():
     assert html("Prizes of $500 and $1,000.") == "<p>Prizes of $500 and $1,000.</p>\n"
 
 
-@pytest.mark.parametrize("formula", [r"x^", r"\def\a{b}\a", "x" * 2001])
+@pytest.mark.parametrize("formula", [r"x^", r"\def\a{b}\a", "x" * 2001, r"a \\ b"])
 def test_a_formula_that_cannot_be_set_is_shown_as_typed(formula):
     assert f"<code>${formula}$</code>" in html(f"${formula}$")
+
+
+@pytest.mark.parametrize(
+    ("name", "equals"), [("aligned", "&="), ("gathered", "="), ("gather*", "=")]
+)
+def test_a_formula_of_several_lines_keeps_them(name, equals):
+    shown = html(rf"$$\begin{{{name}}} a {equals} b \\ c {equals} d \end{{{name}}}$$")
+    assert shown.count("<mtr>") == 2 and "&amp;" not in shown
+
+
+def test_a_bare_address_is_a_link_and_a_files_name_is_not():
+    shown = html("See https://example.org/a_b_c, README.md and run.py.")
+    assert shown.count("<a ") == 1 and 'href="https://example.org/a_b_c"' in shown
+
+
+def test_short_rows_are_filled_up_but_cannot_multiply_a_text():
+    assert html("| a | b | c |\n| - | - | - |\n| x |").count("<td>") == 3
+    text = "|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "a\n" * 250
+    assert len(html(text)) < 2 * len(text)
 
 
 def test_a_table_keeps_its_alignment_without_a_style():
