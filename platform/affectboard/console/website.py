@@ -69,8 +69,8 @@ class FactsForm(EditForm):
         required=False,
         label="Key dates",
         widget=text_area(4),
-        help_text="One a line: “Workshop | 2027-10-17”, or “Papers are due | 2027-07-01 23:59 "
-        "AoE”. The phases' dates are shown by themselves.",
+        help_text="One a line: “Workshop | 2027-10-17”, or “Registration ends | 2027-07-01 23:59 "
+        "AoE”. Leave out the dates of phases and papers, which the site adds.",
     )
     citation = forms.CharField(
         max_length=LONGEST_CITATION,
@@ -158,7 +158,7 @@ def page(request: SignedInRequest, challenge: Challenge, pk: int | None = None) 
         pk=pk,
         form=form,
         contents=contents,
-        preview=contents.html(text, path),
+        preview=contents.under_title(_typed(form, "title").strip(), text, path),
         broken_links=contents.broken_links_in(text, path),
     )
 

@@ -26,7 +26,7 @@ def page(request: HttpRequest, slug: str, page: str) -> HttpResponse:
         "challenges/page.html",
         contents=contents,
         own_page=found,
-        text=contents.html(found.text, found.path),
+        text=contents.under_title(found.title, found.text, found.path),
         own_summary=opening_of(found.text),
     )
 

@@ -76,11 +76,14 @@ class Contents:
         return contact if "://" in contact else f"mailto:{contact}"
 
     def description(self, text: str | None = None) -> SafeString:
-        """The stored one, unless a text is given. The page's head has the title already."""
+        """The stored one, unless a text is given."""
         text = self.challenge.description if text is None else text
-        title, rest = split_title(text)
-        shown = rest if title == self.challenge.title else text
-        return self.html(shown, self.website.description_path)
+        return self.under_title(self.challenge.title, text, self.website.description_path)
+
+    def under_title(self, title: str, text: str, path: str) -> SafeString:
+        """Without a first heading that only repeats the title."""
+        heading, rest = split_title(text)
+        return self.html(rest if heading == title else text, path)
 
     def html(self, text: str, path: str = "") -> SafeString:
         return mark_safe(self._render(text, path).html)
@@ -88,6 +91,8 @@ class Contents:
     def linked_from(self) -> dict[str, str]:
         """For each path that is linked or shown, one place that does so."""
         places = {self.website.logo: "the logo", self.website.banner: "the banner"}
+        for title, text in self.challenge.announcements.values_list("title", "text"):
+            places |= dict.fromkeys(linked_paths(text, ""), f"the announcement “{title}”")
         for one in self._texts():
             for start in (one.path, ""):
                 places |= dict.fromkeys(linked_paths(one.text, start), f"“{one.title}”")

@@ -15,7 +15,7 @@ from affectboard_scoring.contract.sections import Section, read_section
 from ..runtime.errors import Invalid
 
 Table = dict[str, Any]
-_DATE_EXAMPLES = "“Workshop | 2027-10-17” or “Papers are due | 2027-07-01 23:59 AoE”"
+_DATE_EXAMPLES = "“Workshop | 2027-10-17” or “Registration ends | 2027-07-01 23:59 AoE”"
 
 
 def checked(section: type[Section], table: Table) -> Table:

@@ -2,6 +2,7 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from affectboard.questions import asking
 from affectboard.website.contents import Contents
 from tests.support.open_pages import Tab, strict_browser
 from tests.support.pictures import png
@@ -82,3 +83,20 @@ def test_pictures_are_checked_kept_while_used_and_outlast_a_reload(db, folder):
     assert "The picture logo.png stays as uploaded in the console." in world.reload()
     shown = browser().get(Contents(world.challenge).logo)
     assert b"".join(shown.streaming_content) == png("red")
+
+
+def test_a_first_heading_does_not_repeat_the_title(world):
+    typed = {"title": "Prizes", "text": "# Prizes\n\nThere are three."}
+    assert console(world, "website/new/").after("Preview", **typed).text.count("Prizes</h") == 1
+    console(world, "website/new/").after("Save", **typed)
+    shown = browser().get(f"{world.page}/pages/prizes/").text
+    assert "There are three." in shown and shown.count("Prizes</h") == 1
+
+
+def test_announcements_and_answers_can_show_a_picture(world):
+    upload(world, "plan.png", png())
+    console(world, "announcements/").after("Announce", title="Rooms", text="![plan](plan.png)")
+    assert "used in the announcement “Rooms”" in console(world, "pictures/").after("Remove").text
+    question = asking.ask(world.organizer, world.challenge, "Where?", "![plan](plan.png)", False)
+    address = Contents(world.challenge).pictures["plan.png"]
+    assert f'src="{address}"' in browser().get(question.get_absolute_url()).text
