@@ -51,9 +51,9 @@ class CallForm(EditForm):
     limited_phases = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        label="Rank only teams with a paper in",
-        help_text="From the paper deadline or from publishing, whichever comes first. "
-        "The others stay on the board, unranked.",
+        label="Phases that need a paper",
+        help_text="A team without one stays on their boards, but loses its rank at the paper "
+        "deadline, or when you publish if that comes first.",
     )
 
     def __init__(self, *args: Any, challenge: Challenge, **options: Any) -> None:

@@ -1,6 +1,6 @@
 """An organizer's tables, as CSV."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,7 +11,7 @@ from ..challenges.visibility import visibility_of
 from ..leaderboards.reading import board_for, subjects_of
 from ..papers.handing_in import current_papers
 from ..participation.models import Attempt, Membership, Ruling, Signature
-from ..submissions.answers import Answers
+from ..submissions.answers import answer_labels
 from ..submissions.models import Submission
 from ..submissions.scores import ShownScore, scores_for
 
@@ -21,11 +21,6 @@ _SCORES_AT_ONCE = 5_000
 
 def _headings(words: str) -> list[str]:
     return words.split()
-
-
-def answer_labels(asked: list[str], given: Iterable[Answers]) -> list[str]:
-    """Those that are asked, then those that were answered before a renaming."""
-    return [*asked, *sorted(set().union(*given) - set(asked))]
 
 
 def _signatures(challenge: Challenge) -> Rows:

@@ -5,7 +5,7 @@ Answers are kept under their field's label, so a field that is renamed or droppe
 
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from affectboard_scoring.contract.problems import quoted
 from affectboard_scoring.contract.splits import VALIDATION
@@ -48,6 +48,17 @@ def fields_in(phase: Phase) -> list[str]:
 
 def unanswered(labels: list[str], answers: Mapping[str, str]) -> list[str]:
     return [label for label in labels if not answers.get(label)]
+
+
+def answer_labels(asked: list[str], given: Iterable[Answers]) -> list[str]:
+    """Those that are asked, then those that were answered before a renaming."""
+    return [*asked, *sorted(set().union(*given) - set(asked))]
+
+
+def in_order(answers: Answers, asked: list[str]) -> list[tuple[str, str]]:
+    """As they are asked. PostgreSQL does not keep the order of what it stores as JSON."""
+    labels = answer_labels(asked, [answers])
+    return [(label, answers[label]) for label in labels if label in answers]
 
 
 def label_key(label: str) -> str:

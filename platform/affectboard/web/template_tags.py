@@ -17,12 +17,14 @@ from ..participation.teams import team_of
 from ..runtime.mail import absolute_url
 from ..runtime.markdown import render
 from ..runtime.text import ANYWHERE_ON_EARTH, utc_text
+from ..submissions.answers import in_order
 from ..website.contents import Contents
 
 register = template.Library()
 register.simple_tag(static)
 register.filter("score", score_text)
 register.filter("interval", interval_text)
+register.filter(in_order)
 register.simple_tag(absolute_url)
 
 
@@ -79,12 +81,6 @@ def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.{int(seconds < 10)}f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-@register.filter
-def pairs(answers: dict[str, str]) -> list[tuple[str, str]]:
-    """In a template, `answers.items` would find a field that is called items."""
-    return list(answers.items())
 
 
 @register.inclusion_tag("papers/owed.html", takes_context=True)

@@ -172,3 +172,19 @@ def test_the_console_lists_and_packs_papers_in_a_fixed_number_of_queries(world):
         ("'=../Oak", "'+1"),
     ]
     assert rows[2]["file"].endswith("-oak.pdf") and files[rows[2]["file"]] == pdf("=../Oak")
+
+
+def test_an_old_tab_of_someone_without_a_team_says_that_nothing_was_taken(world):
+    ask(world, paper_deadline=hours(1))
+    mate = world.join(world.captain())
+    page = paper_page(world, mate)
+    teams.leave_team(mate, world.challenge)
+    assert "was not taken" in page.after("Hand in the paper", file=upload(), title="Ours").text
+
+
+def test_answers_stand_in_the_order_of_their_fields(world):
+    ask(world, paper_deadline=hours(1), team_fields="Who\nOutside data")
+    hand_in(world, world.captain(), answers={"Who": "We", "Outside data": "None"})
+    ask(world, team_fields="Outside data\nWho")
+    shown = browser(world.organizer).get(f"{world.page}/console/papers/").text
+    assert shown.index("<dt>Outside data") < shown.index("<dt>Who")

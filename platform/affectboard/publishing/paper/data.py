@@ -26,7 +26,7 @@ def data_files(phase: Phase, track: Track) -> Iterator[Files]:
     """They are meant for print, so they name no item, and no value that few people have."""
     found = described(phase.challenge, phase.labels_id, track.slug)
     if found is None or not found.is_released:
-        reason = "The labels are not released yet" if found else "It is not made yet"
+        reason = "The labels are not released yet." if found else "It is not made yet."
         if not found and (error := status_of(phase.labels_id).error):
             reason = f"It could not be made: {error}"
         yield {"data-is-missing.txt": f"The pack lacks the data at a glance. {reason}\n"}

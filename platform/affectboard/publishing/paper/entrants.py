@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...challenges.models import Phase
+from ...challenges.models import Challenge, Phase
 from ...leaderboards.entries import Entry
 from ...leaderboards.reading import VisibleBoard
 from ...papers.handing_in import current_papers
 from ...papers.models import Paper
 from ...runtime.text import spreadsheet_csv
 from ...runtime.zipping import Stored
-from ...submissions.answers import fields_in
+from ...submissions.answers import answer_labels, fields_in, in_order
 from ...submissions.models import Submission
-from ..exports import answer_labels
 from .tables import latex, markdown
 
 _KIND = re.compile(r"(\.[A-Za-z]{2,3})?\.[A-Za-z0-9]{1,7}$")  # such as .csv or .tar.gz
@@ -59,8 +58,9 @@ def description_files(phase: Phase, counting: list[Counting]) -> dict[str, str]:
     for one in of_teams:
         by_team.setdefault(one.entry.team, []).append(one)
     # A paper has followed the submissions, if their team has merged since the results.
+    challenge = phase.challenge
     sections = [
-        (own[0].entry.name, _facts(own, papers.get(own[0].submission.team_id or 0)))
+        (own[0].entry.name, _facts(challenge, own, papers.get(own[0].submission.team_id or 0)))
         for own in by_team.values()
     ]
     return {
@@ -90,16 +90,16 @@ def _rows(
         ]
 
 
-def _facts(own: list[Counting], paper: Paper | None) -> Facts:
+def _facts(challenge: Challenge, own: list[Counting], paper: Paper | None) -> Facts:
     entry = own[0].entry
     facts = [("Method", entry.method)]
     if paper:
-        facts += [("Paper", paper.title), *paper.answers.items()]
+        facts += [("Paper", paper.title), *in_order(paper.answers, challenge.team_fields)]
     facts += [("Link to the paper", entry.paper_url), ("Code", entry.code_url)]
     # One answer mostly holds for all of a team's tracks.
     tracks: dict[tuple[str, str], list[str]] = {}
     for one in own:
-        for answer in one.submission.answers.items():
+        for answer in in_order(one.submission.answers, challenge.submission_fields):
             tracks.setdefault(answer, []).append(one.board.subject.title)
     facts += [(f"{label} ({'; '.join(titles)})", text) for (label, text), titles in tracks.items()]
     return [(label, text) for label, text in facts if text] or [("Description", "none given")]
