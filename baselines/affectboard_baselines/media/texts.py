@@ -49,9 +49,9 @@ def _read_table(file: Path, id_column: str, text_columns: Sequence[str]) -> list
     table = sheet.read([at for at in (*found.values(), id_position) if at is not None], ())
     refuse_if_any(table.problems)
     rows = zip(*(table.columns[found[name]].to_pylist() for name in text_columns), strict=True)
-    texts = ["\n".join(filter(None, cells)) for cells in rows]
+    texts = ["\n".join(cell.strip() for cell in cells if cell) for cells in rows]
     ids = [None] * len(texts) if id_position is None else table.columns[id_position].to_pylist()
     return [
-        (name or f"{file.stem}-{number}", text)
+        ((name or "").strip() or f"{file.stem}-{number}", text)
         for number, (name, text) in enumerate(zip(ids, texts, strict=True), 1)
     ]
