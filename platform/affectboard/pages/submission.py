@@ -19,6 +19,7 @@ from ..leaderboards.analysis import breakdowns
 from ..leaderboards.models import Board
 from ..leaderboards.reading import board_for
 from ..participation.ledger import Ledger
+from ..participation.models import Team
 from ..participation.teams import team_of
 from ..runtime.mail import absolute_url
 from ..submissions.models import Status, Submission
@@ -47,9 +48,14 @@ def _scores_context(submission: Submission, organizer: bool) -> dict[str, Any]:
     }
 
 
+def _may_enter(team: Team, phase: Phase) -> bool:
+    """Whether the team can still send a file, or choose another entry."""
+    state = phase.state(extended_to=Ledger(team).deadline(phase))
+    return state == "open" and not team.disqualified_at
+
+
 def _choosable(submission: Submission) -> bool:
-    phase = submission.phase
-    if phase.counts != Phase.Counts.CHOSEN or phase.published_at:
+    if submission.phase.counts != Phase.Counts.CHOSEN:
         return False
     return not submission.chosen and submission.status != Status.FAILED
 
@@ -92,8 +98,10 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
             context["why_no_breakdowns"] = str(error)
     stale_board = Board.objects.filter(phase=found.phase, track=found.track, built__lt=F("wanted"))
     team_detail = detail_for(found, organizer=False)
+    team = team_of(request.user, challenge) if found.team else None
     context |= {
-        "own": found.team is not None and found.team == team_of(request.user, challenge),
+        "own": team is not None and team == found.team,
+        "may_enter": team is not None and team == found.team and _may_enter(team, found.phase),
         "answers_form": answers_form(request, found),
         "changing": found.status == Status.QUEUED or stale_board.exists(),
         "choosable": _choosable(found),

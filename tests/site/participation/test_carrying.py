@@ -2,7 +2,7 @@
 
 from affectboard.participation import invitations, rulings, teams
 from affectboard.personal_data import delete_account
-from tests.support.world import PASSWORD, api, browser
+from tests.support.world import PASSWORD, api, browser, hours
 
 
 def test_only_attempts_under_a_cap_are_said_to_carry_and_that_is_said_beforehand(world):
@@ -57,3 +57,21 @@ def test_a_disqualified_team_is_offered_no_upload(world):
     for path, offer in offers.items():
         page = client.get(f"{world.page}/{path}").text
         assert offer not in page and "cannot submit" in page, path
+
+
+def test_a_submission_offers_more_only_while_its_team_can_enter(world):
+    world.phase(counts="chosen")
+    client = browser(captain := world.captain())
+    address = world.submit(captain).get_absolute_url()
+
+    def offers():
+        page = client.get(address).text
+        return {offer in page for offer in ("Send another file", "Let this entry count")}
+
+    assert offers() == {True}
+    phase = world.phase(opens=hours(-2), closes=hours(-1))
+    assert offers() == {False}
+    rulings.extend_deadline(world.organizer, world.team(captain), phase, hours(1), "An outage")
+    assert offers() == {True}
+    rulings.set_disqualified(world.organizer, world.team(captain), True, "Cheating")
+    assert offers() == {False}
