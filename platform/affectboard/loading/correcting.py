@@ -4,8 +4,9 @@ import shutil
 from pathlib import PurePosixPath
 from typing import IO
 
-from affectboard_scoring import load_challenge
-from affectboard_scoring.contract.problems import quoted
+from affectboard_scoring import Problem, Refusal, load_challenge
+from affectboard_scoring.challenge.overview import missing_media
+from affectboard_scoring.contract.problems import counted, listed, quoted
 
 from ..accounts.models import User
 from ..challenges.changes import locked, log
@@ -33,9 +34,13 @@ def correct_table(
     kept = _require_latest(challenge, seen)
     path = _table_called(path, kept.tables)
     with restored_folder(kept.labels) as folder:
+        before = (folder / path).replace(folder.parent / "replaced")
         with (folder / path).open("wb") as table:
             shutil.copyfileobj(file, table)
         bundle = make_bundle(load_challenge(folder), folder.parent)
+        if bundle.missing_media:
+            before.replace(folder / path)
+            _require_media(bundle.missing_media, missing_media(load_challenge(folder)))
         bundle.store()
     with locked(challenge):
         _require_latest(challenge, seen)
@@ -43,6 +48,15 @@ def correct_table(
         if changes:
             log(challenge, organizer, "corrected a table", " ".join([f"{path}:", *changes]))
     return changes
+
+
+def _require_media(missing: dict[str, list[str]], missing_before: dict[str, list[str]]) -> None:
+    """The site keeps only the files of listed items, so a mistyped id would lose one for good."""
+    for path, ids in missing.items():
+        if new := sorted(set(ids) - set(missing_before.get(path, []))):
+            cause = f"{path} has no file for {counted(len(new), 'item', 'items')}: {listed(new)}"
+            mend = "Check those ids. To add items or bring them back, load the whole folder."
+            raise Refusal(Problem("missing_file", cause, mend))
 
 
 def _require_latest(challenge: Challenge, seen: int) -> KeptFolder:

@@ -43,6 +43,7 @@ def differences(old: Edition, new: Edition) -> list[str]:
             changes.append(f"New track: {slug} ({spec.kind}; {splits}).")
         elif changed := _changed(old.tracks[slug], spec):
             changes.append(f"Track {slug}: changed {', '.join(changed)}.")
+            changes += _resized(old.tracks[slug], spec)
     if only_metrics_differ(old, new):
         return changes
     changes += [
@@ -82,6 +83,15 @@ def _changed(old: StoredTrack, new: StoredTrack) -> list[str]:
         if len(digests) > 1:
             changed.append(f"{split} labels")
     return list(dict.fromkeys(changed))
+
+
+def _resized(old: StoredTrack, new: StoredTrack) -> list[str]:
+    """So that a table that was cut short is noticed."""
+    return [
+        f"Its {name} split has {split.items:,} items in place of {old.splits[name].items:,}."
+        for name, split in sorted(new.splits.items())
+        if name in old.splits and split.items != old.splits[name].items
+    ]
 
 
 def _file_rules(spec: StoredTrack) -> dict[str, Any]:

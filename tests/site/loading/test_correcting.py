@@ -83,6 +83,28 @@ def test_a_table_is_corrected_without_the_audio(db, tmp_path):
     assert world.phase().cap == 9
 
 
+def test_a_correction_says_that_items_go_and_loses_no_audio_unnoticed(db, tmp_path):
+    table = ratings_table()
+    definition = """
+        data = { id = "clip", audio = "audio" }
+        tracks = [{ slug = "v", kind = "regression", labels = "a.csv", targets = ["valence"] }]
+    """
+    files = {f"audio/{clip}.wav": "sound" for clip in table["clip"][1:]}
+    files |= {"EULA.md": "Terms", "a.csv": table.to_csv(index=False)}
+    challenge_of(tmp_path, f'eula = "EULA.md"\n{definition}', files)
+    world = World(tmp_path)
+
+    def sent(rows):
+        rows.to_csv(tmp_path / "a.csv", index=False)
+        return send(world, "a.csv").text
+
+    last = table["clip"].iloc[-1]
+    assert "no file for 1 item" in sent(table.replace(last, "mistyped"))
+    assert waiting_labels(world.challenge) is None
+    assert "test split has 29 items in place of 30" in sent(table[:-1])
+    assert "no file for 1 item" in sent(table)
+
+
 def test_corrections_add_up_until_they_are_discarded(world):
     assert "nothing to review" in send(world).text
     flip(world)
