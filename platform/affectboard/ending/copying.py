@@ -194,6 +194,10 @@ def _notes(source: Challenge, copy: Challenge) -> list[str]:
     if undated := copy.phases.filter(opens=None, post_challenge=False):
         titles = ", ".join(f"“{phase}”" for phase in undated)
         notes.append(f"These phases have no opening date, and so open when it does: {titles}.")
+    endless = copy.phases.filter(closes=None, post_challenge=False)
+    if lost := endless.filter(slug__in=source.phases.exclude(closes=None).values("slug")):
+        titles = ", ".join(f"“{phase}”" for phase in lost)
+        notes.append(f"These phases have no deadline until you set one: {titles}.")
     if any(one.past for one in key_dates(copy)):
         notes.append("Some of its dates are past, even a year later.")
     if source.paper_deadline and not copy.paper_deadline:

@@ -101,6 +101,7 @@ def test_a_copy_outlives_its_source_and_takes_a_new_folders_dates(world):
     options = ["--title", "Next", "--organizer", "new@example.org", "--clear-dates"]
     said = command("copy_challenge", world.slug, "next", *options)
     assert "no opening date" in said and "Set your password" in said and "partly known" not in said
+    assert "no deadline until you set one: “Test”." in said
     delete_challenge(None, world.challenge, world.slug)
     copy = Challenge.objects.get()
     assert copy.draft and copy.website.dates == []
