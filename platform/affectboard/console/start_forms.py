@@ -10,6 +10,7 @@ from affectboard_scoring.challenge.starter.choices import Choices, FoundTrack, T
 from affectboard_scoring.challenge.starter.guesses import slug_of
 from affectboard_scoring.contract.splits import IGNORED, TEST, TRAIN, UNLABELLED, VALIDATION
 
+from ..challenges.zones import zone_name, zone_named
 from ..drafting.models import Start
 from ..loading.models import KeptFolder
 from ..runtime.errors import Invalid
@@ -90,8 +91,12 @@ class ConfirmForm(forms.Form):
         initial |= {"terms": start.terms, "revision": start.revision}
         if choices.slug == slug_of(choices.title, "challenge"):
             initial["slug"] = ""  # so that it goes on following the title
+        if choices.closes:
+            initial["closes"] = choices.closes.astimezone(zone_named(choices.zone))
         super().__init__(*args, **options)
         self.initial = initial
+        if self.is_bound and "create" not in self.data:
+            self.fields["title"].required = False
         self.tables = [
             (table, [self._role(at, place, one) for place, one in enumerate(table.columns)])
             for at, table in enumerate(self.findings.tables)
@@ -157,11 +162,12 @@ class ConfirmForm(forms.Form):
     def choices(self) -> Choices:
         """Of a valid form. Raises `Invalid` for choices that contradict each other."""
         values = self.cleaned_data
-        title = clean_line(values["title"], "title")
+        title = clean_line(values["title"], "title", required=False)
         choices = Choices(
             title=title,
-            slug=values["slug"] or slug_of(title, "challenge"),
+            slug=values["slug"] or (title and slug_of(title, "challenge")),
             closes=values["closes"],
+            zone=zone_name(values["closes"]) if values["closes"] else "UTC",
             public_labels=values["public_labels"],
             splits={str(field.label): values[field.name] for field in self.splits},
         )

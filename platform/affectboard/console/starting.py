@@ -48,24 +48,28 @@ def _own_start(request: SignedInRequest, pk: int) -> Start:
     return own
 
 
-@login_required
-def confirm(request: SignedInRequest, pk: int) -> HttpResponse:
-    own = _own_start(request, pk)
+def _page(request: SignedInRequest, own: Start, **sent: Any) -> HttpResponse:
     context: dict[str, Any] = {"start": own, "outcome": own.outcome}
     context |= {"form": ConfirmForm(start=own), "trial": TrialForm(start=own)}
-    if "try" in request.POST:
-        context |= _tried(request, own)
-    elif request.method == "POST":
-        if request.POST.get("revision") != str(own.revision):
-            messages.error(request, starts.STALE)
-            return redirect("start_confirm", pk)
-        form = context["form"] = posted(request, ConfirmForm, start=own)
-        try:
-            if form.is_valid():
-                return _saved(request, own, form)
-        except Denied as denied:
-            form.add_error(None, str(denied))
-    return render(request, "console/start.html", context)
+    return render(request, "console/start.html", context | sent)
+
+
+@login_required
+def confirm(request: SignedInRequest, pk: int) -> HttpResponse:
+    """Every button saves first, so none loses what was typed or scores by older choices."""
+    own = _own_start(request, pk)
+    if request.method != "POST":
+        return _page(request, own)
+    if request.POST.get("revision") != str(own.revision):
+        messages.error(request, starts.STALE)
+        return redirect("start_confirm", pk)
+    form = posted(request, ConfirmForm, start=own)
+    try:
+        if form.is_valid():
+            return _saved(request, own, form)
+    except Denied as denied:
+        form.add_error(None, str(denied))
+    return _page(request, own, form=form)
 
 
 def _saved(request: SignedInRequest, before: Start, form: ConfirmForm) -> HttpResponse:
@@ -75,6 +79,8 @@ def _saved(request: SignedInRequest, before: Start, form: ConfirmForm) -> HttpRe
         messages.info(request, "Your choices are saved, but they make no challenge yet.")
     elif after.outcome.questions != before.outcome.questions:
         messages.info(request, "Saved. The tracks or splits have changed, so look at them again.")
+    elif "try" in request.POST:
+        return _page(request, after, **_tried(request, after))
     elif "create" in request.POST:
         try:
             challenge = starts.create_draft(after)
@@ -92,7 +98,6 @@ def _tried(request: SignedInRequest, own: Start) -> dict[str, Any]:
     form = posted(request, TrialForm, start=own)
     if not form.is_valid():
         return {"trial": form}
-    CHECKS.spend(request.user.pk)
     file = form.cleaned_data["file"]
     track, split = form.cleaned_data["scored_on"].split()
     context = {"trial": form, "tried": file.name if file else "The generated sample"}

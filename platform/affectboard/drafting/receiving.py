@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import IO
 
 from affectboard_scoring.challenge.definition_file import FILE_NAME
-from affectboard_scoring.contract.problems import in_challenge_file, quoted
+from affectboard_scoring.challenge.starter.samples import sample_or_refusal
+from affectboard_scoring.contract.problems import Refusal, in_challenge_file, quoted
 from affectboard_scoring.tables.members import could_be_table
-from affectboard_scoring.tables.sources import OWN_FILES, files_in
 
 from ..loading.unzip import unzip
 from ..runtime.errors import Invalid
 
 SentFile = tuple[str, IO[bytes]]  # with its name, which has no folder in it
 _LONGEST_NAME = 200  # bytes
+_OF_SEVERAL_SHEETS = ("several_sheets", "missing_column")  # too many are tables, or none is sure
 
 
 def lay_out(files: Sequence[SentFile], folder: Path) -> None:
@@ -59,4 +60,12 @@ def _take_table(name: str, sent: Path, folder: Path) -> None:
     if (folder / name).is_dir():
         raise Invalid(f"A file and a folder are both called {quoted(name)}. Rename one.")
     with in_challenge_file(name):
-        files_in(sent.replace(folder / name), OWN_FILES)
+        try:
+            sample_or_refusal(sent.replace(folder / name))
+        except Refusal as refusal:
+            if refusal.problems[0].code not in _OF_SEVERAL_SHEETS or not name.endswith(".xlsx"):
+                raise
+            raise Invalid(
+                f"{quoted(name)} has several sheets. Save each that you need "
+                "as a file of its own, such as train.csv, dev.csv and test.csv."
+            ) from None

@@ -108,7 +108,7 @@ def correct(start: Start, choices: Choices, terms: str) -> Start:
         outcome = outcome_of(folder, choices, terms)
     _require_room(outcome)
     saved = Start.objects.filter(pk=start.pk, revision=start.revision).update(
-        name=choices.title,
+        name=choices.title or start.name,
         terms=terms,
         state=msgspec.json.encode(outcome).decode(),
         revision=start.revision + 1,
@@ -137,6 +137,7 @@ def create_draft(start: Start) -> Challenge:
     with _folder_of(start) as folder:
         bundle = make_bundle(load_challenge(folder), folder.parent)
         challenge, _ = load(bundle, start.user, must_be_new=True)
+    challenge.phases.exclude(closes=None).update(zones={"closes": start.outcome.choices.zone})
     start.delete()
     return challenge
 

@@ -65,13 +65,14 @@ document.addEventListener("submit", (event) => {
     });
     status.append(form.dataset.busy, document.createElement("progress"));
     form.querySelector(".busy")?.remove();
-    form.append(status);
+    // A long form has buttons far from its end.
+    (event.submitter?.closest("form .card") ?? form).append(status);
   }
 });
 
 addEventListener("pageshow", () => {
   for (const status of document.querySelectorAll(".busy")) {
-    status.parentElement.removeAttribute("aria-busy");
+    status.closest("form").removeAttribute("aria-busy");
     status.remove();
   }
 });

@@ -4,6 +4,7 @@ import io
 import zipfile
 from datetime import timedelta
 
+import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
@@ -42,14 +43,14 @@ def send(client, files=None):
     return client.post("/new/tables/", {"tables": tables}, follow=True)
 
 
-def press(client, page, button, **changes):
+def press(client, page, button, more=None, **changes):
     """Send the page's form as it stands, but for the fields with these names or labels."""
     values = {"title": "My Ratings", "closes_0": "", "closes_1": "UTC", button: "yes"}
     for field in page.context["form"]:
         value = changes.get(field.name, changes.get(field.label, field.value()))
         if value or field.name == "revision":
             values[field.name] = value
-    return client.post(page.request["PATH_INFO"], values, follow=True)
+    return client.post(page.request["PATH_INFO"], values | (more or {}), follow=True)
 
 
 def handed_out(challenge):
@@ -146,12 +147,42 @@ def test_the_targets_of_recordings_without_a_header_can_be_named(staff):
     assert spec.targets == ["valence", "arousal"]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("train_labels.csv", "dev_labels.csv", "test_gold.csv"),
+        ("Labels Train (final).csv", "Labels Devel.csv", "Labels Test v2.csv"),
+        ("TrainLabels.csv", "DevLabels.csv", "TestLabels.csv"),
+        ("train.csv", "dev.csv", "test.txt"),
+    ],
+)
+def test_the_names_of_the_splits_tables_need_not_match(staff, names):
+    parts = dict(list(ratings_table().groupby("split")))
+    tables = [csv(parts[split].drop(columns="split")) for split in ("train", "dev", "test")]
+    [track] = send(staff, dict(zip(names, tables, strict=True))).context["outcome"].overview.tracks
+    shown = [(split.name, split.labels) for split in track.splits]
+    assert shown == [("train", "given"), ("validation", "given"), ("test", "withheld")]
+
+
+def test_trying_a_prediction_keeps_and_uses_what_was_typed(staff):
+    typed = {"Metric and kind of task": "regression rmse", "Licence": "Our own terms."}
+    deadline = {"closes_0": "2099-03-01T23:59:59", "closes_1": "Europe/Berlin"}
+    more = deadline | {"title": "", "scored_on": "ratings test"}
+    page = press(staff, send(staff), "try", more, **typed)
+    assert page.context["result"].report.ranking.name == "rmse"
+    assert "Our own terms." in page.text and 'value="Europe/Berlin" selected' in page.text
+    assert "Nothing was saved" in press(staff, page, "create", {"title": ""}).text
+    press(staff, page, "create", deadline | {"title": "Größte Studie"})
+    challenge = Challenge.objects.get(slug="grosste-studie")
+    assert str(challenge.phases.get().dates_as_given()["closes"]) == "2099-03-01 23:59:59+01:00"
+
+
 def test_a_prediction_can_be_tried(staff):
     address = send(staff).request["PATH_INFO"]
 
     def tried(data=None):
         file = {"file": SimpleUploadedFile("run.csv", data)} if data else {}
-        return staff.post(address, {"try": "yes", "scored_on": "ratings test"} | file)
+        return press(staff, staff.get(address), "try", {"scored_on": "ratings test"} | file)
 
     sample = staff.get(f"{address}ratings/test.csv").content
     assert tried().context["result"].score == tried(sample).context["result"].score < 0.5
@@ -207,6 +238,15 @@ def test_the_tables_are_cleaned_up(staff, way, django_capture_on_commit_callback
 )
 def test_what_is_no_table_is_refused_with_its_cause(staff, files, expected):
     assert expected in send(staff, files).text
+    assert not Start.objects.exists()
+
+
+@pytest.mark.parametrize("columns", [["clip", "speaker", "valence"], ["valence", "arousal"]])
+def test_a_workbook_with_a_sheet_for_each_split_is_told_what_to_do(staff, columns):
+    with pd.ExcelWriter(workbook := io.BytesIO()) as writer:
+        for name, rows in ratings_table().groupby("split"):
+            rows[columns].to_excel(writer, sheet_name=name, index=False)
+    assert "has several sheets" in send(staff, {"labels.xlsx": workbook.getvalue()}).text
     assert not Start.objects.exists()
 
 

@@ -23,6 +23,7 @@ class Choices(Struct, kw_only=True):
     title: str = ""
     slug: str = ""
     closes: datetime | None = None
+    zone: str = "UTC"  # the one in which `closes` was typed; a definition keeps only its offset
     public_labels: bool = False
     roles: dict[str, dict[str, str]] = {}  # by a table's path, then by column
     splits: dict[str, str] = {}  # by their spellings

@@ -28,5 +28,5 @@ class TrackGuess:
 
 def slug_of(name: str, otherwise: str) -> str:
     """The name in lower-case letters, digits and hyphens."""
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    plain = unicodedata.normalize("NFKD", name).casefold().encode("ascii", "ignore").decode()
     return "-".join(re.findall(r"[a-z0-9]+", plain))[:36].strip("-") or otherwise

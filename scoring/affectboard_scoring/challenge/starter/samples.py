@@ -113,19 +113,24 @@ class Sample:
 def read_sample(path: Path) -> Sample | None:
     """None for a file that is no table of labels or items."""
     try:
-        file = files_in(path, OWN_FILES)[0]
-        data = as_utf8(file.data) if file.form == "text" else b""
-        lines = re.split(rb"\r\n?|\n", data[:100_000], maxsplit=_MOST_TITLES)[:_MOST_TITLES]
-        line = next((one for one in lines if not _TITLE.fullmatch(one)), lines[0])
-        first_cells = re.split(r"[,;\t|]", line.decode(errors="replace"))
-        sheet = open_sheet([replace(file)], [*_USUAL_NAMES, *first_cells], 2)
-        if len(sheet.first_row) == 1 < len(sheet.header):
-            headed = replace(file, data=b"label" + data[len(lines[0]) :])
-            sample = _sample_of(open_sheet([headed], ["label"], 1))
-            return sample and replace(sample, class_names=[one.strip() for one in sheet.header])
-        return _sample_of(sheet)
+        return sample_or_refusal(path)
     except Refusal:
         return None
+
+
+def sample_or_refusal(path: Path) -> Sample | None:
+    """Like `read_sample`, but it raises `Refusal` for a file that cannot be read."""
+    file = files_in(path, OWN_FILES)[0]
+    data = as_utf8(file.data) if file.form == "text" else b""
+    lines = re.split(rb"\r\n?|\n", data[:100_000], maxsplit=_MOST_TITLES)[:_MOST_TITLES]
+    line = next((one for one in lines if not _TITLE.fullmatch(one)), lines[0])
+    first_cells = re.split(r"[,;\t|]", line.decode(errors="replace"))
+    sheet = open_sheet([replace(file)], [*_USUAL_NAMES, *first_cells], 2)
+    if len(sheet.first_row) == 1 < len(sheet.header):
+        headed = replace(file, data=b"label" + data[len(lines[0]) :])
+        sample = _sample_of(open_sheet([headed], ["label"], 1))
+        return sample and replace(sample, class_names=[one.strip() for one in sheet.header])
+    return _sample_of(sheet)
 
 
 def _sample_of(sheet: Sheet) -> Sample | None:

@@ -21,8 +21,8 @@ USUAL = Splits(DataDefinition())
 
 
 def likely_split(spelling: str) -> str | None:
-    """The split that a name such as Test3 suggests."""
-    found = _SPLIT.search(spelling)
+    """The split that a name such as Test3 or DevLabels suggests."""
+    found = _SPLIT.search(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", spelling))
     return found.lastgroup if found else None
 
 

@@ -1,6 +1,7 @@
 """Sort a folder's files into tables, folders of recordings' tables, and folders of media."""
 
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -131,7 +132,27 @@ class Survey:
             alike = sample and sample.header == table.sample.header
             if spelling and (alike or (named and likely_split(spelling))):
                 family[spelling] = path
-        return pattern, family if named or len(family) <= _MOST_UNNAMED_SPLITS else {}
+        if named:
+            return self._loose_family(table, paths, family) or (pattern, family)
+        return pattern, family if len(family) <= _MOST_UNNAMED_SPLITS else {}
+
+    def _loose_family(
+        self, table: Table, paths: list[str], close: dict[str, str]
+    ) -> tuple[str, dict[str, str]] | None:
+        """For names that differ in more than the split, as train_labels.csv and test_gold.xlsx."""
+        folder = folder_of(table.path)
+        alike = {
+            path
+            for path in paths
+            if folder_of(path) == folder and likely_split(stem_of(path))
+            if (sample := self.read(path)) and set(sample.header) == set(table.sample.header)
+        }
+        splits = {likely_split(stem_of(path)) for path in alike}
+        if len(splits) < len(alike) or not alike > set(close.values()):
+            return None
+        endings = {path.rpartition(stem_of(path))[2] for path in alike}
+        pattern = posixpath.join(folder, EACH_SPLIT + (endings.pop() if len(endings) == 1 else ""))
+        return pattern, {spelling_in(path, pattern) or "": path for path in paths if path in alike}
 
     def _by_split(self, pattern: str, family: dict[str, str]) -> Table:
         samples = {name: sample for name, path in family.items() if (sample := self.read(path))}
