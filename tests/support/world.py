@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from copy import deepcopy
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
@@ -24,6 +25,7 @@ from affectboard.participation.ledger import Ledger
 from affectboard.participation.organizers import add_organizer
 from affectboard.runtime.sweeps import job_models
 from affectboard.submissions import intake
+from affectboard_baselines.digests import digest
 from affectboard_baselines.options import Options
 from affectboard_baselines.systems import SYSTEMS
 from affectboard_scoring import load_challenge
@@ -32,11 +34,24 @@ from .corpora import predictions
 
 PASSWORD = "a long password"
 _numbers = count(1)
+_bundles = {}
 
 
 def load_folder(folder, **options):
     with tempfile.TemporaryDirectory() as scratch:
         return load(make_bundle(load_challenge(folder), Path(scratch)), None, **options)
+
+
+def _bundle_of(folder):
+    """Most worlds start from the same files, so those are checked and packed once."""
+    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    key = digest(
+        *(part for one in files for part in (str(one.relative_to(folder)), one.read_bytes()))
+    )
+    if key not in _bundles:
+        scratch = tempfile.TemporaryDirectory()  # it lasts as long as it is held
+        _bundles[key] = scratch, make_bundle(load_challenge(folder), Path(scratch.name))
+    return deepcopy(_bundles[key][1])
 
 
 def person(name=None, domain="example.org"):
@@ -95,7 +110,7 @@ def work(queues=(SCORING,)):
 class World:
     def __init__(self, folder):
         self.folder, self.source = folder, load_challenge(folder)
-        self.challenge, _ = load_folder(folder)
+        self.challenge, _ = load(_bundle_of(folder), None)
         self.slug = self.challenge.slug
         self.organizer = add_organizer(None, self.challenge, person().email)
         self.page, self.api = f"/c/{self.slug}", f"/api/v1/challenges/{self.slug}"
