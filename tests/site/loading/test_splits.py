@@ -9,7 +9,7 @@ from affectboard.challenges.exposure import exposure
 from affectboard.challenges.stored import scorers
 from affectboard.loading.labels import switch_labels, waiting_labels
 from affectboard.training.runs import plan
-from tests.support.world import World, browser, load_folder
+from tests.support.world import World, load_folder
 
 DEFINITION = """
 slug = "sets"
@@ -73,19 +73,14 @@ def test_a_new_phase_waits_for_its_data(db, tmp_path, more):
 
 
 @pytest.mark.parametrize(
-    ("splits", "withheld", "offered"),
-    [
-        (["train", "validation", "test"], [], True),
-        (["train", "validation", "test"], ["validation"], False),
-        (["train", "test"], [], False),
-    ],
+    ("splits", "withheld"),
+    [(["train", "validation", "test"], ["validation"]), (["train", "test"], [])],
 )
-def test_baselines_need_validation_labels(db, tmp_path, splits, withheld, offered):
+def test_baselines_are_offered_without_validation_labels(db, tmp_path, splits, withheld):
     data = f'[data]\naudio = "audio"\nwithheld = {withheld}\n'
     world = World(write_folder(tmp_path, splits, data))
-    assert bool(plan(world.challenge, [], [])) == offered
-    page = browser(world.organizer).get(f"{world.page}/console/baselines/").text
-    assert ("No system suits" not in page) == offered
+    systems = [system for _, system in plan(world.challenge, [], [])]
+    assert systems == ["chance", "compare", "egemaps", "end2you", "fusion"]
 
 
 def test_tracks_agree_on_which_of_their_shared_items_are_private(db, tmp_path):
