@@ -268,11 +268,12 @@ def media_files(track: Track, medium: str) -> list[Path | None]:
     return track.media_files(medium)
 
 
-def frames_of(track: Track, names: Sequence[str]) -> tuple[Mask, Ints, Floats]:
-    """Which of these recordings the track has, and for those their frames and starting times."""
-    places = track.items.index.locate(pa.array(names))
+def frames_of(track: Track, names: Sequence[str]) -> tuple[Mask, Ints, Floats, Floats]:
+    """Which of these recordings the track has, and for those their frames, starts and steps."""
+    places, labels = track.items.index.locate(from_texts(names)), track.labels
     known = places != UNKNOWN
-    return known, track.labels.frames[places[known]], track.labels.starts[places[known]]
+    own = places[known]
+    return known, labels.frames[own], labels.starts[own], labels.steps[own]
 
 
 def predictions_csv(track: Track, split: str, values: Floats) -> str:

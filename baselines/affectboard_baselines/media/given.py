@@ -13,6 +13,7 @@ from affectboard_scoring.challenge.feature_tables import known_columns
 from affectboard_scoring.challenge.number_tables import KnownColumns, NumberTable, read_numbers
 from affectboard_scoring.contract.arrays import Ints
 from affectboard_scoring.contract.problems import counted, in_challenge_file, quoted
+from affectboard_scoring.tables.arrow import from_texts
 
 _NO_ROWS = NumberTable([], np.empty((0, 0), np.float32))
 
@@ -74,6 +75,14 @@ class FeatureReader:
             ):
                 self._remember(header, rest, table)
             return table
+
+    def read_items(self, file: Path, by_position: bool) -> NumberTable:
+        """A table of several items. With `by_position`, rows without ids are numbered."""
+        with in_challenge_file(file.name):
+            table = self.aligned(read_numbers(file, self.known, ids_first=not by_position))
+        if by_position and table.ids is None:
+            table.ids = from_texts([f"{file.stem}-{row + 1}" for row in range(len(table.values))])
+        return table
 
     def _upright(self, table: NumberTable) -> NumberTable:
         if self.vectors and len(table.names) == 1 and table.ids is None and not table.clocks:

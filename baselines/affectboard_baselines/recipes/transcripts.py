@@ -11,9 +11,7 @@ import numpy as np
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.problems import in_challenge_file, listed
 from affectboard_scoring.contract.splits import UNLABELLED
-from affectboard_scoring.tables.writing import csv_text
 
-from ..decisions import cells_of, decide
 from ..features.bags import WINDOW
 from ..media.timeline import Timeline
 from ..media.transcripts import read_transcript
@@ -22,6 +20,7 @@ from ..options import Options
 from ..outputs import NUMBERS, Block, Outputs, Soft
 from ..task import frames_of
 from ..workspace import Workspace
+from .frame_tables import table_of_frames
 from .recipe import Recipe, names_of
 
 Read = TypeVar("Read")
@@ -81,15 +80,13 @@ class TranscriptRecipe(Recipe):
         frames = np.ceil(ends / step - 1e-6).astype(np.int64) + 1
         names, starts = names_of(files), np.zeros(len(files))
         if track:
-            known, known_frames, known_starts = frames_of(track, names)
+            known, known_frames, known_starts, _ = frames_of(track, names)
             frames[known] = known_frames
             starts[known] = known_starts
         timeline = Timeline(names, transcripts, frames, starts, step)
         model = with_outputs(model)
         soft = cls.timeline_scores(model, timeline, options, workspace)
-        cells = cells_of(model, decide(model, soft))
-        keys = [np.repeat(timeline.names, frames).tolist(), timeline.times().tolist()]
-        return csv_text(["name", "timestamp", *cells], [*keys, *cells.values()])
+        return table_of_frames(model, names, frames, timeline.times(), soft)
 
     @classmethod
     @abstractmethod

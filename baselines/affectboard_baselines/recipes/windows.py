@@ -15,15 +15,10 @@ import torch
 from torch import Tensor
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.contract.arrays import Floats, Ints
+from affectboard_scoring.contract.arrays import Ints
 from affectboard_scoring.contract.problems import listed
-from affectboard_scoring.layouts.clock import SECONDS, Clock
-from affectboard_scoring.layouts.layout import TableCells
-from affectboard_scoring.tables.arrow import from_texts
-from affectboard_scoring.tables.ids import UNKNOWN
-from affectboard_scoring.tables.writing import csv_text
 
-from ..decisions import cells_of, decide, outputs_of
+from ..decisions import outputs_of
 from ..features.cached import Features, Matrix
 from ..heads.calibration import Calibration, calibration_of
 from ..heads.delayed_ridge import Correlation, DelayedRidge, fit_delayed_ridge, ridge_estimates
@@ -33,9 +28,11 @@ from ..media.grid import Frames, Grid
 from ..model import Model
 from ..options import Options
 from ..outputs import Soft
+from ..task import frames_of
 from ..training.trainer import Trainer
 from ..workspace import Workspace
 from .audio import CachedFeatures, SoundRecipe
+from .frame_tables import table_of_frames
 from .recipe import Fit, names_of
 
 DELAYS = np.arange(0, 8.5, 0.5)  # in seconds, as are the next four
@@ -151,7 +148,8 @@ class TimedRecipe(SoundRecipe):
         faults = [clips.faults.get(place) for place in range(len(files))]
         soundless = np.array([fault in _SOUNDLESS for fault in faults])
         soft[np.repeat(soundless, frames.counts)] = outputs_of(model).prior
-        return _table(model, names, frames, decide(model, soft), faults)
+        times = np.concatenate([frames.times(recording) for recording in range(len(files))])
+        return table_of_frames(model, names, frames.counts, times, soft, faults)
 
     @classmethod
     @abstractmethod
@@ -201,22 +199,6 @@ def _frames_for(names: list[str], clips: Clips, step: float, track: Track | None
     counts = np.ceil(clips.lengths / RATE / step - 1e-6).astype(np.int64)
     frames = Frames(counts, np.zeros(len(names)), np.full(len(names), step))
     if track:
-        places = track.items.index.locate(from_texts(names))
-        known, labels = places != UNKNOWN, track.labels
-        frames.counts[known] = labels.frames[places[known]]
-        frames.starts[known] = labels.starts[places[known]]
-        frames.steps[known] = labels.steps[places[known]]
+        known, *theirs = frames_of(track, names)
+        frames.counts[known], frames.starts[known], frames.steps[known] = theirs
     return frames
-
-
-def _table(
-    model: Model, names: list[str], frames: Frames, values: Floats, faults: list[str | None]
-) -> str:
-    owners = np.repeat(range(len(names)), frames.counts)
-    times = np.concatenate([frames.times(recording) for recording in range(len(names))])
-    clock = Clock(model.details["columns"]["options"].get("time") or SECONDS, 0)
-    columns: TableCells = {"name": [names[owner] for owner in owners]}
-    columns |= {"timestamp": clock.written(times.round(6))} | cells_of(model, values)
-    if any(faults):
-        columns["Fault"] = [faults[owner] for owner in owners]
-    return csv_text(list(columns), columns.values())

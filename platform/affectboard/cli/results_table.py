@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from affectboard_scoring import Refusal, Report
+from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.rounding import score_text
 from affectboard_scoring.contract.spec import MetricSpec
 from affectboard_scoring.contract.splits import VALIDATION
@@ -49,14 +50,9 @@ def results_tables(challenge: Challenge) -> Iterator[Table]:
 
 
 def _by_system(title: str, labels: LabelVersion, by_track: dict[Track, Results]) -> Table:
-    table = Table(
-        "System",
-        title=Text(title),
-        caption="* the official baseline",
-        box=box.SIMPLE_HEAD,
-        padding=0,
-    )
+    table = Table("System", title=Text(title), box=box.SIMPLE_HEAD, padding=0)
     columns: list[dict[str, str]] = []
+    starred = set()
     for track, results in by_track.items():
         spec = labels.specs[track.slug]
         heading = f"{track.slug}\n{spec.ranking.title}\n"
@@ -65,6 +61,8 @@ def _by_system(title: str, labels: LabelVersion, by_track: dict[Track, Results])
             heading = ""
             scores = {run: found[split].score for run, found in results.items() if split in found}
             official = None if split == VALIDATION else _official(track, spec.ranking, scores)
+            if official:
+                starred.add(track)
             columns.append(
                 {
                     run.title: f" {score_text(score)}{'*' if run == official else ' '}"
@@ -73,7 +71,16 @@ def _by_system(title: str, labels: LabelVersion, by_track: dict[Track, Results])
             )
     for name in dict.fromkeys(run.title for results in by_track.values() for run in results):
         table.add_row(Text(name), *(column.get(name, "- ") for column in columns))
+    table.caption = Text(_caption([track for track in by_track if track not in starred], starred))
     return table
+
+
+def _caption(without: list[Track], starred: set[Track]) -> str:
+    lines = ["* the official baseline"] if starred else []
+    if without:
+        slugs = listed(track.slug for track in without)
+        lines.append(f"No official baseline on {slugs}. Name one with --official.")
+    return "\n".join(lines)
 
 
 def _official(

@@ -103,7 +103,7 @@ def _advance(
     run: BaselineRun, share_out: bool, reporter: _Reporter, on_report: Callable[[list[str]], None]
 ) -> bool:
     """Returns whether the run must wait for shards, or for the runs that it combines."""
-    if _waits_for_members(run):
+    if _waits_for_members(run, share_out):
         run.held().update(
             progress={"stage": "waiting for the other systems", "done": 0, "total": 1}
         )
@@ -132,10 +132,12 @@ def _advance(
     return False
 
 
-def _waits_for_members(run: BaselineRun) -> bool:
+def _waits_for_members(run: BaselineRun, with_workers: bool) -> bool:
     if not SYSTEMS[run.system].combines:
         return False
-    return run.track.runs.filter(system__in=_combinable(), due_at__isnull=False).exists()
+    coming = run.track.runs.filter(system__in=_combinable(), due_at__isnull=False)
+    # Without workers, a run that nobody holds would never end.
+    return (coming if with_workers else coming.filter(due_at__gt=timezone.now())).exists()
 
 
 def _combinable() -> list[str]:

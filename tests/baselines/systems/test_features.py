@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,6 +100,48 @@ def test_several_tables_add_up_and_one_can_be_chosen(tmp_path):
         predicted(tmp_path, [tmp_path / "one.csv"])
     assert together > train(tmp_path, "parts", sets="one")[2] + 0.2
     assert len(predicted(tmp_path, [tmp_path / "one.csv"]).splitlines()) == len(features) + 1
+
+
+@pytest.mark.parametrize(
+    ("by_position", "rows", "form", "names"),
+    [
+        (False, 1, {}, ["clip0000"]),
+        (False, 2, {"header": False}, ["clip0000", "clip0001"]),
+        (True, 2, {"header": False, "index": False}, ["new-1", "new-2"]),
+    ],
+)
+def test_a_new_table_is_read_as_the_one_in_training(by_position, rows, form, names, tmp_path):
+    data = {"features": {"all": "all.csv"}, "by_position": by_position}
+    features = write_planted(tmp_path, SIZES, **data).rename_axis("id")
+    features.to_csv(tmp_path / "all.csv")
+    train(tmp_path, "numbers")
+    features.iloc[:rows].to_csv(tmp_path / "new.csv", **form)
+    new, known = (
+        pd.read_csv(io.BytesIO(predicted(tmp_path, [tmp_path / name])), index_col=0)
+        for name in ("new.csv", "all.csv")
+    )
+    assert list(new.index) == names
+    np.testing.assert_allclose(new, known.iloc[:rows], rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("step", "every", "per_second"), [(0.5, 0.01, 1000), (0.04, 2, 1)], ids=["dense", "sparse"]
+)
+def test_new_recordings_keep_the_units_of_training(step, every, per_second, tmp_path):
+    random, times = np.random.default_rng(0), np.arange(round(8 / step) + 1) * step
+    (tmp_path / "video").mkdir()
+    for number, split in enumerate(["train", "train", "validation", "test"]):
+        (tmp_path / "labels" / split).mkdir(parents=True, exist_ok=True)
+        labels = {"timestamp": (times * 1000).round(), "arousal": random.normal(size=len(times))}
+        pd.DataFrame(labels).to_csv(tmp_path / f"labels/{split}/talk{number}.csv", index=False)
+        seen = np.arange(round(8 / every) + 1) * every * per_second
+        features = {"timestamp": seen, "smile": random.normal(size=len(seen))}
+        pd.DataFrame(features).to_csv(tmp_path / f"video/talk{number}.csv", index=False)
+    track = {"slug": "affect", "kind": "continuous", "labels": "labels/{split}", "step": step}
+    define(tmp_path, {"features": {"video": "video"}}, [track | {"time": "milliseconds"}])
+    train(tmp_path, "affect")
+    again = pd.read_csv(io.BytesIO(predicted(tmp_path, [tmp_path / "video/talk3.csv"])))
+    assert list(again.timestamp) == list(labels["timestamp"])
 
 
 @pytest.mark.parametrize(

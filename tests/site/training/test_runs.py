@@ -1,10 +1,15 @@
 """Which run of a system stands on the boards."""
 
+import io
+
 import pytest
+from rich.console import Console
 
 from affectboard.challenges.changes import locked
+from affectboard.cli.results_table import results_tables
 from affectboard.publishing.results import publish_results
-from affectboard.training.runs import described, register
+from affectboard.training.runs import described, register, request_run
+from affectboard.training.work import perform
 from affectboard_baselines.options import Options
 from affectboard_baselines.systems import SYSTEMS
 from tests.support.corpora import small_bursts
@@ -82,6 +87,30 @@ def test_an_organizer_names_the_official_baseline_but_never_chance(world):
     assert "can never be" in page.after("Name it official", system="chance").text
     assert "no finished run" in page.after("Name it official", system="end2you").text
     assert official(world)["system"] == "compare"
+
+
+def test_the_table_says_where_there_is_no_official_baseline(world):
+    def printed():
+        console = Console(file=io.StringIO())
+        console.print(*results_tables(world.challenge))
+        return " ".join(console.file.getvalue().split())
+
+    world.baseline("pretrained-audio")
+    assert "No official baseline on two." in printed() and "*" not in printed()
+    world.baseline("egemaps")
+    assert "* the official baseline" in printed() and "No official" not in printed()
+
+
+@pytest.mark.parametrize(
+    ("workers", "held", "waits"), [(True, False, True), (False, True, True), (False, False, False)]
+)
+def test_fusion_waits_only_for_runs_that_someone_will_do(world, workers, held, waits):
+    world.baseline("egemaps", **{"record.json": b'{"fingerprint": "", "command": ""}'})
+    request_run(None, world.track(), "compare", Options(), queue=not held)
+    fusion = request_run(None, world.track(), "fusion", Options(), queue=False)
+    perform(fusion, share_out=workers)
+    fusion.refresh_from_db()
+    assert fusion.status == ("queued" if waits else "done"), fusion.error
 
 
 def test_stop_and_resume_say_what_happened(with_audio):

@@ -21,7 +21,7 @@ from ...media.given import columns_in, tables_of
 from ...system import ITEMS, NUMBERED, rows_of
 from ...task import Task
 from ...workspace import Workspace
-from .rows import Frames, Matrix, Timing, delayed, on_frames, own_times, pooled
+from .rows import Frames, Matrix, Timing, delayed, in_milliseconds, on_frames, own_times, pooled
 
 _DELAYS = [0.5 * number for number in range(13)]  # in seconds
 _WINDOWS = [0.0, 0.5, 1.0, 2.0, 4.0, 8.0]
@@ -70,6 +70,11 @@ class FeatureSet:
         """Which items have features."""
         return np.isin(np.arange(len(self.task.ids)), self.facts["absent"], invert=True)
 
+    @property
+    def in_tables(self) -> bool:
+        """Whether items share a table, and do not have a file each."""
+        return self.track.feature_tables(self.medium) is not None
+
     def frames(self, item: int) -> Frames:
         """A recording's."""
         task = self.task
@@ -96,8 +101,14 @@ class FeatureSet:
             absent = sorted(set(range(len(self.task.ids))) - set(present))
             self._require_most(absent)
             file.truncate(self.task.row_count * rows[0].nbytes)
-        names = first[0][1].names
-        return {"names": names, "deviations": deviations, "absent": absent, "stretched": stretched}
+        item, table = first[0]
+        return {
+            "names": table.names,
+            "deviations": deviations,
+            "milliseconds": in_milliseconds(table, self.frames(item)),
+            "absent": absent,
+            "stretched": stretched,
+        }
 
     def _tables(self) -> Iterator[tuple[int, NumberTable]]:
         for item, table in enumerate(tables_of(self.track, self.medium)):

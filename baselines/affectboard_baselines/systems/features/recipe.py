@@ -12,19 +12,19 @@ from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.challenge.number_tables import KnownColumns, NumberTable
 from affectboard_scoring.contract.arrays import Mask
 from affectboard_scoring.contract.problems import listed, quoted
-from affectboard_scoring.tables.arrow import compute, from_texts, to_numpy
-from affectboard_scoring.tables.writing import csv_text
+from affectboard_scoring.tables.arrow import compute, to_numpy
 
-from ...decisions import cells_of, decide, outputs_of, table_of
+from ...decisions import decide, outputs_of, table_of
 from ...digests import digest
 from ...heads.linear import Arrays, LinearHead
 from ...heads.mixture import mixed, weights_for
 from ...media.given import FeatureReader, by_item, columns_in
 from ...model import Model
 from ...options import Options
+from ...recipes.frame_tables import table_of_frames
 from ...recipes.recipe import Fit, Recipe, names_of
 from ...system import ITEMS, NUMBERED
-from ...task import media_folders
+from ...task import frames_of, media_folders
 from ...training.trainer import Trainer
 from ...workspace import Workspace
 from . import FeaturesSettings
@@ -60,8 +60,8 @@ class GivenFeatures(Recipe):
             arrays |= {f"{one.name}/{name}": array for name, array in found.head.arrays.items()}
             scores.append(found.soft)
             parameters += found.head.parameters
-            kept = {name: one.facts[name] for name in ("names", "deviations")}
-            sets[one.name] = kept | {"timing": timing}
+            kept = {name: one.facts[name] for name in ("names", "deviations", "milliseconds")}
+            sets[one.name] = kept | {"timing": timing, "tables": one.in_tables}
             own = found.chosen | (timing._asdict() if one.layout != ITEMS else {})
             chosen |= {f"{name} for {one.name}": value for name, value in own.items()}
         present = np.any([one.present for one in self.sets], axis=0)
@@ -71,6 +71,7 @@ class GivenFeatures(Recipe):
             "sets": sets,
             "weights": weights.tolist(),
             "rows": self.sets[0].layout,
+            "by_position": self.track.data.by_position,
             "step": self.task.step,
             "known": asdict(columns_in(self.track)),
         }
@@ -107,31 +108,33 @@ class GivenFeatures(Recipe):
         arrays = {key.removeprefix(f"{name}/"): array for key, array in model.arrays().items()}
         head = LinearHead(arrays, outputs_of(model))
         reader = FeatureReader(KnownColumns(**known["known"]), known["rows"] == ITEMS, own["names"])
-        items = list(_items(files, reader, workspace))
+        items = list(_items(files, reader, own["tables"], known["by_position"], workspace))
         if known["rows"] == ITEMS:
             soft = np.concatenate([head.soft(pooled(one, own["deviations"])) for _, one in items])
             return table_of(model, [item for item, _ in items], decide(model, soft))
-        names, times, scores = [], [], []
+        times, scores = [], []
         for item, table in items:
-            frames = _frames_for(item, table, model, track)
+            frames = _frames_for(item, table, own["milliseconds"], model, track)
             rows = np.arange(frames.count)
             features = delayed(on_frames(table, frames), frames.step, Timing(*own["timing"]), rows)
-            names += [item] * frames.count
-            times += (
-                frames.times.astype(int) if frames.numbered else frames.times.round(6)
-            ).tolist()
+            times.append(frames.times)
             scores.append(head.soft(features))
-        cells = cells_of(model, decide(model, np.concatenate(scores)))
-        clock = "frame" if known["rows"] == NUMBERED else "timestamp"
-        return csv_text([known["id"], clock, *cells], [names, times, *cells.values()])
+        names, counts = [item for item, _ in items], [len(one) for one in times]
+        return table_of_frames(model, names, counts, np.concatenate(times), np.concatenate(scores))
 
 
 def _items(
-    files: Sequence[Path], reader: FeatureReader, workspace: Workspace
+    files: Sequence[Path],
+    reader: FeatureReader,
+    tables: bool,
+    by_position: bool,
+    workspace: Workspace,
 ) -> Iterator[tuple[str, NumberTable]]:
+    """With `tables`, as in training, the ids name even a single item. Otherwise its file does."""
     for done, (name, file) in enumerate(zip(names_of(files), files, strict=True)):
         workspace.report("Reading the features", done, len(files))
-        table = reader.read(file)
+        shared = tables and file.suffix.lower() != ".npy"
+        table = reader.read_items(file, by_position) if shared else reader.read(file)
         if not len(table.values):
             raise Refusal(Problem("not_features", f"{file} has no values", "Leave it out."))
         ids = (
@@ -139,23 +142,24 @@ def _items(
             if table.ids is None
             else compute.dictionary_encode(compute.fill_null(table.ids, ""))
         )
-        if ids is None or len(ids.dictionary) == 1:
+        if ids is None or (len(ids.dictionary) == 1 and not tables):
             yield name, table
             continue
         places = to_numpy(ids.indices)
         order = np.argsort(places, kind="stable")
-        tables = by_item(table.at(order), places[order], len(ids.dictionary))
-        yield from zip(ids.dictionary.to_pylist(), tables, strict=True)
+        parts = by_item(table.at(order), places[order], len(ids.dictionary))
+        yield from zip(ids.dictionary.to_pylist(), parts, strict=True)
 
 
-def _frames_for(name: str, table: NumberTable, model: Model, track: Track | None) -> Frames:
+def _frames_for(
+    name: str, table: NumberTable, milliseconds: bool, model: Model, track: Track | None
+) -> Frames:
     """The track's, for a recording that it has. Otherwise they follow the features."""
     numbered = model.details["rows"] == NUMBERED
-    if track and (place := track.items.index.locate(from_texts([name]))[0]) >= 0:
-        labels = track.labels
-        return Frames(
-            int(labels.frames[place]), labels.starts[place], labels.steps[place], numbered
-        )
+    if track:
+        known, counts, starts, steps = frames_of(track, [name])
+        if known.all():
+            return Frames(int(counts[0]), starts[0], steps[0], numbered)
     step = 1 if numbered else model.details["step"]
     if step is None:
         cause = f"Nothing gives the frame rate of {name}"
@@ -164,6 +168,7 @@ def _frames_for(name: str, table: NumberTable, model: Model, track: Track | None
         )
     first = model.details["columns"]["options"].get("first_frame", 1) if numbered else 0
     one_for_each_row = Frames(len(table.values), first, step, numbered)
-    if (times := own_times(table, one_for_each_row)) is None:
+    # Without the recording's length, nothing tells the unit of its times but what training had.
+    if (times := own_times(table, one_for_each_row, milliseconds)) is None:
         return one_for_each_row
     return Frames(round((times.max() - first) / step) + 1, first, step, numbered)

@@ -45,17 +45,27 @@ def pooled(table: NumberTable, deviations: bool) -> Matrix:
     return np.concatenate(parts, dtype=np.float32)[None]
 
 
-def own_times(table: NumberTable, frames: Frames) -> Floats | None:
-    """When its rows are, if a column says so in the track's unit."""
-    names = [
-        name for name in (FRAME_NAMES if frames.numbered else TIME_NAMES) if name in table.clocks
-    ]
-    if not names:
+def own_times(
+    table: NumberTable, frames: Frames, milliseconds: bool | None = None
+) -> Floats | None:
+    """When its rows are, if a column says so in the track's unit. By default its own is guessed."""
+    if (name := _clock_of(table, frames)) is None:
         return None
-    times, end = table.clocks[names[0]], frames.times[-1] + frames.step
-    # A column of times seldom names its unit. In seconds, it would not run 30 times too long.
-    in_milliseconds = names[0] == "ms" or times.max() > 30 * end
-    return times / 1000 if in_milliseconds and not frames.numbered else times
+    if milliseconds is None:
+        milliseconds = in_milliseconds(table, frames)
+    return table.clocks[name] / (1000 if milliseconds or name == "ms" else 1)
+
+
+def in_milliseconds(table: NumberTable, frames: Frames) -> bool:
+    """A column of times seldom names its unit. In seconds, it would not run 30 times too long."""
+    if frames.numbered or (name := _clock_of(table, frames)) is None:
+        return False
+    return bool(table.clocks[name].max() > 30 * (frames.times[-1] + frames.step))
+
+
+def _clock_of(table: NumberTable, frames: Frames) -> str | None:
+    names = FRAME_NAMES if frames.numbered else TIME_NAMES
+    return next((name for name in names if name in table.clocks), None)
 
 
 def on_frames(table: NumberTable, frames: Frames) -> Matrix:
