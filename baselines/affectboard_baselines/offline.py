@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from affectboard_scoring import Challenge, Problem, Refusal, Track
+from affectboard_scoring.challenge.separation import verify_feature_tables
 from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.splits import TRAIN, UNLABELLED, VALIDATION
 
@@ -33,13 +34,17 @@ def runs_for(
     for system in systems:
         if not any(map(system.suits, tracks)):
             raise runner.unsuited(system, tracks[0])
-    return [
+    runs = [
         (system, track)
         for track in tracks
         for system in in_order(systems)
         or default_systems(track.spec, media_of(track), gives_validation(track))
         if system.suits(track)
     ]
+    # An organizer's own folder may never have been checked, and no system may read a test label.
+    for track in (track for system, track in runs if system.name == "features"):
+        verify_feature_tables(track, challenge.tracks)
+    return runs
 
 
 def train_all(

@@ -30,6 +30,13 @@ def test_every_track_of_every_example_gets_a_baseline(name, tmp_path):
         assert not np.ptp(values, axis=1).any()
 
 
+def test_features_never_learns_from_labels_that_lie_in_its_table(tmp_path):
+    features = write_planted(tmp_path, (20, 10, 10), features={"video": "video.csv"})
+    features.assign(joy=0.5).rename_axis("id").to_csv(tmp_path / "video.csv")
+    with pytest.raises(Refusal, match=r"The column joy of video\.csv"):
+        train(load_challenge(tmp_path), tmp_path, tracks=["classes"])
+
+
 def test_chance_is_the_mean_and_the_majority_and_loads_no_torch(tmp_path):
     write_planted(tmp_path)
     code = (

@@ -57,10 +57,15 @@ class NumberTable:
         return NumberTable(self.names, self.values[rows], clocks=clocks)
 
 
+def open_numbers(file: Path, known: KnownColumns) -> Sheet:
+    """Its header and first row."""
+    names = [*known.ids, *_NO_FEATURES]
+    return one_sheet(open_sheets(file, names, 1, _LIMITS, lambda cells: _is_row(cells, names)))
+
+
 def read_numbers(file: Path, known: KnownColumns, ids_first: bool = False) -> NumberTable:
     """Columns of text are passed over. `ids_first` is for a table that has no header."""
-    names = [*known.ids, *_NO_FEATURES]
-    sheet = one_sheet(open_sheets(file, names, 1, _LIMITS, lambda cells: _is_row(cells, names)))
+    sheet = open_numbers(file, known)
     if not sheet.first_row:
         return NumberTable([], np.empty((0, 0), np.float32))
     rename(sheet, known.other_names)
@@ -69,7 +74,7 @@ def read_numbers(file: Path, known: KnownColumns, ids_first: bool = False) -> Nu
     clocks = {name: position for name, position in clocks.items() if position not in key}
     candidates = [position for position in range(len(sheet.header)) if position not in key]
     if any(sheet.header):
-        others = set(map(fold, [*names, *known.others, *_BOOKKEEPING]))
+        others = set(map(fold, [*known.ids, *_NO_FEATURES, *known.others, *_BOOKKEEPING]))
         candidates = [one for one in candidates if fold(sheet.header[one]) not in others]
     texts = [one for one in candidates if not _is_value(sheet.first_row[one])]
     table = sheet.read([*key, *texts], {*candidates, *clocks.values()} - set(texts))

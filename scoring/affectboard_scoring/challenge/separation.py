@@ -1,15 +1,18 @@
 """Some files and columns are handed out as they are, so no labels may be among them."""
 
 import filecmp
+from collections.abc import Sequence
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
 
 from ..contract.arrays import Floats
-from ..contract.problems import ChallengeError, Problem
+from ..contract.problems import ChallengeError, Problem, Refusal
 from ..tables.names import fold
 from .corpus import Corpus
-from .feature_tables import SplitFeatures
+from .feature_tables import SplitFeatures, known_columns
+from .number_tables import open_numbers
 from .track import Track
 
 _FEWEST_COMPARED_ITEMS, _MOST_COMPARED_ROWS = 30, 2_000
@@ -26,7 +29,8 @@ def verify_separation(corpus: Corpus, tracks: list[Track]) -> None:
             raise _exposed(path.name)
     for track in tracks:
         _verify_media(track, secret)
-        _verify_feature_tables(track, tracks)
+        verify_feature_tables(track, tracks)
+        _verify_feature_files(track, tracks)
     for download in definition.downloads:
         if download.path:
             _verify_download(corpus.paths.locate(download.path), secret)
@@ -43,20 +47,38 @@ def _verify_media(track: Track, secret: set[Path]) -> None:
                 raise _exposed(file.name)
 
 
-def _verify_feature_tables(track: Track, tracks: list[Track]) -> None:
+def verify_feature_tables(track: Track, tracks: list[Track]) -> None:
     """People often save features with the labels beside them, and not always by the same name."""
     for name in track.media:
         tables = track.feature_tables(name)
         for split in track.splits if tables else []:
             if not (found := tables and tables.of(split)):
                 continue
-            names = {fold(label) for one in tracks for label in one.kind.columns(labels=True)}
-            suspects = [column for column in found.table.names if fold(column) in names]
+            suspects = _named_like_labels(found.table.names, tracks)
             for one in tracks:
                 if one.item_list is track.item_list and not one.kind.options.has_frames:
                     suspects += _copies(found, one.labels_of(split).values[:, found.items])
             if suspects:
                 raise _exposed(f"The column {suspects[0]} of {found.file.name}")
+
+
+def _verify_feature_files(track: Track, tracks: list[Track]) -> None:
+    """One program wrote a split's files, so the header of the first speaks for all."""
+    media = [name for name in track.media if name.startswith("features-")]
+    for name, split in product(media, filter(track.item_list.splits.withholds, track.splits)):
+        files = [] if track.feature_tables(name) else track.media_files(name, split)
+        for file in islice(filter(None, files), 1):
+            try:
+                header = open_numbers(file, known_columns(track.item_list)).header
+            except Refusal:
+                continue  # an array, or another file that is no table
+            if suspects := _named_like_labels(header, tracks):
+                raise _exposed(f"The column {suspects[0]} of {file.parent.name}/{file.name}")
+
+
+def _named_like_labels(columns: Sequence[str], tracks: list[Track]) -> list[str]:
+    labels = {fold(label) for one in tracks for label in one.kind.columns(labels=True)}
+    return [column for column in columns if fold(column) in labels]
 
 
 def _copies(found: SplitFeatures, labels: Floats) -> list[str]:
@@ -88,10 +110,9 @@ def _verify_download(place: Path, secret: set[Path]) -> None:
 
 
 def _verify_columns(track: Track, sharing_tables: list[Track]) -> None:
-    labels = {fold(name) for one in sharing_tables for name in one.kind.columns(labels=True)}
-    for name in filter(None, [*track.data.text, *track.data.id, track.kind.options.rate]):
-        if fold(name) in labels:
-            raise _exposed(f"The column {name}")
+    given = filter(None, [*track.data.text, *track.data.id, track.kind.options.rate])
+    if suspects := _named_like_labels(list(given), sharing_tables):
+        raise _exposed(f"The column {suspects[0]}")
 
 
 def _tables(track: Track) -> set[Path]:

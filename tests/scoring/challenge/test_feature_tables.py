@@ -41,6 +41,23 @@ def test_labels_among_the_features_are_refused(column, copied, features, tmp_pat
         load_challenge(tmp_path / "own").verify()
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".npy"])
+def test_labels_in_a_folder_of_features_are_refused(suffix, tmp_path):
+    features = write_planted(tmp_path, (40, 5, 5), features={"video": "video"})
+    (tmp_path / "video").mkdir()
+    for name, row in features.iterrows():
+        file = tmp_path / "video" / f"{name}{suffix}"
+        np.save(file, row) if suffix == ".npy" else row.to_frame().T.to_csv(file)
+    load_challenge(tmp_path).verify()
+    for name, row in features.iterrows():
+        (tmp_path / "video" / f"{name}{suffix}").unlink()
+        row.to_frame().T.assign(Colour="red").to_csv(tmp_path / f"video/{name}.csv")
+    with pytest.raises(
+        ChallengeError, match=r"column Colour of video/clip0045\.csv .* holds labels"
+    ):
+        load_challenge(tmp_path).verify()
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
