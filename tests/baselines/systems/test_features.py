@@ -95,7 +95,8 @@ def test_several_tables_add_up_and_one_can_be_chosen(tmp_path):
     features = features.rename_axis("file").sample(frac=1, random_state=0)
     features.iloc[:, ::2].to_csv(tmp_path / "one.csv", sep=";", decimal=",")
     features.iloc[:, 1::2].reset_index().to_parquet(tmp_path / "two.parquet")
-    together = train(tmp_path, "parts")[2]
+    _, record, together = train(tmp_path, "parts")
+    assert record["settings"]["sets"] == "one, two"
     with pytest.raises(Refusal, match="--set sets=NAME"):
         predicted(tmp_path, [tmp_path / "one.csv"])
     assert together > train(tmp_path, "parts", sets="one")[2] + 0.2

@@ -54,7 +54,7 @@ class GivenFeatures(Recipe):
     def fit(self, trainer: Trainer) -> Fit:
         scores, sets, parameters = [], {}, 0
         arrays: Arrays = {}
-        chosen: dict[str, Any] = {}
+        chosen: dict[str, Any] = {"sets": [one.name for one in self.sets]}
         for one in self.sets:
             found, timing = one.fit()
             arrays |= {f"{one.name}/{name}": array for name, array in found.head.arrays.items()}
