@@ -1,8 +1,19 @@
+import random
+from types import SimpleNamespace
+
 import pytest
 
 from affectboard.runtime.models import OutgoingMail
 from tests.support.corpora import small_bursts
 from tests.support.world import World
+
+
+@pytest.fixture(autouse=True)
+def seeded_secrets(request, monkeypatch):
+    """A challenge's secret draws its private part, which must be the same in each run of a test."""
+    draw = random.Random(request.node.nodeid)
+    seeded = SimpleNamespace(token_urlsafe=lambda size: draw.randbytes(size).hex()[:32])
+    monkeypatch.setattr("affectboard.challenges.models.secrets", seeded)
 
 
 @pytest.fixture

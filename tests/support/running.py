@@ -7,6 +7,9 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import httpx
 import psutil
@@ -117,6 +120,10 @@ class Site:
         self.started = []
 
     def __enter__(self):
+        on_sqlite = "DATABASE_URL" not in self.environment
+        if on_sqlite and self.command == ADMIN and not self.home.exists():
+            self.home.mkdir(mode=0o700, parents=True)
+            (self.home / "database.sqlite3").write_bytes(_empty_database())
         return self
 
     def __exit__(self, *_):
@@ -165,6 +172,15 @@ class Site:
             ]
 
         return wait_for(link, what=f"a mail to {address}")[-1]
+
+
+@cache
+def _empty_database():
+    """Migrating takes seconds, so most sites of this checkout start from a copy."""
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(Path(folder) / "home")
+        site.python("from django.db import connection; connection.close()")
+        return (site.home / "database.sqlite3").read_bytes()
 
 
 def bearer(token):

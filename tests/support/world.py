@@ -111,7 +111,7 @@ class World:
     def __init__(self, folder):
         self.folder, self.source = folder, load_challenge(folder)
         self.challenge, _ = load(_bundle_of(folder), None)
-        self.slug = self.challenge.slug
+        self.slug, self.seeds = self.challenge.slug, count(1000)
         self.organizer = add_organizer(None, self.challenge, person().email)
         self.page, self.api = f"/c/{self.slug}", f"/api/v1/challenges/{self.slug}"
 
@@ -158,7 +158,7 @@ class World:
 
     def file(self, seed=None, noise=0.5, track="two", split="test"):
         return predictions(
-            self.source.track(track), next(_numbers) + 1000 if seed is None else seed, noise, split
+            self.source.track(track), next(self.seeds) if seed is None else seed, noise, split
         )
 
     def submit(self, user, data=None, track="two", phase="test", at=None, **options):

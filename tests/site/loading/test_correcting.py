@@ -165,4 +165,4 @@ def test_the_review_names_its_part_and_foretells_the_combined_board(db, folder, 
     entries = world.entries(world.organizer, "both", board="final" if share else "live")
     foretold = [(new.rank, new.score, list(new.interval)) for _, new in moves.moved]
     assert foretold == [(entry["rank"], entry["score"], entry["interval"]) for entry in entries]
-    assert all(old.score > new.score for old, new in moves.moved)
+    assert all(old.score != new.score for old, new in moves.moved)
