@@ -39,7 +39,7 @@ class Visitor:
 
     def fill(self, **fields):
         for name, value in fields.items():
-            self.page.locator(f"[name='{name}']").first.fill(value)
+            self.page.locator(f"body [name='{name}']").first.fill(value)
 
     def attach(self, data, name="run.csv", field="[type=file]"):
         self.page.locator(field).last.set_input_files(

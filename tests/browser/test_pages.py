@@ -26,7 +26,8 @@ def demo(tmp_path_factory):
             ).splitlines()[-1]
         )
         site.python(PUBLISHED_FIGURE)
-        site.admin("run_baselines", "--system", "egemaps", "--system", "botw", "--short")
+        systems = "--system egemaps --system botw --track high --track affect"
+        site.admin("run_baselines", *systems.split(), "--short")
         yield site.serve()
 
 

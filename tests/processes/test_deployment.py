@@ -8,6 +8,7 @@ import ssl
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import httpx
@@ -192,6 +193,7 @@ def test_a_backup_of_a_busy_sqlite_site_moves_to_postgresql_and_s3_and_back(
                         "id"
                     ]
                 ] = seed
+                time.sleep(0.15)  # each submission is fetched and checked again below
 
         (sender := threading.Thread(target=keep_submitting)).start()
         before = len(wait_for(lambda: len(seeds) > 5 and seeds))

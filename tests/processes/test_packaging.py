@@ -21,56 +21,64 @@ def run(*command, **options):
     return done.stdout
 
 
-def test_the_demo_and_the_client_work_from_a_wheel_and_from_a_git_url(tmp_path):
+def test_the_demo_and_the_client_work_from_a_wheel_whose_files_a_git_url_gives_too(tmp_path):
     programs = tmp_path / "venv/bin"
     run(sys.executable, "-m", "venv", programs.parent)
     run(programs / "pip", "wheel", "--no-deps", "-w", tmp_path, CHECKOUT)
-    for number, origin in enumerate([*tmp_path.glob("*.whl"), f"git+{CHECKOUT.as_uri()}"]):
+
+    def install(origin):
         run(programs / "pip", "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", origin)
-        with Site(
-            tmp_path / f"home{number}",
-            [programs / "affectboard-admin"],
-            AFFECTBOARD_CONFIG=str(tmp_path / "login"),
-        ) as site:
-            site.serve("demo")
-            wait_for(lambda: "Affectboard is at" in site.log)
-            page = httpx.get(f"{site.url}/c/demo-bursts/tracks/high/leaderboard/").text
-            assert "Synthetic Sighs" in page
-            assert {
-                httpx.get(site.url + path).status_code
-                for path in re.findall(r'"(/static/[^"]+)"', page)
-            } == {200}
+        files = run(programs / "pip", "show", "--files", "affectboard").split()
+        return {
+            name for name in files if name.startswith("affectboard") and "dist-info" not in name
+        }
 
-            password = re.search(r"participant@example.org +(\S+)", site.log)[1]
-            client = {"env": site.environment, "cwd": tmp_path}
-            run(
-                programs / "affectboard",
-                "login",
-                site.url,
-                input=f"participant@example.org\n{password}\n",
-                **client,
-            )
-            sample = re.search(r"\S+try-high.csv", site.log)[0]
-            assert "Attempts left: 4" in run(
-                programs / "affectboard", "submit", "demo-bursts", "high", sample, **client
-            )
-            assert "Valid" in run(
-                programs / "affectboard",
-                "check",
-                "a-vb-2022",
-                "high",
-                sample,
-                "--data",
-                site.home / "demo/demo-bursts",
-                **client,
-            )
-            assert "[baselines]" in site.admin("run_baselines", ok=False)
-            glance = f"{site.url}/c/demo-bursts/glance/"  # its counts are stored with its map
-            wait_for(lambda: "Counts by split" in httpx.get(glance).text, 120)  # noqa: B023
+    from_git = install(f"git+{CHECKOUT.as_uri()}")
+    run(programs / "pip", "uninstall", "-y", "affectboard")
+    assert install(*tmp_path.glob("*.whl")) == from_git
+    with Site(
+        tmp_path / "home",
+        [programs / "affectboard-admin"],
+        AFFECTBOARD_CONFIG=str(tmp_path / "login"),
+    ) as site:
+        site.serve("demo")
+        wait_for(lambda: "Affectboard is at" in site.log)
+        page = httpx.get(f"{site.url}/c/demo-bursts/tracks/high/leaderboard/").text
+        assert "Synthetic Sighs" in page
+        assert {
+            httpx.get(site.url + path).status_code
+            for path in re.findall(r'"(/static/[^"]+)"', page)
+        } == {200}
 
-            site.stop()
-            site.log_path.unlink()
-            site.serve("demo")
-            wait_for(lambda: password in site.log)  # noqa: B023
-            assert "Demo team" in [entry["name"] for entry in site.entries("demo-bursts", "high")]
-        run(programs / "pip", "uninstall", "-y", "affectboard")
+        password = re.search(r"participant@example.org +(\S+)", site.log)[1]
+        client = {"env": site.environment, "cwd": tmp_path}
+        run(
+            programs / "affectboard",
+            "login",
+            site.url,
+            input=f"participant@example.org\n{password}\n",
+            **client,
+        )
+        sample = re.search(r"\S+try-high.csv", site.log)[0]
+        assert "Attempts left: 4" in run(
+            programs / "affectboard", "submit", "demo-bursts", "high", sample, **client
+        )
+        assert "Valid" in run(
+            programs / "affectboard",
+            "check",
+            "a-vb-2022",
+            "high",
+            sample,
+            "--data",
+            site.home / "demo/demo-bursts",
+            **client,
+        )
+        assert "[baselines]" in site.admin("run_baselines", ok=False)
+        glance = f"{site.url}/c/demo-bursts/glance/"  # its counts are stored with its map
+        wait_for(lambda: "Counts by split" in httpx.get(glance).text, 120)
+
+        site.stop()
+        site.log_path.unlink()
+        site.serve("demo")
+        wait_for(lambda: password in site.log)
+        assert "Demo team" in [entry["name"] for entry in site.entries("demo-bursts", "high")]
