@@ -16,7 +16,8 @@ from .load import site_on
 SLUG = "demo-bursts"
 PAGES = ("", "pages/scoring/", "dates.ics", "console/website/", "console/website/1/")
 PAPER_PAGES = ("console/papers/", "console/papers/?q=team+1", "console/results/")
-ENDING_PAGE = "console/ending/"
+QUESTION_PAGES = ("questions/", "questions/?q=team+1", "questions/1/", "console/announcements/")
+OTHER_PAGES = ("console/ending/", "console/teams/1/", "console/baselines/")
 
 
 def hand_in_papers(organizer, challenge):
@@ -33,6 +34,20 @@ def hand_in_papers(organizer, challenge):
     Paper.objects.bulk_create(Paper(team=team, user=organizer, **about) for team in teams)
 
 
+def ask_questions(organizer, challenge):
+    """One from each team, and a full page of replies to the first."""
+    from affectboard.questions.models import Question, Reply
+
+    text = "Is the *mean* taken over targets, as in $x^2$? " * 8
+    questions = Question.objects.bulk_create(
+        Question(challenge=challenge, author_id=team.captain_id, title=team.name, text=text)
+        for team in challenge.teams.all()
+    )
+    Reply.objects.bulk_create(
+        Reply(question=questions[0], author=organizer, text=f"{text} {n}") for n in range(50)
+    )
+
+
 def measure():
     """Runs inside the site's own Python."""
     from django.test import Client
@@ -44,10 +59,14 @@ def measure():
     challenge = Challenge.objects.get()
     organizer = challenge.organizers.get()
     hand_in_papers(organizer, challenge)
+    ask_questions(organizer, challenge)
     publish_results(organizer, challenge.phases.get(slug="test"))
     client = Client(SERVER_NAME="127.0.0.1")
     client.force_login(organizer)
-    for path in ("/", *(f"/c/{SLUG}/{page}" for page in (*PAGES, *PAPER_PAGES, ENDING_PAGE))):
+    for path in (
+        "/",
+        *(f"/c/{SLUG}/{page}" for page in (*PAGES, *PAPER_PAGES, *QUESTION_PAGES, *OTHER_PAGES)),
+    ):
         times = []
         for _ in range(10):
             started = time.process_time()
