@@ -1,7 +1,14 @@
 """The reference systems."""
 
+from importlib.util import find_spec
+
 INSTALL_HINT = (
     'Training needs the extra "baselines". '
     'In a checkout, run: pip install -c constraints.txt ".[baselines]"'
 )
 SCORES_FILE = "scores.npz"  # a run's soft scores, those for the test items too
+
+
+def can_train() -> bool:
+    """Whether the extra "baselines" is installed. This imports none of it."""
+    return all(find_spec(package) for package in ("safetensors", "torch", "opensmile"))

@@ -17,6 +17,7 @@ user.save()
 """
 
 
+@pytest.mark.thorough
 def test_one_upload_gives_three_scores(visitor, tmp_path):
     folder = write_languages(tmp_path / "challenge")
     with Site(tmp_path / "home") as site:

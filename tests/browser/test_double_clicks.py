@@ -15,6 +15,7 @@ def click_twice(visitor, name):
     button.evaluate("button => { button.click(); setTimeout(() => button.click(), 10) }")
 
 
+@pytest.mark.thorough
 def test_double_clicks_act_once_and_an_old_tab_shows_its_conflict(tmp_path, visitor):
     with Site(tmp_path / "home") as site:
         folder = small_bursts(tmp_path / "challenge")

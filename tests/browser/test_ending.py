@@ -31,6 +31,7 @@ publish_results(user, challenge.phases.get(slug="test"))
 """
 
 
+@pytest.mark.thorough
 def test_a_challenges_end(visitor, tmp_path):
     folder = with_website(bursts_with(tmp_path / "challenge", tracks=("two",)))
     track = load_challenge(folder).track("two")

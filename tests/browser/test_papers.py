@@ -28,6 +28,7 @@ Challenge.objects.update(paper_deadline=timezone.now())
 """
 
 
+@pytest.mark.thorough
 def test_a_team_hands_in_and_another_loses_its_rank(visitor, tmp_path):
     track = load_challenge(folder := small_bursts(tmp_path / "challenge")).track("two")
     with Site(tmp_path / "home") as site:

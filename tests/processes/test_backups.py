@@ -77,6 +77,8 @@ def test_only_the_site_itself_may_replace_its_backup(tmp_path, backup):
     assert contents(backup) == before
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_restored_site_with_a_new_key_carries_on_but_an_older_copy_does_not(
     tmp_path, backup, owner
 ):
@@ -90,6 +92,8 @@ def test_a_restored_site_with_a_new_key_carries_on_but_an_older_copy_does_not(
 
 
 @pytest.mark.parametrize(("name", "is_new"), [("database.sqlite3", False), ("secret-key", True)])
+@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_killed_backup_leaves_a_database_with_its_own_key(tmp_path, backup, owner, name, is_new):
     old_key = (backup / "secret-key").read_text()
     owner.environment["SECRET_KEY"] = NEW_KEY

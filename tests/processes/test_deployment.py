@@ -131,6 +131,7 @@ def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
         assert token not in site.log
 
 
+@pytest.mark.thorough
 def test_two_machines_share_postgresql_the_broker_and_s3(tmp_path, source, postgres, redis):
     with Bucket() as bucket:
         broker = os.environ.get("TEST_OTHER_BROKER_URL", redis.url)
@@ -173,6 +174,7 @@ def test_two_machines_share_postgresql_the_broker_and_s3(tmp_path, source, postg
             assert not [path for site in (one, two) for path in (site.home / "files").iterdir()]
 
 
+@pytest.mark.thorough
 def test_a_backup_of_a_busy_sqlite_site_moves_to_postgresql_and_s3_and_back(
     tmp_path, source, postgres
 ):
@@ -229,6 +231,7 @@ def test_a_backup_of_a_busy_sqlite_site_moves_to_postgresql_and_s3_and_back(
         check(itself)
 
 
+@pytest.mark.thorough
 def test_schemathesis_finds_no_server_error(tmp_path, source, postgres):
     with Site(tmp_path / "home", DATABASE_URL=postgres.url) as site:
         site.admin("load_challenge", source.folder, "--organizer", "p0@example.org")

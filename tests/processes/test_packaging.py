@@ -21,6 +21,7 @@ def run(*command, **options):
     return done.stdout
 
 
+@pytest.mark.thorough
 def test_the_demo_and_the_client_work_from_a_wheel_whose_files_a_git_url_gives_too(tmp_path):
     programs = tmp_path / "venv/bin"
     run(sys.executable, "-m", "venv", programs.parent)

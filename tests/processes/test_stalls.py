@@ -62,6 +62,7 @@ def test_pages_downloads_and_uploads_go_on_beside_stalled_clients(site, source):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_also_behind_the_proxy_and_with_few_database_connections(
     tmp_path, source, postgres, require
 ):
@@ -114,6 +115,7 @@ def trickle(data):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_every_stall_ends_and_does_nothing_while_a_slow_request_succeeds(site):
     token, path = serve_with_a_large_file(site)
     site.stop()

@@ -61,6 +61,7 @@ def test_run_baselines_trains_registers_and_does_not_repeat_itself(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_two_workers_on_redis_share_the_shards_and_runs_and_outlive_a_death(
     tmp_path, postgres, redis
 ):

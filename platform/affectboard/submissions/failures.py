@@ -54,7 +54,7 @@ def _report_fault(challenge: Challenge, submission: Submission) -> None:
 def _ask_for_new_files(challenge: Challenge, outdated: list[Submission]) -> None:
     """One mail for each person, since one correction may outdate every entry."""
     by_team: dict[Team, list[Submission]] = {}
-    for submission in outdated:
+    for submission in sorted(outdated, key=lambda one: one.pk):
         if submission.team:
             by_team.setdefault(submission.team, []).append(submission)
     for team, own in by_team.items():

@@ -1,24 +1,22 @@
 from django.utils import timezone
 
-from affectboard_baselines import INSTALL_HINT
+from affectboard_baselines import INSTALL_HINT, can_train
 
 from ..celery import app
 from .models import BaselineRun, Shard
 
 
 def train(run_id: int) -> None:
-    if run := BaselineRun.claim(run_id):
-        try:
-            from .work import perform
-        except ModuleNotFoundError:
-            run.held().update(
-                status=run.Status.FAILED,
-                due_at=None,
-                finished_at=timezone.now(),
-                error=INSTALL_HINT,
-            )
-        else:
-            perform(run, share_out=True)
+    if (run := BaselineRun.claim(run_id)) is None:
+        return
+    if can_train():
+        from .work import perform
+
+        perform(run, share_out=True)
+    else:
+        run.held().update(
+            status=run.Status.FAILED, due_at=None, finished_at=timezone.now(), error=INSTALL_HINT
+        )
 
 
 def extract(shard_id: int) -> None:

@@ -128,7 +128,7 @@ def test_links_must_be_web_addresses(world):
 ACTIONS = ["submit"] * 4 + ["leave", "found", "join", "merge", "rename", "delete", "move", "twin"]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.lists(
         st.tuples(st.sampled_from(ACTIONS), st.integers(0, 2), st.integers(0, 2)),

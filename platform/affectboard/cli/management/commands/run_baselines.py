@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 from rich.console import Console
 
-from affectboard_baselines import INSTALL_HINT
+from affectboard_baselines import INSTALL_HINT, can_train
 from affectboard_baselines.console import progress_bar
 from affectboard_baselines.workspace import Progress
 from affectboard_scoring.contract.problems import listed
@@ -173,10 +173,8 @@ class Command(SiteCommand):
             rank_stale(track.challenge)
 
     def _require_training_packages(self) -> None:
-        try:
-            from ....training import work  # noqa: F401
-        except ModuleNotFoundError:
-            raise CommandError(INSTALL_HINT) from None
+        if not can_train():
+            raise CommandError(INSTALL_HINT)
 
     def _follow(self, run: BaselineRun, position: str, here: bool) -> None:
         challenge = run.track.challenge

@@ -1,7 +1,6 @@
 import logging
-from importlib.util import find_spec
 
-from affectboard_baselines import INSTALL_HINT
+from affectboard_baselines import INSTALL_HINT, can_train
 
 from ....challenges.models import Challenge
 from ....cli.management.commands.serve import Command as Serve
@@ -33,7 +32,7 @@ class Command(Serve):
             if BaselineRun.objects.filter(track__challenge=challenge, current=True).count()
             < len(plan(challenge, [], []))
         ]
-        trainable = find_spec("torch") and find_spec("opensmile")
+        trainable = can_train()
         lines = [
             f"  {email.partition('@')[0].capitalize() + ':':<13}{email}  {password}"
             for email, password in self.logins.items()
