@@ -256,8 +256,9 @@ def test_hidden_scores_appear_nowhere(db, tmp_path, phase, hidden_from):
     def seen_by(role):
         visits = [
             (name, stands_for, "")
-            for name, method, stands_for, _ in TABLE
-            if method == "GET" and name not in ("verify", "console_paper", "api:get_paper_pack")
+            for name, method, stands_for, allowed in TABLE
+            if method == "GET" and role in allowed
+            if name not in ("verify", "console_paper", "api:get_paper_pack")
         ]
         queries = ("?board=final", "?board=live", "?sort=target:Valence", "?seen=0")
         visits += [
