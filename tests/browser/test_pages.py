@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.running import Site
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 BURSTS, TALK = "/c/demo-bursts/", "/c/demo-talk/"
 PUBLISHED_FIGURE = """
 from affectboard.challenges.models import Track

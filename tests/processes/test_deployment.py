@@ -61,6 +61,7 @@ def test_every_documented_setting_gets_from_the_env_file_to_every_process(compos
         assert services[service]["environment"] == settings | {"DOMAIN": "example.org"}
 
 
+@pytest.mark.thorough
 def test_the_compose_files_commands_serve_a_site_behind_its_tls_proxy(
     tmp_path, source, postgres, redis, compose, require
 ):

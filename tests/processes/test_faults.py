@@ -240,6 +240,7 @@ def test_a_file_that_breaks_the_scorer_fails_alone_and_alerts_the_organizer(tmp_
         assert site.mailed_link("chair@example.org", "/console/submissions/")
 
 
+@pytest.mark.thorough
 def test_workers_that_hear_nothing_work_all_the_same_and_restart_themselves(tmp_path, source):
     with Site(tmp_path / "home") as site:
         site.admin(
@@ -263,6 +264,7 @@ def test_workers_that_hear_nothing_work_all_the_same_and_restart_themselves(tmp_
         assert site.mailed_link("p0@example.org", "/submissions/")
 
 
+@pytest.mark.thorough
 def test_an_upload_and_its_rank_pass_a_rescoring_that_sends_no_messages(tmp_path, source, redis):
     with Site(tmp_path / "home", CELERY_BROKER_URL=redis.url) as site:
         site.admin("load_challenge", source.folder)
@@ -285,6 +287,7 @@ def cap_memory(site):
     return web
 
 
+@pytest.mark.thorough
 def test_hostile_challenge_zips_are_refused_under_a_memory_cap(tmp_path):
     link = zipfile.ZipInfo("link.md")
     link.external_attr = (stat.S_IFLNK | 0o777) << 16
@@ -315,6 +318,7 @@ def test_hostile_challenge_zips_are_refused_under_a_memory_cap(tmp_path):
         assert (site.processes("gunicorn"), list(tmp_path.rglob("outside.txt"))) == (web, [])
 
 
+@pytest.mark.thorough
 def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
     with Site(tmp_path / "home") as site:
         site.admin("load_challenge", source.folder)
@@ -343,8 +347,4 @@ def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
             site.processes("gunicorn"),
             list(tmp_path.rglob("outside.csv")),
             "Traceback" in site.log,
-        ) == (
-            web,
-            [],
-            False,
-        )
+        ) == (web, [], False)
