@@ -7,7 +7,7 @@ from affectboard_scoring import load_challenge
 from tests.support.corpora import predictions, small_bursts
 from tests.support.running import Site
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 SLUG, HOME, PASSWORD = "demo-bursts", "/c/demo-bursts/", "a long password"
 PREPARE = f"""
 from affectboard.accounts.models import User

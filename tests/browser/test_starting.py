@@ -5,7 +5,7 @@ import pytest
 from tests.support.folders import ratings_table
 from tests.support.running import Site
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 LONG = "arousal_as_the_mean_of_all_raters_after_their_scales_were_made_alike"
 
 

@@ -23,7 +23,7 @@ from tests.support.forms import zipped
 from tests.support.running import Site, bearer
 from tests.support.services import listening, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 SLUG, TEAMS, FILES, CAP = "demo-bursts", 10, 14, 12
 AUDIT = """
 import json
@@ -240,7 +240,6 @@ def test_a_file_that_breaks_the_scorer_fails_alone_and_alerts_the_organizer(tmp_
         assert site.mailed_link("chair@example.org", "/console/submissions/")
 
 
-@pytest.mark.thorough
 def test_workers_that_hear_nothing_work_all_the_same_and_restart_themselves(tmp_path, source):
     with Site(tmp_path / "home") as site:
         site.admin(
@@ -264,7 +263,6 @@ def test_workers_that_hear_nothing_work_all_the_same_and_restart_themselves(tmp_
         assert site.mailed_link("p0@example.org", "/submissions/")
 
 
-@pytest.mark.thorough
 def test_an_upload_and_its_rank_pass_a_rescoring_that_sends_no_messages(tmp_path, source, redis):
     with Site(tmp_path / "home", CELERY_BROKER_URL=redis.url) as site:
         site.admin("load_challenge", source.folder)
@@ -287,7 +285,6 @@ def cap_memory(site):
     return web
 
 
-@pytest.mark.thorough
 def test_hostile_challenge_zips_are_refused_under_a_memory_cap(tmp_path):
     link = zipfile.ZipInfo("link.md")
     link.external_attr = (stat.S_IFLNK | 0o777) << 16
@@ -318,7 +315,6 @@ def test_hostile_challenge_zips_are_refused_under_a_memory_cap(tmp_path):
         assert (site.processes("gunicorn"), list(tmp_path.rglob("outside.txt"))) == (web, [])
 
 
-@pytest.mark.thorough
 def test_hostile_files_are_refused_under_a_memory_cap(tmp_path, source):
     with Site(tmp_path / "home") as site:
         site.admin("load_challenge", source.folder)
