@@ -72,12 +72,15 @@ class FeatureTables:
             return [None] * count
         return [found.file if rows else None for rows in np.bincount(found.items, minlength=count)]
 
-    def text(self, split: str) -> str | None:
-        """For participants: written afresh, with this split's rows only, in its items' order."""
+    def text(self, split: str, only: Ints | None = None) -> str | None:
+        """For participants: written afresh, with the rows of this split's items, or `only` some."""
         if (found := self.of(split)) is None:
             return None
-        names, table = self._items.id_columns, found.table
-        key = taken_apart(compute.take(self._items.of(split).ids, found.items), len(names))
+        names, table, items = self._items.id_columns, found.table, found.items
+        if only is not None:
+            rows = np.flatnonzero(np.isin(items, only))
+            table, items = table.at(rows), items[rows]
+        key = taken_apart(compute.take(self._items.of(split).ids, items), len(names))
         columns = [*key, *table.clocks.values(), *table.values.T]
         written = io.BytesIO()
         arrow_csv.write_csv(pa.table(columns, [*names, *table.clocks, *table.names]), written)

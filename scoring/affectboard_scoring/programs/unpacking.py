@@ -1,0 +1,51 @@
+"""Unpack a zip of code in constant memory, so that it runs whatever system packed it."""
+
+import codecs
+import shutil
+import zipfile
+import zlib
+from pathlib import Path
+
+from ..contract.problems import quoted
+from .package import LARGEST_UNPACKED, STARTS, Contents, Zip, damaged, opened
+
+_PIECE = 1 << 20
+_LARGEST_SCRIPT = 1_000_000
+_FOR_ALL = 0o755  # the program runs as another user, and Windows has no executable bit
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError)
+
+
+def unpack_zip(file: Zip, folder: Path, largest: int = LARGEST_UNPACKED) -> Contents:
+    """Raises `Refusal` as `check_zip` does, and for a damaged file. It writes only plain files."""
+    with opened(file, largest) as package:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, entry in package.entries.items():
+            place = folder / path
+            place.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                # zipfile stops at the size in the directory, which the check has bounded.
+                with package.archive.open(entry) as packed, place.open("xb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked, _PIECE)
+            except _DAMAGE:
+                raise damaged(f"The file {quoted(path)} in the zip is damaged") from None
+            if entry.file_size < _LARGEST_SCRIPT:
+                _make_unix_text(place, path in STARTS or place.suffix == ".sh")
+    open_to_all(folder)
+    return package.contents
+
+
+def open_to_all(folder: Path) -> None:
+    """Whatever the umask was."""
+    for place in (folder, *folder.rglob("*")):
+        place.chmod(_FOR_ALL)
+
+
+def _make_unix_text(file: Path, named_as_script: bool) -> None:
+    """A shell fails at a byte order mark or a carriage return, with a baffling message."""
+    data = text = file.read_bytes()
+    if named_as_script and data.startswith(codecs.BOM_UTF16_LE):  # as PowerShell's > writes
+        text = data.decode("utf-16", "replace").encode()
+    text = text.removeprefix(codecs.BOM_UTF8)
+    is_script = (named_as_script or text.startswith((b"#!/", b"#! /"))) and b"\0" not in text
+    if is_script and (text := text.replace(b"\r\n", b"\n")) != data:
+        file.write_bytes(text)
