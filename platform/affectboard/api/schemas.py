@@ -91,6 +91,8 @@ class Phase(Schema):
     private_share: float | None
     detailed_scores: bool
     post_challenge: bool
+    takes: str
+    shows_run_time: bool
     paper_rule: str
 
     @staticmethod

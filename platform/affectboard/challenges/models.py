@@ -45,6 +45,8 @@ class Challenge(models.Model):
     # The labels of what a team must fill in with its paper, and with each submission.
     team_fields = models.JSONField(default=list)
     submission_fields = models.JSONField(default=list)
+    # The splits whose inputs no participant gets, since a phase takes or took code on them.
+    sealed_splits = models.JSONField(default=list)
     # Grows whenever a cached page could be out of date.
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
@@ -107,9 +109,19 @@ class DataFile(models.Model):
     waits_for_split = models.CharField(max_length=50, blank=True)
     waits_for_phase = models.CharField(max_length=50, blank=True)
     extra = models.BooleanField(default=False)  # the organizer's own files, which no track reads
+    shares_with = models.JSONField(default=list)  # the withheld splits whose files an extra one has
 
     class Meta:
         ordering = ["pk"]
+
+    def holds_inputs_of(self, split: str) -> bool:
+        """For a split whose labels are withheld. The others have no archives of their own."""
+        if self.extra:
+            return split in self.shares_with
+        if self.waits_for_split:
+            return self.waits_for_split == split
+        # One that the folder releases in another way has its split only in its name.
+        return self.name.endswith(f"-{split}.zip")
 
 
 class Track(models.Model):
@@ -147,6 +159,10 @@ class Phase(models.Model):
         LAST = "last", "The last entry"
         CHOSEN = "chosen", "The entry that the team chooses"
 
+    class Takes(models.TextChoices):
+        FILES = "files", "Prediction files"
+        CODE = "code", "Code, which the site runs on inputs that teams never get"
+
     class PaperRule(models.TextChoices):
         """That only teams with a paper are ranked. Until it is applied, all keep their ranks."""
 
@@ -175,6 +191,8 @@ class Phase(models.Model):
     freezes = models.DateTimeField(null=True)
     zones = models.JSONField(default=dict)  # the zone in which each of the dates was given
     post_challenge = models.BooleanField(default=False)
+    takes = models.CharField(max_length=20, choices=Takes, default=Takes.FILES)
+    shows_run_time = models.BooleanField(default=False)
     paper_rule = models.CharField(max_length=20, choices=PaperRule, default=PaperRule.NONE)
     published_at = models.DateTimeField(null=True)
     # Set on publishing.
@@ -207,6 +225,10 @@ class Phase(models.Model):
 
     def own_tracks(self) -> list[Track]:
         return [track for track in self.challenge.tracks.all() if self.has(track.slug)]
+
+    @property
+    def takes_code(self) -> bool:
+        return self.takes == self.Takes.CODE
 
     @property
     def on_test_set(self) -> bool:

@@ -15,10 +15,13 @@ class Release(NamedTuple):
     file: DataFile
     released: bool
     phase: Phase | None  # the first that will release it, if one is planned
+    sealed: bool = False  # no phase releases it
 
     @property
     def when(self) -> str:
         """To follow "It is released"."""
+        if self.sealed:
+            return "only if the organizers decide so, since teams send code that runs on it here"
         if self.phase:
             return f"when the phase “{self.phase.title}” opens"
         return "with a phase that is not planned yet"
@@ -31,7 +34,16 @@ class Release(NamedTuple):
         return False, self.phase.post_challenge, self.phase.opens or timezone.now()
 
 
+def is_sealed(file: DataFile, phases: list[Phase]) -> bool:
+    """A file of the organizer's that waits for a phase on a sealed split may well be its inputs."""
+    sealed = phases[0].challenge.sealed_splits if phases else []
+    awaited = [phase.split for phase in phases if phase.slug == file.waits_for_phase]
+    return any(file.holds_inputs_of(split) or (file.extra and split in awaited) for split in sealed)
+
+
 def release_of(file: DataFile, phases: list[Phase]) -> Release:
+    if is_sealed(file, phases):
+        return Release(file, False, None, sealed=True)
     if not file.waits_for_split and not file.waits_for_phase:
         return Release(file, True, None)
     awaited = [

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from dataclasses import replace
 from functools import lru_cache
 
 from cachetools import LRUCache, cached
@@ -20,6 +21,20 @@ PUBLIC, PRIVATE = "public", "private"  # the parts of a split; an undivided one 
 
 def manifest_for(labels: LabelVersion, track: Track, phase: Phase) -> Manifest:
     return read_manifest(labels.specs[track.slug].splits[phase.split].manifest)
+
+
+def manifest_for_checks(labels: LabelVersion, track: Track, phase: Phase) -> Manifest:
+    """It knows no id of another split that is sealed, so no message can confirm a guess at one."""
+    stored = labels.specs[track.slug].splits[phase.split].manifest
+    sealed = track.challenge.sealed_splits
+    return _without_splits(stored, tuple(sealed)) if sealed else read_manifest(stored)
+
+
+@lru_cache(maxsize=64)
+def _without_splits(stored: str, splits: tuple[str, ...]) -> Manifest:
+    manifest = read_manifest(stored)
+    others = {name: ids for name, ids in manifest.other_splits().items() if name not in splits}
+    return replace(manifest, other_splits=others.copy)
 
 
 @lru_cache(maxsize=64)

@@ -95,6 +95,16 @@ class PhaseForm(EditForm):
         widget=forms.CheckboxSelectMultiple,
         help_text="With none chosen, it has them all.",
     )
+    takes = forms.ChoiceField(
+        choices=Phase.Takes.choices,
+        required=False,
+        label="Teams send",
+        help_text="A change holds for every phase on the same withheld split. It is fixed once a "
+        "team has submitted.",
+    )
+    shows_run_time = forms.BooleanField(
+        required=False, label="Show roughly how long each team's code ran, also on the leaderboard"
+    )
     opens = InstantField(required=False, help_text="Empty: it is open from the start.")
     closes = InstantField(
         required=False, help_text="The last moment at which an upload may end. Empty: no deadline."
@@ -146,6 +156,9 @@ class PhaseForm(EditForm):
         }
         for name, offered in choices.items():
             cast(forms.ChoiceField, self.fields[name]).choices = offered
+
+    def clean_takes(self) -> str:
+        return self.cleaned_data["takes"] or self.initial.get("takes", Phase.Takes.FILES)
 
 
 class LicenceForm(EditForm):

@@ -1,6 +1,7 @@
 from functools import partial
 from typing import Any
 
+from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -11,6 +12,7 @@ from affectboard_scoring.challenge.definition import DEFAULT_TEST_CAP
 from ..challenges.changes import locked
 from ..challenges.exposure import cost_of_details, exposure
 from ..challenges.models import Challenge, Phase
+from ..challenges.seals import seal_warnings
 from ..loading import editing
 from ..participation.licences import publish_licence
 from ..web.challenge_pages import challenge_page
@@ -49,6 +51,8 @@ def phase(request: SignedInRequest, challenge: Challenge, pk: int | None = None)
     planned = found or Phase(challenge=challenge, cap=DEFAULT_TEST_CAP)
     form.fields["detailed_scores"].help_text = cost_of_details(challenge, planned)
     if edited(request, form, locked(challenge), read, save):
+        for warning in seal_warnings(challenge):
+            messages.warning(request, warning)
         return done(
             request, f"The phase is saved. {exposure(challenge)}", "console_settings", challenge
         )

@@ -91,6 +91,7 @@ def make_bundle(
             waits_for_split=download.split or "",
             waits_for_phase=download.phase or "",
             extra=download.extra,
+            shares_with=download.shares_with,
             **bundle.add("downloads", path),
         )
         bundle.archives.append(archive)

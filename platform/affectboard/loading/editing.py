@@ -52,10 +52,27 @@ def edit_phase(organizer: User, challenge: Challenge, pk: int | None, **fields: 
         )
         changes = _apply(phase, fields)
         save_phase(phase)
+        if pk and "takes" in fields:
+            changes += _bring_along(phase)
         rules_changed(challenge)
         if changes:
             action = "edited a phase" if pk else "added a phase"
             log(challenge, organizer, action, f"{phase.slug}: {changes}")
+
+
+def _bring_along(phase: Phase) -> str:
+    """Phases on one withheld split take the same, so they cannot be changed one by one."""
+    alike = phase.challenge.phases.filter(
+        split=phase.split, withholds_labels=True, published_at=None
+    )
+    others = list(alike.exclude(takes=phase.takes))
+    for other in others:
+        other.takes, other.shows_run_time = phase.takes, False
+        try:
+            save_phase(other)
+        except Conflict as conflict:
+            raise Conflict(f"The phase {other.slug} has the same split. {conflict}") from None
+    return "".join(f"; {other.slug} now takes {phase.takes} too" for other in others)
 
 
 def remove_phase(organizer: User, phase: Phase) -> None:

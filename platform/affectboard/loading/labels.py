@@ -8,10 +8,11 @@ from django.db.models import Max, QuerySet
 from ..accounts.models import User
 from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge, LabelVersion
+from ..challenges.seals import require_seals_kept
 from ..participation.licences import signers
 from ..runtime.errors import Conflict
 from ..submissions.failures import fail
-from ..submissions.models import Evaluation, Status, Submission
+from ..submissions.models import STANDING, Evaluation, Status, Submission
 from ..submissions.scores import mark_seen_scores
 from .boards import adopt_boards
 from .bundle import Bundle
@@ -27,9 +28,8 @@ def waiting_labels(challenge: Challenge) -> LabelVersion | None:
 
 def _rescored(challenge: Challenge) -> QuerySet[Submission]:
     """Published phases keep the labels that they were published with."""
-    return Submission.objects.filter(phase__challenge=challenge, phase__published_at=None).exclude(
-        status=Status.FAILED
-    )
+    unpublished = Submission.objects.filter(phase__challenge=challenge, phase__published_at=None)
+    return unpublished.filter(status__in=STANDING).exclude(stored="")
 
 
 def offer_labels(
@@ -91,6 +91,7 @@ def _offer(actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bo
 
 def _require_usable(labels: LabelVersion) -> None:
     challenge = labels.challenge
+    require_seals_kept(labels)
     for phase in challenge.phases.all():
         require_scoreable(phase, labels)
     published = challenge.phases.exclude(published_at=None).exists()
@@ -118,7 +119,7 @@ def _put_in_force(labels: LabelVersion) -> None:
     for phase in challenge.phases.all():
         withheld = labels.withholds(phase.split)
         challenge.phases.filter(pk=phase.pk).update(withholds_labels=withheld)
-    for status in (Status.QUEUED, Status.SCORED):
+    for status in STANDING:
         _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=status).update(
             status=status
         )

@@ -13,6 +13,7 @@ from ..accounts.models import User
 from ..challenges.changes import locked, log
 from ..challenges.exposure import exposure
 from ..challenges.models import Challenge, LabelVersion, Phase
+from ..challenges.seals import seal_warnings
 from ..participation.licences import draft_licence, publish_licence
 from ..participation.models import Signature
 from ..runtime.errors import Conflict
@@ -100,6 +101,7 @@ class _Load:
         notes = [
             columns_note(self.bundle.unused_columns),
             media_note(self.bundle.missing_media),
+            *seal_warnings(challenge),
             exposure(challenge, self.bundle.read),
         ]
         return [*said, *broken_links, *filter(None, notes)]

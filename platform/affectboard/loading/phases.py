@@ -3,6 +3,7 @@
 from affectboard_scoring.challenge.definition import PhaseDefinition
 
 from ..challenges.models import Challenge, LabelVersion, Phase
+from ..challenges.seals import seal_splits
 from ..challenges.zones import zone_name
 from ..leaderboards.rebuilding import rank_now
 from ..runtime.errors import Conflict
@@ -41,6 +42,8 @@ def save_phase(phase: Phase) -> None:
                     "Teams have submitted, so its split and private share must stay as they are."
                 )
             before.submissions.all().delete()
+        if before.takes != phase.takes and before.submissions.exclude(team=None).exists():
+            raise Conflict(f"Teams have submitted, so it must go on taking {before.takes}.")
         _drop_tracks(before, phase.tracks)
     elif phase.challenge.phases.filter(slug=phase.slug).exists():
         raise Conflict(f"There is already a phase {phase.slug}.")
@@ -71,5 +74,6 @@ def delete_phase(phase: Phase) -> None:
 
 
 def rules_changed(challenge: Challenge) -> None:
+    seal_splits(challenge)
     enter_baselines(challenge)
     rank_now(challenge)

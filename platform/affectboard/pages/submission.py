@@ -22,7 +22,7 @@ from ..participation.ledger import Ledger
 from ..participation.models import Team
 from ..participation.teams import team_of
 from ..runtime.mail import absolute_url
-from ..submissions.models import Status, Submission
+from ..submissions.models import STANDING, Status, Submission
 from ..submissions.retrying import why_no_retry, why_outdated
 from ..submissions.scores import detail_for, find_submission, listing, scores_for
 from ..web.challenge_pages import challenge_page
@@ -57,7 +57,7 @@ def _may_enter(team: Team, phase: Phase) -> bool:
 def _choosable(submission: Submission) -> bool:
     if submission.phase.counts != Phase.Counts.CHOSEN:
         return False
-    return not submission.chosen and submission.status != Status.FAILED
+    return not submission.chosen and submission.status in STANDING
 
 
 def _target_rows(report: Report, baseline: dict[str, float | None]) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from ..participation.models import Team
 from ..runtime.errors import Conflict, Invalid
 from ..runtime.text import clean_line
 from ..submissions.answers import label_key
-from ..submissions.models import Status
+from ..submissions.models import STANDING
 
 MOST_FIELDS = 12
 LONGEST_LABEL = 100
@@ -101,6 +101,6 @@ def teams_without_paper(challenge: Challenge) -> QuerySet[Team]:
 
 def entrants_without_paper(phase: Phase) -> int:
     """How many of the teams that have entered the phase its rule leaves unranked."""
-    entered = phase.submissions.exclude(status=Status.FAILED).exclude(team=None).values("team")
+    entered = phase.submissions.filter(status__in=STANDING).exclude(team=None).values("team")
     lacking = teams_without_paper(phase.challenge)
     return lacking.filter(pk__in=entered, disqualified_at=None).count()

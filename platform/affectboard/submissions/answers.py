@@ -18,7 +18,7 @@ from ..participation.teams import team_of
 from ..runtime.errors import Denied, Invalid
 from ..runtime.rates import Rate
 from ..runtime.text import clean_line
-from .models import Status, Submission
+from .models import STANDING, Submission
 
 Answers = dict[str, str]  # by the field's label
 LONGEST_ANSWER = 1_000
@@ -91,7 +91,7 @@ def lacking_answers(team: Team) -> list[int]:
     """All such submissions. To name only those that count would tell which scored best."""
     if not (labels := team.challenge.submission_fields):
         return []
-    asked = team.submissions.exclude(phase__split=VALIDATION).exclude(status=Status.FAILED)
+    asked = team.submissions.exclude(phase__split=VALIDATION).filter(status__in=STANDING)
     rows = asked.order_by("-pk").values_list("pk", "answers")
     return [pk for pk, answers in rows if unanswered(labels, answers)]
 

@@ -13,6 +13,7 @@ from affectboard_scoring.tables.members import Member, packing
 from ..accounts.models import User
 from ..challenges.access import current_phase, find_track, named_phase, phase_for
 from ..challenges.models import Challenge, LabelVersion, Phase, Track
+from ..challenges.seals import takes_files
 from ..participation.ledger import Balance, Ledger
 from ..runtime.errors import Denied, Invalid
 from . import intake
@@ -187,7 +188,7 @@ def _contents(archive: Archive) -> Contents:
             reason = f"It is for “{tracks[slug].title}”, which is not in the phase “{phase.title}”."
             unused += [Unused(file.name or archive.name, reason) for file in files]
     if not by_track:
-        others = [one for one in phases if one.split != phase.split]
+        others = [one for one in phases if one.split != phase.split and takes_files(one)]
         if meant := [one for one in others if _serves(archive, one)]:
             other = current_phase(meant, archive.received_at, ledger.extensions)
             raise intake.OtherPhase(_as_problems(unused), other, ledger, archive.received_at)

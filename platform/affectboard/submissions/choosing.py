@@ -8,7 +8,7 @@ from ..challenges.models import Phase
 from ..participation.ledger import Ledger
 from ..participation.teams import TEAM_CHANGES, require_team
 from ..runtime.errors import Conflict, Denied
-from .models import Status, Submission
+from .models import STANDING, Submission
 
 
 def choose(user: User, submission: Submission) -> None:
@@ -22,7 +22,7 @@ def choose(user: User, submission: Submission) -> None:
             raise Denied("Only a team itself chooses its entry.")
         if phase.counts != Phase.Counts.CHOSEN:
             raise Conflict(f"In this phase {phase.get_counts_display().lower()} counts.")
-        if submission.status == Status.FAILED:
+        if submission.status not in STANDING:
             raise Conflict("A failed submission cannot count.")
         Ledger(team).require_open(phase, timezone.now())
         team.submissions.filter(phase=phase, track=submission.track).update(chosen=False)

@@ -4,6 +4,8 @@ import logging
 from datetime import timedelta
 from functools import partial
 
+from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from affectboard_scoring import Predictions, Refusal, Report
@@ -20,10 +22,15 @@ from .scores import announce, score_row
 
 logger = logging.getLogger(__name__)
 _PAUSE_IN_RESCORING = timedelta(minutes=5)
+# Sent with a `submission` whose file a team's code has yet to write.
+run_wanted = Signal()
 
 
 def queue_evaluations(submission: Submission) -> list[Evaluation]:
     """By the labels in force and by any that wait. Call it under the challenge's lock."""
+    if not submission.stored:
+        run_wanted.send(None, submission=submission)
+        return []
     challenge = submission.phase.challenge
     versions = challenge.label_versions.filter(state__in=LabelVersion.LIVE).order_by("pk")
     versions = versions.filter(tracks__has_key=submission.track.slug)
@@ -33,6 +40,15 @@ def queue_evaluations(submission: Submission) -> list[Evaluation]:
     for evaluation in evaluations:
         wake_worker(evaluation)
     return evaluations
+
+
+def forget_output(submission: Submission) -> None:
+    """Of a team's code, with its scores, so that the code runs again."""
+    if submission.stored:
+        transaction.on_commit(partial(storage.discard, submission.stored))
+    submission.stored, submission.size, submission.run_seconds = "", 0, None
+    submission.save(update_fields=["stored", "size", "run_seconds"])
+    submission.evaluations.all().delete()
 
 
 def predictions_of(submission: Submission, labels: LabelVersion) -> Predictions:

@@ -22,17 +22,24 @@ def fail(challenge: Challenge, evaluations: QuerySet[Evaluation]) -> None:
     """The team is not at fault, so each attempt goes back. Call it under the challenge's lock."""
     outdated = []
     for evaluation in evaluations.select_related("submission__team", "submission__track"):
-        submission = evaluation.submission
-        Submission.objects.filter(pk=submission.pk).update(status=Status.FAILED, chosen=False)
-        give_back(submission.pk)
-        detail = f"number {submission.pk}; the attempt was given back"
-        log(challenge, None, "could not score a submission", detail)
         if evaluation.outdated:
-            outdated.append(submission)
+            _take_back(challenge, evaluation.submission)
+            outdated.append(evaluation.submission)
         else:
-            _report_fault(challenge, submission)
+            fail_by_our_fault(challenge, evaluation.submission)
     if outdated:
         _ask_for_new_files(challenge, outdated)
+
+
+def _take_back(challenge: Challenge, submission: Submission) -> None:
+    Submission.objects.filter(pk=submission.pk).update(status=Status.FAILED, chosen=False)
+    give_back(submission.pk)
+    detail = f"number {submission.pk}; {_cost(submission).lower()}"
+    log(challenge, None, "could not score a submission", detail)
+
+
+def _cost(submission: Submission) -> str:
+    return "It cost no attempt" if submission.run_again else "The attempt was given back"
 
 
 def _tell_organizers(challenge: Challenge, subject: str, text: str) -> None:
@@ -40,9 +47,11 @@ def _tell_organizers(challenge: Challenge, subject: str, text: str) -> None:
     notify(challenge, challenge.organizers.all(), subject, text, console)
 
 
-def _report_fault(challenge: Challenge, submission: Submission) -> None:
+def fail_by_our_fault(challenge: Challenge, submission: Submission) -> None:
+    """Under the challenge's lock."""
+    _take_back(challenge, submission)
     subject = f"Submission {submission.pk} could not be scored"
-    _tell_organizers(challenge, subject, "The attempt was given back. Its page has the cause.")
+    _tell_organizers(challenge, subject, f"{_cost(submission)}. Its page has the cause.")
     if submission.user:
         text = (
             "The fault is ours, and the attempt was given back. "

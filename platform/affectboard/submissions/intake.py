@@ -18,7 +18,8 @@ from ..accounts.models import User
 from ..challenges.access import current_phase, is_organizer, phase_for, phases_of
 from ..challenges.changes import locked
 from ..challenges.models import Challenge, LabelVersion, Phase, Track
-from ..challenges.stored import manifest_for
+from ..challenges.seals import require_files, takes_files
+from ..challenges.stored import manifest_for_checks
 from ..participation.ledger import Ledger
 from ..participation.licences import require_admitted
 from ..participation.models import Team
@@ -29,7 +30,7 @@ from ..runtime.rates import Rate
 from ..runtime.text import clean_line
 from .answers import Answers, completed, fields_in
 from .evaluation import queue_evaluations
-from .models import Status, Submission
+from .models import STANDING, Status, Submission
 
 logger = logging.getLogger(__name__)
 CHECKS = Rate("checked or submitted files", 120, "minute")
@@ -95,21 +96,17 @@ def superseded(repeat: Submission) -> list[Problem]:
         team=repeat.team_id, track=repeat.track_id, phase=repeat.phase_id
     )
     last = (
-        others.filter(phase__counts=Phase.Counts.LAST)
-        .exclude(status=Status.FAILED)
+        others.filter(phase__counts=Phase.Counts.LAST, status__in=STANDING)
         .order_by("received_at")
         .last()
     )
     if last in (None, repeat):
         return []
     cause = f"The last entry counts in this phase, and that is still submission {last and last.pk}"
-    return [
-        Problem(
-            "not_last",
-            cause,
-            "To make these predictions count, change a value slightly and spend an attempt.",
-        )
-    ]
+    fix = "To make these predictions count, change a value slightly and spend an attempt."
+    if repeat.is_code:
+        fix = "To make this code count, change the zip slightly and spend an attempt."
+    return [Problem("not_last", cause, fix)]
 
 
 @contextmanager
@@ -121,8 +118,10 @@ def turn_of(user: User) -> Iterator[None]:
 
 
 def manifest_in_force(track: Track, phase: Phase) -> Manifest:
+    """Every check of a file starts here, so a phase that takes none refuses it here."""
+    require_files(phase)
     try:
-        return manifest_for(cast(LabelVersion, track.challenge.labels), track, phase)
+        return manifest_for_checks(cast(LabelVersion, track.challenge.labels), track, phase)
     except OSError as error:
         raise Unavailable(
             "The site cannot read its files just now. Nothing was spent; try again."
@@ -152,7 +151,7 @@ def check_in_turn(upload: Upload) -> Checked:
         if not any(problem.code == "other_split" for problem in refusal.problems):
             raise
         meant = [one for one in phases_of(upload.track) if one.split != phase.split]
-        meant = [one for one in meant if _has_items_of(upload, one)]
+        meant = [one for one in meant if takes_files(one) and _has_items_of(upload, one)]
         if not meant:
             raise
         other = current_phase(meant, upload.received_at, ledger.extensions)
@@ -280,9 +279,10 @@ def _record(drafts: list[Submission]) -> dict[Track, Sent]:
     # Files are discarded only before the commit: once that is sent, the records may exist even if
     # the reply is lost.
     with locked(challenge, shared=True), _discarding_at_fault(drafts):
-        team = _locked(entitled_team(user, challenge))
+        team = locked_team(entitled_team(user, challenge))
         for draft in drafts:
             draft.phase = phase_for(draft.track, draft.phase.slug)
+            require_files(draft.phase)
             if earlier := earlier_sending(team, draft.track, draft.phase, draft.fingerprint):
                 storage.discard(draft.stored)
                 sent[draft.track] = Sent(earlier, False)
@@ -303,6 +303,6 @@ def _record(drafts: list[Submission]) -> dict[Track, Sent]:
     return sent
 
 
-def _locked(team: Team) -> Team:
+def locked_team(team: Team) -> Team:
     list(Team.objects.select_for_update(no_key=True).filter(pk=team.pk).values_list("pk"))
     return team

@@ -12,11 +12,19 @@ from ..runtime.models import Job
 class Status(models.TextChoices):
     QUEUED = "queued"
     SCORED = "scored"
-    FAILED = "failed"
+    FAILED = "failed"  # by a fault of ours, so its attempt is given back
+    # How a team's code can end without a score. The attempt stays spent.
+    CRASHED = "crashed"
+    OUT_OF_TIME = "out of time"
+    OUT_OF_MEMORY = "out of memory"
+    INVALID_OUTPUT = "invalid output"
+
+
+STANDING = (Status.QUEUED, Status.SCORED)  # of an entry that counts, or still may
 
 
 class Submission(models.Model):
-    """A prediction file from a team or a baseline run.
+    """A prediction file from a team, from a team's code or from a baseline run.
 
     Its status is that of its evaluation by the labels in force.
     """
@@ -30,14 +38,16 @@ class Submission(models.Model):
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="submissions")
     by_organizer = models.BooleanField(default=False)
     checked_against = models.ForeignKey(LabelVersion, models.PROTECT, related_name="+")
-    stored = models.CharField(max_length=300)
+    stored = models.CharField(max_length=300)  # empty until a team's code has written the file
     file_name = models.CharField(max_length=200)
     size = models.PositiveBigIntegerField()
     fingerprint = models.CharField(max_length=64)  # of the parsed values
     description = models.CharField(max_length=500, blank=True)
     answers = models.JSONField(default=dict)  # to the challenge's `submission_fields`, by label
     warnings = models.JSONField(default=list)
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
+    run_seconds = models.PositiveIntegerField(null=True)  # of a team's code, rounded up coarsely
+    run_again = models.BooleanField(default=False)  # by an organizer, which costs no attempt
     chosen = models.BooleanField(default=False)
     counted = models.BooleanField(default=False)  # it stands in the published ranking
     # In the link that verifies the score.
@@ -60,6 +70,11 @@ class Submission(models.Model):
         return reverse("submission", args=[self.pk])
 
     @property
+    def is_code(self) -> bool:
+        """If so, its file is made from inputs that its team must not learn about."""
+        return self.team_id is not None and self.phase.takes_code
+
+    @property
     def owner(self) -> str:
         return self.run.title if self.run else str(self.team)
 
@@ -71,7 +86,7 @@ class Evaluation(Job):
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="evaluations")
     labels = models.ForeignKey(LabelVersion, models.PROTECT, related_name="evaluations")
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    status = models.CharField(max_length=10, choices=Status.choices[:3], default=Status.QUEUED)
     error = models.TextField(blank=True)  # for organizers only
     # It failed since the file no longer fits the track, which is no fault of the site's.
     outdated = models.BooleanField(default=False)

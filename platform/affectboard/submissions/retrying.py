@@ -10,7 +10,7 @@ from ..challenges.models import LabelVersion, Phase
 from ..participation.ledger import Ledger
 from ..participation.teams import require_qualified
 from ..runtime.errors import Conflict, Denied
-from .evaluation import predictions_of, queue_evaluations
+from .evaluation import forget_output, predictions_of, queue_evaluations
 from .failures import is_outdated
 from .intake import CHECKS, earlier_sending
 from .models import Status, Submission
@@ -23,6 +23,8 @@ def why_outdated(submission: Submission) -> str | None:
     """
     labels = submission.phase.labels_id
     if submission.status != Status.FAILED or submission.checked_against_id == labels:
+        return None
+    if submission.is_code:  # it can run again, on the data as it is now
         return None
     with suppress(OSError):  # a retry would wait for the storage
         try:
@@ -49,8 +51,10 @@ def _require_retryable(submission: Submission, phase: Phase) -> None:
     if team := submission.team:
         require_qualified(team)
         if earlier := earlier_sending(team, submission.track, phase, submission.fingerprint):
-            raise Conflict(f"The same predictions were sent again, as submission {earlier.pk}.")
-        Ledger(team).require_attempt(phase, submission.track, submission.received_at)
+            same = "code was" if submission.is_code else "predictions were"
+            raise Conflict(f"The same {same} sent again, as submission {earlier.pk}.")
+        if not submission.run_again:
+            Ledger(team).require_attempt(phase, submission.track, submission.received_at)
 
 
 def retry(user: User, submission: Submission) -> None:
@@ -60,10 +64,12 @@ def retry(user: User, submission: Submission) -> None:
     if cause := why_outdated(submission):  # before the lock, since it reads the file
         raise Conflict(f"{cause} Nothing was spent. Send a new file instead.")
     with locked(challenge):
-        submission.refresh_from_db(fields=["status", "team"])
+        submission.refresh_from_db(fields=["status", "team", "stored", "checked_against"])
         phase = challenge.phases.get(pk=submission.phase_id)
         _require_retryable(submission, phase)
-        if team := submission.team:
+        if submission.is_code and submission.checked_against_id != phase.labels_id:
+            forget_output(submission)
+        if (team := submission.team) and not submission.run_again:
             Ledger(team).spend(phase, submission.track, submission.pk, submission.received_at)
         submission.status = Status.QUEUED
         submission.save(update_fields=["status"])

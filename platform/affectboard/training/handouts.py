@@ -70,6 +70,5 @@ class Handouts:
         file = release.file
         if file.waits_for_split:
             return file.waits_for_split != VALIDATION
-        # One that waits for a named phase has its split only in its name.
         splits = {split for spec in self._labels.specs.values() for split in spec.splits}
-        return any(file.name.endswith(f"-{split}.zip") for split in splits - {VALIDATION})
+        return any(map(file.holds_inputs_of, splits - {VALIDATION}))

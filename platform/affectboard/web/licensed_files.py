@@ -6,9 +6,10 @@ from django.shortcuts import get_object_or_404
 from affectboard_scoring.scorer.predictions import template
 
 from ..accounts.models import User
-from ..challenges.access import phase_for
+from ..challenges.access import is_organizer, phase_for
 from ..challenges.models import Challenge, DataFile, LabelVersion, Track
 from ..challenges.releases import require_released
+from ..challenges.seals import require_files
 from ..challenges.stored import manifest_for
 from ..participation.licences import require_data_access
 from ..training.handouts import Handouts
@@ -54,6 +55,8 @@ def send_template(user: User, track: Track, phase_slug: str) -> HttpResponse:
     challenge = track.challenge
     require_data_access(user, challenge)
     phase = phase_for(track, phase_slug)
+    if not is_organizer(user, challenge):
+        require_files(phase)
     manifest = manifest_for(LabelVersion.objects.get(pk=challenge.labels_id or 0), track, phase)
     return attachment(template(manifest), f"{challenge.slug}-{track.slug}-{phase.split}.csv")
 

@@ -50,12 +50,16 @@ class PhaseDefinition(Section, kw_only=True):
     detailed_scores: bool = False
     freezes: Instant | None = None
     post_challenge: bool = False
+    takes: Annotated[Literal["files", "code"], lowered] = "files"
+    shows_run_time: bool = False
 
     def __post_init__(self) -> None:
         if self.opens and self.closes and self.opens >= self.closes:
             raise ValueError("the phase closes before it opens")
         if self.freezes and self.closes and self.freezes > self.closes:
             raise ValueError("the leaderboard freezes after the deadline; give an earlier freeze")
+        if self.shows_run_time and self.takes != "code":
+            raise ValueError("only a phase that takes code has a run time to show")
         self.title = self.title or self.slug.replace("_", " ").capitalize()
 
     def settle(self, withheld: bool) -> None:
@@ -148,6 +152,22 @@ class ChallengeDefinition(Section, kw_only=True):
                 raise ValueError(f"the phase {phase.slug}: its split must be one of {scored}")
             phase.settle(splits.withholds(phase.split))
             phase.tracks = self._tracks_named(phase.tracks, f"the phase {phase.slug}")
+        for phase in self.phases:
+            if phase.takes == "code" and splits.withholds(phase.split):
+                self._require_kept_back(phase)
+
+    def _require_kept_back(self, phase: PhaseDefinition) -> None:
+        why = f"the phase {phase.slug} takes code, so the {phase.split} inputs are never released"
+        for other in self.phases:
+            if other.split == phase.split and other.takes != "code":
+                raise ValueError(
+                    f"{why}, but the phase {other.slug} needs them. "
+                    'Give it takes = "code" too, or another split'
+                )
+        for download in self.downloads:
+            ours = download.path is None and download.name.endswith(f"-{phase.split}")
+            if ours and (download.phase or not download.waits):
+                raise ValueError(f"{why}. Remove the download {download.name}, which holds them")
 
     def _settle_board(self, board: BoardDefinition) -> None:
         by_variable = {variable(track.slug): track.slug for track in self.tracks}

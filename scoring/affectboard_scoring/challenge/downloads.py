@@ -22,6 +22,7 @@ class Download:
     split: str | None = None  # it waits until a phase on this split opens
     phase: str | None = None  # it waits until this phase opens
     extra: bool = False  # the organizer's own files, which no track reads
+    shares_with: list[str] = field(default_factory=list)  # the withheld splits whose files it has
 
 
 def downloads(challenge: Challenge) -> list[Download]:
@@ -36,9 +37,18 @@ def downloads(challenge: Challenge) -> list[Download]:
         download("texts" if split else LABELS, split).files.update(tables)
     for name, split, path, file in _media(challenge):
         download(name, split).files[path] = file
+    withheld = [(one.split, one.files) for one in found.values() if one.split]
     for definition in challenge.definition.downloads:
         _apply(definition, challenge, found)
+        if (own := found[definition.name]).extra:
+            files = _on_disk(own.files)
+            shared = {split for split, theirs in withheld if files & _on_disk(theirs)}
+            own.shares_with = sorted(shared)
     return list(found.values())
+
+
+def _on_disk(files: dict[str, str | Path]) -> set[Path]:
+    return {file for file in files.values() if isinstance(file, Path)}
 
 
 def _media(challenge: Challenge) -> list[tuple[str, str | None, str, str | Path]]:
