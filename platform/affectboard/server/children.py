@@ -17,6 +17,9 @@ from django.db import connection
 logger = logging.getLogger(__name__)
 _SUPERVISOR = "AFFECTBOARD_SUPERVISOR"
 _GRACE = 10
+# On macOS, system libraries crash in a process that goes on after a fork: naming the process,
+# looking up a host or a proxy, and opening a database all use them.
+MAY_FORK = sys.platform != "darwin"
 
 
 def replace_process(*arguments: str) -> NoReturn:
@@ -80,7 +83,7 @@ class Child:
             os.environ[_SUPERVISOR] = str(supervisor)
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, signal.SIG_DFL)
-            if not self.shares_memory:
+            if not (self.shares_memory and MAY_FORK):
                 replace_process(*self.arguments)
             call_command(*self.arguments)
         except Exception:

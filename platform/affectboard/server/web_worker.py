@@ -4,12 +4,14 @@ Each request has a thread of its own, which costs little while it waits for its 
 What is scarce is shared out in `turns`. No other module knows gunicorn's worker from inside.
 """
 
+import os
 import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+from gunicorn.sock import create_sockets
 from gunicorn.workers.gthread import ThreadWorker
 
 from . import clients
@@ -75,3 +77,13 @@ class WebWorker(ThreadWorker):  # type: ignore[misc]
     def handle_request(self, req: Any, conn: Any) -> Any:
         conn.sock.headers_due = None
         return super().handle_request(req, conn)
+
+
+def run_here(server: Any) -> None:
+    """Be the only worker, without gunicorn's master, which would fork."""
+    config = server.cfg
+    log = config.logger_class(config)
+    sockets = create_sockets(config, log)
+    worker = WebWorker(0, os.getppid(), sockets, server, config.timeout / 2, config, log)
+    worker.pid = os.getpid()
+    worker.init_process()

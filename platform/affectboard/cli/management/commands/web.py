@@ -7,10 +7,10 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from gunicorn.app.base import BaseApplication
 
-from ....server.children import stop_with_supervisor
+from ....server.children import MAY_FORK, stop_with_supervisor
 from ....server.memory import limit_memory, preload
 from ....server.turns import InTurns
-from ....server.web_worker import WebWorker, make_room_for_connections
+from ....server.web_worker import WebWorker, make_room_for_connections, run_here
 from ...base import SiteCommand
 
 
@@ -22,6 +22,12 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         for name, value in self.options.items():
             self.cfg.set(name, value)
+
+    def run(self) -> None:
+        if MAY_FORK:
+            super().run()
+        else:
+            run_here(self)
 
     def load(self) -> Any:
         application = InTurns(get_wsgi_application(), settings.WEB_THREADS)
@@ -36,7 +42,9 @@ class Command(SiteCommand):
         parser.add_argument(
             "--bind", default="127.0.0.1:8000", help="address and port (default: 127.0.0.1:8000)"
         )
-        parser.add_argument("--workers", type=int, default=2, help="processes (default: 2)")
+        parser.add_argument(
+            "--workers", type=int, default=2, help="processes (default: 2; always 1 on macOS)"
+        )
 
     def handle(self, *args: Any, bind: str, workers: int, **options: Any) -> None:
         limit_memory()
