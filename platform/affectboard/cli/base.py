@@ -15,6 +15,7 @@ from affectboard_baselines.console import progress_bar
 from affectboard_baselines.workspace import Progress
 from affectboard_scoring import Refusal
 
+from ..runtime import disk
 from ..runtime.errors import Denied
 
 _MIGRATION_LOCK = -1  # challenges take the advisory locks of their own ids
@@ -74,9 +75,5 @@ class SiteCommand(BaseCommand):
             raise CommandError(
                 "nothing was changed.\n" + "\n".join(f"- {p}" for p in refusal.problems)
             ) from None
-        except Denied as denied:
-            raise CommandError(str(denied)) from None
-        except OperationalError as error:
-            raise CommandError(f"The database does not answer: {error}") from None
-        except OSError as error:
-            raise CommandError(str(error)) from None
+        except (Denied, OperationalError, OSError) as error:
+            raise CommandError(disk.explain(error)) from None

@@ -3,7 +3,6 @@
 import io
 import json
 import secrets
-import tempfile
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -24,6 +23,7 @@ from ..loading.load import load
 from ..participation.licences import sign
 from ..participation.organizers import add_organizer
 from ..participation.teams import describe_team, found_team
+from ..runtime.scratch import scratch_folder
 from ..submissions.evaluation import evaluate
 from ..submissions.intake import Upload, submit
 from .bursts import write_bursts
@@ -69,8 +69,8 @@ def _populate() -> None:
     random = np.random.default_rng(0)
     for folder in _write_folders():
         source = load_challenge(folder)
-        with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as scratch:
-            challenge, _ = load(make_bundle(source, Path(scratch)), None)
+        with scratch_folder() as scratch:
+            challenge, _ = load(make_bundle(source, scratch), None)
         add_organizer(None, challenge, organizer.email)
         for name, user in {**senders, _OWN_TEAM: participant}.items():
             sign(user, challenge, 1, user.name, "Demo")

@@ -6,10 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import IO
 
-from django.conf import settings
 from tinytag import TinyTag, TinyTagException
 
 from affectboard_scoring import Track, load_challenge
@@ -17,6 +15,7 @@ from affectboard_scoring.data.paths import EACH_SPLIT
 
 from ..challenges.models import LabelVersion
 from ..runtime import storage
+from ..runtime.scratch import scratch_folder
 from .facts import Member
 
 SHOWN_MEDIA = ("audio", "video", "transcripts")
@@ -101,9 +100,9 @@ class Copy:
 @contextmanager
 def opened_copy(labels: LabelVersion) -> Iterator[Copy]:
     with ExitStack() as stack:
-        scratch = stack.enter_context(TemporaryDirectory(dir=settings.HOME / "scratch"))
+        scratch = stack.enter_context(scratch_folder())
         files = {
             file.name: stack.enter_context(storage.open_seekable(file.stored))
             for file in labels.files.filter(extra=False)
         }
-        yield Copy(files, Path(scratch))
+        yield Copy(files, scratch)

@@ -1,21 +1,11 @@
 """Room on the local disk, for folders that are unpacked and packed."""
 
 import shutil
-import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from django.conf import settings
-
 from ..runtime import storage
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as name:
-        yield Path(name)
+from ..runtime.scratch import scratch_folder as scratch_folder
 
 
 def local_copy(stored: str, scratch: Path) -> Path:

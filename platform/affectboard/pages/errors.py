@@ -1,7 +1,10 @@
 """The pages that Django shows when a request fails."""
 
+import sys
+
 from django.http import HttpRequest, HttpResponseBase
 
+from ..runtime import disk
 from ..runtime.errors import Denied
 from ..web.middleware import refusal
 from ..web.replies import error_page
@@ -38,6 +41,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponseBase:
 
 
 def server_error(request: HttpRequest) -> HttpResponseBase:
+    if disk.is_full(sys.exception()):  # outside a view, as while a form or session is stored
+        return refusal(request, disk.DiskFull())
     return _error(
         request, 500, "server_error", "The fault is logged. Sending the same again costs nothing."
     )

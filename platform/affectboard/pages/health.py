@@ -3,7 +3,7 @@
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from ..runtime import storage
+from ..runtime import disk, storage
 from ..runtime.models import Heartbeat
 
 
@@ -16,10 +16,19 @@ def ready(request: HttpRequest) -> JsonResponse:
 
     That takes no broker and no worker, so those are only reported.
     """
+    if disk.least_free() < disk.RESERVE:
+        return _not_ready("disk")
     try:
         queues = sorted(Heartbeat.served_queues())
-        storage.exists("ready")
     except Exception:
         connection.close()
-        return JsonResponse({"ready": False}, status=503)
+        return _not_ready("database")
+    try:
+        storage.require_reachable()
+    except OSError:
+        return _not_ready("storage")
     return JsonResponse({"ready": True, "queues_with_workers": queues})
+
+
+def _not_ready(part: str) -> JsonResponse:
+    return JsonResponse({"ready": False, "problem": part}, status=503)

@@ -7,12 +7,14 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TypedDict, cast
 
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, Storage, default_storage
 
+from . import disk
 from .errors import Unavailable
 
 logger = logging.getLogger(__name__)
@@ -98,6 +100,8 @@ def put(name: str, content: bytes | IO[bytes] | Path) -> str:
         )
     except Exception as error:
         logger.error("Storage refused %s: %r", name, error)
+        if disk.is_full(error):
+            raise disk.DiskFull from error
         raise Unavailable(
             "The site cannot store files just now. Nothing was changed or spent; try again."
         ) from error
@@ -119,6 +123,16 @@ def open_seekable(name: str) -> IO[bytes]:
 def read(name: str) -> bytes:
     with stream(name) as file:
         return file.read()
+
+
+def require_reachable() -> None:
+    """Raises an OSError, without writing. To `exists`, a missing bucket is a missing file."""
+    if isinstance(default_storage, FolderStorage):
+        if not os.access(default_storage.location, os.W_OK):
+            raise OSError(f"{default_storage.location} is missing, or may not be written.")
+    else:
+        with suppress(FileNotFoundError):
+            stream(f"{CACHE}no-such-file").close()
 
 
 def exists(name: str) -> bool:

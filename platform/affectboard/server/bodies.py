@@ -2,13 +2,14 @@
 
 import tempfile
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any
 
 from django.conf import settings
 from django.utils import timezone
 
+from ..runtime import disk
 from ..runtime.sizes import CHALLENGE_ZIP_MB, DOCUMENT_MB, PIECE
 from .clients import Client, drop_longest_waiting
 
@@ -59,6 +60,7 @@ class Body:
         self._length = int(environ["CONTENT_LENGTH"])
         self._room = _for_small if self._length <= DOCUMENT_MB * 1_000_000 else _for_large
         self._file: IO[bytes] | None = None
+        self._no_room = False
 
     def read(self, size: int = -1) -> bytes:
         return self._whole().read(size)
@@ -68,7 +70,8 @@ class Body:
 
     def close(self) -> None:
         if self._file is not None:
-            self._file.close()
+            with suppress(OSError):  # on a full disk, it fails to write what nobody will read
+                self._file.close()
         self._room.free(self._client)
         self._environ["wsgi.input"] = self._source
 
@@ -80,16 +83,36 @@ class Body:
                 self._receive(self._file)
                 # For `web.forms.received_at`: the wait for a turn must cost no deadline.
                 self._environ["affectboard.received_at"] = timezone.now()
+        if self._no_room:
+            raise disk.DiskFull  # Django would take an OSError for a client that has left
         return self._file
 
     def _receive(self, file: IO[bytes]) -> None:
-        while file.tell() < self._length:
+        """Without room, the rest is read all the same, or the client would not hear why."""
+        received = 0
+        if self._length > _IN_MEMORY:
+            with self._noting_a_full_disk():
+                disk.require_room(settings.FILE_UPLOAD_TEMP_DIR, self._length)
+        while received < self._length:
             try:
                 piece = self._source.read(PIECE)
             except OSError as error:
                 raise Unfinished from error
             if not piece:
                 raise Unfinished
-            self._room.take(self._client, file.tell() + len(piece))
-            file.write(piece)
-        file.seek(0)
+            received += len(piece)
+            if not self._no_room:
+                self._room.take(self._client, received)
+                with self._noting_a_full_disk():
+                    file.write(piece)
+        with self._noting_a_full_disk():
+            file.seek(0)
+
+    @contextmanager
+    def _noting_a_full_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not disk.is_full(error):
+                raise
+            self._no_room = True

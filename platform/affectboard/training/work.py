@@ -1,13 +1,11 @@
 """Do baseline runs. Only this module of the site imports the code that trains, and so torch."""
 
 import logging
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -23,6 +21,7 @@ from affectboard_scoring import Refusal, Track
 from ..challenges.changes import locked
 from ..runtime import storage
 from ..runtime.jobs import carry_out, wake_worker
+from ..runtime.scratch import scratch_folder
 from .copies import SharedStore, participants_copy, results_of
 from .models import BaselineRun, Shard
 from .runs import register, system_on
@@ -181,8 +180,8 @@ def _release(shard: Shard, runs: list[BaselineRun]) -> None:
 
 
 def _train(run: BaselineRun, arguments: tuple[str, Track, Options, Workspace]) -> None:
-    with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as scratch:
-        out = Path(scratch)
+    with scratch_folder() as scratch:
+        out = scratch
         record = runner.train(*arguments, out)
         if features := system_on(run.labels, run.track, run.system).features_file:
             runner.export_features(*arguments, out / features)

@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 
 from affectboard_scoring import ChallengeError
 
+from ..runtime import disk
 from ..runtime.errors import Conflict, Denied, TooLarge, Unavailable
 from ..runtime.sizes import CHALLENGE_ZIP_MB, DOCUMENT_MB
 from .replies import error_page, is_api
@@ -66,6 +67,8 @@ class GuardMiddleware:
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
+        if disk.is_full(error):
+            return refusal(request, disk_full(error))
         if isinstance(error, OperationalError | InterfaceError):
             return refusal(request, database_down(error))
         if isinstance(error, Http404):
@@ -77,7 +80,14 @@ class GuardMiddleware:
         return None
 
 
+def disk_full(error: BaseException) -> Unavailable:
+    logger.error("A disk is full. Run `affectboard-admin doctor`. %r", error)
+    return disk.DiskFull()
+
+
 def database_down(error: Exception) -> Unavailable:
+    if disk.is_full(error):
+        return disk_full(error)
     logger.error("The database did not answer: %r", error)
     return Unavailable(
         "The site's database is not answering. "

@@ -1,8 +1,6 @@
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management import CommandParser
 from django.db import transaction
 
@@ -14,6 +12,7 @@ from ....loading.bundle import make_bundle
 from ....loading.load import load
 from ....participation.organizers import add_organizer
 from ....runtime.mail import absolute_url
+from ....runtime.scratch import scratch_folder
 from ....runtime.text import clean_email
 from ...base import SiteCommand, showing_progress
 
@@ -46,11 +45,11 @@ class Command(SiteCommand):
         self, *args: Any, folder: Path, organizer: str | None, dry_run: bool, **options: Any
     ) -> None:
         email = clean_email(organizer) if organizer else None
-        with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as scratch:
+        with scratch_folder() as scratch:
             with showing_progress("Loading") as show:
                 show("checking the folder", 0, 1)
                 source = load_challenge(challenge_folder(folder), options["data"])
-                bundle = make_bundle(source, Path(scratch), show)
+                bundle = make_bundle(source, scratch, show)
                 if not dry_run:
                     show("storing", 0, 1)
                     bundle.store()
