@@ -37,9 +37,9 @@ app.conf.update(
     task_publish_retry=False,
     task_default_queue=SCORING,
     task_ignore_result=True,
-    # Messages are acknowledged on receipt. Leases in the database replace late acknowledgement,
-    # so neither Redis's visibility timeout nor RabbitMQ's consumer timeout can interrupt hours of
-    # training.
+    # Messages are acknowledged before their work begins; see server/consumer.py. Leases in the
+    # database replace late acknowledgement, so neither Redis's visibility timeout nor RabbitMQ's
+    # consumer timeout can interrupt hours of training.
     task_acks_late=False,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,

@@ -135,6 +135,55 @@ class Redis(Service):
         return ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
 
 
+class Rabbit(Service):
+    """RabbitMQ, which closes a channel soon if a message is not acknowledged."""
+
+    CONSUMER_TIMEOUT = 2
+
+    @staticmethod
+    def find():
+        debians = Path("/usr/lib/rabbitmq/bin/rabbitmq-server")  # the one on its PATH needs root
+        return debians if debians.exists() else shutil.which("rabbitmq-server")
+
+    @property
+    def url(self):
+        return f"amqp://guest:guest@127.0.0.1:{self.port}//"
+
+    def command(self):
+        (self.folder / "rabbitmq.conf").write_text(
+            f"listeners.tcp.1 = 127.0.0.1:{self.port}\n"
+            f"consumer_timeout = {self.CONSUMER_TIMEOUT * 1000}\n"
+        )
+        (self.folder / "advanced.config").write_text("[{rabbit, [{channel_tick_interval, 500}]}].")
+        settings = {
+            "HOME": self.folder,
+            "ERL_EPMD_PORT": self.names_port,
+            "ERL_EPMD_ADDRESS": "127.0.0.1",
+            "RABBITMQ_NODENAME": f"test{self.port}@localhost",
+            "RABBITMQ_DIST_PORT": free_port(),
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "-kernel inet_dist_use_interface {127,0,0,1}",
+            "RABBITMQ_CONFIG_FILE": self.folder / "rabbitmq.conf",
+            "RABBITMQ_ADVANCED_CONFIG_FILE": self.folder / "advanced.config",
+            "RABBITMQ_ENABLED_PLUGINS_FILE": self.folder / "plugins",
+            "RABBITMQ_MNESIA_BASE": self.folder / "data",
+            "RABBITMQ_LOG_BASE": self.folder / "log",
+        }
+        return ["env", *(f"{name}={value}" for name, value in settings.items()), self.find()]
+
+    def start(self):
+        # Erlang would start this name server by itself, and leave it running.
+        self.names_port = free_port()
+        self.names = subprocess.Popen(
+            ["epmd", "-address", "127.0.0.1", "-port", str(self.names_port)]
+        )
+        super().start()
+
+    def stop(self):
+        super().stop()
+        self.names.terminate()
+        self.names.wait()
+
+
 class Bucket(Service):
     """moto's S3 server."""
 

@@ -48,6 +48,10 @@ class Job(models.Model):
             else None
         )
 
+    def time_limit(self) -> timedelta | None:
+        """After this the job counts as hung: it is given up, and its worker restarts."""
+        return None
+
     def held(self) -> "models.QuerySet[Self]":
         """This job, unless it was finished or claimed by another meanwhile."""
         return type(self)._default_manager.filter(
@@ -86,6 +90,39 @@ class Heartbeat(models.Model):
                 "queue", flat=True
             )
         )
+
+
+class Worker(models.Model):
+    """A worker process, as it last reported itself."""
+
+    backed_up = False
+
+    name = models.CharField(max_length=300, primary_key=True)
+    machine = models.CharField(max_length=255)
+    queues = models.JSONField()
+    disk_free = models.PositiveBigIntegerField()
+    seen_at = models.DateTimeField()
+
+    @classmethod
+    def alive(cls) -> "models.QuerySet[Worker]":
+        return cls._default_manager.filter(seen_at__gte=timezone.now() - Heartbeat.FRESH)
+
+
+class Tally(models.Model):
+    """How many jobs of a kind have ended in one way, and in about the same time."""
+
+    backed_up = False
+
+    job = models.CharField(max_length=100)
+    outcome = models.CharField(max_length=10)
+    within_ms = models.PositiveIntegerField()
+    jobs = models.PositiveBigIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["job", "outcome", "within_ms"], name="one_tally")
+        ]
 
 
 class RateWindow(models.Model):

@@ -15,11 +15,13 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from ..celery import app
-from .models import Job, OutgoingMail, RateWindow
+from . import scratch
+from .models import Job, OutgoingMail, RateWindow, Worker
 
 logger = logging.getLogger(__name__)
 INTERVAL = 1.0
 _BATCH = 200
+_ROUNDS_A_DAY = 144
 _TIME_FOR_A_MESSAGE = timedelta(seconds=2)
 
 # For work that is not a Job. It is sent with a worker's `queues`, and answered with Chores.
@@ -62,7 +64,9 @@ def _due(model: type[Job]) -> Iterator[Chore]:
 
 
 def tidy() -> None:
+    scratch.clear_abandoned()  # first, since on a full disk the database cannot be written
     now = timezone.now()
+    Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
     RateWindow.objects.filter(ends_at__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     OutgoingMail.objects.filter(due_at=None, created_at__lt=now - timedelta(days=30)).delete()
@@ -74,12 +78,16 @@ class Tidier:
 
     def __init__(self) -> None:
         self._tidied_at = timezone.now() - timedelta(days=1)
+        self._rounds = 0
 
     def tick(self) -> None:
         if timezone.now() - self._tidied_at < timedelta(minutes=10):
             return
         self._tidied_at = timezone.now()
+        self._rounds += 1
         try:
+            if self._rounds % _ROUNDS_A_DAY == 2:  # not while the site starts
+                scratch.clear_half_written()
             close_old_connections()
             tidy()
         except Exception as error:

@@ -15,7 +15,7 @@ from ..challenges.changes import boards_changed, locked
 from ..challenges.models import LabelVersion
 from ..challenges.stored import manifest_for, scorers
 from ..runtime import storage
-from ..runtime.jobs import carry_out, wake_worker
+from ..runtime.jobs import Hopeless, carry_out, wake_worker
 from .failures import fail, is_outdated
 from .models import Evaluation, Score, Status, Submission
 from .scores import announce, score_row
@@ -90,7 +90,7 @@ def _score(evaluation: Evaluation, submission: Submission) -> None:
     except FileNotFoundError as fault:
         if not storage.exists(labels.files.all()[0].stored):
             raise  # not one lost file, but a whole volume that may come back
-        _give_up(evaluation, submission, fault)
+        raise Hopeless(fault) from fault
     else:
         reports = {part: scorer.report(values) for part, scorer in by_part.items()}
         _finish(evaluation, submission, reports)

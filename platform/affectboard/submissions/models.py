@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -100,6 +102,9 @@ class Evaluation(Job):
                 fields=["submission", "labels"], name="one_evaluation_per_version"
             )
         ]
+
+    def time_limit(self) -> timedelta:
+        return timedelta(minutes=15)
 
 
 class Score(models.Model):

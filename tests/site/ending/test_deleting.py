@@ -38,6 +38,8 @@ SITE_WIDE = {
     "Mailbox": "digest only_in",
     "OutgoingMail": "to subject body error",
     "Heartbeat": "queue",
+    "Worker": "name machine queues",
+    "Tally": "job outcome",
     "RateWindow": "key",
     "Shard": "name",
     "Start": "stored name terms state",

@@ -15,7 +15,7 @@ from django.utils import timezone
 from affectboard.celery import MAIL, SCORING, TRAINING, app
 from affectboard.publishing.results import publish_results
 from affectboard.runtime import storage
-from affectboard.runtime.jobs import carry_out
+from affectboard.runtime.jobs import carry_out, job_hung
 from affectboard.runtime.mail import queue_mail
 from affectboard.runtime.models import OutgoingMail
 from affectboard.runtime.s3 import BucketStorage
@@ -149,3 +149,22 @@ def test_a_broken_bucket_postpones_a_run_until_it_lasts(world, broken_bucket, mo
     hurry(type(run))
     run.refresh_from_db()
     assert (run.status, run.due_at) == ("failed", None)
+
+
+def test_a_hung_evaluation_fails_gives_the_attempt_back_and_asks_for_a_restart(
+    transactional_db, world, monkeypatch
+):
+    user, restarted = world.captain(), threading.Event()
+    submission = world.submit(user)
+    monkeypatch.setattr(Evaluation, "time_limit", lambda _: timedelta(seconds=0.1))
+    read = storage.read
+    monkeypatch.setattr(storage, "read", lambda name: restarted.wait(30) and read(name))
+
+    def restart(**_):
+        restarted.set()
+
+    job_hung.connect(restart)
+    work()
+    evaluation = submission.evaluations.get()
+    assert (restarted.is_set(), evaluation.status, world.used(user)) == (True, "failed", 0)
+    assert "It was stopped" in evaluation.error and not evaluation.scores.exists()
