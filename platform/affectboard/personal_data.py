@@ -27,6 +27,7 @@ from .runtime.models import OutgoingMail
 from .runtime.rates import Rate
 from .submissions.scores import scores_for
 from .submissions.staging import discard
+from .transfers import discarding
 
 DELETIONS = Rate("tries at deleting an account", 5, "hour")
 
@@ -73,6 +74,7 @@ SECTIONS = {
     ),
     "papers": Section("papers.Paper", "user", "team__challenge__slug title answers received_at"),
     "folder_uploads": Section("organizing.FolderUpload", "user", "challenge__slug created_at"),
+    "uploads": Section("transfers.Transfer", "user", "challenge__slug name size last_byte_at"),
     "unfinished_challenges": Section("drafting.Start", "user", "name changed_at"),
     "questions": Section(
         "questions.Question", "author", "challenge__slug title text private created_at"
@@ -155,6 +157,7 @@ def _erase(user: User) -> None:
             user.signatures.filter(licence__challenge=challenge).update(newest=False)
             log(challenge, user, "deleted their account", f"and left {team}" if team else "")
     discard(user.checked_files.all())
+    discarding.discard(user.transfers.all())
     user.starts.all().delete()
     Invitation.objects.filter(email=user.email).delete()
     OrganizerInvitation.objects.filter(email=user.email).delete()

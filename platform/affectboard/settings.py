@@ -28,6 +28,7 @@ _site = urlsplit(SITE_URL)
 ALLOWED_HOSTS = [_site.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
 MAX_UPLOAD_MB: int = int(_given("AFFECTBOARD_MAX_UPLOAD_MB", "256"))
+MAX_TRANSFER_MB: int = int(_given("AFFECTBOARD_MAX_TRANSFER_MB", "10000"))
 WEB_THREADS: int = int(_given("AFFECTBOARD_THREADS", "32"))
 
 ALLAUTH_TRUSTED_PROXY_COUNT = int(_given("AFFECTBOARD_PROXIES", "0"))
@@ -46,6 +47,7 @@ INSTALLED_APPS = [
     "affectboard.runtime",
     "affectboard.accounts",
     "affectboard.challenges",
+    "affectboard.transfers",
     "affectboard.participation",
     "affectboard.submissions",
     "affectboard.papers",

@@ -1,6 +1,5 @@
 """Commands for competing: fetch the data, and read the results."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ from affectboard_scoring.contract.rounding import interval_text, score_text
 
 from .account import AsJson, Slug, connect
 from .downloads import fetch, require_no_original, unpack
-from .output import print_json, print_table, say
+from .output import byte_progress, print_json, print_table, say
 
 TrackSlug = Annotated[str, typer.Argument(metavar="TRACK", help="The track's slug.")]
 Phase = Annotated[str, typer.Option(help="By default, the one that is open.", show_default=False)]
@@ -30,10 +29,6 @@ def download(
     ] = False,
 ) -> None:
     """Download, verify and unpack the data. Run it again to resume."""
-    from rich import progress
-    from rich.console import Console
-    from rich.markup import escape
-
     site, folder = connect(), to / slug
     require_no_original(folder)
     listing = site.get(f"/challenges/{slug}/files")
@@ -46,21 +41,11 @@ def download(
             (file, folder / "baselines" / Path(f"{run['system']}-{run['track']}").name)
             for file in run["files"]
         ]
-    columns: list[str | progress.ProgressColumn] = [
-        "{task.description}",
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TransferSpeedColumn(),
-        progress.TimeRemainingColumn(),
-    ]
     for file, place in wanted:
-        with progress.Progress(
-            *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-        ) as bar:
-            task = bar.add_task(escape(file["name"]), total=file["size"])
-            path = fetch(site, file, place, lambda done: bar.update(task, completed=done))  # noqa: B023
-            if file in archives:
-                bar.reset(task, total=None, description=f"Unpacking {escape(file['name'])}")
+        with byte_progress(file["name"], file["size"]) as show:
+            path = fetch(site, file, place, show)
+        if file in archives:
+            with byte_progress(f"Unpacking {file['name']}", None):
                 unpack(path, to)
         say(f"{path}: SHA-256 verified")
     say(f"The challenge folder is {folder}.")

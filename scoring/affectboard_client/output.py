@@ -1,7 +1,8 @@
 """Print for people, or as JSON. Text from files and sites is never taken as markup."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 _GAP = "   "
 
@@ -23,6 +24,26 @@ def print_json(value: object) -> None:
     import json
 
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+@contextmanager
+def byte_progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal. It gives a function that takes the bytes done so far."""
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        progress.TransferSpeedColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    ) as bar:
+        task = bar.add_task(printable(title), total=total, completed=done)
+        yield lambda done: bar.update(task, completed=done)
 
 
 def print_table(

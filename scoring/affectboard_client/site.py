@@ -93,7 +93,7 @@ class Site:
                 if response.is_success:
                     return response
                 error = refusal(response)
-                if response.status_code not in _PASSING:
+                if response.status_code not in _PASSING and error.reply.get("code") != "damaged":
                     raise error
             except httpx.InvalidURL:
                 raise SiteError(f"There is a control character in {path!r}.") from None

@@ -1,10 +1,12 @@
 import random
+import uuid
 from types import SimpleNamespace
 
 import pytest
 
 from affectboard.runtime.models import OutgoingMail
 from tests.support.corpora import small_bursts
+from tests.support.services import Bucket
 from tests.support.world import World
 
 
@@ -32,3 +34,21 @@ def mail_to():
     return lambda email: "\n".join(
         f"{mail.subject}\n{mail.body}" for mail in OutgoingMail.objects.filter(to=email)
     )
+
+
+@pytest.fixture(scope="session")
+def bucket_server():
+    with Bucket() as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(bucket_server, settings, monkeypatch):
+    """Moves the site's files to an empty place in a bucket."""
+    for name, value in bucket_server.environment.items():
+        monkeypatch.setenv(name, value)
+    options = {"bucket_name": "files", "location": uuid.uuid4().hex}
+    settings.STORAGES = settings.STORAGES | {
+        "default": {"BACKEND": "affectboard.runtime.s3.BucketStorage", "OPTIONS": options}
+    }
+    return bucket_server

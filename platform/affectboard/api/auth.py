@@ -1,14 +1,16 @@
-"""Who is asking, by bearer token. Sessions play no part in the API."""
+"""Who is asking, by bearer token. A session counts only where a page's script calls the API."""
 
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
 from ninja.security import HttpBearer
+from ninja.utils import check_csrf
 
 from ..accounts.tokens import presented_token
 from ..runtime.errors import Denied
 from ..submissions.models import Submission
+from ..transfers.models import Transfer
 
 
 def _reaches(scope: str, request: HttpRequest) -> bool:
@@ -22,14 +24,26 @@ def _reaches(scope: str, request: HttpRequest) -> bool:
             .exclude(phase__challenge__slug=scope)
             .exists()
         )
+    if "transfers/" in match.route:
+        others = Transfer.objects.exclude(challenge__slug=scope)
+        return not others.filter(pk=match.kwargs["id"]).exists()
     return match.kwargs.get("slug") == scope
 
 
 class Token(HttpBearer):
     optional = False
 
+    def __init__(self, or_session: bool = False) -> None:
+        super().__init__()
+        self._or_session = or_session
+
     def __call__(self, request: HttpRequest) -> Any:
-        return self.authenticate(request, request.headers.get("Authorization", ""))
+        token = request.headers.get("Authorization", "")
+        if token or not (self._or_session and request.user.is_authenticated):
+            return self.authenticate(request, token)
+        if check_csrf(request):
+            raise Denied("This page is out of date. Reload it, and choose the file again.")
+        return request.user
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
         request.user = AnonymousUser()

@@ -11,7 +11,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from affectboard_scoring import Refusal
 
-from . import accounts, boards, challenges, papers, submissions, teams
+from . import accounts, boards, challenges, papers, submissions, teams, transfers
 from .auth import OptionalToken, Token
 
 
@@ -30,7 +30,7 @@ class Api(NinjaAPI):
 
 
 api = Api(title="Affectboard", version="1", auth=Token(), urls_namespace="api", docs_url=None)
-for module in (submissions, boards, challenges, teams, papers, accounts):
+for module in (submissions, boards, challenges, teams, papers, transfers, accounts):
     api.add_router("", module.router)
 
 

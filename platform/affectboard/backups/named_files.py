@@ -8,6 +8,7 @@ from typing import Any
 from django.core.files.storage import Storage
 from django.db.models import Model
 
+from ..runtime import joined
 from ..runtime.errors import Conflict
 
 # Put a file's name in a column or under a JSON key called `stored`, with its length in `size`, and
@@ -38,7 +39,22 @@ def _search(value: Any) -> Iterator[tuple[str, int | None]]:
 
 def faults(store: Storage, named: Sizes) -> dict[str, str]:
     """What is wrong, by the name of each file that is not whole."""
-    return {name: fault for name, size in named.items() if (fault := _fault(store, name, size))}
+    found: dict[str, str] = {}
+    for name, size in named.items():
+        if joined.is_joined(name):
+            found |= _faults_of_parts(store, name)
+        elif fault := _fault(store, name, size):
+            found[name] = fault
+    return found
+
+
+def _faults_of_parts(store: Storage, name: str) -> dict[str, str]:
+    try:
+        return faults(store, {**joined.parts_of(store, name)})
+    except FileNotFoundError:
+        return {name: "is missing"}
+    except ValueError:
+        return {name: "is cut short or altered"}
 
 
 def _fault(store: Any, name: str, size: int | None) -> str | None:

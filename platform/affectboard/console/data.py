@@ -21,23 +21,16 @@ from ..loading.review import rank_moves
 from ..loading.uploads import apply_upload, preview_upload
 from ..runtime.errors import Conflict, Denied, Invalid
 from ..runtime.rates import Rate
+from ..transfers.discarding import discard
 from ..web.challenge_pages import challenge_page
 from ..web.downloads import attachment
 from ..web.forms import posted
 from ..web.signed_in import SignedInRequest
 from .access import console, done
-from .forms import FolderForm, UpdateForm
+from .folder_forms import FolderForm, require_staff
 from .start_forms import CorrectionForm, TablesForm
 
 FOLDERS = Rate("challenge folders", 60, "hour")
-
-
-def require_staff(user: User) -> None:
-    if not user.is_staff:
-        raise Denied(
-            "Only staff create challenges. "
-            "The site's operator names them, with the command add_staff."
-        )
 
 
 def _preview(
@@ -46,12 +39,11 @@ def _preview(
     if form.is_valid():
         try:
             FOLDERS.spend(user.pk)
-            return preview_upload(
-                user,
-                challenge,
-                form.cleaned_data["file"],
-                form.cleaned_data.get("overwrite", False),
-            ), []
+            transfer, overwrite = form.cleaned_data["file"], form.cleaned_data.get("overwrite")
+            with transfer.open() as file:
+                upload = preview_upload(user, challenge, file, bool(overwrite))
+            discard(user.transfers.filter(pk=transfer.pk))
+            return upload, []
         except Refusal as refusal:
             return None, refusal.problems
         except Denied as denied:
@@ -62,7 +54,7 @@ def _preview(
 @login_required
 def new_challenge(request: SignedInRequest) -> HttpResponse:
     require_staff(request.user)
-    form = posted(request, FolderForm)
+    form = posted(request, FolderForm, request=request, challenge=None)
     upload, problems = _preview(request.user, None, form)
     if upload:
         return redirect("folder_upload", upload.pk)
@@ -72,7 +64,8 @@ def new_challenge(request: SignedInRequest) -> HttpResponse:
 def new_challenge_page(request: SignedInRequest, **sent: Any) -> HttpResponse:
     """It has a form for each way to begin. `sent` holds the one that was used."""
     unfinished = request.user.starts.only("user", "name", "changed_at")
-    context = {"form": FolderForm(), "tables_form": TablesForm(), "starts": unfinished}
+    form = FolderForm(request=request, challenge=None)
+    context = {"form": form, "tables_form": TablesForm(), "starts": unfinished}
     return render(request, "console/new.html", context | {"kept_days": KEPT_FOR.days} | sent)
 
 
@@ -95,7 +88,7 @@ def folder_upload(request: SignedInRequest, pk: int) -> HttpResponse:
 
 @console
 def data(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    form = posted(request, UpdateForm)
+    form = posted(request, FolderForm, request=request, challenge=challenge)
     upload, problems = _preview(request.user, challenge, form)
     if upload:
         return redirect("folder_upload", upload.pk)
@@ -138,7 +131,7 @@ def _data_page(request: SignedInRequest, challenge: Challenge, **sent: Any) -> H
     """`sent` holds the form that was used, and its problems."""
     kept = latest_folder(challenge)
     context: dict[str, Any] = {
-        "form": UpdateForm(),
+        "form": FolderForm(request=request, challenge=challenge),
         "correction": CorrectionForm(kept=kept),
         "not_kept": "" if kept else NOT_KEPT,
         "versions": challenge.label_versions.defer("tracks"),

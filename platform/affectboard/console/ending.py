@@ -18,7 +18,7 @@ from ..web.challenge_pages import challenge_page
 from ..web.forms import accepted
 from ..web.signed_in import SignedInRequest
 from .access import console
-from .data import require_staff
+from .folder_forms import require_staff
 
 
 class CopyForm(forms.Form):

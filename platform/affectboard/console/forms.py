@@ -8,7 +8,6 @@ from affectboard_scoring.contract.splits import TEST
 
 from ..challenges.models import Challenge, Phase, Track
 from ..challenges.zones import zone_name, zone_named
-from ..runtime.sizes import CHALLENGE_ZIP_MB
 from ..web.edits import EditForm
 from ..web.forms import text_area
 
@@ -170,18 +169,6 @@ class LicenceForm(EditForm):
     sign_again = forms.BooleanField(
         required=False, label="Everyone must sign again before downloading or submitting"
     )
-
-
-class FolderForm(forms.Form):
-    file = forms.FileField(
-        label="The challenge folder, zipped",
-        help_text=f"With challenge.toml and the test labels; up to {CHALLENGE_ZIP_MB:,} MB.",
-        widget=forms.FileInput(attrs={"accept": ".zip"}),
-    )
-
-
-class UpdateForm(FolderForm):
-    overwrite = forms.BooleanField(required=False, label="Replace what was edited in the console")
 
 
 class RosterForm(forms.Form):

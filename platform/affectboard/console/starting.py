@@ -19,7 +19,8 @@ from ..web.downloads import attachment
 from ..web.forms import posted
 from ..web.signed_in import SignedInRequest
 from .access import done
-from .data import FOLDERS, new_challenge_page, require_staff
+from .data import FOLDERS, new_challenge_page
+from .folder_forms import require_staff
 from .start_forms import ConfirmForm, TablesForm, TrialForm
 
 CHECKS = Rate("checks of a new challenge", 300, "hour")

@@ -35,6 +35,9 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
     listdir = _with_os_errors()(S3Storage.listdir)
     size = _with_os_errors()(S3Storage.size)
 
+    def delete_folder(self, name: str) -> None:
+        self.bucket.objects.filter(Prefix=f"{self._normalize_name(name)}/").delete()
+
     def open_seekable(self, name: str) -> IO[bytes]:
         def read_range(start: int, length: int) -> bytes:
             with self.stream(name, start, length) as file:

@@ -14,7 +14,7 @@ from typing import IO, Any, TypedDict, cast
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, Storage, default_storage
 
-from . import disk
+from . import disk, joined
 from .errors import Unavailable
 
 logger = logging.getLogger(__name__)
@@ -80,6 +80,10 @@ class FolderStorage(FileSystemStorage):
         sync_folder(path.parent)
         return name
 
+    def delete_folder(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.path(name))
+
     def open_seekable(self, name: str) -> IO[bytes]:
         return self.stream(name)
 
@@ -112,11 +116,15 @@ def stream(name: str, start: int = 0, length: int | None = None) -> IO[bytes]:
 
     `length` is the most that will be read, so that a bucket need not send the rest.
     """
+    if joined.is_joined(name):
+        return joined.open_joined(default_storage, name, start)
     return cast(Any, default_storage).stream(name, start, length)
 
 
 def open_seekable(name: str) -> IO[bytes]:
     """To read here and there in a large file, without a copy of it."""
+    if joined.is_joined(name):
+        return joined.open_joined(default_storage, name)
     return cast(Any, default_storage).open_seekable(name)
 
 
@@ -143,6 +151,8 @@ def discard(name: str) -> bool:
     """Returns whether it is gone. A failure is only logged."""
     try:
         default_storage.delete(name)
+        if joined.is_joined(name):
+            cast(Any, default_storage).delete_folder(name.removesuffix(joined.SUFFIX))
     except Exception as error:
         logger.warning("Could not delete %s: %r", name, error)
         return False

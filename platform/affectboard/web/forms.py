@@ -28,7 +28,7 @@ def received_at(request: HttpRequest) -> datetime:
     return moment
 
 
-def posted(request: HttpRequest, form_class: type[forms.Form], **options: Any) -> Any:
+def posted(request: HttpRequest, form_class: type[forms.Form], /, **options: Any) -> Any:
     """The form, bound to what was sent if this is a POST."""
     if request.method == "POST":
         return form_class(request.POST, request.FILES, **options)

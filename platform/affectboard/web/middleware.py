@@ -12,7 +12,7 @@ from affectboard_scoring import ChallengeError
 
 from ..runtime import disk
 from ..runtime.errors import Conflict, Denied, TooLarge, Unavailable
-from ..runtime.sizes import CHALLENGE_ZIP_MB, DOCUMENT_MB
+from ..runtime.sizes import CHALLENGE_ZIP_MB, DOCUMENT_MB, PART
 from .replies import error_page, is_api
 from .returning import back_to_form
 
@@ -39,6 +39,7 @@ _BODY_MB = {
     "start_confirm": settings.MAX_UPLOAD_MB,
     "paper": DOCUMENT_MB,
     "hand_in_paper": DOCUMENT_MB,
+    "put_part": PART // 1_000_000 + 1,
 }
 
 

@@ -8,7 +8,6 @@ from affectboard.glance.reading import find_item
 from affectboard.participation.models import Signature
 from tests.support.corpora import edit_table, redefine
 from tests.support.glances import bursts_with, glance_of
-from tests.support.services import Bucket
 from tests.support.world import World, browser, hours, person
 
 
@@ -58,17 +57,10 @@ def test_a_clip_is_served_in_ranges_logged_and_refused_once_revoked(world):
 
 
 @pytest.mark.slow
-def test_a_bucket_serves_the_same(db, folder, settings, monkeypatch):
-    with Bucket() as bucket:
-        for name, value in bucket.environment.items():
-            monkeypatch.setenv(name, value)
-        backend = "affectboard.runtime.s3.BucketStorage"
-        settings.STORAGES = settings.STORAGES | {
-            "default": {"BACKEND": backend, "OPTIONS": {"bucket_name": "files"}}
-        }
-        world = World(folder)
-        check_ranges(browser(world.sign()), *clip(world, 79))
-        assert glance_of(world).facts.splits[0].seconds > 4
+def test_a_bucket_serves_the_same(db, folder, bucket):
+    world = World(folder)
+    check_ranges(browser(world.sign()), *clip(world, 79))
+    assert glance_of(world).facts.splits[0].seconds > 4
 
 
 def test_the_public_sees_counts_only_and_no_rare_value(db, folder):

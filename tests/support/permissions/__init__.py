@@ -4,7 +4,7 @@ Each feature's module has `ROWS`: a name, a method, what the address stands for,
 get past the door. Its `things(scene)` makes those things: a row, or the address's parameters.
 """
 
-from . import drafting, ending, glance, membership, papers, questions, site, website
+from . import drafting, ending, glance, membership, papers, questions, site, transfers, website
 
-FEATURES = (website, questions, glance, drafting, papers, ending, membership)
+FEATURES = (website, questions, glance, drafting, papers, ending, membership, transfers)
 TABLE = site.ROWS + [row for feature in FEATURES for row in feature.ROWS]

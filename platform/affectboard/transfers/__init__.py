@@ -1,0 +1,1 @@
+"""Large files, sent in parts so that an upload can be resumed."""
