@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.sandbox import engine, image, sandbox_environment, sandboxed  # noqa: F401
 from tests.support.services import Postgres, Redis, have_services
 
 settings.register_profile(

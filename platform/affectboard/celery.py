@@ -6,6 +6,10 @@ from celery import Celery
 from django.conf import settings
 
 SCORING, MAIL, TRAINING = QUEUES = ("scoring", "mail", "training")
+# Their workers run containers: organizers' scorers, which are short, and teams' code.
+SCORERS, CODE, CODE_GPU = CONTAINER_QUEUES = ("scorers", "code", "code-gpu")
+ALL_QUEUES = (*QUEUES, *CONTAINER_QUEUES)
+LONG_QUEUES = (TRAINING, CODE, CODE_GPU)  # a job may take hours
 # No worker serves this one. A scoring worker starts a process for its jobs while there are any.
 SIDE = "side"
 

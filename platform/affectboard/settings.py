@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 import environ
 
+from affectboard_scoring.sandbox import DEFAULT_IMAGE
+
 from . import home
 
 
@@ -30,6 +32,14 @@ CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
 MAX_UPLOAD_MB: int = int(_given("AFFECTBOARD_MAX_UPLOAD_MB", "256"))
 MAX_TRANSFER_MB: int = int(_given("AFFECTBOARD_MAX_TRANSFER_MB", "10000"))
 WEB_THREADS: int = int(_given("AFFECTBOARD_THREADS", "32"))
+CACHE_GB: float = float(_given("AFFECTBOARD_CACHE_GB", "50"))
+
+ENGINE: str = _given("AFFECTBOARD_ENGINE").strip()
+IMAGES: list[str] = _given("AFFECTBOARD_IMAGES").replace(",", " ").split() or [DEFAULT_IMAGE]
+GPUS: str = _given("AFFECTBOARD_GPUS").replace(" ", "")
+MAX_MEMORY_GB: float = float(_given("AFFECTBOARD_MAX_MEMORY_GB", "16"))
+MAX_MINUTES: float = float(_given("AFFECTBOARD_MAX_MINUTES", "240"))
+MAX_CORES: int = int(_given("AFFECTBOARD_MAX_CORES", "8"))
 
 ALLAUTH_TRUSTED_PROXY_COUNT = int(_given("AFFECTBOARD_PROXIES", "0"))
 if ALLAUTH_TRUSTED_PROXY_COUNT:

@@ -95,8 +95,8 @@ def work(queues=(SCORING,)):
     while due := [
         (model.task, pk)
         for model in job_models()
-        if model.queue in queues
-        for pk in model.objects.filter(due_at__lte=timezone.now())
+        for pk in model.on_queues(queues)
+        .filter(due_at__lte=timezone.now())
         .order_by("pk")
         .values_list("pk", flat=True)
     ]:

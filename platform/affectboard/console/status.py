@@ -10,6 +10,7 @@ from ..loading.labels import waiting_labels
 from ..participation.licences import admitted, oldest_valid_number, outdated, waiting
 from ..participation.review import review
 from ..questions.asking import unanswered
+from ..runtime.containers import served_queues
 from ..runtime.models import Heartbeat, OutgoingMail
 from ..submissions.models import Status, Submission
 from ..submissions.scores import listing, scores_for
@@ -48,7 +49,9 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         oldest_valid=oldest_valid_number(challenge),
         team_count=challenge.teams.exclude(captain=None).count(),
         rows=[(submission, scores[submission.pk]) for submission in latest],
-        workers=[(queue, seen.get(queue), queue in served) for queue in QUEUES],
+        workers=[
+            (queue, seen.get(queue), queue in served) for queue in (*QUEUES, *served_queues())
+        ],
         unsent_mail=OutgoingMail.objects.exclude(error="").count(),
         mail_is_printed=settings.MAIL_IS_PRINTED,
         unanswered=unanswered(challenge).count(),

@@ -1,7 +1,6 @@
 """Delete a challenge that nobody has used, so that a new one with its slug inherits nothing."""
 
 import logging
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,13 +17,12 @@ from django.utils.text import get_text_list
 
 from ..accounts.models import ApiToken, User
 from ..challenges.changes import locked
-from ..challenges.models import Challenge, DataFile
+from ..challenges.models import Challenge
 from ..papers.models import Paper
 from ..participation.models import Mailbox, Signature
-from ..runtime import storage
+from ..runtime import staging, storage
 from ..runtime.errors import Conflict, Invalid, Missing, Unavailable
 from ..submissions.models import Submission
-from ..training.copies import unpacked_place
 from ..training.models import BaselineRun
 
 logger = logging.getLogger(__name__)
@@ -74,8 +72,6 @@ def delete_challenge(actor: User | None, challenge: Challenge, typed_slug: str) 
             rows = _Rows(using=DEFAULT_DB_ALIAS)
             rows.gather([challenge])
             names = {*_files_under(slug), *_waiting_files(rows)}
-            archives = DataFile.objects.filter(labels__challenge=challenge)
-            unpacked = [unpacked_place(archive) for archive in archives]
             rows.delete()
             _forget_slug(slug)
     except Challenge.DoesNotExist:
@@ -84,8 +80,7 @@ def delete_challenge(actor: User | None, challenge: Challenge, typed_slug: str) 
     logger.warning(
         "%s deleted the challenge %s", f"User {actor.pk}" if actor else "A command", slug
     )
-    for folder in unpacked:
-        shutil.rmtree(folder, ignore_errors=True)
+    staging.forget(slug)
     said = f"“{challenge.title}” is deleted, and the slug {slug} is free."
     if left := [name for name in names if not storage.discard(name)]:
         return f"{said} The storage kept {len(left):,} of its files. The site's log names them."

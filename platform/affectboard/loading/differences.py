@@ -74,6 +74,8 @@ def _changed(old: StoredTrack, new: StoredTrack) -> list[str]:
     changed = [name for name in names if getattr(old, name) != getattr(new, name)]
     if old.options.get("per_recording") != new.options.get("per_recording"):
         changed.append(_HOW_IT_IS_SCORED)
+    if old.sandbox != new.sandbox:
+        changed.append("the sandbox")
     if _file_rules(old) != _file_rules(new):
         changed.append("how files are read")
     if old.training_digest not in ("", new.training_digest):

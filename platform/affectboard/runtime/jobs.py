@@ -45,7 +45,7 @@ _in_hand: dict[Job, _Work] = {}
 
 
 def wake_worker(job: Job) -> None:
-    send_task(job.task, job.queue, job.pk)
+    send_task(job.task, job.own_queue(), job.pk)
 
 
 def send_task(task: str, queue: str, *arguments: int) -> None:

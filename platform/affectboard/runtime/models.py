@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from datetime import timedelta
 from typing import ClassVar, Self
 
@@ -36,6 +37,15 @@ class Job(models.Model):
 
     class Meta:
         abstract = True
+
+    def own_queue(self) -> str:
+        """A model whose rows go on several queues overrides this and `on_queues`."""
+        return self.queue
+
+    @classmethod
+    def on_queues(cls, queues: Collection[str]) -> "models.QuerySet[Self]":
+        jobs = cls._default_manager
+        return jobs.all() if cls.queue in queues else jobs.none()
 
     @classmethod
     def claim(cls, pk: int) -> Self | None:

@@ -7,7 +7,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypedDict, cast
 
@@ -126,6 +126,20 @@ def open_seekable(name: str) -> IO[bytes]:
     if joined.is_joined(name):
         return joined.open_joined(default_storage, name)
     return cast(Any, default_storage).open_seekable(name)
+
+
+@contextmanager
+def on_disk(name: str, spare: Path) -> Iterator[Path]:
+    """The stored file itself, only to be read; or else a passing copy of it at `spare`."""
+    if isinstance(default_storage, FolderStorage):
+        yield Path(default_storage.path(name))
+        return
+    try:
+        with stream(name) as remote, spare.open("wb") as local:
+            shutil.copyfileobj(remote, local, 1 << 20)
+        yield spare
+    finally:
+        spare.unlink(missing_ok=True)
 
 
 def read(name: str) -> bytes:

@@ -46,14 +46,13 @@ def sweep(queues: list[str]) -> list[Chore]:
     answers: list[tuple[Any, Any]] = sweeping.send(None, queues=queues)
     chores: list[Chore] = [chore for _, found in answers for chore in found]
     for model in job_models():
-        if model.queue in queues:
-            chores += _due(model)
+        chores += _due(model, queues)
     return sorted(chores, key=lambda chore: (not chore.urgent, chore.position))
 
 
-def _due(model: type[Job]) -> Iterator[Chore]:
+def _due(model: type[Job], queues: list[str]) -> Iterator[Chore]:
     now = timezone.now()
-    jobs = model._default_manager.filter(due_at__lte=now)
+    jobs = model.on_queues(queues).filter(due_at__lte=now)
     jobs = jobs.exclude(message_at__gt=now - _TIME_FOR_A_MESSAGE)
     jobs = jobs.order_by(F("message_at").asc(nulls_last=True), "due_at")
     rows = jobs.values_list("pk", "message_at", "due_at")[:_BATCH]

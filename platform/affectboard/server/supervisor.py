@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from .. import home
 from ..celery import MAIL, SCORING, TRAINING
+from ..runtime.containers import served_queues
 from ..runtime.sweeps import INTERVAL, Tidier, job_models
 from .children import Child
 from .memory import preload
@@ -82,6 +83,7 @@ def supervise(port: int, on_ready: Callable[[], list[Child]], share_memory: bool
     tidier = Tidier()
     # A slow mail server must not delay scores; printing takes no time.
     workers = [[SCORING, MAIL]] if settings.MAIL_IS_PRINTED else [[SCORING], [MAIL]]
+    workers += [[queue] for queue in served_queues()]
     lasting = [["web", "--bind", f"127.0.0.1:{port}"], *(["worker", *queues] for queues in workers)]
     children = [Child(arguments, shares_memory=share_memory) for arguments in lasting]
     if share_memory:

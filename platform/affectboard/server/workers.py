@@ -19,8 +19,9 @@ from django.core.management import CommandError
 from django.db import Error, close_old_connections, connection, transaction
 from django.utils import timezone
 
-from ..celery import SCORING, TRAINING, app
+from ..celery import CONTAINER_QUEUES, LONG_QUEUES, SCORING, app
 from ..runtime import disk, scratch, tallies
+from ..runtime.containers import remove_leftovers
 from ..runtime.jobs import job_hung
 from ..runtime.models import Heartbeat, Worker
 from ..runtime.sweeps import INTERVAL, Chore, sweep
@@ -35,6 +36,7 @@ _DEAF_SECONDS = 20
 _STOP_SECONDS = 5
 _PATIENCE_SECONDS = 0.1  # of a message with a chore, before it goes back for another worker
 _FROZEN_SECONDS = 900
+_LEFTOVER_SECONDS = 600
 
 
 class _Worker:
@@ -53,11 +55,13 @@ class _Worker:
             threading.Thread(target=loop, daemon=True).start()
         if SCORING in self.queues:
             threading.Thread(target=self.side.keep_offering, daemon=True).start()
+        if set(self.queues) & set(CONTAINER_QUEUES):
+            threading.Thread(target=_keep_removing_leftovers, daemon=True).start()
 
     def ready(self, **_: Any) -> None:
         gc.freeze()  # ranking makes many objects, and each collection would walk Django's too
-        if self.queues == [TRAINING]:
-            # A run resumes from its checkpoint, so nobody need wait hours for a stop.
+        if set(self.queues) <= set(LONG_QUEUES):
+            # Another worker takes the job up again, so nobody need wait hours for a stop.
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     @contextmanager
@@ -152,6 +156,12 @@ class _Worker:
         if time.monotonic() - since > _DEAF_SECONDS:
             logger.warning("Work keeps coming, but no message arrives. The worker restarts.")
             self.restart()
+
+
+def _keep_removing_leftovers() -> None:
+    while True:
+        remove_leftovers()
+        time.sleep(_LEFTOVER_SECONDS)
 
 
 def run_worker(queues: list[str]) -> None:

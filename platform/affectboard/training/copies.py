@@ -1,21 +1,23 @@
 """What a training machine works with: the participants' copy, and a store shared with others."""
 
 import shutil
-import zipfile
+from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
 
 from django.conf import settings
-from filelock import FileLock
 
 from affectboard_baselines import SCORES_FILE
 from affectboard_baselines.digests import digest
 from affectboard_baselines.workspace import FolderStore
 from affectboard_scoring import Challenge, load_challenge
 
-from ..challenges.models import DataFile, LabelVersion
+from ..challenges.models import LabelVersion
 from ..runtime import storage
+from ..runtime.staging import staged_archive
 from .models import BaselineRun
+
+_copy_in_use = ExitStack()
 
 
 class SharedStore:
@@ -36,8 +38,17 @@ class SharedStore:
 
 
 def participants_copy(labels: LabelVersion) -> Challenge:
-    """The very archives that participants download, so that no baseline sees more than they do."""
-    return _open(tuple(_unpacked(file) for file in labels.files.filter(extra=False)))
+    """The very archives that participants download, so that no baseline sees more than they do.
+
+    Its files stay on this machine at least until this process asks for another copy.
+    """
+    with _copy_in_use.pop_all():
+        archives = [
+            _copy_in_use.enter_context(staged_archive(labels.challenge.slug, file.stored))
+            for file in labels.files.filter(extra=False)
+        ]
+    # Each holds one folder, named after the challenge.
+    return _open(tuple(next(archive.iterdir()) for archive in archives))
 
 
 def results_of(run: BaselineRun) -> Path:
@@ -61,23 +72,3 @@ def _open(folders: tuple[Path, ...]) -> Challenge:
     challenge = load_challenge(folders[0])
     challenge.roots += folders[1:]
     return challenge
-
-
-def unpacked_place(file: DataFile) -> Path:
-    return Path(settings.HOME, "cache/copies", file.sha256)
-
-
-def _unpacked(file: DataFile) -> Path:
-    folder = unpacked_place(file)
-    partial = folder.with_suffix(".partial")
-    archive = folder.with_suffix(".zip")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            with storage.stream(file.stored) as stored, archive.open("wb") as local:
-                shutil.copyfileobj(stored, local)
-            with zipfile.ZipFile(archive) as packed:
-                packed.extractall(partial)
-            archive.unlink()
-            partial.rename(folder)
-    return next(folder.iterdir())  # each archive holds one folder, named after the challenge

@@ -185,5 +185,7 @@ def _track_table(track: Track, labels_path: str) -> dict[str, Any]:
     table |= kind.options_for_copy()
     if definition.missing_labels or kind.may_lack_labels:
         table["missing_labels"] = True
+    if "sandbox" in given:
+        table["sandbox"] = definition.sandbox.as_table()
     scoring = ("formula", "formula_title", "higher_is_better", "file")
     return table | {key: given[key] for key in scoring if key in given}

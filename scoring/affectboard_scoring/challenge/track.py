@@ -120,6 +120,7 @@ class Track:
             classes=self.kind.classes,
             fusion=self.kind.fusion,
             reported_by_target=self.kind.name == "continuous",
+            sandbox=self.definition.sandbox,
         )
 
     @property

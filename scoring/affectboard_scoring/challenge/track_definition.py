@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any
 
-from msgspec import structs
+from msgspec import field, structs
 
 from ..contract.formula import Formula, variable
 from ..contract.problems import Problem, Refusal, listed
+from ..contract.sandbox import SandboxSpec
 from ..contract.sections import Section, read_section
 from ..contract.spec import MetricSpec
 from ..contract.splits import IGNORED, SPLITS, UNLABELLED
@@ -52,6 +53,7 @@ class TrackDefinition(KindDefinition, kw_only=True):
     file: Text | None = None
     published: list[PublishedScore] = []
     data: Annotated[dict[str, Any], _own_data] = {}
+    sandbox: SandboxSpec = field(default_factory=SandboxSpec)
 
     def __post_init__(self) -> None:
         if not self.kind and "parts" not in self.options:

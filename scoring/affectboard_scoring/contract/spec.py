@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
+
+from .sandbox import SandboxSpec
 
 
 class MetricSpec(Struct, kw_only=True, omit_defaults=True):
@@ -38,6 +40,7 @@ class TrackSpec(Struct, kw_only=True):
     classes: list[str]
     fusion: str  # how several entries are fused, in words
     reported_by_target: bool = False  # whether papers tabulate each target, not just the mean
+    sandbox: SandboxSpec = field(default_factory=SandboxSpec)
 
     @property
     def ranking(self) -> MetricSpec:
