@@ -19,7 +19,7 @@ from django.core.management import CommandError
 from django.db import Error, close_old_connections, connection, transaction
 from django.utils import timezone
 
-from ..celery import CONTAINER_QUEUES, LONG_QUEUES, SCORING, app
+from ..celery import CONTAINER_QUEUES, LONG_QUEUES, SCORING, TRAINING, app
 from ..runtime import disk, scratch, tallies
 from ..runtime.containers import remove_leftovers
 from ..runtime.jobs import job_hung
