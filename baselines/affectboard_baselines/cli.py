@@ -130,6 +130,21 @@ def predict(
 
 
 @baseline_app.command()
+def kit(
+    weights: Weights,
+    out: Annotated[Path, Argument(help="The folder to make, or a name that ends in .zip.")],
+    encoder: Encoder = None,
+) -> None:
+    """Make a trained system into a code submission, to start your own from."""
+    from .kit.making import write_kit
+    from .offline import passing_workspace
+
+    with passing_workspace("kit") as workspace:
+        write_kit(weights, out, workspace, encoder)
+    print(f"The code submission is {out}. Run it with: affectboard try {out}")
+
+
+@baseline_app.command()
 def explain(
     weights: Weights,
     folder: ChallengeFolder,

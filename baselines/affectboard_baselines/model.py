@@ -77,9 +77,14 @@ def prefixed(prefix: str, tensors: Tensors) -> Tensors:
     return {f"{prefix}/{name}": value for name, value in tensors.items()}
 
 
+def weights_file(path: Path) -> Path:
+    """That file itself, or the one in a run's folder."""
+    return path / "weights.safetensors" if path.is_dir() else path
+
+
 def read_model(path: Path) -> Model:
     """From a weights file, or from the folder of a run."""
-    path = path / "weights.safetensors" if path.is_dir() else path
+    path = weights_file(path)
     model = Model.from_bytes(path.read_bytes() if path.is_file() else None)
     if model is None or "system" not in model.details:
         mend = "Give the weights.safetensors of a baseline, or download it again."

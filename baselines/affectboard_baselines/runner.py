@@ -9,13 +9,12 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import msgspec
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.contract.problems import listed, quoted
+from affectboard_scoring.contract.problems import listed
 
 from . import openmp  # noqa: F401
 from .digests import digest
@@ -25,6 +24,8 @@ from .recipes.recipe import Fit, Recipe
 from .stored_scores import write_scores
 from .system import System, media_of
 from .systems import SYSTEMS, system_named
+from .systems.trained import implementation_of
+from .systems.trained import system_of as system_of
 from .task import HELD_OUT, predictions_csv
 from .training.trainer import Trainer
 from .workspace import Workspace
@@ -38,7 +39,7 @@ def recipe_for(system: str, track: Track, options: Options, workspace: Workspace
     way = found.way_for(track.spec, media_of(track))
     if way is None or not found.suits(track):
         raise unsuited(found, track)
-    return _implementation(way)(way, track, options, workspace)
+    return implementation_of(way)(way, track, options, workspace)
 
 
 def fingerprint(system: str, track: Track, options: Options, workspace: Workspace) -> str:
@@ -136,7 +137,7 @@ def predict(
     track: Track | None = None,
 ) -> str:
     """A CSV of a trained system's predictions for new files. `track` knows recordings' lengths."""
-    return _implementation(system_of(model)).predict(model, files, options, workspace, track)
+    return implementation_of(system_of(model)).predict(model, files, options, workspace, track)
 
 
 def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None:
@@ -147,16 +148,6 @@ def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None
         raise Refusal(Problem("no_explanation", cause, "Give the weights of botw."))
 
 
-def system_of(model: Model) -> System:
-    """The system as it was when it made these weights. Refuses one that is not installed."""
-    name = model.details["system"]
-    if name not in SYSTEMS:
-        cause = f"These weights are of the system {quoted(name)}, which is not installed"
-        raise Refusal(Problem("unknown_system", cause, "Install the package that has it."))
-    ways = SYSTEMS[name].ways
-    return next((one for one in ways if one.way == model.details.get("way")), ways[0])
-
-
 def unsuited(system: System, track: Track) -> Refusal:
     """Says what the system needs, and which others suit the track."""
     others = [one.name for one in SYSTEMS.usable() if one.can_be_combined and one.suits(track)]
@@ -164,11 +155,6 @@ def unsuited(system: System, track: Track) -> Refusal:
     if others:
         mend = f"For {track.slug}, use {listed(others)}."
     return Refusal(Problem("unsuited", f"{system.name} needs {system.needs}", mend))
-
-
-def _implementation(system: System) -> type[Recipe]:
-    given = system.implementation
-    return resolve_name(given) if isinstance(given, str) else given
 
 
 def _fingerprint(recipe: Recipe) -> str:

@@ -83,6 +83,7 @@ class Workspace:
     checkpoint_seconds: float = 20  # the least time between two checkpoints
     # The folders of the track's finished runs by their systems, for a system that combines them.
     finished: Mapping[str, Path] = field(default_factory=dict)
+    encoders: Path | None = None  # a folder of copies, for where there is no network
 
     @property
     def local(self) -> FolderStore:

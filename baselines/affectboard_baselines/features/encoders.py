@@ -6,7 +6,7 @@ as NAME@REVISION.
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import torch
@@ -60,6 +60,8 @@ def encoder_signature(name: str, workspace: Workspace) -> str:
 def encoder_of(model: Model, given: str | None, workspace: Workspace) -> str:
     """The pinned encoder to predict with. Refuses any but the one that was trained on."""
     trained_on = model.details["settings"]["encoder"]
+    if workspace.encoders and not given:
+        given = str(workspace.encoders / copy_name(model))
     names_it_loosely = given == _parts(trained_on)[0] and not Path(given or "").is_dir()
     name = pinned(given if given and not names_it_loosely else trained_on, workspace)
     if encoder_signature(name, workspace) != model.details.get("encoder"):
@@ -70,6 +72,18 @@ def encoder_of(model: Model, given: str | None, workspace: Workspace) -> str:
         )
         raise Refusal(Problem("other_encoder", cause, mend))
     return name
+
+
+def copy_name(model: Model) -> str:
+    """What the copy of its encoder is called among `Workspace.encoders`."""
+    name = model.details["settings"]["encoder"].partition("@")[0]
+    return f"{PureWindowsPath(name).name}-{model.details['encoder'][:8]}"  # it knows both slashes
+
+
+def save_copy(name: str, preparer: str, folder: Path, workspace: Workspace) -> None:
+    """Write all that `load_encoder` needs."""
+    for part in load_encoder(name, preparer, workspace):
+        workspace.wait_for("Copying the encoder", partial(part.save_pretrained, folder))
 
 
 def _is_used(key: str) -> bool:

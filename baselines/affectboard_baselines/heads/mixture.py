@@ -7,7 +7,7 @@ from scipy.optimize import nnls
 
 from affectboard_scoring.contract.arrays import Floats, Ints
 
-from ..outputs import Soft
+from ..outputs import Outputs, Soft
 from ..task import Task
 
 _RESAMPLES = 100
@@ -29,7 +29,7 @@ def weights_for(members: Sequence[Soft], task: Task) -> Floats:
     first = [members[place] for place in wide]
     weights[wide] = _stacked(first, np.arange(task.row_count), task)
     if rest:
-        second = [mixed(first, weights[wide], task), *(members[place] for place in rest)]
+        second = [mixed(first, weights[wide], task.outputs), *(members[place] for place in rest)]
         shares = _stacked(second, task.held_out, task)
         weights[wide] *= shares[0]
         weights[rest] = shares[1:]
@@ -41,9 +41,9 @@ def covers_training(soft: Soft, task: Task) -> bool:
     return bool(np.isfinite(soft[task.learning, 0]).mean() > 0.5)
 
 
-def mixed(members: Sequence[Soft], weights: Floats, task: Task) -> Soft:
+def mixed(members: Sequence[Soft], weights: Floats, outputs: Outputs) -> Soft:
     """Where a member has no score, the others share its weight. NaN where none has one."""
-    widths = [len(block.names) for block in task.outputs.blocks]
+    widths = [len(block.names) for block in outputs.blocks]
     by_output = np.repeat(weights + 1e-9, widths, axis=1).astype(np.float32)
     total, counted = np.zeros_like(members[0]), np.zeros_like(members[0])
     for soft, weight in zip(members, by_output, strict=True):

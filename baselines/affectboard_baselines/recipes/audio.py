@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.contract.arrays import Floats, Ints, Mask
+from affectboard_scoring.contract.arrays import Ints, Mask
+from affectboard_scoring.programs.inputs import Inputs
 from affectboard_scoring.tables.writing import csv_text
 
-from ..decisions import cells_of
+from ..decisions import cells_of, decide
 from ..digests import digest
 from ..features.cached import Features
 from ..heads.examples import Examples
@@ -20,6 +21,7 @@ from ..heads.objectives import Objective, objective_details, objective_for
 from ..media.clips import Clips
 from ..model import Model, Tensors
 from ..options import Options
+from ..outputs import Soft
 from ..task import media_files
 from ..workspace import Workspace
 from .recipe import Recipe, names_of
@@ -79,7 +81,7 @@ class AudioRecipe(SoundRecipe):
         track: Track | None,
     ) -> str:
         clips = Clips(files, workspace)
-        cells = cells_of(model, cls.predict_clips(model, clips, options))
+        cells = cells_of(model, decide(model, cls.clip_scores(model, clips, options)))
         header, columns = [model.details["id"], *cells], [names_of(files), *cells.values()]
         if clips.faults:
             header.append("Fault")
@@ -87,9 +89,15 @@ class AudioRecipe(SoundRecipe):
         return csv_text(header, columns)
 
     @classmethod
+    def scores_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Soft:
+        return cls.clip_scores(model, Clips(inputs.files("audio"), workspace), options)
+
+    @classmethod
     @abstractmethod
-    def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:
-        """The predictions for these clips, as targets by clips."""
+    def clip_scores(cls, model: Model, clips: Clips, options: Options) -> Soft:
+        """Clips by outputs."""
 
 
 class CachedFeatures(Recipe):

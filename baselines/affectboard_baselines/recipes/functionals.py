@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import torch
 
-from affectboard_scoring.contract.arrays import Floats, Mask
+from affectboard_scoring.contract.arrays import Mask
+from affectboard_scoring.programs.inputs import Inputs
 
-from ..decisions import decide
 from ..digests import digest
 from ..features.cached import Features
 from ..features.smile import Functionals, GivenFunctionals
@@ -19,8 +19,10 @@ from ..media.clips import Clips
 from ..media.shards import ShardedFiles
 from ..model import Model
 from ..options import Options
+from ..outputs import Soft
 from ..task import media_files, media_folders
 from ..training.trainer import Trainer
+from ..workspace import Workspace
 from .audio import FeatureRecipe
 from .recipe import Fit
 
@@ -71,7 +73,19 @@ class FunctionalsRecipe(FeatureRecipe):
         )
 
     @classmethod
-    def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:
-        features = torch.from_numpy(Functionals(clips, cls.feature_set).matrix())
-        standardised = standardise(features, model.tensors)
-        return decide(model, network_soft(model, objective_of(model), standardised))
+    def scores_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Soft:
+        if cls.ready_made_medium not in inputs.media:
+            return super().scores_for(model, inputs, options, workspace)
+        files = ShardedFiles(inputs.files(cls.ready_made_medium), workspace)
+        return _soft(model, GivenFunctionals(files, cls.feature_set))
+
+    @classmethod
+    def clip_scores(cls, model: Model, clips: Clips, options: Options) -> Soft:
+        return _soft(model, Functionals(clips, cls.feature_set))
+
+
+def _soft(model: Model, features: Features) -> Soft:
+    standardised = standardise(torch.from_numpy(features.matrix()), model.tensors)
+    return network_soft(model, objective_of(model), standardised)

@@ -13,8 +13,10 @@ from affectboard_scoring import Track
 from affectboard_scoring.contract.arrays import Floats, Mask
 from affectboard_scoring.contract.problems import counted, listed
 from affectboard_scoring.contract.report import AnyFigure
+from affectboard_scoring.programs.inputs import ITEMS, Inputs
+from affectboard_scoring.scorer.predictions import check_file
 
-from ..decisions import tuned_rules
+from ..decisions import decide, outputs_of, tuned_rules
 from ..digests import digest, file_digests
 from ..model import Model
 from ..options import Options
@@ -97,6 +99,38 @@ class Recipe(ABC):
         track: Track | None,
     ) -> str:
         """A CSV of predictions for new files."""
+
+    @classmethod
+    def scores_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Soft:
+        """For the rows of a code submission's inputs, as `finish` got them; NaN if left out."""
+        raise NotImplementedError
+
+    @classmethod
+    def gives_scores(cls) -> bool:
+        """Whether it has `scores_for`."""
+        return any("scores_for" in vars(one) for one in cls.__mro__ if one is not Recipe)
+
+    @classmethod
+    def values_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Floats:
+        """The predictions for a code submission's inputs, as targets by rows."""
+        if cls.gives_scores():
+            soft = cls.scores_for(model, inputs, options, workspace).astype(np.float32)
+            if not np.isfinite(soft).all():
+                prior = np.array(outputs_of(model).prior, np.float32)
+                soft = np.where(np.isfinite(soft), soft, prior)
+            return decide(model, soft)
+        files = list(dict.fromkeys(filter(None, files_for(model, inputs))))
+        table = cls.predict(model, files or [inputs.folder / ITEMS], options, workspace, None)
+        return check_file(inputs.manifest, table.encode()).values
+
+    @classmethod
+    def parts_of(cls, model: Model) -> list[Model]:
+        """The trained systems that it runs. Raises `Refusal` if it lacks what it takes."""
+        return [model]
 
     def leave_out(self, places: Iterable[int], reason: str) -> None:
         """Go on without these items. `reason` reads as in "... items have no audio file"."""
@@ -194,6 +228,12 @@ class Recipe(ABC):
     def explain(self, model: Model, out: Path) -> bool:
         """Write `explanation.json` and its folder, and say whether the system can."""
         return False
+
+
+def files_for(model: Model, inputs: Inputs) -> list[Path | None]:
+    """As `Recipe.files` gave them in training."""
+    medium = model.details["medium"]
+    return inputs.files(medium) if medium else [None] * len(inputs.manifest.ids)
 
 
 def names_of(files: Sequence[Path]) -> list[str]:

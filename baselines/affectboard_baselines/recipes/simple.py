@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.arrays import Floats, Ints
 from affectboard_scoring.contract.splits import TRAIN
+from affectboard_scoring.programs.inputs import Inputs
 
 from ..decisions import table_of
 from ..model import Model
@@ -18,7 +19,7 @@ from ..options import Options
 from ..task import HELD_OUT
 from ..training.seeds import Seed
 from ..workspace import Workspace
-from .recipe import Fit, Recipe, names_of
+from .recipe import Fit, Recipe, files_for, names_of
 
 if TYPE_CHECKING:
     from ..training.trainer import Trainer
@@ -65,6 +66,12 @@ class SimpleRecipe(Recipe):
         track: Track | None,
     ) -> str:
         return table_of(model, names_of(files), cls._values(model, files))
+
+    @classmethod
+    def values_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Floats:
+        return cls._values(model, files_for(model, inputs))
 
     @classmethod
     def _values(cls, model: Model, files: Sequence[Path | None]) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
+from affectboard_scoring.programs.inputs import Inputs
 
 from ..decisions import decide, table_of
 from ..digests import digest
@@ -20,7 +21,7 @@ from ..options import Options
 from ..outputs import Soft
 from ..workspace import Workspace
 from .recipe import Recipe, names_of
-from .transcripts import read_all, transcripts_of
+from .transcripts import read_all, read_present, transcripts_of
 
 
 class TextRecipe(Recipe):
@@ -75,6 +76,19 @@ class TextRecipe(Recipe):
             raise Refusal(Problem("no_words", cause, "Give one text a row."))
         soft = cls.text_scores(model, texts, options, workspace)
         return table_of(model, names, decide(model, soft))
+
+    @classmethod
+    def scores_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Soft:
+        if columns := model.details["text_columns"]:
+            rows = zip(*map(inputs.column, columns), strict=True)
+            texts = ["\n".join(filter(None, cells)) for cells in rows]
+            return cls.text_scores(model, texts, options, workspace)
+        said = read_present(inputs.files("transcripts"), read_whole_transcript, workspace)
+        soft = cls.text_scores(model, [text or "" for text in said], options, workspace)
+        soft[[text is None for text in said]] = np.nan
+        return soft
 
     @classmethod
     @abstractmethod

@@ -9,8 +9,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from affectboard_scoring import Problem, Refusal, Track
+from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.contract.problems import in_challenge_file, listed
 from affectboard_scoring.contract.splits import UNLABELLED
+from affectboard_scoring.programs.inputs import Inputs
 
 from ..features.bags import WINDOW
 from ..media.timeline import Timeline
@@ -89,6 +91,24 @@ class TranscriptRecipe(Recipe):
         return table_of_frames(model, names, frames, timeline.times(), soft)
 
     @classmethod
+    def scores_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Soft:
+        said = read_present(inputs.files("transcripts"), read_transcript, workspace)
+        known, step = inputs.manifest, model.details["step"]
+        transcripts = [utterances or [] for utterances in said]
+        timeline = Timeline(known.ids.to_pylist(), transcripts, known.frames, known.starts, step)
+        soft = cls.timeline_scores(with_outputs(model), timeline, options, workspace)
+        soft[np.repeat([one is None for one in said], known.frames)] = np.nan
+        return soft
+
+    @classmethod
+    def values_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Floats:
+        return super().values_for(with_outputs(model), inputs, options, workspace)
+
+    @classmethod
     @abstractmethod
     def timeline_scores(
         cls, model: Model, timeline: Timeline, options: Options, workspace: Workspace
@@ -107,11 +127,17 @@ def with_outputs(model: Model) -> Model:
 
 def transcripts_of(recipe: Recipe, read: Callable[[Path], Read]) -> list[Read | None]:
     """Each item's. None for one that is unlabelled, or has no file and is therefore left out."""
-    files = dict(enumerate(recipe.files[: recipe.task.slices[UNLABELLED].start]))
-    recipe.leave_out([place for place, file in files.items() if not file], "have no transcript")
-    present = {place: file for place, file in files.items() if file}
-    found = dict(zip(present, read_all([*present.values()], read, recipe.workspace), strict=True))
-    return [found.get(place) for place in range(len(recipe.files))]
+    files = recipe.files[: recipe.task.slices[UNLABELLED].start]
+    recipe.leave_out([place for place, file in enumerate(files) if not file], "have no transcript")
+    return read_present(files, read, recipe.workspace) + [None] * (len(recipe.files) - len(files))
+
+
+def read_present(
+    files: Sequence[Path | None], read: Callable[[Path], Read], workspace: Workspace
+) -> list[Read | None]:
+    """None where there is no file."""
+    found = iter(read_all(list(filter(None, files)), read, workspace))
+    return [next(found) if file else None for file in files]
 
 
 def read_all(

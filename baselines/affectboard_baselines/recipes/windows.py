@@ -17,6 +17,7 @@ from torch import Tensor
 from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.arrays import Ints
 from affectboard_scoring.contract.problems import listed
+from affectboard_scoring.programs.inputs import Inputs
 
 from ..decisions import outputs_of
 from ..features.cached import Features, Matrix
@@ -142,14 +143,29 @@ class TimedRecipe(SoundRecipe):
     ) -> str:
         """On the track's frames for a recording that it has, and else from its start to its end."""
         clips, names = Clips(files, workspace), names_of(files)
-        grid = Grid(clips, cls.hop)
         frames = _frames_for(names, clips, model.details["step"], track)
-        soft = _soft(model, cls.estimates(model, grid, options), grid, frames)
+        soft = cls._frame_scores(model, clips, frames, options)
+        soft[np.isnan(soft).all(axis=1)] = outputs_of(model).prior
         faults = [clips.faults.get(place) for place in range(len(files))]
-        soundless = np.array([fault in _SOUNDLESS for fault in faults])
-        soft[np.repeat(soundless, frames.counts)] = outputs_of(model).prior
         times = np.concatenate([frames.times(recording) for recording in range(len(files))])
         return table_of_frames(model, names, frames.counts, times, soft, faults)
+
+    @classmethod
+    def scores_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Soft:
+        clips, known = Clips(inputs.files("audio"), workspace), inputs.manifest
+        frames = Frames(known.frames, known.starts, known.steps)
+        return cls._frame_scores(model, clips, frames, options)
+
+    @classmethod
+    def _frame_scores(cls, model: Model, clips: Clips, frames: Frames, options: Options) -> Soft:
+        """NaN for a recording without sound."""
+        grid = Grid(clips, cls.hop)
+        soft = _soft(model, cls.estimates(model, grid, options), grid, frames)
+        soundless = [clips.faults.get(place) in _SOUNDLESS for place in range(len(clips.files))]
+        soft[np.repeat(soundless, frames.counts)] = np.nan
+        return soft
 
     @classmethod
     @abstractmethod

@@ -13,7 +13,8 @@ from affectboard_scoring.contract.spec import TrackSpec
 
 from ..system import System
 
-_OURS = [import_module(f"{__name__}.{folder.name}").SYSTEM for folder in iter_modules(__path__)]
+_FOLDERS = [module.name for module in iter_modules(__path__) if module.ispkg]
+_OURS = [import_module(f"{__name__}.{name}").SYSTEM for name in _FOLDERS]
 SYSTEMS: Registry[System] = Registry("affectboard.systems", System, _OURS)
 
 

@@ -52,11 +52,12 @@ def participants_copy(labels: LabelVersion) -> Challenge:
 
 
 def results_of(run: BaselineRun) -> Path:
-    """A folder with a finished run's record, scores and predictions, for fusing it."""
+    """A folder with a finished run's record, weights, scores and predictions."""
     wanted = {
         name: file
         for name, file in run.files.items()
-        if name in ("record.json", SCORES_FILE) or (name.endswith(".csv") and "/" not in name)
+        if name in ("record.json", "weights.safetensors", SCORES_FILE)
+        or (name.endswith(".csv") and "/" not in name)
     }
     folder = settings.HOME / "cache/results" / digest(wanted)
     local = FolderStore(folder)

@@ -66,9 +66,14 @@ class Inputs:
         """One of items.csv."""
         return self._columns[name]
 
-    def has(self, medium: str) -> bool:
-        """Whether the track has, say, "audio"."""
-        return medium + _PATH in self._columns
+    @property
+    def media(self) -> list[str]:
+        """Their names, such as "audio"."""
+        names = (name.removesuffix(_PATH) for name in self._columns if name.endswith(_PATH))
+        return [name for name in names if (self.folder / name).is_dir() or self._table(name)]
+
+    def _table(self, medium: str) -> bool:
+        return (self.folder / f"{medium}.csv").is_file()
 
     def files(self, medium: str) -> list[Path | None]:
         """Each item's file, or None where it has none."""

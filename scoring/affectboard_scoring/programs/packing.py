@@ -15,17 +15,18 @@ from .package import (
     too_many_files,
 )
 
+_DOWNLOAD_MARKS = {"challenge.toml", "archives"}
 _WORTH_DEFLATING = 1_000_000  # larger files are mostly weights, which hardly shrink
 
 
 def pack_folder(folder: Path, target: Path) -> list[Problem]:
     """Write the zip, and give warnings. A link is packed as the file or folder that it leads to."""
-    files, environments = _files_in(folder)
+    files, warnings = _files_in(folder)
     start_among(files)
     with zipfile.ZipFile(target, "w") as archive:
         for path, file in sorted(files.items()):
             add_file(archive, path, file)
-    return environments_left_out(environments)
+    return warnings
 
 
 def add_file(archive: zipfile.ZipFile, path: str, file: Path) -> None:
@@ -38,16 +39,20 @@ def add_file(archive: zipfile.ZipFile, path: str, file: Path) -> None:
         shutil.copyfileobj(source, packed, 1 << 20)
 
 
-def _files_in(top: Path) -> tuple[dict[str, Path], list[str]]:
-    """The files by their paths, and the virtual environments that were passed over."""
+def _files_in(top: Path) -> tuple[dict[str, Path], list[Problem]]:
+    """The files by their paths, and warnings of what was passed over."""
     files: dict[str, Path] = {}
-    environments = []
+    environments, warnings = [], []
     waiting = [("", top, {top.resolve()})]
     while waiting:
         prefix, folder, above = waiting.pop()
         names = set(os.listdir(folder))  # noqa: PTH208
         if prefix and names & ENVIRONMENT_MARKS:
             environments.append(prefix.removesuffix("/"))
+            continue
+        if prefix and names >= _DOWNLOAD_MARKS:
+            cause = f"The challenge's downloaded data in {prefix} is left out"
+            warnings.append(Problem("data", cause, "Your program finds its inputs in /input."))
             continue
         for name in names - LITTER:
             place, path = folder / name, prefix + name.encode(errors="replace").decode()
@@ -59,4 +64,4 @@ def _files_in(top: Path) -> tuple[dict[str, Path], list[str]]:
                 raise Refusal(Problem("link", f"{place} is a link to nothing", "Remove it."))
         if len(files) > MOST_FILES:
             raise Refusal(too_many_files())
-    return files, environments
+    return files, warnings + environments_left_out(environments)

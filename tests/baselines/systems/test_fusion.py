@@ -80,5 +80,5 @@ def test_takes_prediction_files_and_names_runs_on_other_labels(tmp_path):
     assert record["settings"]["members"] == "features"
     assert "stale" in record["notes"][0]
     assert score == track.score(tmp_path / "features/test.csv", "test").score
-    with pytest.raises(Refusal, match=r"cannot predict new files.*members .features"):
+    with pytest.raises(Refusal, match=r"cannot predict loose files.*members .features"):
         runner.predict(read_model(workspace.folder / "fusion"), [], Options(), workspace)

@@ -176,11 +176,12 @@ def test_a_folder_is_packed_alike_each_time_with_its_links_followed(tmp_path):
     write_files(ours, {"run.py": "", "env/pyvenv.cfg": "", ".git/HEAD": "", "../far/w": "weights"})
     (ours / "model").symlink_to(tmp_path / "far")
     (ours / "loop").symlink_to(ours)
-    (warning,) = pack_folder(ours, tmp_path / "first.zip")
+    write_files(ours / "bursts", {"challenge.toml": "", "archives/labels.zip": ""})
+    data, warning = pack_folder(ours, tmp_path / "first.zip")
     (ours / "run.py").touch()
     pack_folder(ours, tmp_path / "second.zip")
     assert (tmp_path / "first.zip").read_bytes() == (tmp_path / "second.zip").read_bytes()
-    assert warning.examples == ["'env'"]
+    assert warning.examples == ["'env'"] and "data in bursts/ is left out" in str(data)
     unpack_zip(tmp_path / "first.zip", tmp_path / "code")
     assert files_in(tmp_path / "code") == {"run.py": b"", "model/w": b"weights"}
     (ours / "gone").symlink_to(tmp_path / "nowhere")

@@ -7,6 +7,7 @@ import numpy as np
 
 from affectboard_scoring import Track
 from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.programs.inputs import Inputs
 
 from ...decisions import table_of
 from ...model import Model
@@ -54,6 +55,12 @@ class Chance(Recipe):
     ) -> str:
         """One row for each file, which holds for all its frames."""
         return table_of(model, names_of(files), _repeated(model, len(files)))
+
+    @classmethod
+    def values_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Floats:
+        return _repeated(model, inputs.manifest.rows)
 
 
 def _mode(labels: Floats) -> float:

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from affectboard_scoring.contract.arrays import Floats
 
-from ...decisions import decide
 from ...devices import generator, pick_device
 from ...heads.objectives import Objective, objective_of
 from ...media.clips import Clips
@@ -86,10 +85,10 @@ class End2You(AudioRecipe):
         return self.finish(model, soft, faithful=True, **found)
 
     @classmethod
-    def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:
+    def clip_scores(cls, model: Model, clips: Clips, options: Options) -> Soft:
         clips.open_all()
         places = range(len(clips.files))
-        return decide(model, _soft(model, clips, places, pick_device(options.device)))
+        return _soft(model, clips, places, pick_device(options.device))
 
 
 def _soft(model: Model, clips: Clips, places: Sequence[int], device: torch.device) -> Soft:

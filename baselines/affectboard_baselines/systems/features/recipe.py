@@ -9,18 +9,20 @@ from typing import Any
 import numpy as np
 
 from affectboard_scoring import Problem, Refusal, Track
-from affectboard_scoring.challenge.number_tables import KnownColumns, NumberTable
+from affectboard_scoring.challenge.number_tables import NumberTable
 from affectboard_scoring.contract.arrays import Mask
 from affectboard_scoring.contract.problems import listed, quoted
+from affectboard_scoring.programs.inputs import Inputs
 from affectboard_scoring.tables.arrow import compute, to_numpy
 
 from ...decisions import decide, outputs_of, table_of
 from ...digests import digest
-from ...heads.linear import Arrays, LinearHead
+from ...heads.linear import Arrays
 from ...heads.mixture import mixed, weights_for
 from ...media.given import FeatureReader, by_item, columns_in
 from ...model import Model
 from ...options import Options
+from ...outputs import Soft
 from ...recipes.frame_tables import table_of_frames
 from ...recipes.recipe import Fit, Recipe, names_of
 from ...system import ITEMS, NUMBERED
@@ -29,7 +31,8 @@ from ...training.trainer import Trainer
 from ...workspace import Workspace
 from . import FeaturesSettings
 from .feature_set import FeatureSet
-from .rows import Frames, Timing, delayed, on_frames, own_times, pooled
+from .rows import Frames, own_times
+from .trained_set import TrainedSet
 
 
 class GivenFeatures(Recipe):
@@ -75,7 +78,7 @@ class GivenFeatures(Recipe):
             "step": self.task.step,
             "known": asdict(columns_in(self.track)),
         }
-        model, soft = Model.of_arrays(arrays, details), mixed(scores, weights, self.task)
+        model, soft = Model.of_arrays(arrays, details), mixed(scores, weights, self.task.outputs)
         notes = list(self._notes(present))
         return self.finish(model, soft, parameters=parameters, chosen=chosen, notes=notes)
 
@@ -104,23 +107,32 @@ class GivenFeatures(Recipe):
             cause = f"These weights need several sets of features: {listed(known['sets'])}"
             mend = "To predict new files, train on one set, with --set sets=NAME."
             raise Refusal(Problem("no_prediction", cause, mend))
-        ((name, own),) = known["sets"].items()
-        arrays = {key.removeprefix(f"{name}/"): array for key, array in model.arrays().items()}
-        head = LinearHead(arrays, outputs_of(model))
-        reader = FeatureReader(KnownColumns(**known["known"]), known["rows"] == ITEMS, own["names"])
-        items = list(_items(files, reader, own["tables"], known["by_position"], workspace))
+        (one,) = _trained_sets(model)
+        items = list(
+            _items(files, one.reader, one.facts["tables"], known["by_position"], workspace)
+        )
+        names = [item for item, _ in items]
         if known["rows"] == ITEMS:
-            soft = np.concatenate([head.soft(pooled(one, own["deviations"])) for _, one in items])
-            return table_of(model, [item for item, _ in items], decide(model, soft))
+            soft = np.concatenate([one.soft(table, None) for _, table in items])
+            return table_of(model, names, decide(model, soft))
         times, scores = [], []
         for item, table in items:
-            frames = _frames_for(item, table, own["milliseconds"], model, track)
-            rows = np.arange(frames.count)
-            features = delayed(on_frames(table, frames), frames.step, Timing(*own["timing"]), rows)
+            frames = _frames_for(item, table, one.facts["milliseconds"], model, track)
             times.append(frames.times)
-            scores.append(head.soft(features))
-        names, counts = [item for item, _ in items], [len(one) for one in times]
+            scores.append(one.soft(table, frames))
+        counts = [len(own) for own in times]
         return table_of_frames(model, names, counts, np.concatenate(times), np.concatenate(scores))
+
+    @classmethod
+    def scores_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Soft:
+        scores = [one.scores_for(inputs) for one in _trained_sets(model)]
+        return mixed(scores, np.array(model.details["weights"]), outputs_of(model))
+
+
+def _trained_sets(model: Model) -> list[TrainedSet]:
+    return [TrainedSet(model, name) for name in model.details["sets"]]
 
 
 def _items(

@@ -24,6 +24,7 @@ class Member:
     command: str
     soft: Soft
     alone: float | None  # its own score on the held-out rows
+    folder: Path
 
     @property
     def title(self) -> str:
@@ -52,4 +53,4 @@ def member_in(folder: Path, name: str, track: Track, task: Task) -> Member | Non
         return None
     if soft is None or np.isnan(soft[task.held_out]).all():
         return None
-    return Member(name, record["fingerprint"], record["command"], soft, alone)
+    return Member(name, record["fingerprint"], record["command"], soft, alone, folder)

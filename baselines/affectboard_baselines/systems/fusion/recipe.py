@@ -10,10 +10,11 @@ from affectboard_scoring import Problem, Refusal, Track
 from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.report import Detail, Table, Value
+from affectboard_scoring.programs.inputs import Inputs
 
-from ...decisions import scored_rows, tuned_rules
+from ...decisions import outputs_of, scored_rows, tuned_rules
 from ...digests import digest
-from ...heads.calibration import calibration_of
+from ...heads.calibration import Calibration, calibration_of
 from ...heads.mixture import covers_training, mixed, weights_for
 from ...model import Model
 from ...options import Options
@@ -22,6 +23,8 @@ from ...recipes.recipe import Fit, Recipe
 from ...task import FOLDS, HELD_OUT
 from ...training.trainer import Trainer
 from ...workspace import Workspace
+from ..trained import scores_for
+from .held import held_members, holding
 from .members import Member, may_join, member_in
 
 _FEW_ROWS = 1_000
@@ -29,6 +32,7 @@ _FEW_ROWS = 1_000
 
 class Fusion(Recipe):
     uses_device = False
+    revision = 2
     packages = ("scipy",)
 
     @cached_property
@@ -55,41 +59,42 @@ class Fusion(Recipe):
 
     def fit(self, trainer: Trainer) -> Fit:
         members = self.members
-        scores = [self._calibrated(member.soft) for member in members]
+        calibrations, scores = zip(*(self._calibrated(one.soft) for one in members), strict=True)
         soft, weights = self._fused(scores)
         by_member = {one.name: own.tolist() for one, own in zip(members, weights, strict=True)}
         notes = []
         if unused := [name for name, member in self.offered.items() if member is None]:
             notes.append(f"These runs do not fit the present data: {listed(unused)}.")
         fit = self.finish(
-            Model({}, {"members": by_member}),
+            holding(members, calibrations, {"members": by_member}),
             soft,
             parameters=weights.size,
             chosen={"members": list(by_member)},
             notes=notes,
         )
         score = self.task.judge.score(fit.predictions[HELD_OUT])
-        fit.figures.append(self._what_each_adds(scores, weights, score))
+        fit.figures.append(self._what_each_adds([*scores], weights, score))
         fit.earlier_commands = [member.command for member in members]
         return fit
 
-    def _calibrated(self, soft: Soft) -> Soft:
+    def _calibrated(self, soft: Soft) -> tuple[Calibration, Soft]:
         """So that votes, margins and probabilities can be added up."""
         task, rows = self.task, scored_rows(self.task, soft)
         wanted = task.outputs.encode(task.labels[:, rows])
-        calibrated = calibration_of(soft[rows], wanted, task.outputs, apart=True)(soft)
+        calibration = calibration_of(soft[rows], wanted, task.outputs, apart=True)
+        calibrated = calibration(soft)
         if FOLDS <= len(rows) <= _FEW_ROWS:
             # Fitted to these very rows, it would seem better than a member that has more of them.
             for fold in range(FOLDS):
                 own = np.arange(len(rows)) % FOLDS == fold
                 by_others = calibration_of(soft[rows[~own]], wanted[~own], task.outputs, apart=True)
                 calibrated[rows[own]] = by_others(soft[rows[own]])
-        return calibrated
+        return calibration, calibrated
 
     def _fused(self, scores: Sequence[Soft]) -> tuple[Soft, Floats]:
         task = self.task
         weights = weights_for(scores, task)
-        soft = mixed(scores, weights, task)
+        soft = mixed(scores, weights, task.outputs)
         # The training rows know only some members. A threshold bears more of that than a spread.
         present = weights[[covers_training(one, task) for one in scores]].sum(0)
         enough = [0.5 if block.form == YES_OR_NO else 0.9 for block in task.outputs.blocks]
@@ -131,9 +136,24 @@ class Fusion(Recipe):
         workspace: Workspace,
         track: Track | None,
     ) -> str:
-        cause = "fusion cannot predict new files: it combines the scores that its members stored"
+        cause = "fusion cannot predict loose files, since its members read different media"
         mend = (
-            f"Predict with one of its members ({listed(model.details['members'])}), or add the new "
-            "items to the challenge folder as a further test set, and train again."
+            f"Predict with one of its members ({listed(model.details['members'])}), or make it a "
+            "code submission with: affectboard baseline kit"
         )
         raise Refusal(Problem("no_prediction", cause, mend))
+
+    @classmethod
+    def scores_for(
+        cls, model: Model, inputs: Inputs, options: Options, workspace: Workspace
+    ) -> Soft:
+        outputs = outputs_of(model)
+        scores = [
+            calibration(scores_for(member, outputs, inputs, options, workspace))
+            for member, calibration in held_members(model)
+        ]
+        return mixed(scores, np.array([*model.details["members"].values()]), outputs)
+
+    @classmethod
+    def parts_of(cls, model: Model) -> list[Model]:
+        return [member for member, _ in held_members(model)]

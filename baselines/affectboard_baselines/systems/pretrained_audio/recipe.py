@@ -5,9 +5,6 @@ from functools import cached_property
 
 import torch
 
-from affectboard_scoring.contract.arrays import Floats
-
-from ...decisions import decide
 from ...devices import pick_device
 from ...digests import digest
 from ...features.encoders import encoder_of, encoder_signature
@@ -68,10 +65,10 @@ class PretrainedAudio(_EncoderRecipe, FeatureRecipe):
         return fit
 
     @classmethod
-    def predict_clips(cls, model: Model, clips: Clips, options: Options) -> Floats:
+    def clip_scores(cls, model: Model, clips: Clips, options: Options) -> Soft:
         features = SpeechEmbeddings(clips, _trained_encoder(model, options, clips)).matrix()
         head = LayerRidge(model.tensors, model.details["chosen"], objective_of(model))
-        return decide(model, head.soft(torch.from_numpy(features)))
+        return head.soft(torch.from_numpy(features))
 
 
 class PretrainedAudioFrames(_EncoderRecipe, WindowRecipe):
