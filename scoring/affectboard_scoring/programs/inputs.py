@@ -3,7 +3,6 @@
 import csv
 import os
 import shutil
-import stat
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -17,12 +16,14 @@ from ..contract.splits import TRAIN, VALIDATION
 from ..data.keys import taken_apart
 from ..data.manifest import Manifest
 from ..layouts.traces import name_columns
+from ..sandbox import make_readable
 from ..scorer.predictions import template
 from ..tables.arrow import compute
 from ..tables.writing import csv_text
 
 ITEMS, TEMPLATE, MANIFEST = "items.csv", "template.csv", "manifest.json"
 TRIAL_ITEMS, TRIAL_RECORDINGS = 10, 2
+_READ_BY_ALL = 0o444
 _PATH = "_path"  # ends the name of a medium's column
 
 
@@ -110,11 +111,7 @@ def _lay_out(track: Track, whole: Manifest, places: Ints, folder: Path) -> None:
     (folder / ITEMS).write_bytes(csv_text(list(columns), columns.values()).encode())
     (folder / TEMPLATE).write_bytes(template(manifest).encode())
     (folder / MANIFEST).write_bytes(manifest.to_bytes())
-    for place in (folder, *folder.rglob("*")):  # the program runs as another user
-        if place.is_dir():
-            place.chmod(0o755)
-        elif not place.stat().st_mode & stat.S_IROTH:
-            place.chmod(0o644)
+    make_readable(folder)
 
 
 def _place_medium(
@@ -144,7 +141,7 @@ def _names(files: set[Path]) -> dict[Path, str]:
 def _link(file: Path, place: Path) -> None:
     """A link shares the file's permissions, so one that others cannot read is copied."""
     place.parent.mkdir(parents=True, exist_ok=True)
-    if file.stat().st_mode & stat.S_IROTH:
+    if file.stat().st_mode & _READ_BY_ALL == _READ_BY_ALL:
         with suppress(OSError):  # another file system, or one without links
             os.link(file.resolve(), place)
     if not place.exists():

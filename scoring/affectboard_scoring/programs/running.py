@@ -1,15 +1,43 @@
 """How a team's program is started, and how its output becomes a prediction file."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 
 from ..contract.problems import Problem, Refusal, listed
+from ..sandbox import Limits, Program
 from ..scorer.predictions import Predictions, check_file
 from ..tables.members import could_be_table
 from .inputs import manifest_of
+from .package import start_among
 
 PREDICTIONS = "predictions.csv"
+CODE, INPUT = "/code", "/input"
+_LONGEST_SCRIPT = 100_000
+_SHELL = re.compile(rb"\b(ba|z)?sh\s*$")
+_IMPORT = re.compile(rb"(?m)^(from [\w.]+ )?import \w")
+
+
+def program_for(code: Path, inputs: Path, track: str, image: str, limits: Limits) -> Program:
+    """For the folders that `unpack_zip` and `lay_out` made."""
+    # A library then says at once that a model is missing, and does not wait for the network.
+    environment = {"AFFECTBOARD_TRACK": track, "HF_HUB_OFFLINE": "1"}
+    return Program(image, _command(code), {CODE: code, INPUT: inputs}, limits, environment, CODE)
+
+
+def _command(code: Path) -> list[str]:
+    """A first line may name a Python that only its author has, or be missing."""
+    start = start_among([file.name for file in code.iterdir() if file.is_file()])
+    with (code / start).open("rb") as file:
+        head = file.read(_LONGEST_SCRIPT)
+    interpreter = head.partition(b"\n")[0] if head.startswith(b"#!") else b""
+    if start == "run.py" or b"python" in interpreter:
+        return ["python3", f"{CODE}/{start}"]
+    if start == "run" and (b"\0" in head or (interpreter and not _SHELL.search(interpreter))):
+        return [f"{CODE}/{start}"]
+    in_python = start == "run" and not interpreter and _IMPORT.search(head) and b"<<" not in head
+    return ["python3" if in_python else "bash", f"{CODE}/{start}"]
 
 
 def prediction_file(output: Path) -> bytes:

@@ -30,14 +30,9 @@ def unpack_zip(file: Zip, folder: Path, largest: int = LARGEST_UNPACKED) -> Cont
                 raise damaged(f"The file {quoted(path)} in the zip is damaged") from None
             if entry.file_size < _LARGEST_SCRIPT:
                 _make_unix_text(place, path in STARTS or place.suffix == ".sh")
-    open_to_all(folder)
-    return package.contents
-
-
-def open_to_all(folder: Path) -> None:
-    """Whatever the umask was."""
     for place in (folder, *folder.rglob("*")):
         place.chmod(_FOR_ALL)
+    return package.contents
 
 
 def _make_unix_text(file: Path, named_as_script: bool) -> None:
