@@ -10,8 +10,8 @@ SCORING, MAIL, TRAINING = QUEUES = ("scoring", "mail", "training")
 SCORERS, CODE, CODE_GPU = CONTAINER_QUEUES = ("scorers", "code", "code-gpu")
 ALL_QUEUES = (*QUEUES, *CONTAINER_QUEUES)
 LONG_QUEUES = (TRAINING, CODE, CODE_GPU)  # a job may take hours
-# No worker serves this one. A scoring worker starts a process for its jobs while there are any.
-SIDE = "side"
+# No worker serves these. A scoring worker starts a process for their jobs while there are any.
+SIDE, ERRANDS = "side", "errands"
 
 _TRANSPORT_OPTIONS: dict[str, dict[str, Any]] = {
     "filesystem": {

@@ -75,6 +75,7 @@ SECTIONS = {
     "papers": Section("papers.Paper", "user", "team__challenge__slug title answers received_at"),
     "folder_uploads": Section("organizing.FolderUpload", "user", "challenge__slug created_at"),
     "uploads": Section("transfers.Transfer", "user", "challenge__slug name size last_byte_at"),
+    "long_jobs": Section("errands.Errand", "user", "challenge__slug title created_at"),
     "unfinished_challenges": Section("drafting.Start", "user", "name changed_at"),
     "questions": Section(
         "questions.Question", "author", "challenge__slug title text private created_at"
@@ -159,6 +160,7 @@ def _erase(user: User) -> None:
     discard(user.checked_files.all())
     discarding.discard(user.transfers.all())
     user.starts.all().delete()
+    user.errands.all().delete()
     Invitation.objects.filter(email=user.email).delete()
     OrganizerInvitation.objects.filter(email=user.email).delete()
     OutgoingMail.objects.filter(to=user.email).delete()

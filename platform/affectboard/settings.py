@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "affectboard.accounts",
     "affectboard.challenges",
     "affectboard.transfers",
+    "affectboard.errands",
     "affectboard.participation",
     "affectboard.submissions",
     "affectboard.papers",

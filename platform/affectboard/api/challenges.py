@@ -22,7 +22,8 @@ from ..training.models import BaselineRun
 from ..training.runs import find_run
 from ..web import licensed_files
 from ..web.downloads import attachment
-from ..web.exports import send_paper_pack, send_table
+from ..web.errands import run_errand
+from ..web.exports import paper_pack_order, table_order
 from ..web.licensed_files import send_baseline_file
 from ..web.signed_in import SignedInRequest
 from . import schemas
@@ -190,9 +191,10 @@ def get_baseline_file(request: SignedInRequest, slug: str, id: int, name: str) -
     response={200: None, **ERRORS},
     tags=["For organizers"],
 )
-def get_export(request: SignedInRequest, slug: str, name: str) -> HttpResponse:
+def get_export(request: SignedInRequest, slug: str, name: str) -> HttpResponseBase:
     """A CSV: signatures, teams, submissions, leaderboards, attempts, rulings, downloads or log."""
-    return send_table(organized_challenge(request.user, slug), name)
+    order = table_order(organized_challenge(request.user, slug), name)
+    return run_errand(request, order, wait=True)
 
 
 @router.get(
@@ -208,4 +210,5 @@ def get_paper_pack(
     Its late fusion takes up to `fused` entries. With `predictions=false` it leaves out the files
     of the entries that count.
     """
-    return send_paper_pack(organized_challenge(request.user, slug), phase, fused, predictions)
+    order = paper_pack_order(organized_challenge(request.user, slug), phase, fused, predictions)
+    return run_errand(request, order, wait=True)

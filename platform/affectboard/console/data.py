@@ -1,31 +1,34 @@
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.core.files.storage import default_storage
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.utils.text import capfirst
 from django.views.decorators.http import require_POST
 
 from affectboard_scoring import Problem, Refusal
 
-from ..accounts.models import User
 from ..challenges.access import organized_challenge
 from ..challenges.models import Challenge
 from ..drafting.starts import KEPT_FOR
+from ..errands.orders import Order
 from ..loading import labels
-from ..loading.correcting import correct_table, latest_folder
+from ..loading.correcting import latest_folder
 from ..loading.differences import Edition, differences
 from ..loading.models import FolderUpload
 from ..loading.restoring import NOT_KEPT, definition_zip
 from ..loading.review import rank_moves
-from ..loading.uploads import apply_upload, preview_upload
-from ..runtime.errors import Conflict, Denied, Invalid
+from ..runtime.errors import Conflict, Invalid
 from ..runtime.rates import Rate
-from ..transfers.discarding import discard
 from ..web.challenge_pages import challenge_page
 from ..web.downloads import attachment
-from ..web.forms import posted
+from ..web.errands import run_errand
+from ..web.forms import posted, refusal_shown_in
 from ..web.signed_in import SignedInRequest
+from ..web.small_work import is_small
+from . import folder_errands
 from .access import console, done
 from .folder_forms import FolderForm, require_staff
 from .start_forms import CorrectionForm, TablesForm
@@ -34,31 +37,33 @@ FOLDERS = Rate("challenge folders", 60, "hour")
 
 
 def _preview(
-    user: User, challenge: Challenge | None, form: FolderForm
-) -> tuple[FolderUpload | None, list[Problem]]:
+    request: SignedInRequest, challenge: Challenge | None, form: FolderForm
+) -> tuple[HttpResponseBase | None, list[Problem]]:
     if form.is_valid():
+        transfer, overwrite = form.cleaned_data["file"], form.cleaned_data.get("overwrite", False)
+        order = Order(
+            folder_errands.preview,
+            {"transfer_id": transfer.pk, "overwrite": overwrite},
+            title="Checking the folder",
+            back=request.path,
+            challenge=challenge,
+            quick=is_small(challenge, transfer.size),
+        )
         try:
-            FOLDERS.spend(user.pk)
-            transfer, overwrite = form.cleaned_data["file"], form.cleaned_data.get("overwrite")
-            with transfer.open() as file:
-                upload = preview_upload(user, challenge, file, bool(overwrite))
-            discard(user.transfers.filter(pk=transfer.pk))
-            return upload, []
+            with refusal_shown_in(form):
+                FOLDERS.spend(request.user.pk)
+                return run_errand(request, order), []
         except Refusal as refusal:
             return None, refusal.problems
-        except Denied as denied:
-            form.add_error(None, str(denied))
     return None, []
 
 
 @login_required
-def new_challenge(request: SignedInRequest) -> HttpResponse:
+def new_challenge(request: SignedInRequest) -> HttpResponseBase:
     require_staff(request.user)
     form = posted(request, FolderForm, request=request, challenge=None)
-    upload, problems = _preview(request.user, None, form)
-    if upload:
-        return redirect("folder_upload", upload.pk)
-    return new_challenge_page(request, form=form, problems=problems)
+    reply, problems = _preview(request, None, form)
+    return reply or new_challenge_page(request, form=form, problems=problems)
 
 
 def new_challenge_page(request: SignedInRequest, **sent: Any) -> HttpResponse:
@@ -70,53 +75,56 @@ def new_challenge_page(request: SignedInRequest, **sent: Any) -> HttpResponse:
 
 
 @login_required
-def folder_upload(request: SignedInRequest, pk: int) -> HttpResponse:
+def folder_upload(request: SignedInRequest, pk: int) -> HttpResponseBase:
     upload = get_object_or_404(FolderUpload, pk=pk, user=request.user)
     if upload.challenge:
         organized_challenge(request.user, upload.challenge.slug)
     else:
         require_staff(request.user)
-    if request.method == "POST":
-        return done(
-            request,
-            "The folder is loaded.",
-            "console_data" if upload.challenge else "console",
-            apply_upload(upload),
-        )
-    return render(request, "console/preview.html", {"upload": upload})
+    if request.method != "POST":
+        return render(request, "console/preview.html", {"upload": upload})
+    order = Order(
+        folder_errands.apply,
+        {"upload_id": pk},
+        title="Loading the folder",
+        back=request.path,
+        challenge=upload.challenge,
+        quick=is_small(upload.challenge, default_storage.size(upload.stored)),
+    )
+    return run_errand(request, order)
 
 
 @console
-def data(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+def data(request: SignedInRequest, challenge: Challenge) -> HttpResponseBase:
     form = posted(request, FolderForm, request=request, challenge=challenge)
-    upload, problems = _preview(request.user, challenge, form)
-    if upload:
-        return redirect("folder_upload", upload.pk)
-    return _data_page(request, challenge, form=form, problems=problems)
+    reply, problems = _preview(request, challenge, form)
+    return reply or _data_page(request, challenge, form=form, problems=problems)
 
 
 @require_POST
 @console
-def correct_file(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
+def correct_file(request: SignedInRequest, challenge: Challenge) -> HttpResponseBase:
     form = posted(request, CorrectionForm, kept=latest_folder(challenge))
     if not form.is_valid():
         return _data_page(request, challenge, correction=form)
     FOLDERS.spend(request.user.pk)
     seen, path, file = (form.cleaned_data[name] for name in ("seen", "path", "table"))
+    order = Order(
+        folder_errands.correct,
+        {"seen": seen, "path": path, "file_name": file.name},
+        title="Correcting a table",
+        back=reverse("console_data", args=[challenge.slug]),
+        challenge=challenge,
+        file=file,
+        quick=is_small(challenge, file.size),
+    )
     try:
-        changes = correct_table(request.user, challenge, seen, path or file.name, file)
+        return run_errand(request, order)
     except Refusal as refusal:
         return _data_page(request, challenge, correction=form, table_problems=refusal.problems)
     except Invalid as invalid:
         form.add_error("path", str(invalid))
         return _data_page(request, challenge, correction=form)
-    if not changes:
-        told = f"{file.name} gives the same labels as before, so there is nothing to review."
-    elif labels.waiting_labels(challenge):
-        told = f"{file.name} passes every check. Review what it changes, and then switch."
-    else:
-        told = f"{file.name} brings back the labels in force, so none wait any more."
-    return done(request, told, "console_data", challenge)
 
 
 @console

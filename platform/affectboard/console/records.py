@@ -1,6 +1,6 @@
 """All submissions, the log and the exports."""
 
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
@@ -10,7 +10,8 @@ from ..runtime.text import clean_line
 from ..submissions.models import Status, Submission
 from ..submissions.scores import listing, scores_for
 from ..web.challenge_pages import challenge_page
-from ..web.exports import send_table
+from ..web.errands import run_errand
+from ..web.exports import table_order
 from ..web.paging import number_in, page_of
 from ..web.search import matching
 from ..web.signed_in import SignedInRequest
@@ -56,5 +57,5 @@ def records(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 
 @require_safe
 @console
-def export_table(request: SignedInRequest, challenge: Challenge, name: str) -> HttpResponse:
-    return send_table(challenge, name)
+def export_table(request: SignedInRequest, challenge: Challenge, name: str) -> HttpResponseBase:
+    return run_errand(request, table_order(challenge, name))

@@ -11,7 +11,8 @@ from ..publishing.results import publish_results
 from ..runtime.errors import Conflict
 from ..submissions.models import Status
 from ..web.challenge_pages import challenge_page
-from ..web.exports import MOST_FUSED, send_paper_pack
+from ..web.errands import run_errand
+from ..web.exports import MOST_FUSED, paper_pack_order
 from ..web.paging import number_in
 from ..web.signed_in import SignedInRequest
 from .access import console, done
@@ -59,4 +60,5 @@ def publish(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpR
 @console
 def paper(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpResponseBase:
     with_predictions = request.GET.get("predictions") != "false"
-    return send_paper_pack(challenge, phase, number_in(request, "fused") or 10, with_predictions)
+    fused = number_in(request, "fused") or 10
+    return run_errand(request, paper_pack_order(challenge, phase, fused, with_predictions))

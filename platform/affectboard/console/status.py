@@ -54,6 +54,7 @@ def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         ],
         unsent_mail=OutgoingMail.objects.exclude(error="").count(),
         mail_is_printed=settings.MAIL_IS_PRINTED,
+        errands=request.user.errands.filter(challenge=challenge).order_by("-pk")[:5],
         unanswered=unanswered(challenge).count(),
         waiting_labels=waiting_labels(challenge),
         waiting_licence=challenge.licences.filter(published_at=None).first(),

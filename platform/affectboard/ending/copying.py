@@ -21,7 +21,8 @@ from ..challenges.changes import log
 from ..challenges.exposure import exposure
 from ..challenges.models import Challenge, LabelVersion, Phase
 from ..challenges.zones import zone_named
-from ..loading.bundle import OnProgress, make_bundle
+from ..errands.orders import OnProgress, unreported
+from ..loading.bundle import make_bundle
 from ..loading.labels import waiting_labels
 from ..loading.load import load
 from ..loading.phases import rules_changed
@@ -62,26 +63,31 @@ def known_labels(source: Challenge) -> str:
     )
 
 
+def require_free_slug(slug: str) -> None:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
+        raise Invalid("A slug has up to 50 lower-case letters, digits, hyphens and underscores.")
+    if Challenge.objects.filter(slug=slug).exists():
+        raise Conflict(f"The slug {slug} is taken. Choose another.")
+
+
 def copy_challenge(
     actor: User | None,
     source: Challenge,
     slug: str,
     title: str,
     move_dates: bool,
-    on_progress: OnProgress = lambda *_: None,
+    on_progress: OnProgress = unreported,
 ) -> tuple[Challenge, list[str]]:
     """Returns the draft, and what to see to before it opens. Dates are cleared unless moved."""
     title = clean_name(title, "title")
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
-        raise Invalid("A slug has up to 50 lower-case letters, digits, hyphens and underscores.")
-    if Challenge.objects.filter(slug=slug).exists():
-        raise Conflict(f"The slug {slug} is taken. Choose another.")
+    require_free_slug(slug)
+    on_progress("unpacking the stored folder", 0, 0)
     redate: Redate = a_year_on if move_dates else lambda _: None
     # The archives carry the slug inside, so the stored ones would not serve.
     with restored_folder(cast(LabelVersion, source.labels)) as folder:
         _redefine(folder, slug, title, redate)
         bundle = make_bundle(load_challenge(folder), folder.parent, on_progress)
-        bundle.store()
+        bundle.store(on_progress)
         _store_pictures(source, slug)
         with transaction.atomic():
             copy, _ = load(bundle, actor, must_be_new=True)

@@ -61,11 +61,15 @@ def require_unused(challenge: Challenge) -> None:
         raise Conflict(" ".join(["It cannot be deleted.", *found]))
 
 
+def require_slug(challenge: Challenge, typed_slug: str) -> None:
+    if typed_slug.strip() != challenge.slug:
+        raise Invalid(f"That is not its slug, so nothing was deleted. Type {challenge.slug}.")
+
+
 def delete_challenge(actor: User | None, challenge: Challenge, typed_slug: str) -> str:
     """Returns in words what happened."""
     slug = challenge.slug
-    if typed_slug.strip() != slug:
-        raise Invalid(f"That is not its slug, so nothing was deleted. Type {slug}.")
+    require_slug(challenge, typed_slug)
     try:
         with locked(challenge):
             require_unused(challenge)

@@ -9,7 +9,7 @@ from typing import IO
 from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 
 from ..challenges.models import Challenge
-from ..loading.bundle import OnProgress
+from ..errands.orders import OnProgress, unreported
 from ..runtime.errors import Conflict
 from ..runtime.mail import absolute_url
 from .public_files import PublicFile, PublicFiles
@@ -24,9 +24,7 @@ def obstacle_to_export(challenge: Challenge) -> str:
     return ""
 
 
-def export_site(
-    challenge: Challenge, file: IO[bytes], on_progress: OnProgress = lambda *_: None
-) -> int:
+def export_site(challenge: Challenge, file: IO[bytes], on_progress: OnProgress = unreported) -> int:
     """Writes a zip with one folder, and returns the number of pages in it."""
     if obstacle := obstacle_to_export(challenge):
         raise Conflict(obstacle)
@@ -50,7 +48,7 @@ class _Export:
             html = rewritten(content.decode(), cache(partial(self._relink, page)))
             self._write(page, html.encode())
             done += 1
-            on_progress("pages", done, done + len(self.pages))
+            on_progress("writing the pages", done, done + len(self.pages))
         return done
 
     def _write(self, file: PublicFile, content: bytes) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,13 +19,12 @@ from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
 
 from ..challenges.models import DataFile
 from ..challenges.specs import StoredSplit, StoredTrack
+from ..errands.orders import OnProgress, unreported
 from ..runtime import storage
 from ..website.models import Picture
 from ..website.pictures import FOLDER
 from .models import KeptFolder
 from .own_files import tables_of, texts_of
-
-OnProgress = Callable[[str, int, int], None]
 
 
 @dataclass
@@ -52,24 +51,27 @@ class Bundle:
         """A file of this bundle, stored or not, or else one from storage."""
         return self.unstored[name].read_bytes() if name in self.unstored else storage.read(name)
 
-    def store(self) -> None:
-        for name, path in self.unstored.items():
+    def store(self, on_progress: OnProgress = unreported) -> None:
+        for done, (name, path) in enumerate(self.unstored.items()):
+            on_progress("storing the files", done, len(self.unstored))
             if not storage.exists(name):
                 storage.put(name, path)
 
 
 def make_bundle(
-    challenge: Challenge, scratch: Path, on_progress: OnProgress = lambda *_: None
+    challenge: Challenge, scratch: Path, on_progress: OnProgress = unreported
 ) -> Bundle:
     """The bundle's files lie in `scratch` until it is stored."""
     definition = challenge.definition
+    on_progress("checking the tables", 0, 0)
     require_ready(challenge)
     bundle = Bundle(
         definition, challenge.text(definition.description), challenge.text(definition.eula)
     )
     bundle.unused_columns = unused_columns(challenge)
     bundle.missing_media = missing_media(challenge)
-    for track in challenge.tracks:
+    for done, track in enumerate(challenge.tracks):
+        on_progress("preparing the tracks", done, len(challenge.tracks))
         scored = [name for name in track.splits if name not in (TRAIN, UNLABELLED)]
         splits = {name: _split(bundle, track, name, scratch) for name in scored}
         bundle.tracks[track.slug] = StoredTrack(
@@ -103,7 +105,7 @@ def _keep_folder(bundle: Bundle, challenge: Challenge, path: Path) -> None:
     """With the downloads, this is enough for `restored_folder`."""
     tables = tables_of(challenge)
     texts = texts_of(challenge, bundle.website.public)
-    _pack(path, bundle.definition.slug, tables | texts, lambda *_: None)
+    _pack(path, bundle.definition.slug, tables | texts, unreported)
     bundle.kept = KeptFolder(tables=list(tables), **bundle.add("folders", path))
 
 

@@ -11,6 +11,7 @@ from affectboard_scoring.contract.problems import counted, listed, quoted
 from ..accounts.models import User
 from ..challenges.changes import locked, log
 from ..challenges.models import Challenge
+from ..errands.orders import OnProgress, unreported
 from ..runtime.errors import Conflict, Invalid
 from .bundle import make_bundle
 from .labels import offer_labels, waiting_labels
@@ -25,7 +26,12 @@ def latest_folder(challenge: Challenge) -> KeptFolder | None:
 
 
 def correct_table(
-    organizer: User, challenge: Challenge, seen: int, path: str, file: IO[bytes]
+    organizer: User,
+    challenge: Challenge,
+    seen: int,
+    path: str,
+    file: IO[bytes],
+    on_progress: OnProgress = unreported,
 ) -> list[str]:
     """Returns what changed, in words. Raises `Refusal` as loading the whole folder would.
 
@@ -33,15 +39,16 @@ def correct_table(
     """
     kept = _require_latest(challenge, seen)
     path = _table_called(path, kept.tables)
+    on_progress("unpacking the stored folder", 0, 0)
     with restored_folder(kept.labels) as folder:
         before = (folder / path).replace(folder.parent / "replaced")
         with (folder / path).open("wb") as table:
             shutil.copyfileobj(file, table)
-        bundle = make_bundle(load_challenge(folder), folder.parent)
+        bundle = make_bundle(load_challenge(folder), folder.parent, on_progress)
         if bundle.missing_media:
             before.replace(folder / path)
             _require_media(bundle.missing_media, missing_media(load_challenge(folder)))
-        bundle.store()
+        bundle.store(on_progress)
     with locked(challenge):
         _require_latest(challenge, seen)
         changes = offer_labels(organizer, challenge, bundle, at_once=False)

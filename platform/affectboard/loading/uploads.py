@@ -14,6 +14,7 @@ from affectboard_scoring import load_challenge
 
 from ..accounts.models import User
 from ..challenges.models import Challenge
+from ..errands.orders import OnProgress, unreported
 from ..runtime import storage
 from ..runtime.errors import Conflict
 from ..runtime.sweeps import tidying
@@ -25,7 +26,10 @@ from .unzip import unzip_challenge
 
 
 @contextmanager
-def _bundle_of(file: IO[bytes], challenge: Challenge | None) -> Iterator[Bundle]:
+def _bundle_of(
+    file: IO[bytes], challenge: Challenge | None, on_progress: OnProgress
+) -> Iterator[Bundle]:
+    on_progress("unpacking the folder", 0, 0)
     with scratch_folder() as scratch:
         with (scratch / "upload").open("wb") as local:
             shutil.copyfileobj(file, local)
@@ -40,13 +44,18 @@ def _bundle_of(file: IO[bytes], challenge: Challenge | None) -> Iterator[Bundle]
                 f"The slug {slug} is taken. "
                 "Choose another, or update that challenge from its own console."
             )
-        yield make_bundle(folder, scratch)
+        yield make_bundle(folder, scratch, on_progress)
 
 
 def preview_upload(
-    user: User, challenge: Challenge | None, file: IO[bytes], overwrite: bool
+    user: User,
+    challenge: Challenge | None,
+    file: IO[bytes],
+    overwrite: bool,
+    on_progress: OnProgress = unreported,
 ) -> FolderUpload:
-    with _bundle_of(file, challenge) as bundle:
+    with _bundle_of(file, challenge, on_progress) as bundle:
+        on_progress("working out what it would change", 0, 0)
         _, changes = load(bundle, user, overwrite, preview=True)
     stored = storage.put(storage.WAITING + uuid.uuid4().hex, file)
     return FolderUpload.objects.create(
@@ -54,10 +63,15 @@ def preview_upload(
     )
 
 
-def apply_upload(upload: FolderUpload) -> Challenge:
-    with storage.stream(upload.stored) as file, _bundle_of(file, upload.challenge) as bundle:
+def apply_upload(upload: FolderUpload, on_progress: OnProgress = unreported) -> Challenge:
+    with (
+        storage.stream(upload.stored) as file,
+        _bundle_of(file, upload.challenge, on_progress) as bundle,
+    ):
         if upload.challenge:
             _require_as_previewed(upload, bundle)
+        bundle.store(on_progress)
+        on_progress("loading the challenge", 0, 0)
         challenge, _ = load(
             bundle, upload.user, upload.overwrite, must_be_new=upload.challenge is None
         )
@@ -73,7 +87,7 @@ def _require_as_previewed(upload: FolderUpload, bundle: Bundle) -> None:
         upload.save(update_fields=["changes"])
         raise Conflict(
             "The challenge has changed since that preview, so nothing was loaded. "
-            "This is what the folder would do now."
+            "The preview now shows what the folder would do."
         )
 
 

@@ -1,22 +1,29 @@
-"""An organizer's tables, as CSV."""
+"""An organizer's tables, as CSV. Each is read in batches, and so takes little memory."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from itertools import islice
+from typing import IO, Any
 
 from django.db.models import QuerySet
 
 from ..challenges.models import Challenge
 from ..challenges.stored import PRIVATE, PUBLIC
 from ..challenges.visibility import visibility_of
+from ..errands.orders import OnProgress, unreported
 from ..leaderboards.reading import board_for, subjects_of
 from ..papers.handing_in import current_papers
 from ..participation.models import Attempt, Membership, Ruling, Signature
+from ..runtime.batches import BATCH, in_batches, one_by_one
+from ..runtime.text import spreadsheet_csv
 from ..submissions.answers import answer_labels
 from ..submissions.models import Submission
 from ..submissions.scores import ShownScore, scores_for
 
 Rows = Iterator[Sequence[Any]]
-_SCORES_AT_ONCE = 5_000
+_OF_A_SUBMISSION = (
+    *("phase", "received_at", "status", "description", "answers", "counted"),
+    *("track__slug", "team__name", "run__system", "user__email", "user__is_active"),
+)
 
 
 def _headings(words: str) -> list[str]:
@@ -26,7 +33,7 @@ def _headings(words: str) -> list[str]:
 def _signatures(challenge: Challenge) -> Rows:
     yield _headings("email name affiliation licence_version method status reason signed_at newest")
     signatures = Signature.objects.filter(licence__challenge=challenge)
-    for one in signatures.select_related("user", "licence").order_by("pk"):
+    for one in one_by_one(signatures.select_related("user", "licence").defer("licence__text")):
         person = [one.user.mailbox, one.name, one.affiliation]
         decision = [one.status, one.reason]
         yield [*person, one.licence.number, one.method, *decision, one.signed_at, one.newest]
@@ -34,47 +41,52 @@ def _signatures(challenge: Challenge) -> Rows:
 
 def _teams(challenge: Challenge) -> Rows:
     yield _headings("team email name captain joined_at left_at disqualified_at method paper code")
-    memberships = Membership.objects.filter(challenge=challenge)
-    for one in memberships.select_related("user", "team").order_by("team", "pk"):
-        team = one.team
-        captain = team.captain_id == one.user_id and not one.left_at
-        member = [one.user.mailbox, one.user.name, captain, one.joined_at, one.left_at]
-        about = [team.disqualified_at, team.method, team.paper_url, team.code_url]
-        yield [team.name, *member, *about]
+    for teams in in_batches(challenge.teams.all()):
+        by_id = {team.pk: team for team in teams}
+        memberships = Membership.objects.filter(team__in=teams).select_related("user")
+        for one in memberships.order_by("team", "pk"):
+            team = by_id[one.team_id]
+            captain = team.captain_id == one.user_id and not one.left_at
+            member = [one.user.mailbox, one.user.name, captain, one.joined_at, one.left_at]
+            about = [team.disqualified_at, team.method, team.paper_url, team.code_url]
+            yield [team.name, *member, *about]
+
+
+def _answer_labels(asked: list[str], rows: QuerySet[Any]) -> list[str]:
+    answered = rows.exclude(answers={}).values_list("pk", "answers", named=True)
+    return answer_labels(asked, (row.answers for row in one_by_one(answered)))
 
 
 def _papers(challenge: Challenge) -> Rows:
-    papers = {paper.team_id: paper for paper in current_papers(challenge)}
-    labels = answer_labels(challenge.team_fields, (one.answers for one in papers.values()))
+    labels = _answer_labels(challenge.team_fields, current_papers(challenge))
     yield _headings("team captain disqualified_at title file received_at") + [
         f"answer: {label}" for label in labels
     ]
-    for team in challenge.teams.select_related("captain").order_by("pk"):
-        about = [team.name, team.captain and team.captain.mailbox, team.disqualified_at]
-        if paper := papers.get(team.pk):
-            answers = map(paper.answers.get, labels)
-            yield [*about, paper.title, paper.file_name, paper.received_at, *answers]
-        elif team.name_key:
-            yield [*about, *[None] * (3 + len(labels))]
+    for teams in in_batches(challenge.teams.select_related("captain")):
+        papers = {one.team_id: one for one in current_papers(challenge).filter(team__in=teams)}
+        for team in teams:
+            about = [team.name, team.captain and team.captain.mailbox, team.disqualified_at]
+            if paper := papers.get(team.pk):
+                answers = map(paper.answers.get, labels)
+                yield [*about, paper.title, paper.file_name, paper.received_at, *answers]
+            elif team.name_key:
+                yield [*about, *[None] * (3 + len(labels))]
 
 
 def _submissions(challenge: Challenge) -> Rows:
-    submissions = list(
-        Submission.objects.filter(phase__challenge=challenge)
-        .select_related("track", "team", "user", "run")
-        .defer("run__record", "run__files")
-        .prefetch_related("phase__challenge")
-        .order_by("pk")
-    )
-    labels = answer_labels(challenge.submission_fields, (one.answers for one in submissions))
+    submissions = Submission.objects.filter(phase__challenge=challenge)
+    labels = _answer_labels(challenge.submission_fields, submissions)
     yield _headings(
         "id phase track team system email received_at status "
         "score low high private_score description"
     ) + [f"answer: {label}" for label in labels]
-    for first in range(0, len(submissions), _SCORES_AT_ONCE):
-        some = submissions[first : first + _SCORES_AT_ONCE]
-        scores = scores_for(some, organizer=True)
-        for submission in some:
+    phases = challenge.phases.in_bulk()
+    named = submissions.select_related("track", "team", "user", "run").only(*_OF_A_SUBMISSION)
+    for batch in in_batches(named.filter(phase__in=list(phases))):
+        for submission in batch:
+            submission.phase = phases[submission.phase_id]
+        scores = scores_for(batch, organizer=True)
+        for submission in batch:
             answers = map(submission.answers.get, labels)
             yield [*_submission_row(submission, scores[submission.pk]), *answers]
 
@@ -119,7 +131,8 @@ def _leaderboards(challenge: Challenge) -> Rows:
 
 def _columns(rows: QuerySet[Any], **field_by_heading: str) -> Rows:
     yield list(field_by_heading)
-    yield from rows.order_by("pk").values_list(*field_by_heading.values())
+    for batch in in_batches(rows.values_list("pk", *field_by_heading.values(), named=True)):
+        yield from (row[1:] for row in batch)
 
 
 def _attempts(challenge: Challenge) -> Rows:
@@ -151,13 +164,13 @@ def _rulings(challenge: Challenge) -> Rows:
 
 def _downloads(challenge: Challenge) -> Rows:
     yield ["email", "file", "sha256", "range", "at"]
-    for one in challenge.downloads.select_related("user").order_by("pk"):
+    for one in one_by_one(challenge.downloads.select_related("user")):
         yield [one.user.mailbox, one.name, one.sha256, one.byte_range, one.at]
 
 
 def _log(challenge: Challenge) -> Rows:
     yield ["at", "actor", "action", "subject", "detail"]
-    for entry in challenge.log.select_related("actor", "subject").order_by("pk"):
+    for entry in one_by_one(challenge.log.select_related("actor", "subject")):
         actor = entry.actor and (entry.actor.mailbox or entry.actor.name)
         subject = entry.subject and (entry.subject.mailbox or entry.subject.name)
         yield [entry.at, actor, entry.action, subject, entry.detail]
@@ -174,3 +187,15 @@ EXPORTS: dict[str, Callable[[Challenge], Rows]] = {
     "downloads": _downloads,
     "log": _log,
 }
+
+
+def write_table(
+    challenge: Challenge, name: str, file: IO[bytes], on_progress: OnProgress = unreported
+) -> None:
+    file.write("\ufeff".encode())  # Excel reads a CSV as UTF-8 only if it starts with this mark
+    rows = EXPORTS[name](challenge)
+    done = -1  # the first holds the headings
+    while some := list(islice(rows, BATCH)):
+        file.write(spreadsheet_csv(some).encode())
+        done += len(some)
+        on_progress(f"{done:,} rows are written", 0, 0)

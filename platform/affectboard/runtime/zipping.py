@@ -2,9 +2,9 @@
 
 import io
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 from . import storage
 from .sizes import PIECE
@@ -16,6 +16,7 @@ class Stored:
 
 
 Members = Mapping[str, str | bytes | Stored]  # by their names in the zip
+Member = tuple[str, str | bytes | Stored]
 
 
 class _Outlet(io.RawIOBase):
@@ -35,11 +36,15 @@ class _Outlet(io.RawIOBase):
             yield written
 
 
-def zip_pieces(members: Members) -> Iterator[bytes]:
+def write_zip(file: IO[bytes], members: Iterable[Member]) -> None:
+    file.writelines(zip_pieces(members))
+
+
+def zip_pieces(members: Iterable[Member]) -> Iterator[bytes]:
     """A note stands in for a file that is gone. An outage raises, and leaves the zip unfinished."""
     outlet = _Outlet()
     with zipfile.ZipFile(outlet, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in members.items():
+        for name, content in members:
             if isinstance(content, Stored):
                 for _ in _copy(archive, name, content):
                     yield from outlet.taken()

@@ -53,6 +53,11 @@ document.addEventListener("htmx:afterSwap", (event) => {
   }
 });
 
+// A file that was awaited is saved as it arrives, but not again when its page is reloaded.
+document.addEventListener("htmx:afterSwap", () => {
+  document.querySelector("#live [data-on-arrival]")?.click();
+});
+
 document.addEventListener("submit", (event) => {
   const form = event.target;
   const question = event.submitter?.dataset.confirm;

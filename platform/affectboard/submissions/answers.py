@@ -52,7 +52,8 @@ def unanswered(labels: list[str], answers: Mapping[str, str]) -> list[str]:
 
 def answer_labels(asked: list[str], given: Iterable[Answers]) -> list[str]:
     """Those that are asked, then those that were answered before a renaming."""
-    return [*asked, *sorted(set().union(*given) - set(asked))]
+    answered = {label for answers in given for label in answers}
+    return [*asked, *sorted(answered - set(asked))]
 
 
 def in_order(answers: Answers, asked: list[str]) -> list[tuple[str, str]]:

@@ -17,6 +17,8 @@ from ..runtime.errors import Unavailable
 from ..runtime.sizes import PIECE
 from ..runtime.zipping import Members, zip_pieces
 
+CSV = "text/csv; charset=utf-8"
+
 
 def _saved_as(name: str) -> dict[str, str | None]:
     return {
@@ -25,15 +27,13 @@ def _saved_as(name: str) -> dict[str, str | None]:
     }
 
 
-def attachment(
-    content: str | bytes, name: str, content_type: str = "text/csv; charset=utf-8"
-) -> HttpResponse:
+def attachment(content: str | bytes, name: str, content_type: str = CSV) -> HttpResponse:
     return HttpResponse(content, content_type=content_type, headers=_saved_as(name))
 
 
 def send_zip(members: Members, name: str) -> StreamingHttpResponse:
     """It is made as it is sent."""
-    pieces = zip_pieces(members)
+    pieces = zip_pieces(members.items())
     return StreamingHttpResponse(pieces, content_type="application/zip", headers=_saved_as(name))
 
 

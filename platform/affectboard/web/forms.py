@@ -1,6 +1,7 @@
 """Bind a form to its request, and hand its values to a rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -40,11 +41,16 @@ def accepted(form: forms.BaseForm, action: Callable[..., object]) -> bool:
 
     If it refuses, the form shows why and keeps what was typed.
     """
-    if not form.is_valid():
-        return False
+    if form.is_valid():
+        with refusal_shown_in(form):
+            action(**form.cleaned_data)
+            return True
+    return False
+
+
+@contextmanager
+def refusal_shown_in(form: forms.BaseForm) -> Iterator[None]:
     try:
-        action(**form.cleaned_data)
+        yield
     except Denied as denied:
         form.add_error(None, str(denied))
-        return False
-    return True

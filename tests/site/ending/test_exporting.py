@@ -62,7 +62,7 @@ def test_the_site_is_whole_public_and_needs_no_server(db, tmp_path, monkeypatch)
     publish_results(organizer, world.phase())
 
     reply = browser(organizer).get(f"{world.page}/console/ending/site.zip")
-    files = files_in(b"".join(reply.streaming_content))
+    files = files_in(reply.getvalue())
     pages = {name: data.decode() for name, data in files.items() if name.endswith(".html")}
     for name, html in pages.items():
         for address in re.findall(r'(?:href|src)="([^"]*)"', html):

@@ -4,7 +4,18 @@ Each feature's module has `ROWS`: a name, a method, what the address stands for,
 get past the door. Its `things(scene)` makes those things: a row, or the address's parameters.
 """
 
-from . import drafting, ending, glance, membership, papers, questions, site, transfers, website
+from . import (
+    drafting,
+    ending,
+    errands,
+    glance,
+    membership,
+    papers,
+    questions,
+    site,
+    transfers,
+    website,
+)
 
-FEATURES = (website, questions, glance, drafting, papers, ending, membership, transfers)
+FEATURES = (website, questions, glance, drafting, papers, ending, errands, membership, transfers)
 TABLE = site.ROWS + [row for feature in FEATURES for row in feature.ROWS]

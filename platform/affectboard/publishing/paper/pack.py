@@ -9,13 +9,14 @@ from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.resampling.statistics import p_values
 
 from ...challenges.models import LabelVersion, Phase, Track
+from ...errands.orders import OnProgress, unreported
 from ...leaderboards.analysis import deciding_board, late_fusion
 from ...leaderboards.combiner import Combiner
 from ...leaderboards.entries import Entry
 from ...leaderboards.ranker import stored_resamples
 from ...leaderboards.reading import VisibleBoard, subjects_of
 from ...runtime.text import spreadsheet_csv, utc_text
-from ...runtime.zipping import Members, Stored
+from ...runtime.zipping import Member, Stored
 from . import figures
 from .data import data_files
 from .details import Files, baseline_confusions, detail_files, scored_on
@@ -26,32 +27,48 @@ MOST_IN_MATRIX = 200
 MOST_IN_FIGURES = 30
 
 
-def paper_pack(phase: Phase, fused: int, with_predictions: bool) -> Members:
-    """The predictions are for organizers alone."""
-    labels = LabelVersion.objects.get(pk=phase.labels_id)
-    boards = [board for one in subjects_of(phase) if (board := deciding_board(phase, one))]
-    files: dict[str, str | bytes | Stored] = {"method.md": _method(phase, labels, boards)}
-    for track in phase.own_tracks():
-        files |= _in_folder(track.slug, data_files(phase, track))
-        files |= _in_folder(track.slug, baseline_confusions(phase, track))
-    for board in boards:
-        files |= _in_folder(board.subject.slug, _board_files(board, fused))
-    counting = counting_entries(phase, boards)
-    files |= description_files(phase, counting)
-    inputs = "".join(f"\\input{{{name}}}\n\\clearpage\n" for name in files if name.endswith(".tex"))
-    files["tables.tex"] = (
+def paper_pack(
+    phase: Phase, fused: int, with_predictions: bool, on_progress: OnProgress = unreported
+) -> Iterator[Member]:
+    """Each file as soon as it is made. The predictions are for organizers alone."""
+    top = f"{phase.challenge.slug}-{phase.slug}"
+    inputs = ""
+    for name, content in _files(phase, fused, with_predictions, on_progress):
+        if name.endswith(".tex") and not isinstance(content, Stored):
+            inputs += f"\\input{{{name}}}\n\\clearpage\n"
+        yield f"{top}/{name}", content
+    document = (
         "\\documentclass{article}\n\\usepackage[margin=15mm]{geometry}\n"
         f"\\begin{{document}}\n{inputs}\\end{{document}}\n"
     )
+    yield f"{top}/tables.tex", document
+
+
+def _files(
+    phase: Phase, fused: int, with_predictions: bool, on_progress: OnProgress
+) -> Iterator[Member]:
+    labels = LabelVersion.objects.get(pk=phase.labels_id)
+    boards = [board for one in subjects_of(phase) if (board := deciding_board(phase, one))]
+    yield "method.md", _method(phase, labels, boards)
+    tracks = phase.own_tracks()
+    for done, track in enumerate(tracks):
+        on_progress("describing the tracks' data", done, len(tracks))
+        yield from _in_folder(track.slug, data_files(phase, track))
+        yield from _in_folder(track.slug, baseline_confusions(phase, track))
+    for done, board in enumerate(boards):
+        on_progress("drawing the boards", done, len(boards))
+        yield from _in_folder(board.subject.slug, _board_files(board, fused))
+    counting = counting_entries(phase, boards)
+    yield from description_files(phase, counting).items()
     if with_predictions:
-        files |= {
-            f"organizers-only/{name}": one for name, one in prediction_files(counting).items()
-        }
-    return {f"{phase.challenge.slug}-{phase.slug}/{name}": one for name, one in files.items()}
+        predictions = prediction_files(counting)
+        for done, (name, content) in enumerate(predictions.items()):
+            on_progress("packing the predictions", done, len(predictions))
+            yield f"organizers-only/{name}", content
 
 
-def _in_folder(folder: str, parts: Iterator[Files]) -> Files:
-    return {f"{folder}/{name}": content for part in parts for name, content in part.items()}
+def _in_folder(folder: str, parts: Iterator[Files]) -> Iterator[Member]:
+    return ((f"{folder}/{name}", content) for part in parts for name, content in part.items())
 
 
 def _board_files(board: VisibleBoard, fused: int) -> Iterator[Files]:

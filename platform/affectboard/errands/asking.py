@@ -1,0 +1,96 @@
+"""Put an order in the queue, find it again, and clear it away."""
+
+import uuid
+from datetime import timedelta
+from functools import partial
+from typing import IO, Any
+
+from django.db import transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..celery import ERRANDS, SCORING
+from ..challenges.access import is_organizer
+from ..runtime import storage
+from ..runtime.errors import Missing, TooFast
+from ..runtime.jobs import send_task
+from ..runtime.models import Heartbeat
+from ..runtime.sweeps import tidying
+from .models import Errand
+from .orders import Order
+
+KEPT_FOR = timedelta(days=1)
+MOST_UNFINISHED = 10  # of one person
+OFFER = "affectboard.offer_errands"
+
+
+def is_served(queue: str) -> bool:
+    return (SCORING if queue == ERRANDS else queue) in Heartbeat.served_queues()
+
+
+def stays_here(order: Order) -> bool:
+    """Whether the request does the work itself, which without a worker is slow but not endless."""
+    return order.queue == ERRANDS and (order.quick or not is_served(ERRANDS))
+
+
+def ask(user: User, order: Order) -> Errand:
+    """Asking again for what is still under way gives the same errand."""
+    unfinished = list(user.errands.exclude(due_at=None))
+    asked = (order.function_name, order.arguments, order.challenge)
+    for errand in unfinished:
+        if not order.file and (errand.function, errand.arguments, errand.challenge) == asked:
+            return errand
+    if len(unfinished) >= MOST_UNFINISHED:
+        raise TooFast(f"You have {len(unfinished)} long jobs under way. Let one of them end first.")
+    errand = user.errands.create(**columns_of(order))
+    announce(errand.pk, order.queue)
+    return errand
+
+
+def columns_of(order: Order) -> dict[str, Any]:
+    """Stores the order's file."""
+    now = timezone.now()
+    return {
+        "challenge": order.challenge,
+        "title": order.title,
+        "back": order.back,
+        "function": order.function_name,
+        "arguments": order.arguments,
+        "on_queue": order.queue,
+        "sent": keep(order.file) if order.file else "",
+        "due_at": now,
+        "message_at": None if order.queue == ERRANDS else now,
+    }
+
+
+def keep(file: IO[bytes]) -> str:
+    file.seek(0)
+    return storage.put(storage.WAITING + uuid.uuid4().hex, file)
+
+
+def announce(pk: int, queue: str) -> None:
+    if queue == ERRANDS:
+        send_task(OFFER, SCORING)
+    else:
+        send_task(Errand.task, queue, pk)
+
+
+def own_errand(user: User, pk: int) -> Errand:
+    errand = user.errands.select_related("challenge").filter(pk=pk).first()
+    if errand is None or (errand.challenge and not is_organizer(user, errand.challenge)):
+        raise Missing("You have no such job. A job and its file are kept for a day.")
+    return errand
+
+
+@receiver(post_delete, sender=Errand)
+def _discard_files(instance: Errand, **_: Any) -> None:
+    for name in (instance.sent, instance.download and instance.download["stored"]):
+        if name:
+            transaction.on_commit(partial(storage.discard, name))
+
+
+@receiver(tidying)
+def _discard_old(**_: Any) -> None:
+    Errand.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
