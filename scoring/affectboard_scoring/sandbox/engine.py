@@ -38,8 +38,8 @@ class Engine:
     ) -> Ended:
         """If the program finishes, the empty folder `output` gets its plain files from /output.
 
-        `watch` gets each new piece of the log, and an empty one at least every second. If it
-        raises, the program is stopped.
+        `watch` gets what is new in the log, if only "", about four times a second. If it raises,
+        the program is stopped.
         """
         output.mkdir(parents=True, exist_ok=True)
         if any(output.iterdir()):
@@ -196,7 +196,10 @@ class _Run:
             return Status.OUT_OF_TIME
         if code < 0 or code == _ENGINE_FAILED:
             raise EngineFault(f"The engine `{self._engine.command}` lost a container. {said}")
-        return Status.OUT_OF_MEMORY if code == _KILLED else Status.CRASHED
+        if code != _KILLED:
+            return Status.CRASHED
+        self._engine.containers()  # this raises if the engine killed it by shutting down
+        return Status.OUT_OF_MEMORY
 
 
 def _last_words(complaint: bytes) -> str:

@@ -40,7 +40,9 @@ def killed_for_memory() -> bool:
     return _entry(events, "oom_kill") not in ("", "0")
 
 
-def broken_limits(memory: int, processes: int, gpu: bool, mounts: list[str]) -> list[str]:
+def broken_limits(
+    memory: int, processes: int, gpu: bool, mounts: list[str], output: str
+) -> list[str]:
     """In words, each way in which this container is not as it was ordered."""
     status = _read("/proc/self/status")
     cannot_swap = (
@@ -60,6 +62,8 @@ def broken_limits(memory: int, processes: int, gpu: bool, mounts: list[str]) -> 
         "it has a network": len(_read("/proc/net/route").splitlines()) <= 1,
         "it has no GPU": not gpu or any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg"))),
     }
+    for path in ("/tmp", output):  # runc gives these the mode that they have in the image
+        holds[f"its user cannot write to {path}"] = os.access(path, os.W_OK | os.X_OK)
     for path in mounts:
         holds[f"its user cannot read {path}"] = os.access(path, os.R_OK | os.X_OK)
     for line in _read("/proc/self/mounts").splitlines():

@@ -28,8 +28,8 @@ def run_arguments(program: Program) -> list[str]:
         *("--rm", "--interactive", "--pull=never", "--log-driver=none", "--no-healthcheck"),
         *("--network=none", "--hostname=sandbox", "--ipc=private", "--cgroupns=private"),
         *("--read-only", f"--user={_NOBODY}", "--cap-drop=ALL"),
-        "--security-opt=no-new-privileges",
-        *(f"--memory={limits.memory}", f"--memory-swap={limits.memory}"),  # the two together
+        *("--security-opt=no-new-privileges", "--init=false"),
+        *(f"--memory={limits.memory}", f"--memory-swap={limits.memory}"),  # so, no swap
         *(f"--cpus={_cores(program)}", f"--pids-limit={limits.processes}"),
         *_ulimits(),
         f"--shm-size={limits.memory}",
@@ -70,7 +70,7 @@ def wardens_order(program: Program) -> bytes:
     limits = program.limits
     environment = {"HOME": "/tmp", "TMPDIR": "/tmp", "PYTHONUNBUFFERED": "1"}
     environment |= dict.fromkeys(_THREADS, str(_cores(program)))
-    expected = (limits.memory, limits.processes, limits.gpu, list(program.mounts))
+    expected = (limits.memory, limits.processes, limits.gpu, list(program.mounts), OUTPUT)
     order = {
         "command": list(map(str, program.command)),
         "environment": environment | dict(program.environment),

@@ -30,13 +30,13 @@ def _send(kind: str, content: bytes = b"") -> None:
 
 
 class _Log:
-    """The first half of what is allowed goes out at once. Of the rest, only the end is kept."""
+    """The first half of what is allowed goes out at each beat. Of the rest, the end is kept."""
 
     def __init__(self, most: int) -> None:
         self.source, self.sink = os.pipe()
         os.set_blocking(self.source, False)
         self._half = self._room = most // 2
-        self._end = bytearray()
+        self._unsent, self._end = bytearray(), bytearray()
         self._left_out = 0
 
     def take(self) -> bool:
@@ -44,8 +44,7 @@ class _Log:
             piece = os.read(self.source, _PIECE)
         except BlockingIOError:
             return False
-        if self._room:
-            _send("log", piece[: self._room])
+        self._unsent += piece[: self._room]
         self._end += piece[self._room :]
         self._room = max(self._room - len(piece), 0)
         surplus = max(len(self._end) - self._half, 0)
@@ -53,9 +52,14 @@ class _Log:
         del self._end[:surplus]
         return True
 
+    def beat(self) -> None:
+        _send("log", bytes(self._unsent))
+        self._unsent.clear()
+
     def finish(self) -> None:
         while self.take():
             pass
+        self.beat()
         if self._left_out:
             _note(f"{self._left_out:,} bytes of the log are left out here.")
         _send("log", bytes(self._end))
@@ -113,7 +117,7 @@ def _wait(child: int, log: _Log, until: float, killed: Callable[[], bool]) -> in
         if now >= next_beat:
             if killed():
                 break
-            _send("log")
+            log.beat()
             next_beat = now + _BEAT
         ready, _, _ = select.select([0, woken, log.source], [], [], min(next_beat, until) - now)
         if 0 in ready:
