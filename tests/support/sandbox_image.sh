@@ -14,10 +14,10 @@ for package in "$root"/var/cache/apt/archives/*{python,libssl,libffi,libexpat,li
   [[ ! -e $package ]] || dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$root"
 done
 packages=$root/usr/local/lib/python3.11/dist-packages
-"$python" -m pip install --quiet --no-compile --root-user-action=ignore --target "$packages" \
+PIP_ROOT_USER_ACTION=ignore "$python" -m pip install --quiet --no-compile --target "$packages" \
   --python-version 3.11 --only-binary :all: -c "$(dirname "$0")/../../constraints.txt" numpy pandas
 rm -rf "$root"/{debootstrap,dev/*,var/cache,var/lib/apt,usr/share/{doc,info,locale,man}} "$packages/pandas/tests"
 [[ ! -L $root/proc ]] || { rm "$root/proc" && mkdir "$root/proc"; } # as made inside a container
 # A container cannot keep what it compiles.
 env -u PYTHONDONTWRITEBYTECODE chroot "$root" /usr/bin/python3 -c "import __future__, ctypes, pandas, runpy, select, signal, socket, subprocess"
-tar -c -C "$root" . | "$@" import --change 'ENV PATH=/usr/local/bin:/usr/bin:/bin' - "$tag" >/dev/null 2>&1
+tar -c -C "$root" . | "$@" import --quiet --change 'ENV PATH=/usr/local/bin:/usr/bin:/bin' - "$tag" >/dev/null

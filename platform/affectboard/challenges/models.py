@@ -75,7 +75,7 @@ class LabelVersion(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="label_versions")
     number = models.PositiveIntegerField()
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
-    same_labels = models.BooleanField(default=False)  # it keeps its number: only metrics changed
+    same_labels = models.BooleanField(default=False)  # it keeps its number: the data is the same
     tracks = models.JSONField()  # read it through `specs`
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -94,7 +94,7 @@ class LabelVersion(models.Model):
 
     @property
     def title(self) -> str:
-        return f"version {self.number}{', with new metrics' if self.same_labels else ''}"
+        return f"version {self.number}{', with new settings' if self.same_labels else ''}"
 
 
 class DataFile(models.Model):

@@ -8,7 +8,7 @@ from ..challenges.models import DataFile, LabelVersion
 from ..challenges.specs import StoredSplit, StoredTrack
 from ..challenges.stored import completed
 
-_HOW_IT_IS_SCORED = "metrics"
+_HOW_IT_IS_SCORED, _HOW_CODE_RUNS = "metrics", "sandbox settings"
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def differences(old: Edition, new: Edition) -> list[str]:
         elif changed := _changed(old.tracks[slug], spec):
             changes.append(f"Track {slug}: changed {', '.join(changed)}.")
             changes += _resized(old.tracks[slug], spec)
-    if only_metrics_differ(old, new):
+    if only_rules_differ(old, new):
         return changes
     changes += [
         f"The download {name} is gone." for name in old.archives if name not in new.archives
@@ -58,15 +58,18 @@ def differences(old: Edition, new: Edition) -> list[str]:
     return changes
 
 
-def only_metrics_differ(old: Edition, new: Edition) -> bool:
-    """The labels' own archive also names the metrics, so it tells nothing here."""
+def only_rules_differ(old: Edition, new: Edition) -> str:
+    """Which do, in words, if the data is the same.
+
+    The labels' own archive also names the metrics and the sandbox, so it tells nothing here.
+    """
     same_media = list(old.archives.items())[1:] == list(new.archives.items())[1:]
     if old.tracks.keys() != new.tracks.keys() or not same_media:
-        return False
+        return ""
     changed = {
         what for slug, spec in new.tracks.items() for what in _changed(old.tracks[slug], spec)
     }
-    return changed == {_HOW_IT_IS_SCORED}
+    return " and ".join(sorted(changed)) if changed <= {_HOW_IT_IS_SCORED, _HOW_CODE_RUNS} else ""
 
 
 def _changed(old: StoredTrack, new: StoredTrack) -> list[str]:
@@ -75,7 +78,7 @@ def _changed(old: StoredTrack, new: StoredTrack) -> list[str]:
     if old.options.get("per_recording") != new.options.get("per_recording"):
         changed.append(_HOW_IT_IS_SCORED)
     if old.sandbox != new.sandbox:
-        changed.append("the sandbox")
+        changed.append(_HOW_CODE_RUNS)
     if _file_rules(old) != _file_rules(new):
         changed.append("how files are read")
     if old.training_digest not in ("", new.training_digest):

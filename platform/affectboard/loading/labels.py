@@ -16,7 +16,7 @@ from ..submissions.models import STANDING, Evaluation, Status, Submission
 from ..submissions.scores import mark_seen_scores
 from .boards import adopt_boards
 from .bundle import Bundle
-from .differences import Edition, differences, only_metrics_differ
+from .differences import Edition, differences, only_rules_differ
 from .phases import require_scoreable, rules_changed
 
 State = LabelVersion.State
@@ -59,7 +59,8 @@ def _offer(actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bo
         changes.append(f"Labels {waiting.title}, which was waiting, is discarded.")
     if not (found := differences(in_force, offered)):
         return changes
-    same_labels = only_metrics_differ(in_force, offered)
+    rules = only_rules_differ(in_force, offered)
+    same_labels = bool(rules)
     highest = challenge.label_versions.aggregate(number=Max("number", default=0))["number"]
     labels = challenge.label_versions.create(
         number=challenge.labels.number if challenge.labels and same_labels else highest + 1,
@@ -81,10 +82,10 @@ def _offer(actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bo
     )
     if at_once:
         _put_in_force(labels)
-        news = "The new metrics are" if same_labels else f"Labels version {labels.number} is"
+        news = f"The new {rules} are" if same_labels else f"Labels version {labels.number} is"
         return [*changes, f"{news} in force."]
     if same_labels:
-        return [*changes, "The new metrics wait: review the ranks and switch in the console."]
+        return [*changes, f"The new {rules} wait: review the ranks and switch in the console."]
     advice = "review it and switch in the console"
     return [*changes, f"The changed data waits as labels version {labels.number}: {advice}."]
 
@@ -149,13 +150,14 @@ def switch_labels(organizer: User, labels: LabelVersion) -> None:
         if left := unfinished(labels):
             raise Conflict(f"{left} submissions are still being rescored. Switch in a moment.")
         _require_usable(labels)
+        rules = only_rules_differ(Edition.of(challenge.labels), Edition.of(labels))
         _put_in_force(labels)
         adopt_boards(challenge)
         rules_changed(challenge)
         log(challenge, organizer, "switched the labels", f"to {labels.title}")
-        if labels.same_labels:
-            subject = "The metrics have changed"
-            text = "The organizers have changed the metrics, and all entries are rescored."
+        if rules:
+            subject = f"The {rules} have changed"
+            text = f"The organizers have changed the {rules}, and all entries are rescored."
         else:
             subject = "The data was corrected"
             text = (

@@ -139,7 +139,8 @@ def _end_all() -> None:
 
 def _plain_files(folder: str, most_bytes: int, most_files: int) -> list[str] | None:
     """None if there is too much. Sizes count as they are stated, since a file may have holes."""
-    files, odd, folders = [], [], [folder]
+    files: list[str] = []
+    odd, folders = [], [folder]
     if not os.statvfs(folder).f_bavail:
         return None
     while folders:
