@@ -62,6 +62,7 @@ class Track:
         """For a split's first file, another core reads the groups and draws their resamples."""
         if split in self._scorers:
             return self.check(file, split)
+        self.kind.layout.parse_labels_ahead(self._source, split)
         with ThreadPoolExecutor(1) as beside:
             beside.submit(self.item_list.read_details_ahead, split)
             manifest = self.manifest(split)

@@ -69,15 +69,24 @@ class ItemTable(Layout):
             rows = source.items.rows_in(table, TRAIN)
         return compute.take(cells, rows[rows != UNKNOWN])
 
+    def parse_labels_ahead(self, source: LabelSource, split: str) -> None:
+        names = list(self.codec.columns(labels=True))
+        if table := source.items.tables.open(source.path, split, names):
+            with in_challenge_file(table.name):
+                self._parse_labels(table, names)
+
+    def _parse_labels(self, table: OwnTable, names: list[str]) -> tuple[dict[str, int], Table]:
+        positions = _label_positions(table, names)
+        return positions, table.read(*split_by_type(self.codec, positions, labels=True))
+
     def read_labels(self, source: LabelSource, split: str) -> Labels:
         names, items = list(self.codec.columns(labels=True)), source.items
         table = items.tables.open(source.path, split, names)
         if table is None:
             return Labels.of_items(self._empty(len(items.of(split).ids)))
         with in_challenge_file(table.name):
-            positions = _label_positions(table, names)
             # Before the items, which are often in the same file, and then need no second parse.
-            parsed = table.read(*split_by_type(self.codec, positions, labels=True))
+            positions, parsed = self._parse_labels(table, names)
             rows = items.rows_in(table, split)
             found = slice(None) if (rows != UNKNOWN).all() else np.flatnonzero(rows != UNKNOWN)
             cells = Cells(_some_rows(parsed, rows[found], positions), allow_empty=True)

@@ -60,6 +60,9 @@ class Layout(ABC):
     def training_cells(self, source: LabelSource, column: str) -> Column:
         """The text of a column in the training split."""
 
+    def parse_labels_ahead(self, source: LabelSource, split: str) -> None:  # noqa: B027
+        """Do the part of `read_labels` that keeps all cores busy, if there is one."""
+
     @abstractmethod
     def read_labels(self, source: LabelSource, split: str) -> Labels:
         """One split's, in the order of its items."""

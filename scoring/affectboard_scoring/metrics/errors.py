@@ -70,7 +70,7 @@ def _squared_error(pairs: Pairs) -> Floats:
 
 
 _FAST_RMSE = Sums(lambda n, total, unit: np.sqrt(total / n) * unit, (one, _squared_error), [_unit])
-_FAST_MAE = Sums(lambda n, total: total / n, (one, _absolute_error))
+_FAST_MAE = Sums(lambda n, total: total / n, (one, lambda pairs: pairs.once(_absolute_error)))
 
 _FAST_MSE = Sums(lambda n, total, unit: total / n * unit**2, (one, _squared_error), [_unit])
 _FAST_R2 = Sums(

@@ -31,6 +31,14 @@ class Method(ABC):
     def score(self, pairs: Pairs) -> float:
         """The metric for one target, with every row counted once."""
 
+    def tally(self, pairs: Pairs) -> Any:
+        """What `scores` needs to know of one target."""
+        return self.score(pairs)
+
+    def scores(self, tallies: Sequence[Any]) -> list[float]:
+        """Each target's score. A method may find all at once sooner than one by one."""
+        return list(tallies)
+
     @abstractmethod
     def summarise(self, pairs: Pairs) -> Any:
         """What `resample` needs to know of one target. A small summary keeps memory small."""

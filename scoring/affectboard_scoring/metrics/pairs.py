@@ -62,6 +62,8 @@ class Truth(_Remembering):
 
     def sum_by_group(self, values: Floats) -> Floats:
         """From one value for each row to one sum for each group."""
+        if len(self._starts) == self.group_count == len(values):
+            return values.astype(np.float64, copy=False)
         if len(self._starts) == self.group_count:
             return np.add.reduceat(values, self._starts, dtype=np.float64)
         sums = np.zeros((self.group_count, *values.shape[1:]))

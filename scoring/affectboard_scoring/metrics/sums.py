@@ -57,6 +57,15 @@ class Sums(Method):
         totals = [_kept(_total, term, pairs) for term in self.terms]
         return float(self.formula(*totals, *map(pairs.once, self.constants)))
 
+    def tally(self, pairs: Pairs) -> list[Floats | float]:
+        """By way of the groups' sums, so that each term is made once and need not be kept."""
+        totals = [np.add.reduce(_kept(_by_group, term, pairs)) for term in self.terms]
+        return [*totals, *map(pairs.once, self.constants)]
+
+    def scores(self, tallies: Sequence[list[Floats | float]]) -> list[float]:
+        arguments = map(np.array, zip(*tallies, strict=True))
+        return np.asarray(self.formula(*arguments), dtype=np.float64).tolist()
+
     def summarise(self, pairs: Pairs) -> _Summary:
         by_group = {term: _kept(_by_group, term, pairs) for term in self.terms}
         return _Summary(pairs.truth, by_group, list(map(pairs.once, self.constants)))
@@ -100,11 +109,11 @@ def _of_labels(truth: Truth, add: Callable[[Truth, Floats], Floats], term: OfLab
 
 
 def _of_pairs(pairs: Pairs, add: Callable[[Truth, Floats], Floats], term: Term) -> Floats:
-    return add(pairs.truth, pairs.once(term))
+    return add(pairs.truth, term(pairs))
 
 
 def _total(truth: Truth, values: Floats) -> Floats:
-    return values.sum(axis=0)
+    return np.add.reduce(values)
 
 
 def _by_group(truth: Truth, values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The fixed resamples of a split: how often each of its groups is drawn."""
 
+import threading
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -72,10 +73,17 @@ class Draws(Resamples):
     def __init__(self, name: str, groups: int) -> None:
         self.groups = groups
         self._seed = zlib.crc32(name.encode())
+        self._drawing = threading.Lock()
+
+    def draw_ahead(self) -> None:
+        """Begin on another core. Whoever needs the draws waits for them."""
+        threading.Thread(target=self.batches).start()
 
     def batches(self) -> Iterator[Ints]:
-        small = self.groups * RESAMPLES <= _MOST_KEPT_CELLS
-        return iter(self._kept) if small else self._draw()
+        if self.groups * RESAMPLES > _MOST_KEPT_CELLS:
+            return self._draw()
+        with self._drawing:
+            return iter(self._kept)
 
     @cached_property
     def _kept(self) -> list[Ints]:

@@ -16,6 +16,7 @@ from ..contract.report import AnyFigure, Basis, Detail, Measurement, Report, Tab
 from ..contract.spec import MetricSpec, TrackSpec
 from ..data.answer_key import AnswerKey
 from ..kinds import make_kind
+from ..metrics.metric import Method
 from ..metrics.pairs import Pairs, Truth
 from ..resampling.draws import RESAMPLES, Draws
 from ..resampling.statistics import percentile_interval
@@ -46,7 +47,7 @@ class Scorer:
 
     def warm_up(self) -> None:
         """Do now what the first report would have to do, whatever its file."""
-        self.draws.batches()
+        self.draws.draw_ahead()
         for metric in self.spec.metrics:
             if not metric.formula:
                 self._truths_for(measure_for(metric, self.kind).view)
@@ -120,14 +121,14 @@ class Scorer:
     ) -> dict[str, _Outcome]:
         """Metrics that see the values in the same way share what is derived from them."""
 
-        def measure(target: tuple[tuple[Ints, Truth], Floats]) -> list[tuple[float, Any]]:
+        def measure(target: tuple[tuple[Ints, Truth], Floats]) -> list[tuple[Any, Any]]:
             """One target at a time keeps what is derived from it within the processor's cache."""
             (rows, truth), column = target
             if not len(rows):
-                return [(math.nan, None)] * len(measures)
+                return [(None, None)] * len(measures)
             pairs = Pairs(truth, column.take(rows, axis=0))
             return [
-                (method.score(pairs), method.summarise(pairs) if name in resampled else None)
+                (method.tally(pairs), method.summarise(pairs) if name in resampled else None)
                 for name, method, _ in measures
             ]
 
@@ -136,11 +137,12 @@ class Scorer:
         measured = for_each(measure, targets, len(self._rows))
         outcomes = {}
         for place, (name, method, _) in enumerate(measures):
-            scores, summaries = zip(*(target[place] for target in measured), strict=True)
+            tallies, summaries = zip(*(target[place] for target in measured), strict=True)
+            scores = _scores(method, tallies)
             value, resamples = float(np.mean(scores)), None
             if name in resampled and math.isfinite(value):
                 resamples = method.resample(summaries, self.draws).mean(axis=1)
-            outcomes[name] = _Outcome(value, list(scores), resamples)
+            outcomes[name] = _Outcome(value, scores, resamples)
         return outcomes
 
     def _truths_for(self, view: View) -> list[tuple[Ints, Truth]]:
@@ -212,6 +214,13 @@ class Scorer:
         # A kind may leave NumPy's numbers and arrays in them, and NaN for what is undefined.
         text = msgspec.json.encode(figures, enc_hook=lambda numbers: numbers.tolist())
         return msgspec.json.decode(text, type=list[AnyFigure])
+
+
+def _scores(method: Method, tallies: Sequence[Any]) -> list[float]:
+    """A target without labels has no tally, and no score."""
+    known = [tally for tally in tallies if tally is not None]
+    scores = iter(method.scores(known) if known else [])
+    return [math.nan if tally is None else next(scores) for tally in tallies]
 
 
 def _by_formula(metric: MetricSpec, outcomes: dict[str, _Outcome]) -> _Outcome:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ from ..contract.problems import EXAMPLES, Problem, Refusal, counted, quoted
 from .dialect import LONGEST_LINE, Dialect, RowTest, find_dialect, is_blank
 from .formats import refuse_other_text
 from .members import Member
-from .quotes import has_quotes, settle_quotes
+from .quotes import settle_quotes
 from .sheet import POOL, Sheet, Table, without_blank_rows
 from .text import Content, as_utf8
 
@@ -24,9 +25,10 @@ _BLANK = b' \t,;"\r\n'
 _GAP = re.compile(rb'\n[ \t,;"\r]*\n')
 _MOST_UNEVEN_LINES = 1_000
 _MOST_FILLER_LINES = 200_000
-# Above the longest line allowed, and small enough to stay in the processor's cache.
-_BLOCK_BYTES = 1 << 17
-_SHARED_BLOCK_BYTES = 1 << 19  # larger, since handing a block to a thread takes time
+# Small blocks take less memory. Large ones are quicker, while they fit the processor's cache.
+_SMALLEST_BLOCK = 1 << 17
+_LARGEST_BLOCK = 1 << 19
+_FEWEST_BLOCKS = 32
 
 
 @dataclass
@@ -35,6 +37,10 @@ class _Part:
     data: Content  # UTF-8
     dialect: Dialect
     from_workbook: bool  # then it has numbered rows, whatever their cells' lines, and sound quotes
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        return self.data.find(b'"', 0) >= 0
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Line numbers and cells, slowly. Only messages need them, and pyarrow keeps none."""
@@ -103,7 +109,7 @@ class CsvSheet(Sheet):
             cause = f"{self.name or 'The file'} is empty apart from its header"
             raise Refusal(Problem("empty", cause, "Add a row for each item."))
         for part in self._parts:
-            if not part.from_workbook:
+            if part.has_quotes and not part.from_workbook:
                 part.data = settle_quotes(part.data, part.dialect, part.name, self._strict)
         as_text = {str(position): pa.string() for position in (*texts, *numbers)}
         as_asked = as_text | {str(position): pa.float64() for position in numbers}
@@ -149,15 +155,16 @@ class CsvSheet(Sheet):
         pool = pa.default_memory_pool() if process.is_command else POOL
         tables = []
         for part in self._parts:
-            quoted_cells = has_quotes(part.data)
-            shared = process.is_command and len(part.data) > 2 * _SHARED_BLOCK_BYTES
-            block = max(_SHARED_BLOCK_BYTES if shared else _BLOCK_BYTES, self._longest_line)
+            shared = process.is_command and len(part.data) > 2 * _LARGEST_BLOCK
+            wanted = _LARGEST_BLOCK if shared else len(part.data) // _FEWEST_BLOCKS
+            block = max(min(wanted, _LARGEST_BLOCK), _SMALLEST_BLOCK, self._longest_line)
             reading = arrow_csv.ReadOptions(
                 use_threads=shared, block_size=block, column_names=names
             )
             parsing = arrow_csv.ParseOptions(
                 delimiter=self.dialect.separator,
-                newlines_in_values=quoted_cells,
+                quote_char='"' if part.has_quotes else False,
+                newlines_in_values=part.has_quotes,
                 invalid_row_handler=on_uneven_line,
             )
             rows = pa.BufferReader(pa.py_buffer(part.data)[part.dialect.start :])

@@ -44,18 +44,13 @@ class _Span:
         )
 
 
-def has_quotes(data: Content) -> bool:
-    """Whether there is a quotation mark anywhere."""
-    return data.find(b'"', 0) >= 0
-
-
 def settle_quotes(data: Content, dialect: Dialect, name: str, strict: bool) -> Content:
     """The same table, in which a mark that opens no proper cell has become plain text.
 
     Two marks that make a proper cell out of whole rows can be read either way: `strict` refuses.
     """
     separator, width = dialect.separator.encode(), len(dialect.header)
-    if not has_quotes(data) or _pair_up_within_lines(data, separator):
+    if _pair_up_within_lines(data, separator):
         return data
     data = data[:]
     ordinary = rb"[^%s\r\n]" % re.escape(separator)

@@ -34,7 +34,7 @@ def test_huge_pages_maps_and_threads_change_nothing(form, is_command, tmp_path, 
     expected = read(FORMS[form])
     assert len(expected[0]) >= 2999
     monkeypatch.setattr(text, "_HUGE_PAGES_FROM", 1)
-    monkeypatch.setattr(csv_sheet, "_SHARED_BLOCK_BYTES", 1000)
+    monkeypatch.setattr(csv_sheet, "_LARGEST_BLOCK", 1000)
     monkeypatch.setattr(process, "is_command", is_command)
     monkeypatch.setattr(text, "_MAPPED_FROM", 1)
     (tmp_path / "large").write_bytes(FORMS[form])
