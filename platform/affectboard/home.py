@@ -11,6 +11,7 @@ DATABASE = "database.sqlite3"
 FILES = "files"
 SECRET_KEY = "secret-key"
 STAGED = "staged"  # where a backup builds its next database and key
+BACKUPS = "backups"
 ADDRESS = "address"  # where `serve` last listened, for the links that other commands print
 
 

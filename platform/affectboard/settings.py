@@ -4,6 +4,7 @@ With nothing set, a safe site for one machine results.
 """
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +20,16 @@ def _given(name: str, default: str = "") -> str:
     """A variable exactly as it is set. django-environ would take `$x` for another one's name."""
     return os.environ.get(name) or default
 
+
+def _require_encoded_password(name: str) -> None:
+    """Else a library would take the password's start for a port, and print it."""
+    address = _given(name)
+    if re.match(r"[\w+]+://[^/?#@\[]*:(?!\d+[/?#])[^/?#@]*[/?#].*@", address):
+        raise SystemExit(f"In the password of {name}, write / as %2F, ? as %3F and # as %23.")
+
+
+for _name in ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL"):
+    _require_encoded_password(_name)
 
 PACKAGE = Path(__file__).parent
 HOME = home.open_home()
@@ -40,6 +51,12 @@ GPUS: str = _given("AFFECTBOARD_GPUS").replace(" ", "")
 MAX_MEMORY_GB: float = float(_given("AFFECTBOARD_MAX_MEMORY_GB", "16"))
 MAX_MINUTES: float = float(_given("AFFECTBOARD_MAX_MINUTES", "240"))
 MAX_CORES: int = int(_given("AFFECTBOARD_MAX_CORES", "8"))
+METRICS_TOKEN: str = _given("AFFECTBOARD_METRICS_TOKEN")
+
+_backups = _given("AFFECTBOARD_BACKUPS", home.BACKUPS)
+BACKUP_FOLDER = None if _backups.lower() == "off" else HOME / Path(_backups).expanduser()
+BACKUPS_KEPT: int = max(int(_given("AFFECTBOARD_BACKUPS_KEPT", "7")), 1)
+BACKUP_HOURS: float = float(_given("AFFECTBOARD_BACKUP_HOURS", "24"))
 
 ALLAUTH_TRUSTED_PROXY_COUNT = int(_given("AFFECTBOARD_PROXIES", "0"))
 if ALLAUTH_TRUSTED_PROXY_COUNT:
@@ -48,13 +65,14 @@ if _site.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     # Without the proxy's header it would loop.
     SECURE_SSL_REDIRECT = bool(ALLAUTH_TRUSTED_PROXY_COUNT)
-    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz)$"]
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # Django asks for HSTS on subdomains and in browsers' lists, but other hosts are not ours.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "affectboard.runtime",
+    "affectboard.backups",
     "affectboard.accounts",
     "affectboard.challenges",
     "affectboard.transfers",
@@ -170,7 +188,12 @@ FILE_UPLOAD_TEMP_DIR = HOME / "scratch"
 FILE_UPLOAD_MAX_MEMORY_SIZE = 256_000  # a rush of uploads waits on disk, not in memory
 
 MAIL_IS_PRINTED = not _given("EMAIL_URL")
-vars().update(environ.Env.email_url_config(_given("EMAIL_URL", "consolemail://")))
+_mail = environ.Env.email_url_config(_given("EMAIL_URL", "consolemail://"))
+if _given("EMAIL_URL").startswith("smtps:") and not _mail["EMAIL_PORT"]:
+    _mail["EMAIL_PORT"] = 465
+if _mail["EMAIL_PORT"] == 465:  # it speaks TLS from the start, but django-environ would ask for it
+    _mail |= {"EMAIL_USE_SSL": True, "EMAIL_USE_TLS": False}
+vars().update(_mail)
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = _given("EMAIL_FROM") or f"Affectboard <noreply@{_site.hostname}>"
 

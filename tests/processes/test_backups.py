@@ -4,11 +4,13 @@ import contextlib
 import hashlib
 import shutil
 import sqlite3
+import sys
 
 import pytest
 
 from tests.support.release_home import HOMES
 from tests.support.running import Site
+from tests.support.services import wait_for
 
 NEW_KEY = "another secret key, of fifty characters at the least"
 # Dies before the given renaming, as under SIGKILL: nothing is cleared away.
@@ -25,6 +27,15 @@ def replace_or_die(source, target):
 pathlib.Path.replace = replace_or_die
 back_up(pathlib.Path({folder!r}), lambda *_: None)
 raise SystemExit("it was not killed")
+"""
+WITHOUT_A_PAUSE = """
+import os, django
+os.environ["DJANGO_SETTINGS_MODULE"] = "affectboard.settings"
+django.setup()
+from affectboard.backups import schedule
+schedule._PAUSE_SECONDS = 1
+from affectboard.admin_cli import main
+main()
 """
 SIGN_AND_STAGE = """
 import io
@@ -127,18 +138,30 @@ def test_every_missing_or_short_file_is_named_and_both_commands_can_run_again(
 ):
     owner.python(SIGN_AND_STAGE)
     assert "1 new files" in owner.admin("backup", backup)
-    whole, files = contents(backup), shutil.copytree(backup / "files", tmp_path / "files")
+    files = shutil.copytree(backup / "files", tmp_path / "files")
     names = damage(owner.home / "files")
     kinds = {name.split("/")[0] for name in names}
     assert kinds == {"baselines", "challenges", "signatures", "submissions"}
     assert listed(owner.admin("backup", backup, ok=False)) == names
-    assert contents(backup) == whole
+    assert contents(backup / "files") == contents(files)
 
     restored = Site(tmp_path / "restored")
     damage(backup / "files")
     assert listed(restored.admin("restore", backup, ok=False)) == names
     shutil.copytree(files, owner.home / "files", dirs_exist_ok=True)
-    owner.admin("backup", backup)  # mends the backup's own files
+    owner.admin("backup", backup)  # repairs the backup's own files
     restored.admin("restore", backup)
     assert contents(restored.home / "files") == contents(files)
     assert accounts(restored.home) == accounts(owner.home)
+
+
+@pytest.mark.slow
+@pytest.mark.thorough
+@pytest.mark.parametrize("command", [["sweep"], ["serve", "--port", "0"]])
+def test_a_running_site_backs_itself_up(owner, command):
+    owner.command = [sys.executable, "-c", WITHOUT_A_PAUSE]
+    with owner:
+        owner.spawn(*command)
+        wait_for(lambda: "holds the backup" in owner.log, 180, pause=0.5)
+    (backup,) = (owner.home / "backups").iterdir()
+    assert accounts(backup) == accounts(owner.home)

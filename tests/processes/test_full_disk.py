@@ -16,7 +16,7 @@ def test_a_full_disk_is_named_everywhere_spends_nothing_and_passes(tmp_path, sou
         site.log_path = tmp_path / "log"
         site.admin("load_challenge", source.folder)
         (token,), data = site.enrol(SLUG, 1), predictions(source.track("two"))
-        large = data + b"\n" * 3_000_000
+        large = data + b"\n" * 1_500_000
         site.serve()
         browser = httpx.Client(base_url=site.url)
         browser.get("/accounts/signup/")

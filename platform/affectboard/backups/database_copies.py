@@ -55,6 +55,24 @@ def migrate_copy() -> None:
         router.routers.pop(0)
 
 
+def require_sound_copy() -> None:
+    with connections[COPY].cursor() as cursor:
+        (verdict,) = cursor.execute("PRAGMA integrity_check(1)").fetchone()
+    if verdict != "ok":
+        raise Conflict(f"The backup's database is damaged: {verdict}")
+
+
+def database_size() -> int:
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_database_size(current_database())"
+            if connection.vendor == "postgresql"
+            else "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        )
+        return int(cursor.fetchone()[0])
+
+
 @contextmanager
 def snapshot() -> Iterator[None]:
     """Read the database as of one moment, while the site goes on writing."""

@@ -1,9 +1,8 @@
-"""Back up and restore. A backup is itself a home: a SQLite database, files and the secret key."""
+"""Back up a site. A backup is itself a home: a SQLite database, files and the secret key."""
 
 import fcntl
 import io
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,59 +11,81 @@ from typing import Any
 from django.apps import apps
 from django.conf import settings
 from django.contrib.auth import get_user_model
-from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, DatabaseError
 from django.db.models import QuerySet
 
 from .. import home
-from ..runtime import storage
-from ..runtime.errors import Conflict, Invalid
+from ..runtime import disk, storage
+from ..runtime.errors import Conflict
 from .database_copies import (
     COPY,
     OnProgress,
     copy_rows,
+    database_size,
     migrate_copy,
     named_files,
     opened,
+    require_sound_copy,
     snapshot,
 )
-from .named_files import Sizes, faults, require_whole
+from .file_copies import Copied, Room, copy_files
 
-_MARK = "backup-of-affectboard"
+MARK = "backup-of-affectboard"
 
 
-def back_up(folder: Path, on_progress: OnProgress) -> int:
-    """Write or refresh a backup, and return how many files were new.
+def back_up(
+    folder: Path,
+    on_progress: OnProgress,
+    earlier: Path | None = None,
+    keep_free: int = disk.RESERVE,
+) -> Copied:
+    """Write or refresh a backup, and verify it. It shares its files with an `earlier` one.
 
     A file is stored before any row names it and never changes, so copying files after the snapshot
     misses none.
     """
-    if _site_is_empty():
+    if site_is_empty():
         raise Conflict(
             f"The site in {settings.HOME} has no accounts or challenges, so nothing was backed up. "
             "Set AFFECTBOARD_HOME and DATABASE_URL as they are set for your site."
         )
-    if folder.exists() and any(folder.iterdir()) and not (folder / _MARK).exists():
+    if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise Conflict(f"{folder} is neither empty nor an earlier backup.")
     if folder.resolve() == settings.HOME:
         raise Conflict("A site cannot be backed up onto itself.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with _alone_in(folder):
+        Room(folder, 0).require(1_000_000)  # else even the earlier database cannot be read
         _require_own(folder)
-        with _staging(folder) as staged:
+        with _staging(folder) as staged, _naming_a_full_disk(folder):
+            room = Room(folder, keep_free)
+            room.require(2 * database_size())  # SQLite writes its log first
             with opened(staged / home.DATABASE):
                 migrate_copy()
                 with snapshot():
                     copy_rows(DEFAULT_DB_ALIAS, COPY, on_progress)
                 named = named_files(COPY)
-            new = _copy_files(folder, named, on_progress)
-            _write_key(staged, settings.SECRET_KEY)
+            with opened(staged / home.DATABASE):  # afresh, to read what has reached the file
+                require_sound_copy()
+            copied = copy_files(folder, earlier or folder, named, room, on_progress)
+            write_key(staged, settings.SECRET_KEY)
             # This one step turns the earlier backup into the new one; see `home.key_file`.
             (staged / home.DATABASE).replace(folder / home.DATABASE)
-    return new
+    return copied
 
 
-def _site_is_empty() -> bool:
+@contextmanager
+def _naming_a_full_disk(folder: Path) -> Iterator[None]:
+    """Nothing but the backup is written, so it is that disk and not the site's."""
+    try:
+        yield
+    except (OSError, DatabaseError) as error:
+        if not disk.is_full(error):
+            raise
+        raise Conflict(f"The disk of {folder} is too full for the backup.") from None
+
+
+def site_is_empty() -> bool:
     return not (get_user_model().objects.exists() or _rows("challenges.Challenge").exists())
 
 
@@ -74,12 +95,20 @@ def _rows(label: str) -> QuerySet[Any]:
 
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
-    with (folder / _MARK).open("a") as mark:
+    with (folder / MARK).open("a") as mark:
         try:
             fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise Conflict(f"Another backup is being written to {folder}.") from None
         yield
+
+
+def is_being_written(folder: Path) -> bool:
+    try:
+        with _alone_in(folder):
+            return False
+    except Conflict:
+        return True
 
 
 def _require_own(folder: Path) -> None:
@@ -129,46 +158,5 @@ def _clear_staged(folder: Path) -> None:
         shutil.rmtree(folder / home.STAGED)
 
 
-def _copy_files(folder: Path, named: Sizes, on_progress: OnProgress) -> int:
-    kept = storage.FolderStorage(folder / home.FILES)
-    outcome = "Any earlier backup stays as it was."
-    require_whole(default_storage, named, f"The site's stored files are not whole. {outcome}")
-    lacking = {name for name in storage.lasting_names(default_storage) if not kept.exists(name)}
-    lacking |= set(faults(kept, named))
-    for done, name in enumerate(sorted(lacking), 1):
-        # An upload that was refused may be gone by now.
-        with suppress(FileNotFoundError), storage.stream(name) as file:
-            kept.write(name, file)
-        on_progress("copying files", done, len(lacking))
-    require_whole(kept, named, f"Some files were not copied whole. {outcome}")
-    return len(lacking)
-
-
-def _write_key(folder: Path, key: str) -> None:
+def write_key(folder: Path, key: str) -> None:
     storage.FolderStorage(folder).write(home.SECRET_KEY, io.BytesIO(key.encode()))
-
-
-def restore(folder: Path, on_progress: OnProgress) -> None:
-    """Fill an empty site from a backup, or from a stopped site's home, which stays unchanged."""
-    if not (folder / home.DATABASE).is_file():
-        raise Invalid(f"{folder} is not a backup: it has no {home.DATABASE}.")
-    if not _site_is_empty():
-        raise Conflict(
-            "This site already has accounts or challenges. Restore into a new database or home."
-        )
-    kept = storage.FolderStorage(folder / home.FILES)
-    with tempfile.TemporaryDirectory(dir=settings.HOME / "scratch") as scratch:
-        for part in folder.glob(f"{home.DATABASE}*"):
-            shutil.copyfile(part, Path(scratch) / part.name)
-        with opened(Path(scratch) / home.DATABASE):
-            migrate_copy()
-            headline = f"The files in {kept.location} are not whole, so nothing was restored."
-            require_whole(kept, named_files(COPY), headline)
-            names = list(storage.lasting_names(kept)) if kept.exists("") else []
-            for done, name in enumerate(names, 1):
-                storage.put(name, Path(kept.path(name)))
-                on_progress("copying files", done, len(names))
-            if home.key_file(folder).exists():
-                _write_key(settings.HOME, home.key_file(folder).read_text())
-            # Last, so that the site is still empty after any failure, and can be restored again.
-            copy_rows(COPY, DEFAULT_DB_ALIAS, on_progress)

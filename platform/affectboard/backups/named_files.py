@@ -1,5 +1,6 @@
 """Which stored files the database names, and whether a storage holds them whole."""
 
+import errno
 import hashlib
 import re
 from collections.abc import Iterator
@@ -9,7 +10,6 @@ from django.core.files.storage import Storage
 from django.db.models import Model
 
 from ..runtime import joined
-from ..runtime.errors import Conflict
 
 # Put a file's name in a column or under a JSON key called `stored`, with its length in `size`, and
 # backups will check it. The other three are as old as the first release.
@@ -66,15 +66,34 @@ def _fault(store: Any, name: str, size: int | None) -> str | None:
         return None if found == size else f"has {found:,} bytes instead of {size:,}"
     stem = name.rpartition("/")[2]
     if len(stem) == 64:  # it is named after its content
-        with store.stream(name) as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != stem:
-                return "is cut short or altered"
+        try:
+            with store.stream(name) as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() != stem:
+                    return "is cut short or altered"
+        except OSError as error:
+            return _unreadable(error)
     return None
 
 
-def require_whole(store: Storage, named: Sizes, headline: str) -> None:
-    if found := sorted(faults(store, named).items()):
-        lines = [f"- {name} {fault}" for name, fault in found[:_MOST_LISTED]]
-        if len(found) > _MOST_LISTED:
-            lines.append(f"- and {len(found) - _MOST_LISTED:,} more")
-        raise Conflict("\n".join([headline, *lines]))
+def why_unreadable(store: Any, name: str) -> str | None:
+    try:
+        with store.stream(name) as file:
+            while file.read(1 << 20):
+                pass
+    except OSError as error:
+        return _unreadable(error)
+    return None
+
+
+def _unreadable(error: OSError) -> str:
+    """A bad sector or a wrong owner concerns one file. An outage is raised again."""
+    if error.errno not in (errno.EIO, errno.EACCES, errno.EISDIR):
+        raise error
+    return f"cannot be read: {error.strerror}"
+
+
+def listed(headline: str, found: dict[str, str]) -> str:
+    lines = [f"- {name} {found[name]}" for name in sorted(found)[:_MOST_LISTED]]
+    if len(found) > _MOST_LISTED:
+        lines.append(f"- and {len(found) - _MOST_LISTED:,} more")
+    return "\n".join([headline, *lines])

@@ -77,7 +77,9 @@ def _answers(port: int) -> bool:
             return False
 
 
-def supervise(port: int, on_ready: Callable[[], list[Child]], share_memory: bool) -> None:
+def supervise(
+    port: int, on_ready: Callable[[], list[Child]], share_memory: bool, on_tick: Callable[[], None]
+) -> None:
     """Run until told to stop. `on_ready`, called once the site answers, may add children."""
     stopping = StopSignal()
     tidier = Tidier()
@@ -96,6 +98,7 @@ def supervise(port: int, on_ready: Callable[[], list[Child]], share_memory: bool
                 child.keep_running()
             if ready:
                 tidier.tick()
+                on_tick()
             elif ready := _answers(port):
                 children += on_ready()
             stopping.pause(INTERVAL if ready else 0.1)

@@ -39,6 +39,7 @@ SITE_WIDE = {
     "OutgoingMail": "to subject body error",
     "Heartbeat": "queue",
     "Worker": "name machine queues",
+    "Backup": "folder error",
     "Tally": "job outcome",
     "RateWindow": "key",
     "Shard": "name",

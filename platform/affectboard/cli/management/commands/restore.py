@@ -3,7 +3,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from ....backups.folders import restore
+from ....backups.named_files import listed
+from ....backups.restoring import restore
 from ...base import SiteCommand, showing_progress
 
 
@@ -12,8 +13,13 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path)
+        parser.add_argument(
+            "--incomplete", action="store_true", help="do without files that are missing or damaged"
+        )
 
-    def handle(self, *args: Any, folder: Path, **options: Any) -> None:
+    def handle(self, *args: Any, folder: Path, incomplete: bool, **options: Any) -> None:
         with showing_progress("Restoring") as on_progress:
-            restore(folder, on_progress)
+            left_out = restore(folder, on_progress, incomplete)
+        if left_out:
+            self.stdout.write(listed("These files were left out:", left_out))
         self.stdout.write("Restored. Start the site, or restart it if it is running.")

@@ -3,6 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
+from ....backups.schedule import Schedule
 from ....server.children import Child
 from ....server.supervisor import claim_port, supervise
 from ...base import SiteCommand
@@ -24,7 +25,11 @@ class Command(SiteCommand):
     def handle(self, *args: Any, port: int, **options: Any) -> None:
         port = claim_port(port)
         self.prepare()
-        supervise(port, self.on_ready, self.shares_memory)
+        backups = Schedule()
+        try:
+            supervise(port, self.on_ready, self.shares_memory, backups.tick)
+        finally:
+            backups.stop()
 
     def prepare(self) -> None:
         """Runs before the site starts."""
