@@ -1,7 +1,10 @@
 """Health checks, for whatever watches the site."""
 
+from django.conf import settings
 from django.db import connection
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_safe
 
 from ..runtime import disk, storage
 from ..runtime.models import Heartbeat
@@ -28,6 +31,18 @@ def ready(request: HttpRequest) -> JsonResponse:
     except OSError:
         return _not_ready("storage")
     return JsonResponse({"ready": True, "queues_with_workers": queues})
+
+
+@require_safe
+def metrics(request: HttpRequest) -> HttpResponse:
+    given = request.headers.get("Authorization", "")
+    if not (
+        settings.METRICS_TOKEN and constant_time_compare(given, f"Bearer {settings.METRICS_TOKEN}")
+    ):
+        raise Http404
+    from ..operations.metrics import CONTENT_TYPE, exposition  # most sites never load this
+
+    return HttpResponse(exposition(), CONTENT_TYPE, headers={"Cache-Control": "no-store"})
 
 
 def _not_ready(part: str) -> JsonResponse:

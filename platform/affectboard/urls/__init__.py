@@ -62,6 +62,7 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("", challenges.home, name="home"),
     path("readyz", health.ready, name="ready"),
+    path("metrics", health.metrics, name="metrics"),
     path("submissions/<int:pk>/", submission.submission, name="submission"),
     path("submissions/<int:pk>/file", submitting.submission_file, name="submission_file"),
     path("submissions/<int:pk>/choose/", submitting.choose, name="choose"),

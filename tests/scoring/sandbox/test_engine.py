@@ -20,7 +20,7 @@ from tests.support.services import wait_for
 def altered(engine, tmp_path, *changes):
     """An engine that drops or replaces options, as a misconfigured one does."""
     script = tmp_path / "engine.sh"
-    cases = "".join(f"{option}*) set -- \"$@\" {new};; " for option, new in changes)
+    cases = "".join(f'{option}*) set -- "$@" {new};; ' for option, new in changes)
     script.write_text(
         f'for word; do shift; case $word in {cases} *) set -- "$@" "$word";; esac; done\n'
         f'exec {engine.command} "$@"'
@@ -127,5 +127,3 @@ def test_a_forged_report_writes_nothing_outside_and_stops_at_the_limit(tmp_path)
         if path.is_file()
     }
     assert (report.ended, written) == (None, {"output/kept": "x", "output/large": ""})
-
-

@@ -14,6 +14,7 @@ PAGES = [
         (name, "GET", None, SIGNED_IN)
         for name in "team submissions submit account account_export account_delete".split()
     ),
+    ("metrics", "GET", None, set()),  # it takes the operator's token
     ("submit", "POST", None, TEAMS),
     ("submit_archive", "GET", None, SIGNED_IN),
     ("submit_archive", "POST", None, TEAMS),

@@ -1,0 +1,1 @@
+"""What the operator sees of a running site: the doctor's findings, and metrics."""
