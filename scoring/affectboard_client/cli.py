@@ -11,6 +11,8 @@ from .output import warn
 _OFFLINE = "affectboard_client.offline"
 _ACCOUNT = "affectboard_client.account"
 _ENTRIES = "affectboard_client.entries"
+_SENDING = "affectboard_client.sending"
+_RUNNING = "affectboard_client.running"
 _BASELINES = "affectboard_baselines.cli"
 
 # Each command's place, as module:name, and its line in the help.
@@ -20,13 +22,17 @@ COMMANDS = {
     "template": (f"{_OFFLINE}:template", "Write a CSV with every id, to fill in."),
     "compare": (f"{_OFFLINE}:compare", "Test whether two runs really differ."),
     "init": (f"{_OFFLINE}:init", "Write a challenge.toml for your tables and media."),
+    "try": ("affectboard_client.trying:try_code", "Run your code here, as the site will."),
     "signup": (f"{_ACCOUNT}:signup", "Create an account."),
     "login": (f"{_ACCOUNT}:login", "Log in to a site."),
     "challenges": (f"{_ACCOUNT}:challenges", "List the site's challenges."),
     "sign": (f"{_ACCOUNT}:sign", "Read a challenge's licence and sign it."),
     "team": ("affectboard_client.team:team_app", "Found, join and manage your team."),
     "download": (f"{_ENTRIES}:download", "Download, verify and unpack the data."),
-    "submit": ("affectboard_client.sending:submit", "Submit a file or an archive, for scores."),
+    "trial": (f"{_RUNNING}:trial", "Have the site run your code on a few items, for free."),
+    "log": (f"{_RUNNING}:log", "Show a trial's log."),
+    "submit": (f"{_SENDING}:submit", "Submit a file, an archive or code, for scores."),
+    "follow": (f"{_SENDING}:follow", "Wait for a submission, and show how it ended."),
     "submissions": (f"{_ENTRIES}:submissions", "List your team's submissions."),
     "choose": (f"{_ENTRIES}:choose", "Make a submission the entry that counts."),
     "paper": ("affectboard_client.papers:paper", "Hand in your team's paper."),

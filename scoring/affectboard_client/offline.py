@@ -79,11 +79,11 @@ def score(
     if as_json:
         print_json(result.as_dict())
     else:
-        _print_result(result, by or "")
+        print_result(result, by or "")
         _warn_of(result.warnings)
 
 
-def _print_result(result: "Result", attribute: str) -> None:
+def print_result(result: "Result", attribute: str) -> None:
     from .figures import print_figure
 
     report = result.report

@@ -12,6 +12,14 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() or c == "\n" else " " for c in str(text))
 
 
+def log_text(text: str) -> str:
+    """A program's log with its tabs, but without colours or anything that steers a terminal."""
+    import re
+
+    plain = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text)
+    return printable(re.sub(r"\r\n?", "\n", plain).expandtabs())
+
+
 def say(text: object = "") -> None:
     print(printable(text))
 

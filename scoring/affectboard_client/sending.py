@@ -1,6 +1,8 @@
-"""The command that submits: one track's file, or an archive for several."""
+"""The command that submits: one track's file or code, or an archive for several."""
 
 import io
+import json
+import math
 import sys
 import time
 import zipfile
@@ -18,13 +20,15 @@ from .entries import Phase
 from .errors import SiteError
 from .output import print_json, say, warn
 from .papers import Answers, answers_json
+from .running import followed_run, phase_for_code, send_run
 from .site import Site
 
 TrackAndFile = Annotated[
     list[str],
     typer.Argument(
         metavar="[TRACK] FILE",
-        help="The predictions. Without a track, they go to each track that they hold a file for.",
+        help="The predictions, or your code's folder or zip. Without a track, predictions go to "
+        "each track that they hold a file for.",
     ),
 ]
 
@@ -58,7 +62,13 @@ def submit(
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Do not ask, even if there are warnings.")
     ] = False,
-    wait: Annotated[int, typer.Option(help="The most seconds to wait for the score.")] = 600,
+    wait: Annotated[
+        int | None,
+        typer.Option(help="The most seconds to wait for the score: 600 for a file, or no limit."),
+    ] = None,
+    no_trial: Annotated[
+        bool, typer.Option("--no-trial", help="Submit code without a free trial first.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check a file for free, submit it, and wait for the score.
@@ -68,20 +78,36 @@ def submit(
     *track, file = track_and_file
     if len(track) > 1 or (track and tracks):
         raise typer.BadParameter("Give one file, and either a TRACK before it or --tracks.")
-    upload = _Upload(connect(), _read(Path(file)), phase, description, answers_json(answers), yes)
+    site, path, answered = connect(), Path(file), answers_json(answers)
     try:
-        if track:
-            sent = [_send_file(upload, slug, track[0])]
+        if for_code := phase_for_code(site, slug, "".join(track), phase, path):
+            given = {"description": description, "answers": json.loads(answered)}
+            sent = [send_run(site, slug, *for_code, path, not no_trial, **given)]
         else:
-            sent = _send_archive(upload, slug, tracks.lower().replace(",", " ").split())
+            upload = _Upload(site, _read(path), phase, description, answered, yes)
+            chosen = tracks.lower().replace(",", " ").split()
+            sent = [_send_file(upload, slug, *track)] if track else _send_archive(upload, slug, chosen)
     except SiteError as error:
         if as_json:
             print_json(error.reply)
         raise
-    until = time.monotonic() + wait
-    sent = [_awaited(upload.site, one, until - time.monotonic()) for one in sent]
+    until = time.monotonic() + (wait if wait is not None else math.inf if for_code else 600)
+    sent = [_awaited(site, one, until - time.monotonic()) for one in sent]
+    _report(sent, as_json, as_list=not track and not for_code)
+
+
+def follow(
+    number: Annotated[int, typer.Argument(metavar="NUMBER", help="The submission's number.")],
+    as_json: AsJson = False,
+) -> None:
+    """Wait for a submission, with its place in the queue, and show how it ended."""
+    site = connect()
+    _report([_awaited(site, site.get(f"/submissions/{number}"), math.inf)], as_json, as_list=False)
+
+
+def _report(sent: list[dict[str, Any]], as_json: bool, as_list: bool) -> None:
     if as_json:
-        print_json(sent[0] if track else sent)
+        print_json(sent if as_list else sent[0])
     else:
         for submission in sent:
             _print_outcome(submission)
@@ -92,8 +118,13 @@ def submit(
         )
     if failed := [one["track"] for one in sent if one["status"] == "failed"]:
         raise SiteError(
-            f"The site could not score the file for {', '.join(failed)}. "
+            f"The site could not score the entry for {', '.join(failed)}. "
             "The attempt was given back, and the organizers are told."
+        )
+    if any(one.get("run") and one["status"] not in ("queued", "scored") for one in sent):
+        raise SiteError(
+            "The attempt is spent, and a test run has no log for teams. To find the cause, run "
+            "the code on the whole validation split with: affectboard try"
         )
 
 
@@ -193,6 +224,8 @@ def _ask(question: str) -> None:
 
 
 def _awaited(site: Site, submission: dict[str, Any], seconds: float) -> dict[str, Any]:
+    if submission.get("run"):
+        return followed_run(site, submission, seconds)
     started, told = time.monotonic(), False
     while submission["status"] == "queued" and (waited := time.monotonic() - started) < seconds:
         if waited > 2 and not told:

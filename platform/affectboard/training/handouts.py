@@ -4,18 +4,23 @@ from typing import Any, cast
 
 from django.http import Http404
 
-from affectboard_baselines import SCORES_FILE
+from affectboard_baselines import KIT_FILE, SCORES_FILE
 from affectboard_scoring.contract.splits import VALIDATION
 
 from ..challenges.access import Viewer, is_organizer
-from ..challenges.models import LabelVersion
+from ..challenges.models import LabelVersion, Track
 from ..challenges.releases import Release, releases
 from ..runtime.errors import Denied
 from .models import BaselineRun
 
 _VALIDATION_PREDICTIONS = f"{VALIDATION}.csv"
 # Any other file may hold something of the test inputs, as features do and a record's notes.
-_WITHOUT_TEST_INPUTS = ("weights.safetensors", _VALIDATION_PREDICTIONS, "explanation.json")
+_TRAINED = ("weights.safetensors", KIT_FILE)
+_WITHOUT_TEST_INPUTS = (*_TRAINED, _VALIDATION_PREDICTIONS, "explanation.json")
+
+
+def takes_code(track: Track) -> bool:
+    return any(one.takes_code and one.has(track.slug) for one in track.challenge.phases.all())
 
 
 class Handouts:
@@ -23,6 +28,7 @@ class Handouts:
         challenge = run.track.challenge
         self._labels = cast(LabelVersion, challenge.labels)
         self._organizer = is_organizer(viewer, challenge)
+        self.takes_code = takes_code(run.track)
         self._unreleased = [
             one for one in releases(challenge) if not (one.released or one.file.extra)
         ]
@@ -34,6 +40,14 @@ class Handouts:
             for name, file in offered.items()
             if self._organizer or name not in self.waiting
         }
+
+    @property
+    def kit(self) -> dict[str, Any] | None:
+        return self.files.get(KIT_FILE)
+
+    @property
+    def kit_waits_for(self) -> Release | None:
+        return self.waiting.get(KIT_FILE)
 
     @property
     def shows_notes(self) -> bool:
@@ -55,6 +69,8 @@ class Handouts:
         """Beside their public score, predictions on withheld labels would be a free attempt."""
         if name == _VALIDATION_PREDICTIONS:
             return not self._labels.withholds(VALIDATION)
+        if name == KIT_FILE:
+            return self.takes_code
         if name == SCORES_FILE:
             return False
         return not name.endswith(".csv") and not name.startswith("explanation")
@@ -64,6 +80,8 @@ class Handouts:
         needed = self._unreleased
         if name in _WITHOUT_TEST_INPUTS:
             needed = [one for one in needed if not self._holds_test_inputs(one)]
+        if name in _TRAINED and self._labels.withholds(VALIDATION):  # it is a test set, then
+            needed = [one for one in needed if not one.file.holds_inputs_of(VALIDATION)]
         return max(needed, key=lambda one: one.expected, default=None)
 
     def _holds_test_inputs(self, release: Release) -> bool:

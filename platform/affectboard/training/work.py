@@ -6,13 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from affectboard_baselines import runner
+from affectboard_baselines import KIT_FILE, runner
+from affectboard_baselines.kit.making import users_of_encoders, write_kit
+from affectboard_baselines.model import read_model
 from affectboard_baselines.options import Options
 from affectboard_baselines.systems import SYSTEMS
 from affectboard_baselines.workspace import Progress, Workspace
@@ -23,6 +26,7 @@ from ..runtime import storage
 from ..runtime.jobs import carry_out, wake_worker
 from ..runtime.scratch import scratch_folder
 from .copies import SharedStore, participants_copy, results_of
+from .handouts import takes_code
 from .models import BaselineRun, Shard
 from .runs import register, system_on
 
@@ -116,6 +120,8 @@ def _advance(
         fingerprint = runner.fingerprint(*arguments)
         alike = run.track.runs.filter(system=system, status=Status.DONE, fingerprint=fingerprint)
         if same := alike.last():
+            if KIT_FILE not in same.files and takes_code(same.track):
+                _add_kit(same, workspace)
             with locked(same.track.challenge):
                 if _end(run, Status.UNCHANGED):
                     register(same)
@@ -183,12 +189,11 @@ def _train(run: BaselineRun, arguments: tuple[str, Track, Options, Workspace]) -
     with scratch_folder() as scratch:
         out = scratch
         record = runner.train(*arguments, out)
+        record |= _write_kit(run, out, out / KIT_FILE, arguments[-1])
         if features := system_on(run.labels, run.track, run.system).features_file:
             runner.export_features(*arguments, out / features)
         files = {
-            path.relative_to(out).as_posix(): storage.put_by_content(
-                f"baselines/{run.track.challenge.slug}", path
-            )
+            path.relative_to(out).as_posix(): _store(run, path)
             for path in sorted(out.rglob("*"))
             if path.is_file()
         }
@@ -200,6 +205,31 @@ def _train(run: BaselineRun, arguments: tuple[str, Track, Options, Workspace]) -
         if _end(run, Status.DONE, departures=run.departures, **result):
             register(run)
     logger.info("Trained %s on %s/%s", run.system, run.track.challenge.slug, run.track.slug)
+
+
+def _write_kit(run: BaselineRun, weights: Path, kit: Path, workspace: Workspace) -> dict[str, str]:
+    """Gives what the run's record should say, if there can be none."""
+    try:
+        # An encoder has hundreds of megabytes, so it is stored only where a kit can be sent.
+        if takes_code(run.track) or not users_of_encoders(read_model(weights)):
+            write_kit(weights, kit, workspace)
+    except Refusal as refusal:
+        return {"no_kit": str(refusal)}
+    return {}
+
+
+def _add_kit(run: BaselineRun, workspace: Workspace) -> None:
+    """For a run that was trained before its track took code."""
+    with scratch_folder() as scratch:
+        run.record.pop("no_kit", None)
+        run.record |= _write_kit(run, results_of(run), kit := scratch / KIT_FILE, workspace)
+        if kit.exists():
+            run.files[KIT_FILE] = _store(run, kit)
+    run.save(update_fields=["record", "files"])
+
+
+def _store(run: BaselineRun, file: Path) -> storage.StoredFile:
+    return storage.put_by_content(f"baselines/{run.track.challenge.slug}", file)
 
 
 def _end(run: BaselineRun, status: str, **fields: Any) -> bool:
