@@ -3,8 +3,11 @@
 import os
 import sys
 
+from affectboard_client.output import write_any_script
+
 
 def main() -> None:
+    write_any_script()
     os.environ["DJANGO_SETTINGS_MODULE"] = "affectboard.settings"
     # pyarrow's own allocator keeps memory for each thread, and the web server has many.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

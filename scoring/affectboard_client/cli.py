@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from .output import warn
+from .output import warn, write_any_script
 
 _OFFLINE = "affectboard_client.offline"
 _ACCOUNT = "affectboard_client.account"
@@ -54,6 +54,7 @@ request was refused; 2 wrong usage, or a faulty challenge folder."""
 
 def main() -> None:
     """Run the process's command line, and exit."""
+    write_any_script()
     words = sys.argv[1:]
     if not words or not _is_offline(words[0]):
         sys.exit(run(words))

@@ -1,10 +1,22 @@
 """Print for people, or as JSON. Text from files and sites is never taken as markup."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 _GAP = "   "
+
+
+def write_any_script() -> None:
+    """Windows gives a pipe or a file a code page, which lacks most of the world's letters.
+
+    Those get UTF-8, so that a table stays whole. A terminal that lacks a letter shows its escape.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def printable(text: object) -> str:

@@ -23,7 +23,9 @@ _TOO_CLOSE_FOR_A_TRIAL = timedelta(hours=1)
 Reply = dict[str, Any]
 
 
-def trial(slug: Slug, track: TrackSlug, code: Code, phase: Phase = "", as_json: AsJson = False) -> None:
+def trial(
+    slug: Slug, track: TrackSlug, code: Code, phase: Phase = "", as_json: AsJson = False
+) -> None:
     """Have the site run your code on a few items, for free, and show its log."""
     site = connect()
     asked = _ask_for_trial(site, slug, track, _send(site, slug, code), phase)

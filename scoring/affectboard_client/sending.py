@@ -86,7 +86,9 @@ def submit(
         else:
             upload = _Upload(site, _read(path), phase, description, answered, yes)
             chosen = tracks.lower().replace(",", " ").split()
-            sent = [_send_file(upload, slug, *track)] if track else _send_archive(upload, slug, chosen)
+            sent = (
+                [_send_file(upload, slug, *track)] if track else _send_archive(upload, slug, chosen)
+            )
     except SiteError as error:
         if as_json:
             print_json(error.reply)

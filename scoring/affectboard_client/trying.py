@@ -40,7 +40,8 @@ def try_code(
         typer.Argument(metavar="[DIR]", help="The downloaded challenge. By default, the one here."),
     ] = None,
     track: Annotated[
-        str | None, typer.Argument(metavar="[TRACK]", help="The track's slug, if there are several.")
+        str | None,
+        typer.Argument(metavar="[TRACK]", help="The track's slug, if there are several."),
     ] = None,
     few: Annotated[
         bool, typer.Option("--few", help="Only the few items of a trial on the site.")
@@ -128,7 +129,9 @@ def _require_image(engine: Engine, image: str) -> None:
         if image == DEFAULT_IMAGE:
             build = f"{name} build -f docker/Dockerfile --target sandbox -t {image} ."
             remedy = f"Build it in a checkout of Affectboard, with `{build}`"
-        raise EngineFault(f"This machine lacks the image {image}. {remedy}\n{_OR_A_TRIAL}") from None
+        raise EngineFault(
+            f"This machine lacks the image {image}. {remedy}\n{_OR_A_TRIAL}"
+        ) from None
 
 
 def _limits_here(limits: Limits, no_gpu: bool) -> Limits:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from affectboard_client import cli
 from affectboard_client.output import print_table
 from affectboard_scoring import load_challenge
 from tests.support.corpora import predictions, small_bursts
+from tests.support.folders import challenge_of, ratings_table
 
 
 @pytest.fixture
@@ -98,6 +100,16 @@ def test_help_and_scoring_load_only_what_they_need(run):
     heavy |= {"pandas", "pyarrow.compute"}
     assert not loaded_by("--help") & {"numpy", *heavy}
     assert not loaded_by("score", "c", "two", "good", "--split", "test") & heavy
+
+
+def test_a_pipe_with_a_windows_code_page_gets_any_script_as_utf_8(tmp_path):
+    table = ratings_table().assign(clip=lambda table: "喜び" + table["clip"])
+    track = '[data]\nid = "clip"\n[[tracks]]\nslug = "t"\nkind = "regression"\nlabels = "l.csv"'
+    challenge_of(tmp_path, track + '\ntargets = ["valence"]', {"l.csv": table.to_csv(index=False)})
+    command = [sys.executable, "-c", "from affectboard_client.cli import main; main()"]
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run([*command, "template", tmp_path, "t"], capture_output=True, env=windows)
+    assert (done.returncode, done.stdout.decode().count("喜び")) == (0, 30), done.stderr
 
 
 def test_wide_and_accented_names_line_up(capsys):

@@ -33,7 +33,9 @@ with open("/output/predictions.csv", "w") as out:
 def download(folder, image, minutes=1):
     """Each clip's file holds a number near its label."""
     table = ratings_table()
-    files = {f"audio/{row.clip}.wav": f"{row.valence + row.arousal / 4}" for row in table.itertuples()}
+    files = {
+        f"audio/{row.clip}.wav": f"{row.valence + row.arousal / 4}" for row in table.itertuples()
+    }
     files["labels.csv"] = table.to_csv(index=False)
     own = challenge_of(folder / "own/c", DEFINITION % (image, minutes), files)
     return unpacked(own, folder / "c").folder
@@ -69,7 +71,10 @@ def test_a_zip_from_windows_runs_on_a_trials_items(here, affectboard):
     ("script", "words"),
     [
         ("echo no weights >&2; exit 3", ["no weights", "crashed, with the exit code 3"]),
-        ("head -5 /input/template.csv > /output/predictions.csv", ["It finished", "26 ids are missing"]),
+        (
+            "head -5 /input/template.csv > /output/predictions.csv",
+            ["It finished", "26 ids are missing"],
+        ),
         ("touch /output/scores.json", ["left only scores.json in /output"]),
     ],
 )
@@ -81,7 +86,9 @@ def test_a_failure_is_explained(here, affectboard, script, words):
 
 def test_the_time_limit_is_the_downloads(here, affectboard, image):
     write_files(here, {"ours/run.sh": "sleep 60"})
-    assert "ran out of time" in affectboard("try", "ours", download(here / "b", image, 0.01), code=1)
+    assert "ran out of time" in affectboard(
+        "try", "ours", download(here / "b", image, 0.01), code=1
+    )
 
 
 def test_what_is_lacking_is_named_with_its_remedy(here, affectboard, monkeypatch):

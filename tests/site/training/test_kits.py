@@ -42,7 +42,9 @@ def test_a_kit_is_offered_where_code_is_taken_although_the_test_inputs_never_are
     assert KIT_FILE in [file["name"] for file in listed["files"]]
     kit = io.BytesIO(browser(user).get(address).getvalue())
     assert check_zip(kit).start == "run.py"
-    held = b"".join(map((archive := zipfile.ZipFile(kit)).read, archive.namelist())).decode("latin-1")
+    held = b"".join(map((archive := zipfile.ZipFile(kit)).read, archive.namelist())).decode(
+        "latin-1"
+    )
     test_ids = [line.split(",")[0] for line in world.file().decode().splitlines()[1:]]
     assert test_ids and not any(name.strip('"') in held for name in test_ids)
     stranger = browser(person())
