@@ -82,6 +82,19 @@ def test_children_end_when_the_supervisor_is_killed(site):
     )
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
+def test_containers_get_workers_of_their_own_only_with_an_engine(tmp_path, sandbox_environment):
+    with Site(tmp_path / "without") as site:
+        assert "Set AFFECTBOARD_ENGINE" in site.admin("worker", "code", ok=False)
+        without = len(site.serve().processes())
+    with Site(tmp_path / "with", **sandbox_environment) as site:
+        site.serve().wait_until_up("scorers")
+        site.wait_until_up("code")
+        wait_for(lambda: len(site.processes()) == without + 2)
+        assert "WARNING" not in site.log
+
+
 class Dropper:
     """A proxy that hangs up on the first reply to a submission, and amid the first download."""
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import math
 import os
 import re
 import shutil
@@ -15,10 +16,11 @@ from filelock import FileLock
 
 from affectboard_scoring.sandbox import make_readable
 
-from . import storage
+from . import disk, storage
 
 # What an entry's folder holds. The folder itself is locked by all who use it.
 _READY, _PARTIAL, _SIZE = "ready", "partial", "size"
+_KEEP_FREE = 2 << 30  # the site's own files may share the disk
 
 
 def _root() -> Path:
@@ -56,7 +58,7 @@ def staged(slug: str, key: str, fill: Callable[[Path], object]) -> Iterator[Path
         with FileLock(entry / "filling.lock"):
             if not (entry / _READY).exists():
                 _fill(entry, fill)
-                _make_room()
+                _make_room(_KEEP_FREE)
         os.utime(entry / _SIZE)
         yield entry / _READY
 
@@ -94,18 +96,23 @@ def _fill(entry: Path, fill: Callable[[Path], object]) -> None:
         make_readable(partial)
         (entry / _SIZE).write_text(str(sum(path.lstat().st_size for path in partial.rglob("*"))))
         partial.rename(entry / _READY)
+    except Exception as error:
+        if disk.is_full(error):
+            _make_room(math.inf)  # for the next try
+        raise
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _make_room() -> None:
-    """Remove what was left half made, and the least recently used beyond the cache's size."""
+def _make_room(free: float) -> None:
+    """Remove what was left half made, then the least recently used, until enough is free."""
     shutil.rmtree(settings.HOME / "cache/copies", ignore_errors=True)  # as release 0.1.0 kept them
     with _guard():
         entries = list(_root().glob("*/*"))
         ready = {entry for entry in entries if (entry / _READY).exists()}
         sizes = {entry: int((entry / _SIZE).read_text() or 0) for entry in ready}
         surplus = sum(sizes.values()) - settings.CACHE_GB * (1 << 30)
+        surplus = max(surplus, free - disk.free(_root()))
         entries.sort(key=lambda entry: (entry / _SIZE).stat().st_mtime if entry in ready else 0)
         for entry in entries:
             if surplus > 0 or entry not in ready:

@@ -1,3 +1,4 @@
+import errno
 import io
 import os
 import zipfile
@@ -10,7 +11,8 @@ from affectboard.runtime.staging import staged, staged_archive
 
 
 @pytest.fixture(autouse=True)
-def home(settings, tmp_path):
+def home(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(staging, "_KEEP_FREE", 0)
     (tmp_path / "scratch").mkdir()
     settings.HOME, settings.CACHE_GB = tmp_path, 2500 / (1 << 30)
 
@@ -45,13 +47,15 @@ def test_the_least_recently_used_goes_but_never_one_in_use():
     assert fills == list("abcdef")
 
 
-def test_a_failed_fill_leaves_nothing_that_passes_for_whole(tmp_path):
+def test_a_full_disk_leaves_no_half_folder_and_clears_the_way_for_the_next_try():
     def fail(folder):
         (folder / "half").touch()
-        raise OSError("storage is away")
+        raise OSError(errno.ENOSPC, "full")
 
-    with pytest.raises(OSError, match="away"), staged("one", "a", fail):
+    older = use("older", [])
+    with pytest.raises(OSError, match="full"), staged("one", "a", fail):
         pass
+    assert not older.exists()
     assert [path.name for path in use("a", []).iterdir()] == ["file"]
 
 
