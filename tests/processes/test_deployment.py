@@ -39,10 +39,11 @@ def compose(require, tmp_path):
         """What each service gets, with these settings written into .env as the docs say."""
         folder = tmp_path / "docker"
         folder.mkdir(exist_ok=True)
-        shutil.copy(DOCKER / "compose.yaml", folder)
+        for file in DOCKER.glob("compose*.yaml"):
+            shutil.copy(file, folder)
         lines = [f"{name}='{value}'\n" for name, value in settings.items()]
         (folder / ".env").write_text("".join(lines))
-        arguments = [*command, "--profile", "training", "config", "--format", "json"]
+        arguments = [*command, "--profile", "*", "config", "--format", "json"]
         bare = {name: os.environ[name] for name in ("PATH", "HOME")}
         printed = subprocess.check_output(arguments, cwd=folder, env=bare, text=True)
         return json.loads(printed.replace("$$", "$"))["services"]  # it prints each $ twice
@@ -57,8 +58,27 @@ def test_every_documented_setting_gets_from_the_env_file_to_every_process(compos
     assert {"DATABASE_URL", "SECRET_KEY", "AFFECTBOARD_DEBUG"} < set(names)
     settings = {name: f"${name} ${{b}} $$c #d" for name in names}
     services = compose(DOMAIN="example.org", **settings)
-    for service in ("web", "scoring", "mail", "sweeps", "training"):
+    for service in ("web", "scoring", "mail", "sweeps", "training", "training-gpu"):
         assert services[service]["environment"] == settings | {"DOMAIN": "example.org"}
+
+
+def test_every_service_is_bounded_and_sharing_with_outside_workers_opens_no_port(compose):
+    manual = (DOCKER.parent / "docs/sandbox.md").read_text()
+    shared = dict(
+        re.findall(r"^(COMPOSE_FILE|SHARED_FOLDER|SITE_UID)='(.*)'", manual, re.MULTILINE)
+    )
+    services = compose(DOMAIN="example.org", EMAIL_URL="smtp://mail", **shared)
+    for name, service in services.items():
+        assert int(service["mem_limit"]) and service["logging"]["options"]["max-size"], name
+    assert [name for name, service in services.items() if service.get("ports")] == ["proxy"]
+    stores = {volume["target"]: volume["source"] for volume in services["postgres"]["volumes"]}
+    assert stores == {
+        "/var/lib/postgresql/data": "database",
+        "/var/run/postgresql": "/srv/affectboard/postgres",
+    }
+    on_gpu = services["training-gpu"]
+    assert on_gpu["build"]["args"] == {"SITE_UID": "1500", "TORCH": "cuda"}
+    assert on_gpu["deploy"]["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
 
 
 @pytest.mark.thorough
