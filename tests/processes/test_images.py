@@ -31,7 +31,7 @@ def built(target):
 
 
 def contained(image, tmp_path, *folders, **environment):
-    """A site whose commands run in the image, as Compose runs them but on this machine's network."""
+    """A site whose commands run in the image, as under Compose but on this machine's network."""
     site = Site(tmp_path / "home", **environment)
     site.home.mkdir(mode=0o700, exist_ok=True)
     if os.getuid():
