@@ -14,6 +14,7 @@ import environ
 from affectboard_scoring.sandbox import DEFAULT_IMAGE
 
 from . import home
+from .mail_url import mail_settings
 
 
 def _given(name: str, default: str = "") -> str:
@@ -183,17 +184,14 @@ STORAGES = {
     ),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+# Only the operator knows whether participants can reach the bucket, and at which address.
+STORAGE_PUBLIC_URL: str = _given("AFFECTBOARD_STORAGE_PUBLIC_URL")
 DATA_UPLOAD_MAX_NUMBER_FILES = 5  # each takes an open file
 FILE_UPLOAD_TEMP_DIR = HOME / "scratch"
 FILE_UPLOAD_MAX_MEMORY_SIZE = 256_000  # a rush of uploads waits on disk, not in memory
 
 MAIL_IS_PRINTED = not _given("EMAIL_URL")
-_mail = environ.Env.email_url_config(_given("EMAIL_URL", "consolemail://"))
-if _given("EMAIL_URL").startswith("smtps:") and not _mail["EMAIL_PORT"]:
-    _mail["EMAIL_PORT"] = 465
-if _mail["EMAIL_PORT"] == 465:  # it speaks TLS from the start, but django-environ would ask for it
-    _mail |= {"EMAIL_USE_SSL": True, "EMAIL_USE_TLS": False}
-vars().update(_mail)
+vars().update(mail_settings(_given("EMAIL_URL", "consolemail://")))
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = _given("EMAIL_FROM") or f"Affectboard <noreply@{_site.hostname}>"
 

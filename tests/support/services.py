@@ -209,8 +209,8 @@ class Bucket(Service):
 class Mailbox:
     """An SMTP server that keeps what it gets."""
 
-    def __init__(self, port):
-        self.messages, self.server = [], Controller(self, "127.0.0.1", port)
+    def __init__(self, port, **options):
+        self.messages, self.server = [], Controller(self, "127.0.0.1", port, **options)
 
     def texts_to(self, address):
         mails = (message_from_string(raw, policy=policy.default) for raw in self.messages)
