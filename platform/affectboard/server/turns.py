@@ -15,7 +15,7 @@ from django.core.signals import request_finished, request_started
 from django.db import DEFAULT_DB_ALIAS, close_old_connections, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from .bodies import Body, Unfinished
+from .bodies import Body, Unfinished, has_body
 
 _UNFINISHED = "The upload stopped before its end, so nothing was done. Send it again."
 
@@ -47,7 +47,7 @@ class InTurns:
         self, environ: dict[str, Any], start_response: Callable[..., Any]
     ) -> Iterable[bytes]:
         body = None
-        if environ.get("CONTENT_LENGTH"):  # Django reads no body without one
+        if has_body(environ):
             body = environ["wsgi.input"] = Body(environ, self._lent_out)
         self._take()
         try:

@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 
 from affectboard_scoring import ChallengeError
 
+from ..accounts.tokens import presented_token
 from ..runtime import disk
 from ..runtime.errors import Conflict, Denied, TooLarge, Unavailable
 from ..runtime.sizes import CHALLENGE_ZIP_MB, DOCUMENT_MB, PART
@@ -61,6 +62,13 @@ class GuardMiddleware:
         # The API reads no body before its token.
         if not is_api(request) and not request.user.is_authenticated:
             most = min(most, DOCUMENT_MB)
+        if measure := request.META.get("affectboard.measure"):  # it is chunked
+            try:
+                if most > _ORDINARY_MB and _lacks_its_token(request):
+                    return None
+                length = measure(most * 1_000_000)
+            except (OperationalError, InterfaceError, Unavailable) as error:
+                return self.process_exception(request, error)
         if int(length) > most * 1_000_000:
             return refusal(
                 request, TooLarge(f"The upload is larger than the limit of {most:,} MB.")
@@ -79,6 +87,12 @@ class GuardMiddleware:
         if isinstance(error, Denied):
             return back_to_form(request, str(error)) or refusal(request, error)
         return None
+
+
+def _lacks_its_token(request: HttpRequest) -> bool:
+    if not is_api(request) or request.user.is_authenticated:
+        return False
+    return presented_token(request.headers.get("Authorization", "")) is None
 
 
 def disk_full(error: BaseException) -> Unavailable:
