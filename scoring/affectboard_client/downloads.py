@@ -14,6 +14,11 @@ from .errors import SiteError
 from .site import Site, refusal
 
 _MOST_FRUITLESS_TRIES = 20
+_BY_LINK = {"Prefer": "signed-link"}
+
+
+class _LinkFails(Exception):
+    """The site's bucket gave nothing, as behind a firewall. The site can send the file itself."""
 
 
 def _sha256(path: Path) -> str:
@@ -31,10 +36,13 @@ def fetch(
     folder.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{file['sha256'][:12]}.partial")
     partial.touch()
-    fruitless = 0
+    fruitless, by_link = 0, True
     while (had := partial.stat().st_size) < file["size"]:
         try:
-            _append(site, file, partial, on_progress)
+            _append(site, file, partial, on_progress, by_link)
+        except _LinkFails:
+            by_link = False
+            continue
         except (httpx.TransportError, SiteError) as fault:
             if isinstance(fault, SiteError) and fault.status < 500:
                 raise
@@ -51,18 +59,37 @@ def fetch(
 
 
 def _append(
-    site: Site, file: dict[str, Any], partial: Path, on_progress: Callable[[int], None]
+    site: Site,
+    file: dict[str, Any],
+    partial: Path,
+    on_progress: Callable[[int], None],
+    by_link: bool,
 ) -> None:
-    headers = {"Range": f"bytes={partial.stat().st_size}-", "If-Range": f'"{file["sha256"]}"'}
+    had = partial.stat().st_size
+    rest = {"Range": f"bytes={had}-"}
+    headers = rest | {"If-Range": f'"{file["sha256"]}"'} | (_BY_LINK if by_link else {})
     # Only the path is taken from the reply, so that the token goes to no other host.
     address = site.url + httpx.URL(file["url"]).path
     with site.http.stream("GET", address, headers=headers) as response:
-        if not response.is_success:
+        if response.is_success:
+            return _write(response, partial, on_progress)
+        if not (by_link and response.status_code == 302):
             raise refusal(response)
-        with partial.open("ab" if response.status_code == 206 else "wb") as local:
-            for piece in response.iter_bytes():
-                local.write(piece)
-                on_progress(local.tell())
+    # A request of its own, which has no token. The bucket's ETag is not ours, so no If-Range.
+    try:
+        link, timeout = response.headers["Location"], site.http.timeout
+        with httpx.stream("GET", link, headers=rest, timeout=timeout) as response:
+            _write(response.raise_for_status(), partial, on_progress)
+    except httpx.HTTPError:
+        if partial.stat().st_size <= had:
+            raise _LinkFails from None
+
+
+def _write(response: httpx.Response, partial: Path, on_progress: Callable[[int], None]) -> None:
+    with partial.open("ab" if response.status_code == 206 else "wb") as local:
+        for piece in response.iter_bytes():
+            local.write(piece)
+            on_progress(local.tell())
 
 
 def require_no_original(folder: Path) -> None:

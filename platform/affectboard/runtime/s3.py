@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+import boto3
+from django.conf import settings
+from functools import cached_property
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
@@ -34,6 +37,24 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
     exists = _with_os_errors()(S3Storage.exists)
     listdir = _with_os_errors()(S3Storage.listdir)
     size = _with_os_errors()(S3Storage.size)
+
+    def signed_link(self, name: str, disposition: str, seconds: int) -> str:
+        wanted = {
+            "Bucket": self.bucket_name,
+            "Key": self._normalize_name(name),
+            "ResponseContentDisposition": disposition,
+            "ResponseContentType": "application/octet-stream",
+            "ResponseCacheControl": "private",
+        }
+        with _with_os_errors():
+            return self._signer.generate_presigned_url("get_object", wanted, seconds)
+
+    @cached_property
+    def _signer(self) -> Any:
+        """A signature covers the host, so it is made for the one that participants will ask."""
+        return boto3.Session().client(
+            "s3", endpoint_url=settings.STORAGE_PUBLIC_URL, config=Config(signature_version="s3v4")
+        )
 
     def delete_folder(self, name: str) -> None:
         self.bucket.objects.filter(Prefix=f"{self._normalize_name(name)}/").delete()

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypedDict, cast
 
+from django.conf import settings
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, Storage, default_storage
 
@@ -140,6 +141,14 @@ def on_disk(name: str, spare: Path) -> Iterator[Path]:
         yield spare
     finally:
         spare.unlink(missing_ok=True)
+
+
+def signed_link(name: str, disposition: str, seconds: int) -> str | None:
+    """An address at which anyone can fetch the file for a while, if the storage offers such."""
+    sign = getattr(default_storage, "signed_link", None)
+    if sign and settings.STORAGE_PUBLIC_URL and not joined.is_joined(name):
+        return sign(name, disposition, seconds)
+    return None
 
 
 def read(name: str) -> bytes:

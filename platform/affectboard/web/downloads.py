@@ -8,6 +8,7 @@ from django.http import (
     HttpRequest,
     HttpResponse,
     HttpResponseBase,
+    HttpResponseRedirect,
     StreamingHttpResponse,
 )
 from django.utils.http import content_disposition_header
@@ -16,6 +17,10 @@ from ..runtime import storage
 from ..runtime.errors import Unavailable
 from ..runtime.sizes import PIECE
 from ..runtime.zipping import Members, zip_pieces
+from .replies import is_api
+
+LINKED_FROM_MB = 50
+LINK_SECONDS = 600  # to begin in. A download that has begun may take as long as it needs
 
 CSV = "text/csv; charset=utf-8"
 
@@ -62,6 +67,14 @@ def requested_range(request: HttpRequest, size: int, etag: str) -> range | None:
     return range(int(first), min(int(last) + 1, size) if last else size)
 
 
+def _link_for(request: HttpRequest, stored: str, name: str, size: int) -> str | None:
+    """A program must ask for one, since not all follow a redirect, or drop their token at it."""
+    follows = not is_api(request) or "signed-link" in request.headers.get("Prefer", "")
+    if request.method != "GET" or not follows or size < LINKED_FROM_MB * 1_000_000:
+        return None
+    return storage.signed_link(stored, content_disposition_header(True, name) or "", LINK_SECONDS)
+
+
 def send_stored(
     request: HttpRequest,
     stored: str,
@@ -78,6 +91,8 @@ def send_stored(
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
     part = asked or range(size)
     try:
+        if not start and (link := _link_for(request, stored, name, size)):
+            return HttpResponseRedirect(link, headers={"Cache-Control": "private, no-store"})
         file = storage.stream(stored, start + part.start, len(part))
     except OSError as error:
         raise Unavailable("The file cannot be read just now. Try again in a minute.") from error
