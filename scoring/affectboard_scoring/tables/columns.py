@@ -3,24 +3,43 @@
 import re
 from collections.abc import Sequence
 
-from ..contract.problems import Problem, counted, listed
+from ..contract.problems import Problem, Refusal, counted, listed
 from .ids import ID_ALIASES
 from .names import fold, match_names
 from .sheet import Sheet
 
 
 def find_columns(sheet: Sheet, names: Sequence[str], problems: list[Problem]) -> dict[str, int]:
-    """The position of each name that is there. A doubled one is a problem, a missing one not."""
+    """The position of each name that is there. A missing one is no problem.
+
+    A doubled one is, unless its copies agree, as ids do after two tables were put side by side.
+    """
     found: dict[str, list[int]] = {}
     for position, place in enumerate(match_names(sheet.header, names)):
         if place is not None:
             found.setdefault(names[place], []).append(position)
-    doubled = [name for name, positions in found.items() if len(positions) > 1]
-    if doubled:
+    copies = {name: positions for name, positions in found.items() if len(positions) > 1}
+    if copies and (doubled := _drop_equal_copies(sheet, copies)):
         how_many = counted(len(doubled), "column appears", "columns appear")
         cause = f"{how_many} more than once: {listed(doubled)}"
         problems.append(Problem("doubled_column", cause, "Keep one of each.", count=len(doubled)))
     return {name: found[name][0] for name in names if name in found}
+
+
+def _drop_equal_copies(sheet: Sheet, copies: dict[str, list[int]]) -> list[str]:
+    """Such copies lose their name, and so are ignored. Returns the names whose copies differ."""
+    try:
+        cells = sheet.read([at for positions in copies.values() for at in positions], []).columns
+    except Refusal:
+        return list(copies)
+    differing, dropped = [], set()
+    for name, (first, *others) in copies.items():
+        if all(cells[first].equals(cells[other]) for other in others):
+            dropped.update(others)
+        else:
+            differing.append(name)
+    sheet.header = tuple("" if at in dropped else name for at, name in enumerate(sheet.header))
+    return differing
 
 
 def find_id_column(

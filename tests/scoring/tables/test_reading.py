@@ -4,6 +4,7 @@ import io
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -171,6 +172,16 @@ def test_files_for_another_track_or_split_say_which(bursts, high):
     assert "track 'two'" in str(refusal(high, predictions(bursts.track("two"))))
     both = predictions(high) + predictions(high, split="validation").partition(b"\n")[2]
     assert "40 rows are for the validation split" in str(refusal(high, both))
+
+
+def test_a_doubled_column_is_taken_only_if_its_copies_agree(high, text):
+    table = frame(text)
+    ids = table[["File_ID"]]
+    side_by_side = pd.concat([table, ids, table.iloc[:, [1]]], axis=1)
+    for doubled in (saved(side_by_side), side_by_side):
+        assert high.score(doubled, "test").score == high.score(text.encode(), "test").score
+    reordered = pd.concat([table, ids[::-1].reset_index(drop=True)], axis=1)
+    assert codes(refusal(high, saved(reordered))) == ["doubled_column"]
 
 
 def test_unknown_classes_and_class_numbers_list_the_valid_ones(bursts):
