@@ -18,7 +18,6 @@ from tests.support.stalls import SLUG, SUBMIT, head
 from tests.support.transfers import LARGE, part, sha256
 
 
-
 def start_web(site):
     site.spawn("web", "--bind", f"127.0.0.1:{site.port}", "--workers", "1")
     wait_for(lambda: listening(site.port), 90)

@@ -39,7 +39,8 @@ def test_each_form_gets_the_encryption_that_its_port_speaks(url, port, at_once, 
 
 
 @pytest.mark.parametrize(
-    "url", ["smtps://u:secret/x@host", "smtps://u:12#secret@host", "mail://u:secret@host", "smtp://"]
+    "url",
+    ["smtps://u:secret/x@host", "smtps://u:12#secret@host", "mail://u:secret@host", "smtp://"],
 )
 def test_a_faulty_address_is_explained_without_its_password(url):
     with pytest.raises(ImproperlyConfigured, match="Percent-encode") as raised:

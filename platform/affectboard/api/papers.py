@@ -38,7 +38,7 @@ def get_paper(request: SignedInRequest, slug: str) -> Any:
     team = require_team(request.user, find_challenge(request.user, slug))
     owed = handing_in.owed_by(team)
     return {
-        "deadline": team.challenge.paper_deadline,
+        "deadline": owed.due.at,
         "paper": handing_in.paper_of(team),
         "unanswered_fields": team.challenge.team_fields if owed.paper else owed.team_fields,
         "unanswered_submissions": owed.submissions,

@@ -204,3 +204,12 @@ class DeadlineForm(RulingForm):
         # An extension is most likely meant in the zone of the deadline that it extends.
         last = challenge.phases.exclude(closes=None).order_by("closes").last()
         self.initial["closes"] = [None, last.zones.get("closes", "UTC") if last else "UTC"]
+
+
+class PaperDeadlineForm(forms.Form):
+    closes = InstantField(label="The team's paper deadline")
+    reason = forms.CharField(max_length=1000, help_text="The team reads it.")
+
+    def __init__(self, *args: Any, challenge: Challenge, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["closes"] = [None, challenge.paper_zone]

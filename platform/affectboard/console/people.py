@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.db.models import Case, Count, Q, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -14,7 +16,7 @@ from ..web.paging import page_of
 from ..web.search import matching
 from ..web.signed_in import SignedInRequest
 from .access import console, done
-from .forms import AttemptsForm, DeadlineForm, RosterForm
+from .forms import AttemptsForm, DeadlineForm, PaperDeadlineForm, RosterForm
 
 
 @console
@@ -101,6 +103,9 @@ def team(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpRespons
     deadline = DeadlineForm(
         request.POST if ruling == "deadline" else None, challenge=challenge, prefix="deadline"
     )
+    paper = PaperDeadlineForm(
+        request.POST if ruling == "paper" else None, challenge=challenge, prefix="paper"
+    )
     qualifying = ruling in ("disqualify", "reinstate")
     if qualifying:
         rulings.set_disqualified(
@@ -114,6 +119,7 @@ def team(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpRespons
         or accepted(
             deadline, lambda **fields: rulings.extend_deadline(request.user, found, **fields)
         )
+        or accepted(paper, partial(rulings.extend_paper_deadline, request.user, found))
     ):
         return done(
             request,
@@ -130,10 +136,11 @@ def team(request: SignedInRequest, challenge: Challenge, pk: int) -> HttpRespons
     )
     context = ledger_context(request, found)
     context["moved"] = moved
+    context["paper_form"] = paper
     context["grants"] = [
         (grant, describe(grant))
         for grant in Ledger(found).grants
-        if grant.phase and not grant.phase.published_at
+        if not (grant.phase and grant.phase.published_at)
     ]
     return challenge_page(
         request, challenge, "console/team.html", attempts=attempts, deadline=deadline, **context

@@ -21,6 +21,7 @@ from .boards import adopt_boards
 from .bundle import Bundle
 from .labels import offer_labels
 from .merging import Merger
+from .papers import load_papers
 from .phases import delete_phase, rules_changed, save_phase
 from .website import load_website
 
@@ -93,6 +94,7 @@ class _Load:
                 "No phase would be left: the folder's were removed in the console. "
                 "Overwrite, or add one."
             )
+        load_papers(self.actor, challenge, self.definition.papers, self.merger, self.new)
         rules_changed(challenge)
         broken_links = load_website(challenge, self.bundle, self.merger, self.new)
         if self.changes:

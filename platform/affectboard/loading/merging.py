@@ -4,14 +4,10 @@ A row's `loaded` holds the values as last read from the folder, so a difference 
 """
 
 from datetime import UTC, datetime
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
-from django.db.models import Field
+from django.db.models import Field, Model
 
-from ..challenges.models import Challenge, Phase, Track
-from ..website.models import Page, Website
-
-Row = Challenge | Track | Phase | Website | Page
 REPLACES_EDIT = "That undoes an edit made in the console."
 _TOO_LONG_TO_QUOTE = {
     "description": "description",
@@ -25,6 +21,11 @@ _TOO_LONG_TO_QUOTE = {
 }
 
 
+class Row(Protocol):
+    @property
+    def loaded(self) -> Any: ...
+
+
 class Merger:
     def __init__(self, overwrite: bool) -> None:
         self.overwrite = overwrite
@@ -35,7 +36,7 @@ class Merger:
         for name, value in values.items():
             now = _plain(getattr(row, name))
             incoming = _plain(value)
-            edited = now != row.loaded.get(name, _default(row, name))
+            edited = now != (row.loaded[name] if name in row.loaded else _default(row, name))
             if now != incoming and edited and not (new or self.overwrite):
                 if name not in row.loaded or incoming != row.loaded[name]:
                     self.kept.append(
@@ -55,7 +56,7 @@ def _plain(value: Any) -> Any:
 
 def _default(row: Row, name: str) -> Any:
     """What a key that the folder has never named stands at, unless it was edited."""
-    return cast("Field[Any, Any]", row._meta.get_field(name)).get_default()
+    return cast("Field[Any, Any]", cast(Model, row)._meta.get_field(name)).get_default()
 
 
 def _change(name: str, old: Any, new: Any) -> str:

@@ -91,6 +91,7 @@ def paper(request: SignedInRequest, slug: str) -> HttpResponse:
         team=team,
         admission=admission_of(request.user, challenge),
         paper=found,
+        due=handing_in.due_for(challenge, team),
         form=form,
         limited=challenge.phases.exclude(paper_rule=Phase.PaperRule.NONE),
     )

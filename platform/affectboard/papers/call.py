@@ -5,6 +5,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from affectboard_scoring.challenge.papers_definition import LONGEST_LABEL, MOST_FIELDS
+
 from ..accounts.models import User
 from ..challenges.changes import boards_changed, locked, log, what_changed
 from ..challenges.models import Challenge, Phase
@@ -15,8 +17,6 @@ from ..runtime.text import clean_line
 from ..submissions.answers import label_key
 from ..submissions.models import STANDING
 
-MOST_FIELDS = 12
-LONGEST_LABEL = 100
 Rule = Phase.PaperRule
 
 
@@ -44,7 +44,7 @@ def _labels(text: str) -> list[str]:
     return labels
 
 
-def edit_call(organizer: User, challenge: Challenge, **changes: Any) -> None:
+def edit_call(organizer: User | None, challenge: Challenge, **changes: Any) -> None:
     """Changes what is given. A published phase keeps its rule."""
     with locked(challenge):
         before = call_of(challenge)

@@ -9,11 +9,13 @@ from typing import IO, cast
 
 from django.db.models import QuerySet
 from django.urls import reverse
+from django.utils import timezone
 
 from ..accounts.models import User
 from ..challenges.access import is_organizer, require_visible
 from ..challenges.changes import boards_changed, locked, log, notify
 from ..challenges.models import Challenge, Phase
+from ..participation.ledger import Ledger
 from ..participation.models import Team
 from ..participation.teams import team_of
 from ..runtime import storage
@@ -63,12 +65,30 @@ def _read_pdf(file: IO[bytes]) -> bytes:
     return data
 
 
-def _require_in_time(challenge: Challenge, at: datetime) -> None:
-    if challenge.paper_deadline is None:
+@dataclass(frozen=True)
+class Due:
+    """When a team's paper is due."""
+
+    at: datetime | None
+    extended: bool
+
+    @property
+    def is_ahead(self) -> bool:
+        return self.at is not None and timezone.now() <= self.at
+
+
+def due_for(challenge: Challenge, team: Team | None) -> Due:
+    common = challenge.paper_deadline
+    at = Ledger(team).paper_deadline if team and common else common
+    return Due(at, at != common)
+
+
+def _require_in_time(team: Team, at: datetime) -> None:
+    if (deadline := Ledger(team).paper_deadline) is None:
         raise Denied("This challenge asks for no papers.")
-    if not challenge.takes_papers(at):
+    if at > deadline:
         raise Denied(
-            f"Papers were due at {utc_text(challenge.paper_deadline)}, "
+            f"Papers were due at {utc_text(deadline)}, "
             f"and this arrived at {utc_text(at)}. Nothing was changed."
         )
 
@@ -91,7 +111,7 @@ def hand_in(
         team = entitled_team(user, challenge)
         before = paper_of(team)
         if not before:
-            _require_in_time(challenge, at)
+            _require_in_time(team, at)
             if not data:
                 raise Invalid("Attach the paper as a PDF.")
         draft = Paper(team=team, user=user, sha256=sha256, size=len(data or b""), received_at=at)
@@ -99,7 +119,7 @@ def hand_in(
         draft.title = clean_line(kept.title if title is None else title, "title", LONGEST_TITLE)
         draft.answers = completed(challenge.team_fields, answers or {}, kept.answers)
         if before and (_is_new_file(before, draft) or _changes(before, draft)):
-            _require_in_time(challenge, at)  # a repeat is no change, and so is never late
+            _require_in_time(team, at)  # a repeat is no change, and so is never late
         return before, draft
 
     # The file is safe before a record names it, and no lock waits for it.
@@ -164,6 +184,7 @@ class Owed:
     needed_in: list[Phase]  # those that rank no team without it
     team_fields: list[str]  # asked since the paper was handed in
     submissions: list[int]  # those that lack an answer
+    due: Due
 
 
 def owed_by(team: Team) -> Owed:
@@ -171,10 +192,12 @@ def owed_by(team: Team) -> Owed:
     paper = paper_of(team)
     lacks_paper = bool(challenge.paper_deadline) and not paper
     limited = challenge.phases.filter(published_at=None).exclude(paper_rule=Phase.PaperRule.NONE)
-    still_asked = challenge.team_fields if challenge.takes_papers() else []
+    due = due_for(challenge, team)
+    still_asked = challenge.team_fields if due.is_ahead else []
     return Owed(
         lacks_paper,
         list(limited) if lacks_paper else [],
         unanswered(still_asked, paper.answers) if paper else [],
         lacking_answers(team),
+        due,
     )

@@ -96,6 +96,13 @@ class Ledger:
     def deadline(self, phase: Phase) -> datetime | None:
         return phase.closes and max(phase.closes, self.extensions.get(phase.pk, phase.closes))
 
+    @property
+    def paper_deadline(self) -> datetime | None:
+        """The challenge's, or the newest one granted if that is later."""
+        common = self.team.challenge.paper_deadline
+        own = [one.closes for one in self.grants if one.kind == Ruling.Kind.PAPER_DEADLINE]
+        return common and max(filter(None, [common, *own[-1:]]))
+
     def require_open(self, phase: Phase, at: datetime) -> None:
         state = phase.state(at, self.extensions.get(phase.pk))
         deadline = self.deadline(phase)
@@ -203,6 +210,9 @@ class Ledger:
 
 
 def describe(ruling: Ruling) -> str:
+    if ruling.closes and not ruling.phase_id:
+        what = "Withdrew the paper's extension" if ruling.withdraws_id else "Paper deadline moved"
+        return f"{what} to {utc_text(ruling.closes)}"
     if ruling.closes:
         what = "Withdrew the extension" if ruling.withdraws_id else "Deadline moved"
         return f"{what} to {utc_text(ruling.closes)}"

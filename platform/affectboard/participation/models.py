@@ -210,13 +210,14 @@ class Ruling(models.Model):
     class Kind(models.TextChoices):
         ATTEMPTS = "attempts"
         DEADLINE = "deadline"
+        PAPER_DEADLINE = "paper deadline"
         DISQUALIFIED = "disqualified"
         REINSTATED = "reinstated"
         WITHDRAWN = "withdrawn"
         MEMBER_REMOVED = "member removed"
         MEMBER_ADDED = "member added"
 
-    GRANTS = (Kind.ATTEMPTS, Kind.DEADLINE)
+    GRANTS = (Kind.ATTEMPTS, Kind.DEADLINE, Kind.PAPER_DEADLINE)
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="rulings")
     kind = models.CharField(max_length=20, choices=Kind)

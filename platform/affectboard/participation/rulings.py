@@ -36,6 +36,13 @@ def extend_deadline(
     )
 
 
+def extend_paper_deadline(organizer: User, team: Team, closes: datetime, reason: str) -> None:
+    common = team.challenge.paper_deadline
+    if common is None or closes < common:
+        raise Invalid("Papers have a later deadline than that, or none.")
+    _rule(organizer, Ruling(team=team, kind=Ruling.Kind.PAPER_DEADLINE, closes=closes), reason)
+
+
 def withdraw(organizer: User, grant: Ruling, reason: str) -> None:
     """Take back extra attempts or an extension. What the team has sent meanwhile stays spent."""
     with locked(grant.team.challenge):

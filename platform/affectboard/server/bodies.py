@@ -74,7 +74,9 @@ class Body:
         self._no_room = False
         if self._chunked:
             # Django reads nothing without a length. The middleware that knows the limit measures.
-            environ.update({"CONTENT_LENGTH": str(_ANY_LENGTH), "affectboard.measure": self.measure})
+            environ.update(
+                {"CONTENT_LENGTH": str(_ANY_LENGTH), "affectboard.measure": self.measure}
+            )
 
     def measure(self, most: int) -> int:
         """Receive a chunked body, and return its length. It stops once that is over `most`."""

@@ -23,6 +23,7 @@ from ..contract.values import (
 )
 from ..data.definition import DataDefinition
 from ..data.splits import Splits
+from .papers_definition import PapersDefinition
 from .track_definition import TrackDefinition
 from .website_definition import WebsiteDefinition
 
@@ -121,6 +122,7 @@ class ChallengeDefinition(Section, kw_only=True):
     boards: list[BoardDefinition] = []
     downloads: list[DownloadDefinition] = []
     website: WebsiteDefinition = field(default_factory=WebsiteDefinition)
+    papers: PapersDefinition | None = None
 
     def __post_init__(self) -> None:
         if not self.tracks or not self.phases:
@@ -137,6 +139,9 @@ class ChallengeDefinition(Section, kw_only=True):
         for download in self.downloads:
             if download.phase not in (None, *(phase.slug for phase in self.phases)):
                 raise ValueError(f"the download {download.name} names no phase of this challenge")
+        for slug in self.papers.needed_in if self.papers else []:
+            if slug not in (phase.slug for phase in self.phases):
+                raise ValueError(f"papers.needed_in: {slug} is no phase of this challenge")
 
     def _settle_phases(self) -> None:
         splits = Splits(self.data)

@@ -51,15 +51,23 @@ def test_the_client_resumes_by_a_link_and_keeps_its_token(
         given = {name: request.headers.get(name, "") for name in ("Range", "If-Range", "Prefer")}
         reply = client.get(request.url.path, headers=given)
         statuses.append(reply.status_code)
-        return httpx.Response(reply.status_code, headers=dict(reply.headers), content=reply.getvalue())
+        return httpx.Response(
+            reply.status_code, headers=dict(reply.headers), content=reply.getvalue()
+        )
 
     send = httpx.HTTPTransport.handle_request
     monkeypatch.setattr(
-        httpx.HTTPTransport, "handle_request", lambda *sent: to_bucket.append(sent[1]) or send(*sent)
+        httpx.HTTPTransport,
+        "handle_request",
+        lambda *sent: to_bucket.append(sent[1]) or send(*sent),
     )
     site = Site("http://testserver", "token")
-    site.http = httpx.Client(transport=httpx.MockTransport(through_django), headers=site.http.headers)
-    file = next(one for one in client.get(f"{world.api}/files").json()["files"] if one["name"] == NAME)
+    site.http = httpx.Client(
+        transport=httpx.MockTransport(through_django), headers=site.http.headers
+    )
+    file = next(
+        one for one in client.get(f"{world.api}/files").json()["files"] if one["name"] == NAME
+    )
     begun = client.get(f"{world.api}/files/{NAME}").getvalue()[:10]
     (tmp_path / f"{NAME}.{file['sha256'][:12]}.partial").write_bytes(begun)
     path = fetch(site, file, tmp_path, lambda done: None)
