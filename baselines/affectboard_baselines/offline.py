@@ -87,7 +87,7 @@ def train_unless_done(
             record = runner.train(system, track, options, workspace, out)
             for line in record["notes"][len(report) :]:
                 say(line)
-    say(f"{label}, {_scores(track, out)}. The files are in {out}")
+    say(f"{label}, {_scores(track.without_scorer, out)}. The files are in {out}")
 
 
 def _scores(track: Track, out: Path) -> str:

@@ -39,7 +39,7 @@ def recipe_for(system: str, track: Track, options: Options, workspace: Workspace
     way = found.way_for(track.spec, media_of(track))
     if way is None or not found.suits(track):
         raise unsuited(found, track)
-    return implementation_of(way)(way, track, options, workspace)
+    return implementation_of(way)(way, track.without_scorer, options, workspace)
 
 
 def fingerprint(system: str, track: Track, options: Options, workspace: Workspace) -> str:
@@ -101,6 +101,9 @@ def train(
         from .devices import device_notes  # it loads torch
 
         notes += device_notes(options.device)
+    stand_in = recipe.task.judge.metric.title if track.definition.scorer else None
+    if stand_in:
+        notes.append(f"Its choices were made by {stand_in}, and not by the organizers' own scorer.")
     if trainer.resumed:
         notes.append("The run was resumed from a checkpoint; its times cover the last part only.")
     settings = asdict(recipe.settings) | fit.chosen
@@ -117,6 +120,7 @@ def train(
         "parameters": fit.parameters,
         "notes": notes,
         "metric": recipe.task.judge.metric.name,
+        **({"stand_in": stand_in} if stand_in else {}),
         "chosen_by": "validation" if recipe.task.has_validation else "cross-validation",
         "held_out": None if held_out is None else recipe.task.judge.score(held_out),
         "left_out": recipe.left_out_ids(),

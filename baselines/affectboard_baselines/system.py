@@ -111,7 +111,8 @@ class System:
 
     def _takes(self, spec: TrackSpec, media: Collection[str]) -> bool:
         kinds = {spec.kind, *(part["kind"] for part in spec.options.get("parts", ()))}
-        has_kind = "*" in self.kinds or kinds <= set(self.kinds)
+        # Nothing of ours can judge free text, so no system could choose between two runs.
+        has_kind = "free" not in kinds and ("*" in self.kinds or kinds <= set(self.kinds))
         rows = self.rows or (STEPS if spec.kind == "continuous" else ITEMS,)
         has_media = not self.media or bool(self.media_among(media))
         return has_kind and rows_of(spec) in rows and has_media

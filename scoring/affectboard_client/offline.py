@@ -35,14 +35,18 @@ Output = Annotated[
     Path | None,
     Argument("--output", "-o", type=Path, help="A new file to write, instead of printing."),
 ]
+Trust = Annotated[
+    bool,
+    Argument("--trust", action="store_true", help="Run the folder's own scorer, as yourself."),
+]
 AsJson = Annotated[bool, Argument("--json", action="store_true", help="Print JSON instead.")]
 
 
-def _track(folder: Path, slug: str, data: Path | None) -> "Track":
+def _track(folder: Path, slug: str, data: Path | None, trust: bool = False) -> "Track":
     from affectboard_scoring import load_challenge
     from affectboard_scoring.challenge.included import challenge_folder
 
-    return load_challenge(challenge_folder(folder), data).track(slug)
+    return load_challenge(challenge_folder(folder), data, trust=trust).track(slug)
 
 
 @contextmanager
@@ -71,11 +75,12 @@ def score(
     split: Split = "validation",
     by: By = None,
     data: Data = None,
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Score predictions, with a 95% interval."""
     with _refusals(as_json):
-        result = _track(folder, track, data).score(file, split, by)
+        result = _track(folder, track, data, trust).score(file, split, by)
     if as_json:
         print_json(result.as_dict())
     else:
@@ -90,7 +95,12 @@ def print_result(result: "Result", attribute: str) -> None:
     title = report.ranking.title
     headline = f"{title} {score_text(result.score)} on the {result.split} split"
     say(f"{headline} (95% interval: {interval_text(result.interval)})")
-    say(f"{result.items:,} items; the interval resamples {result.groups:,} ({result.resampled})\n")
+    basis = f"the interval resamples {result.groups:,} ({result.resampled})"
+    if not report.drawn:
+        basis = "the scorer gave no resamples in the time that it has for them"
+    elif report.drawn < len(report.resamples):
+        basis += f" {report.drawn:,} times, which is what the scorer had time for"
+    say(f"{result.items:,} items; {basis}\n")
     by_target = [metric for metric in report.metrics if metric.by_target]
     if by_target:
         rows = [
@@ -119,6 +129,7 @@ def check(
     file: AnyFile,
     split: Split = "test",
     data: Data = None,
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Check predictions as the site will, without labels.
@@ -129,7 +140,7 @@ def check(
         from .organizing import check_folder
 
         with _refusals(as_json):
-            check_folder(folder, data, as_json)
+            check_folder(folder, data, as_json, trust)
         return
     if file is None:
         raise WrongUsage("give TRACK and FILE to check predictions, or neither to check the folder")
@@ -176,11 +187,12 @@ def compare(
     second: Second,
     split: Split = "validation",
     data: Data = None,
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Test whether two runs really differ (paired bootstrap)."""
     with _refusals(as_json):
-        found = _track(folder, track, data).compare(first, second, split)
+        found = _track(folder, track, data, trust).compare(first, second, split)
     if as_json:
         print_json(vars(found) | {"first": found.first.as_dict(), "second": found.second.as_dict()})
         return
@@ -193,7 +205,7 @@ def compare(
         [*rows, ["Difference", score_text(found.difference), interval_text(found.interval)]],
     )
     if found.p_value is None:
-        say("\nNo test is possible: a score is undefined, or there is only one group to resample.")
+        say("\nNo test is possible: a score is undefined, or there are no resamples.")
     else:
         verdict = {
             "first": f"{first} is better",

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from affectboard_scoring import ChallengeError, load_challenge
+from affectboard_scoring import ChallengeError, Track, load_challenge
 from affectboard_scoring.challenge.included import challenge_folder
 from affectboard_scoring.challenge.overview import (
     Overview,
@@ -18,6 +18,7 @@ from affectboard_scoring.challenge.overview import (
     require_ready,
 )
 from affectboard_scoring.challenge.overview.description import TrackOverview
+from affectboard_scoring.challenge.scorer_trial import try_scorer
 from affectboard_scoring.challenge.starter import start_challenge
 from affectboard_scoring.contract.problems import counted, listed
 
@@ -26,15 +27,28 @@ from .output import print_json, print_table, say
 _MOST_NAMED = 4  # files of one folder
 
 
-def check_folder(folder: Path, data: Path | None, as_json: bool) -> None:
+def check_folder(folder: Path, data: Path | None, as_json: bool, trust: bool = False) -> None:
     """Raises `ChallengeError` for a folder that a site would refuse."""
-    challenge = load_challenge(challenge_folder(folder), data)
+    challenge = load_challenge(challenge_folder(folder), data, trust=trust)
     require_ready(challenge)
     overview = describe(challenge)
+    scorers = [note for track in challenge.tracks for note in _scorer_notes(track)]
     if as_json:
-        print_json({"valid": True} | msgspec.to_builtins(overview))
-    else:
-        _print_overview(overview)
+        print_json({"valid": True} | msgspec.to_builtins(overview) | {"scorers": scorers})
+        return
+    _print_overview(overview)
+    if scorers:
+        say("\nScorers")
+    for note in scorers:
+        _say_indented(note)
+
+
+def _scorer_notes(track: Track) -> list[str]:
+    if not (scorer := track.definition.scorer):
+        return []
+    if track.corpus.trust:
+        return try_scorer(track, track.trusted_run()).notes
+    return [f"{scorer.file} was not run. Add --trust to try it, as a site will on loading."]
 
 
 def start_folder(folder: Path) -> None:

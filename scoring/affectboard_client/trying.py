@@ -60,11 +60,14 @@ def try_code(
     data: Annotated[
         Path | None, typer.Option(help="The corpus, if not beside challenge.toml.")
     ] = None,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Run the folder's own scorer, as yourself.")
+    ] = False,
 ) -> None:
     """Run your code in a container with the site's image and limits, and score what it writes."""
     if few and split:
         raise typer.BadParameter("Give either --few or --split.")
-    challenge = load_challenge(folder or _challenge_here(), data)
+    challenge = load_challenge(folder or _challenge_here(), data, trust=trust)
     chosen = _track_of(challenge, track)
     runner = Engine(engine or _installed_engine())
     limits = _limits_here(Limits.of(chosen.definition.sandbox), no_gpu)
@@ -88,7 +91,10 @@ def try_code(
         predictions = check_output(written, inputs)
     say(f"The output is valid: {counted(manifest.rows, 'row', 'rows')}.")
     warnings = predictions.warnings
-    if not few and not challenge.splits.withholds(manifest.split):
+    scorable = not few and not challenge.splits.withholds(manifest.split)
+    if scorable and chosen.definition.scorer and not trust:
+        say("The organizers' own scorer ranks this track. If they share it, --trust runs it here.")
+    elif scorable:
         result = chosen.score(predictions.to_csv().encode(), manifest.split)
         print_result(result, "")
         warnings = result.warnings

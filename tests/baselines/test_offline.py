@@ -9,7 +9,7 @@ from affectboard_baselines.offline import runs_for, train_all
 from affectboard_baselines.options import Options
 from affectboard_scoring import Refusal, load_challenge
 from tests.baselines.planted import write_planted
-from tests.support.field import EXAMPLES, Field
+from tests.support.field import MAKERS, Field
 
 
 def train(challenge, folder, tracks=(), systems=(), **options):
@@ -18,7 +18,7 @@ def train(challenge, folder, tracks=(), systems=(), **options):
     return lines
 
 
-@pytest.mark.parametrize("name", sorted(folder.name for folder in EXAMPLES.iterdir()))
+@pytest.mark.parametrize("name", sorted(MAKERS))
 def test_every_track_of_every_example_gets_a_baseline(name, tmp_path):
     field = Field(name, tmp_path)
     challenge = load_challenge(field.definition, field.corpus)

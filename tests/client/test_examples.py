@@ -24,7 +24,7 @@ def participants_files(field):
 
 
 def test_every_example_has_a_corpus():
-    assert {folder.name for folder in EXAMPLES.iterdir()} == set(MAKERS)
+    assert {folder.name for folder in EXAMPLES.iterdir()} == {*MAKERS, "open-vocabulary"}
 
 
 def test_scores_agree_with_scikit_learn_and_scipy(field, affectboard):

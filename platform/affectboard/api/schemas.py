@@ -275,6 +275,7 @@ class Score(Schema):
     metric: str
     score: float | None
     interval: list[float] | None
+    resamples: int
     metrics: dict[str, float | None]
     targets: dict[str, float | None]
     recall: dict[str, float | None] | None
@@ -336,6 +337,7 @@ class Leaderboard(Schema):
     board: str | None
     final: bool
     metric: str | None
+    resamples: int | None
     total: int
     entries: list[Entry]
     own: Entry | None

@@ -48,7 +48,8 @@ def get_leaderboard(
 
     `sort` is a metric, `target:NAME` or, on a combined board, `track:SLUG`. `q` searches. A hidden
     board has no entries. On a combined board, an entry has its scores under `tracks`, and the
-    tracks that it lacks under `missing`.
+    tracks that it lacks under `missing`. `resamples` is how many its rank intervals and tests rest
+    on: 1,000, unless an organizer's scorer had time for fewer.
     """
     challenge = find_challenge(request.user, slug)
     subjects = find_subject(challenge, track, phase)
@@ -61,6 +62,7 @@ def get_leaderboard(
         "board": shown and shown.name,
         "final": found.published_at is not None,
         "metric": shown and shown.metric.name,
+        "resamples": shown and shown.ranking.resamples,
         "total": len(entries),
         "entries": entries[offset : offset + limit],
         "own": shown.of_team(team.pk) if shown and team else None,

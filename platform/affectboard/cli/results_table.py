@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from affectboard_scoring import Refusal, Report
+from affectboard_scoring import Predictions, Refusal, Report
 from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.rounding import score_text
 from affectboard_scoring.contract.spec import MetricSpec
@@ -14,8 +15,10 @@ from affectboard_scoring.contract.splits import VALIDATION
 from affectboard_scoring.scorer.predictions import read_accepted
 
 from ..challenges.models import Challenge, LabelVersion, Track
+from ..challenges.specs import StoredTrack
 from ..challenges.stored import read_manifest, read_scorer
 from ..runtime import storage
+from ..submissions.scorer_calls import in_command, reports_on_worker
 from ..training.models import BaselineRun
 
 Results = dict[BaselineRun, dict[str, Report]]  # by the split
@@ -29,11 +32,20 @@ def _results(run: BaselineRun, labels: LabelVersion) -> dict[str, Report]:
         if file := run.files.get(f"{split}.csv"):
             try:
                 manifest = read_manifest(stored.manifest)
-                values = read_accepted(manifest, storage.read(file["stored"])).values
+                predictions = read_accepted(manifest, storage.read(file["stored"]))
+                results[split] = _report(spec, split, predictions)
             except Refusal:
                 continue  # trained on an edition of the data with other items
-            results[split] = read_scorer(spec, split).report(values)
     return results
+
+
+def _report(spec: StoredTrack, split: str, predictions: Predictions) -> Report:
+    scorer = read_scorer(spec, split)
+    if not spec.scorer:
+        return scorer.report(predictions.values)
+    without_intervals = replace(spec, scorer=replace(spec.scorer, interval_seconds=0))
+    with in_command():
+        return reports_on_worker(without_intervals, [(scorer, predictions)])[0]
 
 
 def results_tables(challenge: Challenge) -> Iterator[Table]:

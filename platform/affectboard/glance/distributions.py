@@ -28,6 +28,8 @@ class Target:
 def targets_of(track: Track, labels: BySplit) -> list[Target]:
     targets = []
     for place, name in enumerate(track.kind.targets):
+        if track.kind.holds_text(name):
+            continue
         classes = track.kind.classes_of(name)
         binary = all(np.isin(_known(values[place]), (0, 1)).all() for values in labels.values())
         targets.append(Target(place, name, classes, yes_or_no=binary and not classes))

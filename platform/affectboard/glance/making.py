@@ -75,7 +75,7 @@ def _describe(copy: Copy, track: Track, progress: _Progress) -> tuple[Facts, lis
         correlations=None,
         map=None,
     )
-    if TRAIN not in labels:
+    if TRAIN not in labels or not targets:
         return facts, []
     facts.correlations = distributions.correlations(targets, labels[TRAIN])
     progress.tell("drawing the map")

@@ -1,5 +1,6 @@
 """For organizers only: what is worked out on request from the files and the test labels."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 from affectboard_scoring import Comparison, Report, Result, paired_test
@@ -13,6 +14,8 @@ from ..challenges.stored import PRIVATE, PUBLIC, scorers
 from ..challenges.visibility import FINAL, LIVE, deciding_board_name
 from ..submissions.evaluation import predictions_of
 from ..submissions.models import Submission
+from ..submissions.scorer_calls import reports_on_worker
+from ..submissions.scores import stored_report
 from .combiner import Combiner
 from .entries import Entry
 from .reading import Subject, VisibleBoard, board_for
@@ -48,7 +51,11 @@ def compare(first: Submission, second: Submission) -> Comparison:
     scorer = _deciding_scorer(first.phase, first.track)
 
     def result(submission: Submission) -> Result:
-        return Result(first.track.slug, first.phase.split, scorer.report(_values(submission)))
+        if scorer.spec.scorer:  # it runs only in a worker's container
+            report = stored_report(submission, PRIVATE if first.phase.private_share else PUBLIC)
+        else:
+            report = scorer.report(_values(submission))
+        return Result(first.track.slug, first.phase.split, report)
 
     return paired_test(result(first), result(second))
 
@@ -101,5 +108,12 @@ def late_fusion(board: VisibleBoard, track: Track, most: int) -> list[Report]:
     """The best entry alone, then the best two together, and so on."""
     scorer = _deciding_scorer(board.phase, track)
     best = [entry.submission for entry in board.entries if entry.rank][:most]
-    values = [_values(Submission.objects.get(pk=pk)) for pk in best]
-    return [scorer.report(scorer.fuse(values[:count])) for count in range(1, len(values) + 1)]
+    labels = LabelVersion.objects.get(pk=board.phase.labels_id)
+    entries = [predictions_of(Submission.objects.get(pk=pk), labels) for pk in best]
+    values = [entry.values for entry in entries]
+    fused = (scorer.fuse(values[:count]) for count in range(1, len(values) + 1))
+    if not (scorer.spec.scorer and entries):
+        return list(map(scorer.report, fused))
+    texts = {code: text for entry in entries for code, text in entry.texts.items()}
+    scored = [(scorer, replace(entries[0], values=one, texts=texts)) for one in fused]
+    return reports_on_worker(labels.specs[track.slug], scored)

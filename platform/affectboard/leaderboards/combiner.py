@@ -21,7 +21,7 @@ from ..training.models import BaselineRun
 from .entries import Entry, Owner, Ranking, Rankings
 from .models import Board
 from .ranker import stored_resamples
-from .ranks import compare_with_official, give_ranks, mark_official
+from .ranks import compare_with_official, count_resamples, give_ranks, mark_official
 
 
 class _Outcome(NamedTuple):
@@ -71,7 +71,7 @@ class Combiner:
         entries.sort(key=order)
         if outcomes:
             self._rank([entry for entry in entries if not entry.missing], outcomes)
-        return Ranking(
+        combined = Ranking(
             metrics=[self.combination.metric],
             targets=[],
             tracks=[
@@ -83,6 +83,9 @@ class Combiner:
             entries=entries,
             timeline=[],
         )
+        if outcomes and any(ranking.own_scorer for ranking in tracks.values()):
+            count_resamples(combined, np.stack([one.resamples for one in outcomes.values()]))
+        return combined
 
     def _outcomes(self, board: str) -> dict[Owner, _Outcome]:
         """Of those who have all tracks."""
@@ -111,6 +114,9 @@ class Combiner:
         if self.combination.combine != "mean_rank":
             return own
         rivals = terms[[entry.competes for entry in ranking.entries]]
+        if ranking.own_scorer:  # a resample that was never made must not count as a defeat
+            own[:, 1 + ranking.resamples :] = np.nan
+            rivals = np.where(np.isnan(rivals), rivals[:, :1], rivals)
         sign = ranking.metrics[0].sign
         return _ranks(sign * own, sign * rivals)
 
@@ -143,7 +149,7 @@ class Combiner:
         sign = self.combination.metric.sign
         values = sign * np.array([outcomes[entry.owner].value for entry in entries])
         resamples = sign * np.stack([outcomes[entry.owner].resamples for entry in entries])
-        give_ranks(entries, resamples)
+        give_ranks(entries, values, resamples)
         runs = BaselineRun.objects.filter(
             track__challenge=self.phase.challenge_id, track__slug__in=self.stored, current=True
         )

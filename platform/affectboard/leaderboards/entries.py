@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from affectboard_scoring.contract.report import Basis, Value
 from affectboard_scoring.contract.rounding import coarse_interval
 from affectboard_scoring.contract.spec import MetricSpec
+from affectboard_scoring.resampling.draws import RESAMPLES
 
 
 class Owner(NamedTuple):
@@ -75,6 +76,10 @@ class Ranking(Struct, kw_only=True):
     timeline: list[Record]
     # Of a combined board: each track's ranking metric, under the track's slug and title.
     tracks: list[MetricSpec] = []
+    # An organizer's scorer may have had time for fewer, and for some entries for none.
+    resamples: int = RESAMPLES  # that all entries with an interval share
+    own_scorer: bool = False
+    lacking_resamples: int = 0  # entries
 
     def with_one_number(self) -> "Ranking":
         """Without the details, so that nothing can show them or sort by them."""

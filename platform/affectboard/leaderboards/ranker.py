@@ -20,7 +20,7 @@ from ..papers.call import teams_without_paper
 from ..participation.models import Attempt, Membership, Team
 from ..submissions.models import Score, Status
 from .entries import Entry, Ranking, Record
-from .ranks import compare_with_official, give_ranks, mark_official
+from .ranks import compare_with_official, count_resamples, give_ranks, mark_official
 
 _IDS_AT_ONCE = 5_000
 
@@ -151,10 +151,10 @@ class Ranker:
             values = self.sign * np.array([row.value for row in rows], dtype=float)
             resamples = self.sign * _resamples_of(row.resamples for row in rows)
             from_papers = {run.system for run in self.runs.values() if run.from_paper}
-            give_ranks(entries, resamples)
+            give_ranks(entries, values, resamples)
             mark_official(entries, self.track.official_system, from_papers)
             compare_with_official(entries, values, resamples)
-        return Ranking(
+        ranking = Ranking(
             metrics=self.spec.metrics,
             targets=self.spec.targets if self.spec.ranking.per_target else [],
             labels=self.labels.number,
@@ -162,6 +162,9 @@ class Ranker:
             entries=entries,
             timeline=[] if board == FINAL else self._timeline(candidates),
         )
+        if rows and self.spec.scorer:
+            count_resamples(ranking, resamples)
+        return ranking
 
     def _counting(self, candidates: list[Candidate]) -> dict[int, Candidate]:
         """One entry for each team and baseline.

@@ -15,16 +15,19 @@ from affectboard_scoring.challenge.definition import ChallengeDefinition
 from affectboard_scoring.challenge.downloads import downloads
 from affectboard_scoring.challenge.overview import missing_media, require_ready, unused_columns
 from affectboard_scoring.challenge.website_files import WebsiteFiles, website_files
+from affectboard_scoring.contract.spec import TrackSpec
 from affectboard_scoring.contract.splits import TRAIN, UNLABELLED
 
 from ..challenges.models import DataFile
-from ..challenges.specs import StoredSplit, StoredTrack
+from ..challenges.specs import StoredScorer, StoredSplit, StoredTrack
 from ..errands.orders import OnProgress, unreported
 from ..runtime import storage
+from ..submissions import own_scorer
 from ..website.models import Picture
 from ..website.pictures import FOLDER
 from .models import KeptFolder
-from .own_files import tables_of, texts_of
+from .own_files import scorers_of, tables_of, texts_of
+from .own_scorers import tried
 
 
 @dataclass
@@ -36,6 +39,7 @@ class Bundle:
     kept: KeptFolder | None = None
     unused_columns: dict[str, list[str]] = field(default_factory=dict)  # by their table's path
     missing_media: dict[str, list[str]] = field(default_factory=dict)  # ids, by their folder
+    scorer_notes: list[str] = field(default_factory=list)  # how their trials went
     # The participants' copy; labels first.
     archives: list[DataFile] = field(default_factory=list)
     website: WebsiteFiles = field(default_factory=WebsiteFiles)
@@ -74,8 +78,10 @@ def make_bundle(
         on_progress("preparing the tracks", done, len(challenge.tracks))
         scored = [name for name in track.splits if name not in (TRAIN, UNLABELLED)]
         splits = {name: _split(bundle, track, name, scratch) for name in scored}
+        spec, scorer_files = _with_scorer(bundle, track, scratch, on_progress)
         bundle.tracks[track.slug] = StoredTrack(
-            **structs.asdict(track.spec),
+            **structs.asdict(spec),
+            scorer_files=scorer_files,
             media=list(track.media),
             has_texts=bool(track.data.text),
             splits={name: split for name, split in splits.items() if split},
@@ -101,11 +107,24 @@ def make_bundle(
     return bundle
 
 
+def _with_scorer(
+    bundle: Bundle, track: Track, scratch: Path, on_progress: OnProgress
+) -> tuple[TrackSpec, StoredScorer | None]:
+    """A track's own scorer names its metrics when it is tried."""
+    if not track.definition.scorer:
+        return track.spec, None
+    path = scratch / f"{track.slug}.scorer"
+    _pack(path, own_scorer.FOLDER, track.scorer_files, unreported)
+    trial = tried(track, path.read_bytes(), on_progress)
+    bundle.scorer_notes += trial.notes
+    return trial.spec, StoredScorer(**bundle.add("scorers", path))
+
+
 def _keep_folder(bundle: Bundle, challenge: Challenge, path: Path) -> None:
     """With the downloads, this is enough for `restored_folder`."""
     tables = tables_of(challenge)
     texts = texts_of(challenge, bundle.website.public)
-    _pack(path, bundle.definition.slug, tables | texts, unreported)
+    _pack(path, bundle.definition.slug, tables | texts | scorers_of(challenge), unreported)
     bundle.kept = KeptFolder(tables=list(tables), **bundle.add("folders", path))
 
 

@@ -8,7 +8,8 @@ from ..challenges.models import DataFile, LabelVersion
 from ..challenges.specs import StoredSplit, StoredTrack
 from ..challenges.stored import completed
 
-_HOW_IT_IS_SCORED, _HOW_CODE_RUNS = "metrics", "sandbox settings"
+_HOW_IT_IS_SCORED, _HOW_CODE_RUNS, _SCORER = "metrics", "sandbox settings", "scoring rules"
+_RULES = {_HOW_IT_IS_SCORED, _HOW_CODE_RUNS, _SCORER}
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def only_rules_differ(old: Edition, new: Edition) -> str:
     changed = {
         what for slug, spec in new.tracks.items() for what in _changed(old.tracks[slug], spec)
     }
-    return " and ".join(sorted(changed)) if changed <= {_HOW_IT_IS_SCORED, _HOW_CODE_RUNS} else ""
+    return " and ".join(sorted(changed)) if changed <= _RULES else ""
 
 
 def _changed(old: StoredTrack, new: StoredTrack) -> list[str]:
@@ -79,6 +80,8 @@ def _changed(old: StoredTrack, new: StoredTrack) -> list[str]:
         changed.append(_HOW_IT_IS_SCORED)
     if old.sandbox != new.sandbox:
         changed.append(_HOW_CODE_RUNS)
+    if (old.scorer, old.scorer_files) != (new.scorer, new.scorer_files):
+        changed.append(_SCORER)
     if _file_rules(old) != _file_rules(new):
         changed.append("how files are read")
     if old.training_digest not in ("", new.training_digest):

@@ -75,10 +75,12 @@ def _offer(actor: User | None, challenge: Challenge, bundle: Bundle, at_once: bo
     to_score = (
         _rescored(challenge)
         .filter(track__slug__in=list(labels.tracks))
-        .values_list("pk", flat=True)
+        .values_list("pk", "track__slug")
     )
+    own = {slug: bool(spec.scorer) for slug, spec in labels.specs.items()}
     Evaluation.objects.bulk_create(
-        Evaluation(submission_id=pk, labels=labels, message_at=None) for pk in to_score
+        Evaluation(submission_id=pk, labels=labels, message_at=None, own_scorer=own[slug])
+        for pk, slug in to_score
     )
     if at_once:
         _put_in_force(labels)

@@ -101,6 +101,7 @@ class _Load:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))
         said = (self.changes or ["Nothing changed."]) + self.kept
         notes = [
+            *self.bundle.scorer_notes,
             columns_note(self.bundle.unused_columns),
             media_note(self.bundle.missing_media),
             *seal_warnings(challenge),

@@ -34,6 +34,11 @@ def _files_at(path: str, place: Path) -> Iterator[tuple[str, Path]]:
                 yield (path / inside).as_posix(), file
 
 
+def scorers_of(challenge: Challenge) -> dict[str, Path]:
+    """The tracks' own scorers, with the files that come along."""
+    return {path: file for track in challenge.tracks for path, file in track.scorer_paths.items()}
+
+
 def texts_of(challenge: Challenge, shown: Iterable[str]) -> dict[str, Path]:
     """The definition, the terms, and the pages and pictures that the site shows."""
     definition = challenge.definition

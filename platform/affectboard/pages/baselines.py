@@ -54,7 +54,7 @@ def baseline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     )
     context: dict[str, Any] = {
         "run": run,
-        "metric": run.labels.specs[run.track.slug].ranking.title,
+        "metric": run.record.get("stand_in") or run.labels.specs[run.track.slug].ranking.title,
         "scores": [(board, entry) for board in boards if (entry := board.of_run(run.pk))],
         "licensed": organizer or admission_of(request.user, challenge).admitted,
         "handouts": Handouts(run, request.user),

@@ -5,4 +5,4 @@ class SubmissionsConfig(AppConfig):
     name = "affectboard.submissions"
 
     def ready(self) -> None:
-        from . import staging  # noqa: F401  (connects its receiver)
+        from . import scorer_calls, staging  # noqa: F401  (connects their receivers)

@@ -9,6 +9,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from affectboard_scoring import Predictions, Refusal, Report
+from affectboard_scoring.scorer.own.answers import ScorerFailure
 from affectboard_scoring.scorer.predictions import read_accepted
 
 from ..challenges.changes import boards_changed, locked
@@ -18,6 +19,8 @@ from ..runtime import storage
 from ..runtime.jobs import Hopeless, carry_out, wake_worker
 from .failures import fail, is_outdated
 from .models import Evaluation, Score, Status, Submission
+from .own_scorer import reports_in_container
+from .scorer_failures import count_failure
 from .scores import announce, score_row
 
 logger = logging.getLogger(__name__)
@@ -33,9 +36,10 @@ def queue_evaluations(submission: Submission) -> list[Evaluation]:
         return []
     challenge = submission.phase.challenge
     versions = challenge.label_versions.filter(state__in=LabelVersion.LIVE).order_by("pk")
-    versions = versions.filter(tracks__has_key=submission.track.slug)
+    slug = submission.track.slug
     evaluations = [
-        submission.evaluations.create(labels_id=pk) for pk in versions.values_list("pk", flat=True)
+        submission.evaluations.create(labels=labels, own_scorer=bool(labels.specs[slug].scorer))
+        for labels in versions.filter(tracks__has_key=slug)
     ]
     for evaluation in evaluations:
         wake_worker(evaluation)
@@ -85,18 +89,31 @@ def evaluate(evaluation_id: int) -> None:
 def _score(evaluation: Evaluation, submission: Submission) -> None:
     labels = evaluation.labels
     try:
-        values = predictions_of(submission, labels).values
-        by_part = scorers(labels, submission.track, submission.phase)
+        predictions = predictions_of(submission, labels)
+        reports = _reports(submission, labels, predictions)
     except FileNotFoundError as fault:
         if not storage.exists(labels.files.all()[0].stored):
             raise  # not one lost file, but a whole volume that may come back
         raise Hopeless(fault) from fault
     else:
-        reports = {part: scorer.report(values) for part, scorer in by_part.items()}
         _finish(evaluation, submission, reports)
 
 
+def _reports(
+    submission: Submission, labels: LabelVersion, predictions: Predictions
+) -> dict[str, Report]:
+    by_part = scorers(labels, submission.track, submission.phase)
+    spec = labels.specs[submission.track.slug]
+    if not spec.scorer:
+        return {part: scorer.report(predictions.values) for part, scorer in by_part.items()}
+    scored = [(scorer, predictions) for scorer in by_part.values()]
+    reports = reports_in_container(submission.phase.challenge.slug, spec, scored)
+    return dict(zip(by_part, reports, strict=True))
+
+
 def _give_up(evaluation: Evaluation, submission: Submission, fault: Exception) -> None:
+    if isinstance(fault, ScorerFailure) and evaluation.labels_id == submission.phase.labels_id:
+        count_failure(submission)
     if isinstance(fault, Refusal):
         _finish(evaluation, submission, {}, str(fault), is_outdated(fault))
         return

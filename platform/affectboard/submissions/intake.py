@@ -31,6 +31,7 @@ from ..runtime.text import clean_line
 from .answers import Answers, completed, fields_in
 from .evaluation import queue_evaluations
 from .models import STANDING, Status, Submission
+from .scorer_failures import require_few_failures
 
 logger = logging.getLogger(__name__)
 CHECKS = Rate("checked or submitted files", 120, "minute")
@@ -181,6 +182,7 @@ def require_acceptable(ledger: Ledger, phase: Phase, tracks: list[Track], at: da
     ledger.require_open(phase, at)
     shared_cap = phase.cap_scope == Phase.CapScope.CHALLENGE
     for track in tracks:
+        require_few_failures(ledger.team, phase, track)
         try:
             ledger.require_attempt(phase, track, at)
         except CapReached as reached:

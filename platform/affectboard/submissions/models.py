@@ -1,11 +1,14 @@
+from collections.abc import Collection
 from datetime import timedelta
+from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from ..accounts.models import User
+from ..celery import SCORERS, SCORING
 from ..challenges.models import LabelVersion, Phase, Track, new_secret
 from ..participation.models import Team
 from ..runtime.models import Job
@@ -95,6 +98,7 @@ class Evaluation(Job):
     # Its team could see the score when these labels were replaced.
     seen = models.BooleanField(default=False)
     finished_at = models.DateTimeField(null=True)
+    own_scorer = models.BooleanField(default=False)  # the organizers', which needs a container
 
     class Meta:
         constraints = [
@@ -104,7 +108,33 @@ class Evaluation(Job):
         ]
 
     def time_limit(self) -> timedelta:
-        return timedelta(minutes=15)
+        # A container has its own limit: at most an hour for each part, and one for the resamples.
+        return timedelta(hours=3 if self.own_scorer else 0, minutes=15)
+
+    def own_queue(self) -> str:
+        return SCORERS if self.own_scorer else SCORING
+
+    @classmethod
+    def on_queues(cls, queues: Collection[str]) -> QuerySet[Self]:
+        served = [own for own, queue in ((False, SCORING), (True, SCORERS)) if queue in queues]
+        return cls.objects.filter(own_scorer__in=served)
+
+
+class ScorerCall(Job):
+    """A question to an organizer's scorer that is about no submission, such as its trial."""
+
+    queue = SCORERS
+    task = "affectboard.call_scorer"
+    passing_faults = ()  # someone is waiting
+    backed_up = False
+
+    digest = models.CharField(max_length=64, db_index=True)  # of all that is asked
+    stored = models.CharField(max_length=300)  # the scorer and the request, until it is answered
+    scorer = models.JSONField()
+    seconds = models.FloatField()
+    answer = models.TextField(blank=True)
+    fault = models.TextField(blank=True)  # of ours
+    created_at = models.DateTimeField(default=timezone.now)
 
 
 class Score(models.Model):

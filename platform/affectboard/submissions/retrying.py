@@ -14,6 +14,7 @@ from .evaluation import forget_output, predictions_of, queue_evaluations
 from .failures import is_outdated
 from .intake import CHECKS, earlier_sending
 from .models import Status, Submission
+from .scorer_failures import require_few_failures
 
 
 def why_outdated(submission: Submission) -> str | None:
@@ -50,6 +51,7 @@ def _require_retryable(submission: Submission, phase: Phase) -> None:
         raise Conflict(f"The results of “{phase.title}” are published.")
     if team := submission.team:
         require_qualified(team)
+        require_few_failures(team, phase, submission.track)
         if earlier := earlier_sending(team, submission.track, phase, submission.fingerprint):
             same = "code was" if submission.is_code else "predictions were"
             raise Conflict(f"The same {same} sent again, as submission {earlier.pk}.")

@@ -1,5 +1,6 @@
 """A submission's scores as a viewer gets them: rounded, and only what `visibility_of` allows."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -47,6 +48,7 @@ class ShownScore:
             "metric": report.ranking.name,
             "score": report.score,
             "interval": report.interval,
+            "resamples": report.drawn if report.interval else 0,
             "metrics": report.by_metric,
             "targets": report.by_target,
             "recall": report.recall,
@@ -64,6 +66,17 @@ def score_row(evaluation: Evaluation, part: str, report: Report) -> Score:
         figures=msgspec.json.encode(report.figures).decode(),
         resamples=np.array(report.resamples, dtype="<f4").tobytes(),
     )
+
+
+def stored_report(submission: Submission, part: str) -> Report:
+    """Whole and unrounded, by the labels of its phase. For organizers only."""
+    score = Score.objects.get(
+        evaluation__submission=submission, evaluation__labels=submission.phase.labels_id, part=part
+    )
+    report = _report(score.report, score.figures)
+    resamples = np.frombuffer(score.resamples, dtype="<f4").tolist()
+    report.resamples = [None if math.isnan(one) else one for one in resamples]
+    return report
 
 
 def detail_for(submission: Submission, organizer: bool) -> Detail:

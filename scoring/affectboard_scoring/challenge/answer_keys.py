@@ -58,7 +58,14 @@ def make_answer_key(
         frames=labels.frames,
         groups=to_numpy(compute.index_in(names, group_names)),
         chosen=np.ones(len(items.ids), dtype=bool),
+        texts=_texts_among(labels, kind),
     )
+
+
+def _texts_among(labels: Labels, kind: AnyKind) -> dict[float, str]:
+    """The kind has read those of other splits too."""
+    own = labels.values[[kind.holds_text(target) for target in kind.targets]]
+    return {code: kind.texts[code] for code in np.unique(own[~np.isnan(own)]).tolist()}
 
 
 def require_lengths(track: TrackDefinition, split: str, ids: Column, labels: Labels) -> None:

@@ -17,7 +17,8 @@ from .media import find_media
 class Corpus:
     """It reads each file when it is first needed, and keeps it for all tracks."""
 
-    def __init__(self, folder: Path, data: Path | None = None) -> None:
+    def __init__(self, folder: Path, data: Path | None = None, trust: bool = False) -> None:
+        self.trust = trust  # whether its scorers may run here, with no container
         self.folder = folder.parent if folder.name == FILE_NAME else folder
         self.roots = [self.folder, data] if data else [self.folder]
         self.paths = Paths(self.roots)

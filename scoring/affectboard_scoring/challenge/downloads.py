@@ -35,6 +35,7 @@ def downloads(challenge: Challenge) -> list[Download]:
 
     for split, tables in participants_tables(challenge).items():
         download("texts" if split else LABELS, split).files.update(tables)
+    found[LABELS].files.update(shared_scorers(challenge))
     for name, split, path, file in _media(challenge):
         download(name, split).files[path] = file
     withheld = [(one.split, one.files) for one in found.values() if one.split]
@@ -49,6 +50,12 @@ def downloads(challenge: Challenge) -> list[Download]:
 
 def _on_disk(files: dict[str, str | Path]) -> set[Path]:
     return {file for file in files.values() if isinstance(file, Path)}
+
+
+def shared_scorers(challenge: Challenge) -> dict[str, str | Path]:
+    """The files of the scorers that the organizer hands out, by their paths."""
+    sharing = [one for one in challenge.tracks if (own := one.definition.scorer) and own.share]
+    return {path: file for track in sharing for path, file in track.scorer_paths.items()}
 
 
 def _media(challenge: Challenge) -> list[tuple[str, str | None, str, str | Path]]:

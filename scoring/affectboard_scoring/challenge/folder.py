@@ -16,17 +16,23 @@ from .track import Track
 
 
 def load_challenge(
-    folder: str | os.PathLike[str], data: str | os.PathLike[str] | None = None
+    folder: str | os.PathLike[str],
+    data: str | os.PathLike[str] | None = None,
+    *,
+    trust: bool = False,
 ) -> "Challenge":
-    """Open a challenge folder. Files that it lacks are looked for in `data`, a corpus's folder."""
-    return Challenge(Path(folder), None if data is None else Path(data))
+    """Open a challenge folder. Files that it lacks are looked for in `data`, a corpus's folder.
+
+    Only with `trust` does scoring run the folder's own scorers, which can do all that you can.
+    """
+    return Challenge(Path(folder), None if data is None else Path(data), trust)
 
 
 class Challenge(Corpus):
     """A corpus with its tracks. `verify` reads all its files."""
 
-    def __init__(self, folder: Path, data: Path | None = None) -> None:
-        super().__init__(folder, data)
+    def __init__(self, folder: Path, data: Path | None = None, trust: bool = False) -> None:
+        super().__init__(folder, data, trust)
         self.tracks = [Track(self, definition) for definition in self.definition.tracks]
 
     def track(self, slug: str) -> Track:

@@ -15,6 +15,7 @@ from ..data.definition import DEFAULT_ID
 from ..data.keys import taken_apart
 from ..data.labels import Labels
 from ..data.paths import EACH_SPLIT
+from ..kinds.parts import Parts
 from ..layouts.layout import TableCells
 from ..tables.writing import csv_text
 from .definition_file import FILE_NAME
@@ -181,7 +182,11 @@ def _track_table(track: Track, labels_path: str) -> dict[str, Any]:
     given = definition.as_table()
     table: dict[str, Any] = {"slug": track.slug, "kind": definition.kind, "labels": labels_path}
     if definition.metrics:
-        table |= {"metrics": given["metrics"], "targets": list(kind.columns(labels=True))}
+        table["metrics"] = given["metrics"]
+    if definition.kind != Parts.name:
+        table["targets"] = list(kind.columns(labels=True))
+    if scorer := definition.scorer:  # its files come only if it is shared
+        table["scorer"] = {"file": scorer.file, "interval_seconds": scorer.interval_seconds}
     table |= kind.options_for_copy()
     if definition.missing_labels or kind.may_lack_labels:
         table["missing_labels"] = True

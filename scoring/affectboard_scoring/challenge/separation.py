@@ -34,6 +34,7 @@ def verify_separation(corpus: Corpus, tracks: list[Track]) -> None:
     for download in definition.downloads:
         if download.path:
             _verify_download(corpus.paths.locate(download.path), secret)
+    _verify_scorers(corpus, tracks, secret)
     for track in tracks:
         _verify_columns(track, [one for one in tracks if _tables(one) & _tables(track)])
 
@@ -107,6 +108,26 @@ def _verify_download(place: Path, secret: set[Path]) -> None:
         copied = any(filecmp.cmp(path, table, shallow=False) for table in alike)
         if copied or any(path.resolve().is_relative_to(other) for other in secret):
             raise _exposed(path.relative_to(place.parent).as_posix())
+
+
+def _verify_scorers(corpus: Corpus, tracks: list[Track], secret: set[Path]) -> None:
+    """A shared one has no table beside it, and no other is in anything that is handed out."""
+    paths = [download.path for download in corpus.definition.downloads if download.path]
+    given = {corpus.paths.locate(path).resolve() for path in paths}
+    shared, kept = set(), {}
+    for track in tracks:
+        files, scorer = track.scorer_paths, track.definition.scorer
+        if scorer and scorer.share:
+            _verify_download(files[scorer.file].parent, secret)
+            given.add(files[scorer.file].parent.resolve())
+            shared.add(scorer.file)
+        elif scorer:
+            kept[scorer.file] = files[scorer.file].resolve()
+    for name, script in kept.items():
+        if name not in shared and any(map(script.is_relative_to, given)):
+            cause = f"The scorer {name} would be given to participants"
+            fix = "Move it away from what is handed out, or set the scorer's share = true."
+            raise ChallengeError(Problem("exposed_scorer", cause, fix))
 
 
 def _verify_columns(track: Track, sharing_tables: list[Track]) -> None:

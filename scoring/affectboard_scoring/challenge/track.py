@@ -1,11 +1,14 @@
 """One track of a challenge: check, score and compare prediction files."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..contract.problems import ChallengeError, Problem, Refusal, in_challenge_file, refuse_if_any
+from ..contract.report import Report
 from ..contract.spec import TrackSpec
 from ..contract.splits import TEST, TRAIN, VALIDATION
 from ..data.answer_key import AnswerKey
@@ -26,6 +29,9 @@ from .corpus import Corpus
 from .feature_tables import FeatureTables
 from .track_definition import TrackDefinition
 
+if TYPE_CHECKING:
+    from ..scorer.own.reports import Run
+
 
 class Track:
     """It reads a split's labels when they are first needed, and keeps them."""
@@ -45,18 +51,61 @@ class Track:
         predictions = self._check_while_preparing(file, self.item_list.splits.named(split))
         scorer = self.scorer(split)
 
-        def result_of(scorer: Scorer) -> Result:
-            report = scorer.report(predictions.values, with_free=True)
-            return Result(self.slug, scorer.key.split, report)
+        def results_of(*scorers: Scorer) -> list[Result]:
+            reports = self._reports(scorers, predictions)
+            return [Result(self.slug, scorer.key.split, report) for report in reports]
 
-        result = replace(result_of(scorer), warnings=predictions.warnings)
+        result = replace(results_of(scorer)[0], warnings=predictions.warnings)
         if copies_labels(predictions.values, scorer.key.values):
             result.warnings = [*result.warnings, COPIED_LABELS]
         if by is not None:
             attribute = next((name for name in scorer.key.attributes if fold(name) == fold(by)), by)
             parts = scorer.breakdown(attribute)
-            result.breakdown = {value: result_of(part) for value, part in parts.items()}
+            result.breakdown = dict(zip(parts, results_of(*parts.values()), strict=True))
         return result
+
+    def _reports(self, scorers: Sequence[Scorer], predictions: Predictions) -> list[Report]:
+        if not self.definition.scorer:
+            return [scorer.report(predictions.values, with_free=True) for scorer in scorers]
+        from ..scorer.own.reports import own_reports  # other tracks start sooner without it
+
+        scored = [(scorer, predictions) for scorer in scorers]
+        return own_reports(self.spec, scored, self.trusted_run())
+
+    def trusted_run(self) -> "Run":
+        """Runs its own scorer here. Raises `ChallengeError` unless the folder is trusted."""
+        from ..scorer.own.trusted import run_trusted
+
+        assert self.definition.scorer
+        script, files = self.definition.scorer.file, self.scorer_files
+        if not self.corpus.trust:
+            cause = (
+                f"The track {self.slug} is scored by {script}, a program that came with this "
+                "folder. It could do all that you can do on this computer, so it was not run"
+            )
+            fix = "If you trust it, add --trust; in Python, load_challenge(folder, trust=True)."
+            raise ChallengeError(Problem("untrusted_scorer", cause, fix))
+        return partial(run_trusted, files, Path(script).name)
+
+    @cached_property
+    def without_scorer(self) -> "Track":
+        """For training, which scores far too often to call an organizer's scorer."""
+        definition = self.definition
+        return Track(self.corpus, definition.without_scorer()) if definition.scorer else self
+
+    @cached_property
+    def scorer_files(self) -> dict[str, Path]:
+        """Its own scorer and all that comes along, by their paths from the scorer's folder."""
+        from .scorer_files import scorer_files
+
+        scorer = self.definition.scorer
+        return scorer_files(self.corpus, scorer.file) if scorer else {}
+
+    @property
+    def scorer_paths(self) -> dict[str, Path]:
+        """The same files, by their paths in the challenge folder."""
+        folder = Path(self.definition.scorer.file if self.definition.scorer else "").parent
+        return {(folder / name).as_posix(): file for name, file in self.scorer_files.items()}
 
     def _check_while_preparing(self, file: Source, split: str) -> Predictions:
         """For a split's first file, another core reads the groups and draws their resamples."""
@@ -120,8 +169,9 @@ class Track:
             targets=self.kind.targets,
             classes=self.kind.classes,
             fusion=self.kind.fusion,
-            reported_by_target=self.kind.name == "continuous",
             sandbox=self.definition.sandbox,
+            reported_by_target=self.kind.name == "continuous" and not self.definition.scorer,
+            scorer=self.definition.scorer_spec,
         )
 
     @property
@@ -214,5 +264,5 @@ class Track:
         )
 
     def _other_tracks(self) -> dict[str, list[str]]:
-        others = [one for one in self.corpus.definition.tracks if one is not self.definition]
+        others = [one for one in self.corpus.definition.tracks if one.slug != self.slug]
         return {one.slug: one.targets or Track(self.corpus, one).kind.targets for one in others}

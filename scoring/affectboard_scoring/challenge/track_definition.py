@@ -1,19 +1,21 @@
 """The keys of [[tracks]]."""
 
+from copy import copy
 from typing import Annotated, Any
 
-from msgspec import field, structs
+from msgspec import Meta, field, structs
 
 from ..contract.formula import Formula, variable
 from ..contract.problems import Problem, Refusal, listed
 from ..contract.sandbox import SandboxSpec
 from ..contract.sections import Section, read_section
-from ..contract.spec import MetricSpec
+from ..contract.spec import MetricSpec, ScorerSpec
 from ..contract.splits import IGNORED, SPLITS, UNLABELLED
 from ..contract.values import FolderPath, FormulaText, Names, Number, Slug, Text, Word
 from ..data.definition import DataDefinition
-from ..kinds import make_kind
-from ..kinds.definition import KindDefinition
+from ..kinds import KINDS, make_kind
+from ..kinds.definition import KindDefinition, MetricDefinition
+from ..kinds.free import Free
 from ..kinds.parts.kind import Parts
 
 FORMULA_NAME = "score"
@@ -28,6 +30,31 @@ class PublishedScore(Section, kw_only=True):
     source: Text
     validation: Number | None = None
     test: Number | None = None
+
+
+class ScorerDefinition(Section, kw_only=True):
+    """`scorer`. A bare path stands for the table that has only that."""
+
+    file: FolderPath
+    share: bool = False  # with participants
+    image: Text | None = None  # by default, that of the track's sandbox
+    memory_gb: Annotated[float, Meta(ge=0.25, le=4096)] = 2
+    seconds: Annotated[float, Meta(ge=1, le=3600)] = 60
+    interval_seconds: Annotated[float, Meta(ge=0, le=3600)] = 5
+
+    def __post_init__(self) -> None:
+        if not self.file.endswith(".py"):
+            raise ValueError("name a Python file, such as score.py")
+        if self.share and "/" not in self.file:
+            raise ValueError(
+                "share hands out all files beside the scorer, so give it a folder of its own, "
+                "as in scorer/score.py"
+            )
+
+
+ListedScorer = Annotated[
+    ScorerDefinition, lambda value: {"file": value} if isinstance(value, str) else value
+]
 
 
 def _own_data(value: Any) -> Any:
@@ -49,7 +76,8 @@ class TrackDefinition(KindDefinition, kw_only=True):
     missing_labels: bool = False
     formula: FormulaText | None = None
     formula_title: Text = "Score"
-    higher_is_better: bool = True  # of the formula
+    scorer: ListedScorer | None = None
+    higher_is_better: bool = True  # of the formula or the scorer
     file: Text | None = None
     published: list[PublishedScore] = []
     data: Annotated[dict[str, Any], _own_data] = {}
@@ -60,10 +88,40 @@ class TrackDefinition(KindDefinition, kw_only=True):
             raise Refusal(Problem("missing_key", "The key kind is missing", "Add it."))
         self.kind = self.kind or Parts.name
         super().__post_init__()
-        if self.kind == Parts.name and (self.targets or not self.formula):
+        if self.scorer and self.formula:
+            raise ValueError("give either scorer or formula")
+        kinds = [self.kind, *(part["kind"] for part in self.options.get("parts", ()))]
+        if Free.name in kinds and not self.scorer:
+            raise ValueError('the kind free has no metrics, so name a scorer = "score.py"')
+        if self.kind == Parts.name and (self.targets or not (self.formula or self.scorer)):
             raise ValueError("a track of parts needs a formula, and each part its own targets")
         self.title = self.title or self.slug
         self.all_metrics()
+
+    @property
+    def needs_metric(self) -> bool:
+        return not self.scorer
+
+    @property
+    def scorer_spec(self) -> ScorerSpec | None:
+        """Before it has been tried."""
+        if not (scorer := self.scorer):
+            return None
+        return ScorerSpec(
+            file=scorer.file,
+            image=scorer.image or self.sandbox.image,
+            memory_gb=scorer.memory_gb,
+            seconds=scorer.seconds,
+            interval_seconds=scorer.interval_seconds,
+        )
+
+    def without_scorer(self) -> "TrackDefinition":
+        """Ranked by the first metric that it lists, or else by its kind's usual one."""
+        plain = copy(self)
+        plain.scorer = None
+        if not self.metrics and (usual := KINDS[self.kind].default_metric):
+            plain.metrics = [MetricDefinition(name=usual)]
+        return plain
 
     def inherit(self, shared: DataDefinition) -> None:
         """From now on `data` is whole, and lists the columns that the track needs of each item."""
@@ -89,7 +147,7 @@ class TrackDefinition(KindDefinition, kw_only=True):
         return self.all_metrics()[0]
 
     def all_metrics(self) -> list[MetricSpec]:
-        """The formula first, if there is one; then the track's own, or those of its parts."""
+        """The formula or the scorer first; then the track's own, or those of its parts."""
         kind = make_kind(self.kind, self.options)
         metrics = self.metric_specs(kind)
         by_variable = {metric.name: metric.name for metric in metrics}
@@ -103,6 +161,9 @@ class TrackDefinition(KindDefinition, kw_only=True):
                 metrics.append(
                     structs.replace(metric, **named, function=function, per_target=False)
                 )
+        if self.scorer:  # what it returns has no names until it has run
+            own = MetricSpec(name=FORMULA_NAME, title="Score", per_target=False, own="")
+            return [structs.replace(own, higher_is_better=self.higher_is_better), *metrics]
         return (
             [self._formula_metric(self.formula, by_variable), *metrics] if self.formula else metrics
         )

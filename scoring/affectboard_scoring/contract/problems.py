@@ -17,6 +17,7 @@ class Problem:
     mend: str = ""
     examples: Sequence[str] = ()
     count: int = 1
+    traceback: str = ""  # of an organizer's scorer; it may hold labels
 
     @property
     def more(self) -> int:
@@ -25,11 +26,14 @@ class Problem:
 
     def __str__(self) -> str:
         examples = "; ".join([*self.examples, *([f"and {self.more:,} more"] if self.more else [])])
-        return f"{self.cause}{': ' if examples else ''}{examples}. {self.mend}".strip()
+        told = f"{self.cause}{': ' if examples else ''}{examples}. {self.mend}".strip()
+        return f"{told}\n\n{self.traceback}" if self.traceback else told
 
     def as_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
-        return {**vars(self), "examples": list(self.examples), "message": str(self)}
+        plain = {**vars(self), "examples": list(self.examples), "message": str(self)}
+        del plain["traceback"]  # the message has it
+        return plain
 
 
 class Refusal(ValueError):

@@ -111,6 +111,7 @@ class Report(Struct, kw_only=True):
     basis: Basis
     resamples: list[Value] = []
     figures: list[AnyFigure] = []
+    drawn: int = 1_000  # how many of the resamples were made; a slow scorer leaves the rest None
 
     @property
     def ranking(self) -> Measurement:

@@ -23,11 +23,23 @@ class MetricSpec(Struct, kw_only=True, omit_defaults=True):
     over: str = ""  # the item column over whose values it is averaged
     formula: str = ""  # it is this formula of other metrics
     uses: dict[str, str] = {}  # the formula's names, and the metrics that they stand for
+    own: str | None = None  # its key in what an organizer's scorer returns; "" for a lone number
 
     @property
     def sign(self) -> int:
         """Times this, a higher value is better."""
         return 1 if self.higher_is_better else -1
+
+
+class ScorerSpec(Struct, kw_only=True):
+    """An organizer's own scorer."""
+
+    file: str  # its path in the challenge folder
+    image: str
+    memory_gb: float
+    seconds: float  # for one call
+    interval_seconds: float  # for all resamples of one submission
+    tried: bool = False  # if so, the track's metrics are those that it returned then
 
 
 class TrackSpec(Struct, kw_only=True):
@@ -41,6 +53,7 @@ class TrackSpec(Struct, kw_only=True):
     fusion: str  # how several entries are fused, in words
     reported_by_target: bool = False  # whether papers tabulate each target, not just the mean
     sandbox: SandboxSpec = field(default_factory=SandboxSpec)
+    scorer: ScorerSpec | None = None
 
     @property
     def ranking(self) -> MetricSpec:

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Collection
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ class AnswerKey:
     frames: Ints  # rows per item
     groups: Ints  # each item's place in `group_names`
     chosen: Mask  # the items that count
+    texts: dict[float, str] = field(default_factory=dict)  # by the values that stand for them
 
     def breakdown(self, attribute: str) -> dict[str, "AnswerKey"]:
         """One key for each value of an item attribute."""
@@ -72,6 +73,8 @@ class AnswerKey:
         """One line of JSON, then the arrays in NumPy's format."""
         plain = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
         arrays = [plain.pop(name) for name in _ARRAYS]
+        if texts := plain.pop("texts"):  # other keys keep the digests that they have always had
+            plain["texts"] = sorted(texts.items())
         stream = io.BytesIO()
         stream.write(json.dumps(plain, default=lambda column: column.to_pylist()).encode() + b"\n")
         for array in arrays:
@@ -86,6 +89,7 @@ class AnswerKey:
         if "draws" not in plain:
             # 0.1.0 drew for each track. Its running boards go on with those draws, and stay paired.
             plain["draws"] = f"{plain['track']}/{plain['split']}"
+        plain["texts"] = dict(plain.get("texts", ()))
         plain["group_names"] = from_texts(plain["group_names"])
         plain["attributes"] = {
             name: from_texts(cells) for name, cells in plain["attributes"].items()

@@ -4,13 +4,14 @@ from ..data.manifest import Manifest
 from .classification import Classification
 from .continuous import Continuous
 from .detection import Detection
+from .free import Free
 from .kind import AnyKind
 from .multilabel import Multilabel
 from .parts import Parts
 from .registry import KINDS, make_kind
 from .regression import Regression
 
-KINDS.add(Regression, Classification, Multilabel, Detection, Continuous, Parts)
+KINDS.add(Regression, Classification, Multilabel, Detection, Continuous, Free, Parts)
 
 
 def kind_of(manifest: Manifest) -> AnyKind:

@@ -44,7 +44,7 @@ def _registered(name: str) -> str:
 def _variant(name: str, kind: AnyKind) -> Metric:
     if name in METRICS and (metric := METRICS[name].taking(kind.offers)):
         return metric
-    offered = listed(one.name for one in METRICS.usable() if one.taking(kind.offers))
+    offered = listed(one.name for one in METRICS.usable() if one.taking(kind.offers)) or "none"
     raise ValueError(f"metrics: this {kind.name} track offers {offered}, not {name}")
 
 
@@ -66,7 +66,7 @@ class KindDefinition(Section, kw_only=True):
         if self.kind not in KINDS:
             raise ValueError(f"kind {self.kind!r} is none of {listed(KINDS)}")
         kind = KINDS[self.kind]
-        if not self.metrics and kind.default_metric:
+        if not self.metrics and kind.default_metric and self.needs_metric:
             self.metrics = [MetricDefinition(name=kind.default_metric)]
         for metric in self.metrics:
             metric.name = _registered(metric.name)
@@ -75,6 +75,11 @@ class KindDefinition(Section, kw_only=True):
         given = kind.options_for_metrics(takes) | self._own_options(kind)
         self.options = read_section(kind.Options, given).as_table()
         self.metric_specs(make_kind(self.kind, self.options))
+
+    @property
+    def needs_metric(self) -> bool:
+        """If so, it gets its kind's usual one where it lists none."""
+        return True
 
     def _own_options(self, kind: type[AnyKind]) -> dict[str, Any]:
         own = kind.Options.__struct_fields__

@@ -65,6 +65,7 @@ class Kind(ABC, Generic[OwnOptions]):
         self.options = options
         self.targets: list[str] = []
         self.classes: list[str] = []
+        self.texts: dict[float, str] = {}  # those that it has read, by the values that they got
 
     @abstractmethod
     def read_column(self, cells: Cells, name: str, position: int, largest: float) -> Floats:
@@ -161,6 +162,10 @@ class Kind(ABC, Generic[OwnOptions]):
     def classes_of(self, target: str) -> list[str]:
         """The classes that a target's values number; none for plain numbers."""
         return self.classes
+
+    def holds_text(self, target: str) -> bool:
+        """Whether a target's values only stand for `texts`, so that their size means nothing."""
+        return False
 
     @cached_property
     def layout(self) -> Layout:

@@ -12,6 +12,7 @@ from ..contract.arrays import Floats, Ints
 from ..contract.process import for_each
 
 RESAMPLES = 1_000
+BATCH = 100  # an organizer's scorer gets through as many whole batches as its time allows
 _BLOCK_CELLS = 1 << 16
 _FEWEST_BLOCK_ROWS = 50
 _MOST_KEPT_CELLS = 32 << 20
@@ -72,7 +73,7 @@ class Draws(Resamples):
 
     def __init__(self, name: str, groups: int) -> None:
         self.groups = groups
-        self._seed = zlib.crc32(name.encode())
+        self.seed = zlib.crc32(name.encode())
         self._drawing = threading.Lock()
 
     def draw_ahead(self) -> None:
@@ -90,7 +91,7 @@ class Draws(Resamples):
         return list(self._draw())
 
     def _draw(self) -> Iterator[Ints]:
-        numbers = _Numbers(self._seed, self.groups)
+        numbers = _Numbers(self.seed, self.groups)
         rows = max(_MOST_KEPT_CELLS // self.groups, _FEWEST_BLOCK_ROWS)
         for first in range(0, RESAMPLES, rows):
             batch = np.empty((min(rows, RESAMPLES - first), self.groups), dtype=np.uint8)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..contract.arrays import Floats, Mask
+from ..contract.arrays import Floats, Ints, Mask
+from .draws import BATCH
 
 _TIE = 1e-12  # equal scores may differ in their last bits
 _RESAMPLES_AT_ONCE = 50
@@ -16,6 +17,33 @@ def percentile_interval(resamples: Floats) -> tuple[float, float] | None:
     places = np.array([0.025, 0.975]) * (len(ordered) - 1)
     low, high = np.interp(places, np.arange(len(ordered)), ordered)
     return float(low), float(high)
+
+
+def resamples_made(resamples: Floats) -> Ints:
+    """How many each entry has, along the last axis. A slow scorer leaves the last batches NaN.
+
+    >>> resamples_made(np.array([[0.5] * 199 + [np.nan] * 801, [np.nan] * 1000])).tolist()
+    [200, 0]
+    """
+    batches = resamples.reshape(*resamples.shape[:-1], resamples.shape[-1] // BATCH, BATCH)
+    begun = ~np.isnan(batches).all(axis=-1)
+    made: Ints = BATCH * (begun * np.arange(1, begun.shape[-1] + 1)).max(axis=-1, initial=0)
+    return made
+
+
+def shared_resamples(resamples: Floats) -> int:
+    """How many of the first ones all entries have, apart from those entries that have none."""
+    made = resamples_made(resamples)
+    return int(made[made > 0].min()) if made.any() else 0
+
+
+def on_shared_resamples(values: Floats, resamples: Floats) -> Floats:
+    """Entries by those resamples alone. An entry that has none keeps its value in each."""
+    shared = resamples[:, : shared_resamples(resamples) or 1]
+    lacking = resamples_made(resamples) == 0
+    if not lacking.any():
+        return shared
+    return np.where(lacking[:, None], values[:, None].astype(shared.dtype), shared)
 
 
 def p_values(differences: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..resampling.statistics import p_values, percentile_interval, rank_bounds
+from ..resampling.statistics import on_shared_resamples, p_values, percentile_interval, rank_bounds
 from .result import Result
 
 
@@ -40,7 +40,9 @@ def rank_intervals(results: Sequence[Result]) -> list[tuple[int, int]]:
     _require_pairing(results)
     if not results:
         return []
-    resamples = np.stack([result.resamples for result in results]) / _unit(results)
+    scores = np.array([result.score for result in results], dtype=float)
+    resamples = np.stack([result.resamples for result in results])
+    resamples = on_shared_resamples(scores, resamples) / _unit(results)
     return rank_bounds(resamples * results[0].report.ranking.sign)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from ..contract.problems import listed
 from ..data.manifest import Manifest
 from ..kinds import kind_of
+from ..kinds.free import Free
 from ..kinds.kind import AnyKind
 from ..layouts.clock import ROWS
 from ..layouts.frame_tables import FrameTables
@@ -64,6 +65,8 @@ def _header(manifest: Manifest) -> str:
 def _cells(kind: AnyKind) -> list[str]:
     """Nothing for a kind whose cells are of a new sort."""
     under = f"Under {listed(kind.targets, 12)}, give"
+    if isinstance(kind, Free):
+        return [f"{under} a text of up to {kind.options.longest:,} characters."]
     if kind.offers[:1] == (CLASSES,):
         sentence = f"{under} one of these classes: {listed(kind.classes)}."
         first = kind.options.as_table().get("first_class_number")

@@ -47,7 +47,11 @@ def metric_for(name: str, kind: Kind[Any]) -> Metric | None:
 
 
 def measure_for(spec: MetricSpec, kind: Kind[Any]) -> Measure:
-    """Raises `ChallengeError` for a metric whose package is gone."""
+    """Raises `ChallengeError` for a metric whose package is gone, or that is an organizer's."""
+    if spec.own is not None:
+        cause = "The organizers' own scorer ranks this track, and it is not run for this"
+        fix = "With the folder, `affectboard score --trust` scores any file, also --by attribute."
+        raise ChallengeError(Problem("own_scorer", cause, fix))
     metric = metric_for(spec.function or spec.name, kind.part(spec.part)[0])
     if metric is None:
         cause = f"The metric {spec.function or spec.name} is not installed"

@@ -19,7 +19,7 @@ def check_file(manifest: Manifest, source: Source) -> "Predictions":
     """Read a prediction file, or raise `Refusal` with all that is wrong with it."""
     kind = kind_of(manifest)
     values = kind.layout.read_predictions(own_files(manifest, source), manifest)
-    return Predictions(manifest, values, kind.warnings(values, manifest.ranges))
+    return Predictions(manifest, values, kind.warnings(values, manifest.ranges), kind.texts)
 
 
 def read_accepted(manifest: Manifest, source: Source) -> "Predictions":
@@ -39,6 +39,7 @@ class Predictions:
     manifest: Manifest = field(repr=False)
     values: Floats
     warnings: list[Problem] = field(default_factory=list)
+    texts: dict[float, str] = field(default_factory=dict, repr=False)  # by their values
 
     @property
     def fingerprint(self) -> str:
@@ -50,7 +51,9 @@ class Predictions:
 
     def to_csv(self) -> str:
         """In the clean form. NaN becomes an empty cell."""
-        return kind_of(self.manifest).layout.prediction_text(self.values, self.manifest)
+        kind = kind_of(self.manifest)
+        kind.texts.update(self.texts)
+        return kind.layout.prediction_text(self.values, self.manifest)
 
     def moved_to(self, new: Manifest) -> "Predictions":
         """For a corrected edition of the track, which may have dropped items or targets."""
@@ -73,7 +76,7 @@ class Predictions:
         for place, target in enumerate(new.targets):
             classes = old_kind.classes_of(target), new_kind.classes_of(target)
             values[place] = _renumbered(values[place], *classes)
-        return Predictions(new, values)
+        return Predictions(new, values, texts=self.texts)
 
 
 def _renumbered(values: Floats, old: list[str], new: list[str]) -> Floats:

@@ -108,5 +108,6 @@ class Result:
         plain = {name: getattr(self, name) for name in _PLAIN}
         parts = {value: part.as_dict() for value, part in (self.breakdown or {}).items()} or None
         figures = [one for one in self.report.figures if one.name not in ("recall", "confusion")]
+        plain["drawn"] = self.report.drawn
         plain["figures"] = msgspec.to_builtins(figures)
         return plain | {"breakdown": parts, "warnings": [one.as_dict() for one in self.warnings]}

@@ -49,7 +49,7 @@ class Scorer:
         """Do now what the first report would have to do, whatever its file."""
         self.draws.draw_ahead()
         for metric in self.spec.metrics:
-            if not metric.formula:
+            if not metric.formula and metric.own is None:
                 self._truths_for(measure_for(metric, self.kind).view)
 
     def report(self, predictions: Floats, with_free: bool = False) -> Report:
@@ -70,6 +70,18 @@ class Scorer:
             interval=percentile_interval(resamples),
             basis=self.basis,
             resamples=[None if math.isnan(one) else one for one in resamples.tolist()],
+            figures=[*self._by_part(metrics, outcomes), *self._figures(predictions)],
+        )
+
+    def report_beside(self, predictions: Floats) -> Report:
+        """What a track with an organizer's scorer gets from us: other metrics, and figures."""
+        metrics = [metric for metric in self.spec.metrics if metric.own is None]
+        outcomes = self._outcomes(predictions, metrics, set())
+        return Report(
+            metrics=[self._measurement(metric, outcomes[metric.name]) for metric in metrics],
+            targets=self.key.targets,
+            interval=None,
+            basis=self.basis,
             figures=[*self._by_part(metrics, outcomes), *self._figures(predictions)],
         )
 

@@ -6,15 +6,18 @@ import numpy as np
 
 from affectboard_scoring import ChallengeError
 from affectboard_scoring.contract.arrays import Floats
+from affectboard_scoring.resampling.draws import RESAMPLES
 from affectboard_scoring.resampling.statistics import p_values
+from affectboard_scoring.scorer.own.answers import ScorerFailure
 
 from ...challenges.models import LabelVersion, Phase, Track
 from ...errands.orders import OnProgress, unreported
 from ...leaderboards.analysis import deciding_board, late_fusion
 from ...leaderboards.combiner import Combiner
-from ...leaderboards.entries import Entry
+from ...leaderboards.entries import Entry, Ranking
 from ...leaderboards.ranker import stored_resamples
 from ...leaderboards.reading import VisibleBoard, subjects_of
+from ...runtime.errors import Conflict
 from ...runtime.text import spreadsheet_csv, utc_text
 from ...runtime.zipping import Member, Stored
 from . import figures
@@ -86,7 +89,9 @@ def _board_files(board: VisibleBoard, fused: int) -> Iterator[Files]:
     ]
     ranking = figures.ranking(leading, board.metric.title)
     yield figures.files(ranking, "ranking", scored_on(board.phase))
-    yield from _significance(board, entries[:MOST_IN_MATRIX])
+    tested = [entry for entry in entries if entry.interval or not board.ranking.own_scorer]
+    if tested:
+        yield from _significance(board, tested[:MOST_IN_MATRIX])
     if isinstance(board.subject, Track):
         yield from detail_files(board, leading)
         yield from _fusion(board, board.subject, fused)
@@ -113,7 +118,10 @@ def _fusion(board: VisibleBoard, track: Track, fused: int) -> Iterator[Files]:
     metric = board.metric.title
     try:
         results = late_fusion(board, track, fused)
-    except ChallengeError as error:  # the rest of the pack needs no metric or kind
+    except ScorerFailure:  # its traceback may hold labels, and a pack is passed on
+        yield {"fusion-is-missing.txt": "The organizers' scorer failed on the fused entries.\n"}
+        return
+    except (ChallengeError, Conflict) as error:  # the rest needs no metric, kind or scorer
         yield {"fusion-is-missing.txt": f"{error}\n"}
         return
     if results:
@@ -171,6 +179,17 @@ def _results(board: VisibleBoard, entries: list[Entry]) -> Table:
     )
 
 
+def _own_resamples(ranking: Ranking) -> str:
+    said = "It rests on the organizers' own scorer"
+    if not ranking.resamples:
+        return f"{said}, which gave no resamples, so it has no intervals and no tests."
+    if ranking.resamples < RESAMPLES:
+        said += f", which had time for only the first {ranking.resamples} resamples on some entries"
+    if lacking := ranking.lacking_resamples:
+        said += f". Entries without resamples ({lacking:,}) are not tested, and count as exact"
+    return f"{said}."
+
+
 def _method(phase: Phase, labels: LabelVersion, boards: list[VisibleBoard]) -> str:
     status = (
         f"published {utc_text(phase.published_at)}"
@@ -215,6 +234,8 @@ def _method(phase: Phase, labels: LabelVersion, boards: list[VisibleBoard]) -> s
                 f"{mean} on {basis.items:,} items. The bootstrap draws {basis.groups:,} units "
                 f"({markdown(basis.resampled)}). Late fusion is {spec.fusion}."
             )
+        if board.ranking.own_scorer:
+            lines[-1] += f" {_own_resamples(board.ranking)}"
     lines.append(
         "\nIntervals are 95% percentile intervals over 1,000 bootstrap resamples, the same for "
         "every entry. Rank intervals hold the middle 95% of an entry's ranks in those resamples. "

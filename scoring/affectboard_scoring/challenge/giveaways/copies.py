@@ -10,7 +10,7 @@ from ...contract.arrays import Floats, Ints
 from ...contract.problems import ChallengeError, Problem, Refusal
 from ...tables.arrow import compute, to_numpy
 from ...tables.members import could_be_table
-from ..downloads import files_at
+from ..downloads import files_at, shared_scorers
 from ..folder import Challenge
 from ..track import Track
 
@@ -22,8 +22,8 @@ def refuse_copies(challenge: Challenge) -> None:
     splits = [(track, split) for track in challenge.tracks for split in track.splits]
     withheld = [one for one in splits if challenge.splits.withholds(one[1])]
     _search_splits(withheld, [one for one in splits if one not in withheld])
-    for download in challenge.definition.downloads:
-        files = files_at(challenge, download.path) if download.path else {}
+    paths = [download.path for download in challenge.definition.downloads if download.path]
+    for files in [shared_scorers(challenge), *(files_at(challenge, path) for path in paths)]:
         for name in filter(could_be_table, files):
             _search_file(withheld, name, Path(files[name]))
 

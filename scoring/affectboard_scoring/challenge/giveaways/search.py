@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from ...contract.arrays import Column, Floats, Ints
+from ...contract.problems import quoted
 from ...contract.splits import UNLABELLED
 from ...data.items import ItemList
 from ...data.labels import Labels
@@ -114,6 +115,12 @@ def _questions(track: Track, splits: list[str]) -> Iterator[tuple[str, Floats]]:
 def _row_questions(track: Track, labels: Labels) -> Iterator[tuple[str, Floats]]:
     for target, values in zip(track.kind.targets, labels.values, strict=True):
         classes = track.kind.classes_of(target)
+        if track.kind.holds_text(target):
+            codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+            for code in codes[np.argsort(-counts, kind="stable")[:_MOST_QUESTIONS]]:
+                meaning = quoted(track.kind.texts[code])
+                yield meaning, np.where(np.isnan(values), np.nan, values == code)
+            continue
         if not classes:
             yield f"high in {target}", values
             continue

@@ -78,13 +78,14 @@ def describe(challenge: Challenge) -> Overview:
 
 def _track(track: Track) -> TrackOverview:
     ranking, data = track.definition.ranking, track.data
+    scorer = track.definition.scorer
     inputs = [*track.item_list.id_columns, *data.text, track.kind.options.rate]
     present = track.item_list.of(track.splits[0]).columns
     described = [name for name in data.described_by if name in present and name not in inputs]
     return TrackOverview(
         slug=track.slug,
         kind=track.kind.name,
-        metric=ranking.formula or ranking.title,
+        metric=scorer.file if scorer else ranking.formula or ranking.title,
         higher_is_better=ranking.higher_is_better,
         targets=track.kind.targets,
         splits=[_split(track, name) for name in track.splits],

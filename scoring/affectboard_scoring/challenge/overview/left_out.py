@@ -115,6 +115,7 @@ def unused_files(challenge: Challenge, downloads: list[Download], public: list[s
     definition = challenge.definition
     given = {path for download in downloads for path in download.files}
     given |= {FILE_NAME, *public, *filter(None, [definition.description, definition.eula])}
+    given |= {path for track in challenge.tracks for path in track.scorer_paths}
     read = {
         place
         for track in challenge.tracks

@@ -15,4 +15,4 @@ def sample_prediction(track: Track, split: str) -> str:
     for drawn, labels in zip(values, track.labels_of(TRAIN).values, strict=True):
         if len(known := labels[~np.isnan(labels)]):
             drawn[:] = random.choice(known, len(drawn))
-    return Predictions(manifest, values).to_csv()
+    return Predictions(manifest, values, texts=track.kind.texts).to_csv()

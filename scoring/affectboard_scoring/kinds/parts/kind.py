@@ -66,6 +66,7 @@ class Parts(Kind[PartsOptions]):
         for part in options.parts:
             kind = self._kinds[part.slug]
             kind.layout = self.layout  # to find its classes in the track's files
+            kind.texts = self.texts
             kind.options.not_rated = [*kind.options.not_rated, *options.not_rated]
             kind.take_columns(part.targets)
         self.fusion = "; ".join(f"for {slug}, {kind.fusion}" for slug, kind in self._kinds.items())
@@ -111,6 +112,9 @@ class Parts(Kind[PartsOptions]):
 
     def classes_of(self, target: str) -> list[str]:
         return next(one.classes_of(target) for one in self._kinds.values() if target in one.targets)
+
+    def holds_text(self, target: str) -> bool:
+        return any(one.holds_text(target) for one in self._kinds.values() if target in one.targets)
 
     def columns(self, labels: bool) -> dict[str, bool]:
         columns = (kind.columns(labels) for kind in self._kinds.values())

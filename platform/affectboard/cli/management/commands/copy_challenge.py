@@ -7,6 +7,7 @@ from ....challenges.access import challenge_named
 from ....ending.copying import copy_challenge
 from ....participation.organizers import add_organizer
 from ....runtime.mail import absolute_url
+from ....submissions.scorer_calls import in_command
 from ...base import SiteCommand, showing_progress
 
 
@@ -28,7 +29,7 @@ class Command(SiteCommand):
         source = challenge_named(slug)
         organizer = account_for(options["organizer"])
         move_dates = not options["clear_dates"]
-        with showing_progress("Copying") as show:
+        with showing_progress("Copying") as show, in_command():
             copy, notes = copy_challenge(None, source, new_slug, title, move_dates, show)
         add_organizer(None, copy, organizer.email)
         self.stdout.write(f"The draft is at {absolute_url(copy.get_absolute_url())}")

@@ -14,6 +14,7 @@ from ....participation.organizers import add_organizer
 from ....runtime.mail import absolute_url
 from ....runtime.scratch import scratch_folder
 from ....runtime.text import clean_email
+from ....submissions.scorer_calls import in_command
 from ...base import SiteCommand, showing_progress
 
 
@@ -46,7 +47,7 @@ class Command(SiteCommand):
     ) -> None:
         email = clean_email(organizer) if organizer else None
         with scratch_folder() as scratch:
-            with showing_progress("Loading") as show:
+            with showing_progress("Loading") as show, in_command():
                 show("checking the folder", 0, 1)
                 source = load_challenge(challenge_folder(folder), options["data"])
                 bundle = make_bundle(source, scratch, show)
