@@ -12,7 +12,13 @@ import typer
 
 from affectboard_scoring import Challenge, ChallengeError, Problem, Refusal, Track, load_challenge
 from affectboard_scoring.contract.problems import counted, listed
-from affectboard_scoring.programs.inputs import lay_out, lay_out_trial, manifest_of, trial_split
+from affectboard_scoring.programs.inputs import (
+    Inputs,
+    lay_out,
+    lay_out_trial,
+    manifest_of,
+    trial_split,
+)
 from affectboard_scoring.programs.running import check_output, prediction_file, program_for
 from affectboard_scoring.programs.unpacking import unpack_zip
 from affectboard_scoring.sandbox import (
@@ -82,6 +88,7 @@ def try_code(
         else:
             lay_out(chosen, split or trial_split(chosen), inputs)
         manifest = manifest_of(inputs)
+        _warn_of_absent_media(Inputs(inputs))
         items = counted(len(manifest.ids), f"{manifest.split} item", f"{manifest.split} items")
         warn(f"Running on {items} of {chosen.slug}, in {image}, with {_described(limits)}.\n")
         seconds = _run(runner, program_for(unpacked, inputs, chosen.slug, image, limits), written)
@@ -138,6 +145,13 @@ def _require_image(engine: Engine, image: str) -> None:
         raise EngineFault(
             f"This machine lacks the image {image}. {remedy}\n{_OR_A_TRIAL}"
         ) from None
+
+
+def _warn_of_absent_media(inputs: Inputs) -> None:
+    for medium in inputs.media:
+        if not any(inputs.files(medium)):
+            split = inputs.manifest.split
+            warn(f"Warning: No {split} item has its {medium} here. It may not be released.")
 
 
 def _limits_here(limits: Limits, no_gpu: bool) -> Limits:

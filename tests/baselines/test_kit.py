@@ -3,18 +3,22 @@ import shutil
 import zipfile
 
 import numpy as np
+import opensmile
+import pandas as pd
 import pytest
 
 from affectboard_baselines import runner
 from affectboard_baselines.kit import Baseline
 from affectboard_baselines.kit.making import write_kit
 from affectboard_baselines.options import Options
+from affectboard_baselines.recipes.simple import SimpleRecipe
+from affectboard_baselines.system import System
 from affectboard_baselines.systems import SYSTEMS
 from affectboard_baselines.workspace import Workspace
 from affectboard_scoring import Refusal, load_challenge
 from affectboard_scoring.programs.inputs import lay_out
 from affectboard_scoring.programs.package import check_zip
-from tests.baselines.planted import track_in, write_planted
+from tests.baselines.planted import TRACKS, define, track_in, write_planted
 from tests.baselines.recordings import PARTS, recordings
 from tests.baselines.written import write_texts, write_timed
 
@@ -29,7 +33,7 @@ def whole_transcripts(folder, request):
     features = write_planted(folder, (40, 20, 10), transcripts="said")
     (folder / "said").mkdir()
     for name, row in features.iloc[:-1].iterrows():
-        (folder / f"said/{name}.txt").write_text("so glad" if row.f1 > 0 else "so sad")
+        (folder / f"said/{name}.txt").write_text("so very glad" if row.f1 > 0 else "so sad")
     return track_in(folder, "numbers")
 
 
@@ -44,6 +48,27 @@ def tables(folder, request):
     for name, row in features.iloc[:, 4:].drop(["clip0065", "clip0069"]).iterrows():
         np.save(folder / f"two/{name}.npy", row.to_numpy())
     return track_in(folder, "probabilities")
+
+
+def frames_of_features(folder, request):
+    write_timed(folder, "numbers", sizes=(3, 1, 2), turns=6)
+    (folder / "video").mkdir()
+    labels = pd.read_csv(folder / "labels.csv")
+    for name, rows in labels[labels["id"] != "talk5"].groupby("id"):
+        seen = {"timestamp": rows.timestamp * 1000, "smile": rows.joy.shift(-2), "grey": rows.age}
+        pd.DataFrame(seen).to_csv(folder / f"video/{name}.csv", index=False)
+    data = {"id": "id", "items": "items.csv", "features": {"video": "video"}}
+    define(folder, data, [{"slug": "t", "labels": "labels.csv", "step": 1.0} | TRACKS["numbers"]])
+    return track_in(folder, "t")
+
+
+def ready_made(folder, request):
+    ids = write_planted(folder, (40, 20, 10), features={"eGeMAPS": "smile"}).index
+    (folder / "smile").mkdir()
+    names = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02).feature_names
+    for name, row in zip(ids[:-1], np.random.default_rng(0).random((69, 88)), strict=True):
+        pd.DataFrame([row], columns=names).to_csv(folder / f"smile/{name}.csv", index=False)
+    return track_in(folder, "numbers")
 
 
 def clips(folder, request):
@@ -70,6 +95,8 @@ CASES = [
     *cases(tables, "chance", "features"),
     *cases(texts, "tfidf pretrained-text fusion"),
     *cases(timed, "chance"),
+    *cases(frames_of_features, "features", marks=THOROUGH),
+    *cases(ready_made, "egemaps", marks=THOROUGH),
     *cases(whole_transcripts, "tfidf"),
     *cases(texts, "botw", "botw-svr", "finetuned-text", marks=THOROUGH),
     *cases(timed, "botw", "botw-svr", "pretrained-text", marks=THOROUGH),
@@ -113,6 +140,26 @@ def test_a_kit_predicts_what_its_run_did(corpus, systems, tmp_path, request):
     if encoder:
         shutil.rmtree(encoder)  # a kit brings its own
     for name, run in workspace.finished.items():
+        assert_same_as_run(tmp_path / name, run, track, tmp_path / "input")
+
+
+class Lengths(SimpleRecipe):
+    def learn(self, files, labels):
+        return {"mean": labels.mean(axis=1, keepdims=True)}
+
+    @classmethod
+    def apply(cls, weights, files):
+        return weights["mean"] + [file.stat().st_size if file else 0 for file in files]
+
+
+def test_another_packages_simple_system_has_a_kit_and_joins_fusions(tmp_path, monkeypatch):
+    own = {"name": "lengths", "title": "Lengths", "recipe": "", "media": ("transcripts",)}
+    system = System(**own, kinds=("regression",), implementation=Lengths)
+    monkeypatch.setitem(SYSTEMS.built_in, "lengths", system)
+    track, workspace = whole_transcripts(tmp_path / "corpus", None), Workspace(tmp_path / "cache")
+    lay_out(track, "test", tmp_path / "input")
+    for name in ("lengths", "fusion"):
+        write_kit(run := train(name, track, workspace), tmp_path / name, workspace)
         assert_same_as_run(tmp_path / name, run, track, tmp_path / "input")
 
 

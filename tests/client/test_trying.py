@@ -84,6 +84,15 @@ def test_a_failure_is_explained(here, affectboard, script, words):
     assert all(one in printed for one in words), printed
 
 
+def test_a_split_without_its_media_draws_a_warning(here, affectboard):
+    write_files(here, {"ours/run.py": HEARS})
+    for file in load_challenge(here / "c").track("two").media_files("audio", "test"):
+        file.unlink()
+    assert "No test item has its audio here" in affectboard(
+        "try", "ours", "--split", "test", code=1
+    )
+
+
 def test_the_time_limit_is_the_downloads(here, affectboard, image):
     write_files(here, {"ours/run.sh": "sleep 60"})
     assert "ran out of time" in affectboard(

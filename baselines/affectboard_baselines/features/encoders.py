@@ -81,9 +81,12 @@ def copy_name(model: Model) -> str:
 
 
 def save_copy(name: str, preparer: str, folder: Path, workspace: Workspace) -> None:
-    """Write all that `load_encoder` needs."""
-    for part in load_encoder(name, preparer, workspace):
-        workspace.wait_for("Copying the encoder", partial(part.save_pretrained, folder))
+    """Write all that `load_encoder` needs. Whisper's decoder, most of its size, is left out."""
+    model, prepares = load_encoder(name, preparer, workspace)
+    used = {key: value for key, value in model.state_dict().items() if _is_used(key)}
+    prepares.save_pretrained(folder)
+    save = partial(model.save_pretrained, folder, state_dict=used)
+    workspace.wait_for("Copying the encoder", save)
 
 
 def _is_used(key: str) -> bool:

@@ -42,5 +42,5 @@ def _make_unix_text(file: Path, named_as_script: bool) -> None:
         text = data.decode("utf-16", "replace").encode()
     text = text.removeprefix(codecs.BOM_UTF8)
     is_script = (named_as_script or text.startswith((b"#!/", b"#! /"))) and b"\0" not in text
-    if is_script and (text := text.replace(b"\r\n", b"\n")) != data:
+    if is_script and (text := text.replace(b"\r\n" if b"\n" in text else b"\r", b"\n")) != data:
         file.write_bytes(text)

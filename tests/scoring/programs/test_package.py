@@ -60,6 +60,7 @@ def under(prefix, files=PLAIN):
         {"ours\\model\\": b""} | {f"ours/{n}".replace("/", "\\"): c for n, c in PLAIN.items()},
         PLAIN | {".git/HEAD": b"x", "model/__pycache__/a.pyc": b"x"},
         PLAIN | {"run.py": b"\xef\xbb\xbfprint(1)\r\n"},
+        PLAIN | {"run.py": b"print(1)\r"},
         PLAIN | {"run.py": "\ufeffprint(1)\r\n".encode("utf-16-le")},
     ],
 )
