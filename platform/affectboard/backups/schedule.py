@@ -56,6 +56,7 @@ class Schedule:
         self._process = subprocess.Popen(
             [sys.executable, "-u", "-P", "-m", "affectboard.admin_cli", "backup", "--scheduled"],
             stdin=subprocess.DEVNULL,
+            start_new_session=True,  # so Ctrl-C reaches only its parent, which calls `stop`
         )
 
     def _watch(self, process: "subprocess.Popen[bytes]") -> None:

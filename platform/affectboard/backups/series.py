@@ -37,7 +37,9 @@ def make_next(on_progress: OnProgress) -> tuple[Path, Copied]:
     folder = place / f"{timezone.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(3)}"
     try:
         with FileLock(settings.HOME / "scratch/backup.lock", timeout=0):
-            return folder, _make(Backup.objects.create(folder=folder, scheduled=True), on_progress)
+            return folder, _make(
+                Backup.objects.create(folder=str(folder), scheduled=True), on_progress
+            )
     except Timeout:
         raise Conflict("A scheduled backup is being made just now.") from None
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from urllib.parse import unquote
 
 _ADDRESSES = ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "AFFECTBOARD_URL")
-_SECRET_NAME = re.compile(r"SECRET|PASSWORD|TOKEN")
+_SECRET_NAME = re.compile(r"(SECRET|PASSWORD|METRICS_TOKEN|SESSION_TOKEN)(_|$)")
 
 
 class Level(StrEnum):

@@ -21,8 +21,8 @@ _POSTGRESQL_DISK_FULL = "53100"
 class DiskFull(Unavailable):
     def __init__(self) -> None:
         super().__init__(
-            "The site's disk is full, so it could not save this, and no attempt was spent. "
-            "Tell the organizers, and send it again when they have made room."
+            "The site's disk is full, so it could not save this. Tell the organizers, "
+            "and send it again when they have made room. That costs no extra attempt."
         )
 
 

@@ -106,17 +106,18 @@ def test_a_copy_that_has_changed_is_noticed_and_not_handed_on(place):
 def test_a_lost_file_stops_no_backup_and_the_last_whole_one_stays(place, folder):
     world = World(folder)
     saved = world.submit(world.captain(), data := world.file())
-    whole = back_up()
+    back_up()
+    Path(default_storage.path(saved.stored)).write_bytes(b"short")
+    whole = back_up(fails=f"(?s)still has these.*{saved.stored}")
     never_saved, sound = (world.submit(world.captain()) for _ in range(2))
     storage.discard(never_saved.stored)
-    Path(default_storage.path(saved.stored)).write_bytes(b"short")
     said = f"(?s)still has these.*{saved.stored} has 5 bytes.*lacks these.*{never_saved.stored}"
     *_, second, newest = (back_up(fails=said) for _ in range(3))
     assert set(place.iterdir()) == {whole, second, newest}
     assert (newest / "files" / saved.stored).read_bytes() == data
     assert (newest / "files" / sound.stored).read_bytes() == storage.read(sound.stored)
     assert rows(newest, "SELECT count(*) FROM submissions_submission") == [(3,)]
-    assert mails() == ["[Affectboard] The site has lost stored files"]
+    assert mails() == ["[Affectboard] The site has lost stored files"] * 2  # for each new loss
 
 
 def every_row():
