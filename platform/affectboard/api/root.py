@@ -1,5 +1,6 @@
 """The API as a whole: its routes, its errors and its documentation page."""
 
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
@@ -19,8 +20,13 @@ class Api(NinjaAPI):
     def get_openapi_operation_id(self, operation: Any) -> str:
         return operation.view_func.__name__
 
-    def get_openapi_schema(self, **options: Any) -> Any:
-        schema = super().get_openapi_schema(**options)
+    def get_openapi_schema(self, **_: Any) -> Any:
+        return self._schema
+
+    @cached_property
+    def _schema(self) -> Any:
+        """Making it takes half a second, and anyone may ask for it."""
+        schema = super().get_openapi_schema()
         operations = [one for path in schema["paths"].values() for one in path.values()]
         for operation in operations:
             if {OptionalToken.__name__: []} in operation.get("security", []):

@@ -3,6 +3,7 @@ from typing import Any, cast
 from zoneinfo import available_timezones
 
 from django import forms
+from django.utils.html import format_html_join
 
 from affectboard_scoring.contract.splits import TEST
 
@@ -19,13 +20,27 @@ _ZONES += [
 ]
 
 
+class _ZoneSelect(forms.Select):
+    """Django would render two templates for each of the hundreds of zones."""
+
+    template_name = "parts/long_select.html"
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        context = forms.Widget.get_context(self, name, value, attrs)
+        zones = ((zone, " selected" if zone == value else "", title) for zone, title in _ZONES)
+        context["widget"]["options"] = format_html_join(
+            "", '<option value="{}"{}>{}</option>', zones
+        )
+        return context
+
+
 class InstantWidget(forms.MultiWidget):
     def __init__(self) -> None:
         clock = forms.DateTimeInput(
             {"type": "datetime-local", "step": 1, "aria-label": "Date and time"},
             "%Y-%m-%dT%H:%M:%S",
         )
-        super().__init__([clock, forms.Select({"aria-label": "Time zone"}, _ZONES)])
+        super().__init__([clock, _ZoneSelect({"aria-label": "Time zone"})])
 
     def decompress(self, value: datetime | None) -> list[Any]:
         if value is None:
