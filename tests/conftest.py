@@ -1,9 +1,11 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.databases import empty_database
 from tests.support.sandbox import engine, image, sandbox_environment, sandboxed  # noqa: F401
 from tests.support.services import Postgres, Redis, have_services
 
@@ -16,6 +18,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # by default, collecting takes a tenth of the time
+
+
+def pytest_collection_finish():
+    gc.freeze()  # all that is imported by now stays
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    """On SQLite, Django finds a database that is migrated already."""
+    from django.db import connection
+
+    if connection.vendor == "sqlite":
+        Path(connection.settings_dict["TEST"]["NAME"]).write_bytes(empty_database())
+    return connection.vendor == "sqlite"
 
 
 @pytest.fixture(scope="session")

@@ -80,7 +80,7 @@ def owner(tmp_path, backup):
 
 
 def test_only_the_site_itself_may_replace_its_backup(tmp_path, backup):
-    before, other = contents(backup), Site(tmp_path / "other")
+    before, other = contents(backup), Site(tmp_path / "other").migrated()
     assert "no accounts or challenges" in other.admin("backup", backup, ok=False)
     other.admin("add_staff", "chair@example.org")
     shutil.copy(backup / "secret-key", other.home)
@@ -93,7 +93,7 @@ def test_only_the_site_itself_may_replace_its_backup(tmp_path, backup):
 def test_a_restored_site_with_a_new_key_carries_on_but_an_older_copy_does_not(
     tmp_path, backup, owner
 ):
-    restored = Site(tmp_path / "restored", SECRET_KEY=NEW_KEY)
+    restored = Site(tmp_path / "restored", SECRET_KEY=NEW_KEY).migrated()
     restored.admin("restore", backup)
     restored.enrol("demo-bursts", 3)
     restored.admin("backup", backup)
@@ -109,7 +109,7 @@ def test_a_killed_backup_leaves_a_database_with_its_own_key(tmp_path, backup, ow
     old_key = (backup / "secret-key").read_text()
     owner.environment["SECRET_KEY"] = NEW_KEY
     owner.python(KILLED_BACKUP.format(name=name, folder=str(backup)))
-    restored = Site(tmp_path / "restored")
+    restored = Site(tmp_path / "restored").migrated()
     restored.admin("restore", backup)
     assert ("new@example.org" in accounts(restored.home)) == is_new
     assert (restored.home / "secret-key").read_text() == (NEW_KEY if is_new else old_key)
@@ -145,7 +145,7 @@ def test_every_missing_or_short_file_is_named_and_both_commands_can_run_again(
     assert listed(owner.admin("backup", backup, ok=False)) == names
     assert contents(backup / "files") == contents(files)
 
-    restored = Site(tmp_path / "restored")
+    restored = Site(tmp_path / "restored").migrated()
     damage(backup / "files")
     assert listed(restored.admin("restore", backup, ok=False)) == names
     shutil.copytree(files, owner.home / "files", dirs_exist_ok=True)

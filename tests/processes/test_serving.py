@@ -60,8 +60,11 @@ def test_a_real_worker_scores_and_forty_files_at_once_leave_five_attempts(site, 
 
 def test_nothing_configured_is_safe(tmp_path):
     first, second = (
-        Site(tmp_path / name).python(
-            "from django.conf import settings as s; print(s.DEBUG, s.SECRET_KEY)"
+        Site(tmp_path / name).admin(
+            "shell",
+            "-v0",
+            "-c",
+            "from django.conf import settings as s; print(s.DEBUG, s.SECRET_KEY)",
         )
         for name in "ab"
     )

@@ -7,13 +7,12 @@ import re
 import signal
 import subprocess
 import sys
-import tempfile
-from functools import cache
-from pathlib import Path
 
 import httpx
 import psutil
 
+from .databases import empty_database
+from .forks import run_admin
 from .services import free_port, wait_for
 
 ADMIN = [sys.executable, "-m", "affectboard.admin_cli"]
@@ -46,12 +45,13 @@ class Site:
         self.http = httpx.Client(base_url=f"{self.url}/api/v1", timeout=90, limits=limits)
 
     def admin(self, *arguments, ok=True):
-        done = subprocess.run(
-            [*self.command, *map(str, arguments)],
-            env=self.environment,
-            capture_output=True,
-            text=True,
-        )
+        words = list(map(str, arguments))
+        if self.command == ADMIN and self.environment.get("PYTHONPATH") == os.getenv("PYTHONPATH"):
+            done = run_admin(words, self.environment)
+        else:
+            done = subprocess.run(
+                [*self.command, *words], env=self.environment, capture_output=True, text=True
+            )
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         return done.stdout if ok else done.stderr
 
@@ -119,12 +119,16 @@ class Site:
                 process.kill()
         self.started = []
 
-    def __enter__(self):
+    def migrated(self):
+        """Spares a new home on SQLite its migrations."""
         on_sqlite = "DATABASE_URL" not in self.environment
         if on_sqlite and self.command == ADMIN and not self.home.exists():
             self.home.mkdir(mode=0o700, parents=True)
-            (self.home / "database.sqlite3").write_bytes(_empty_database())
+            (self.home / "database.sqlite3").write_bytes(empty_database())
         return self
+
+    def __enter__(self):
+        return self.migrated()
 
     def __exit__(self, *_):
         self.stop()
@@ -172,15 +176,6 @@ class Site:
             ]
 
         return wait_for(link, what=f"a mail to {address}")[-1]
-
-
-@cache
-def _empty_database():
-    """Migrating takes seconds, so most sites of this checkout start from a copy."""
-    with tempfile.TemporaryDirectory() as folder:
-        site = Site(Path(folder) / "home")
-        site.python("from django.db import connection; connection.close()")
-        return (site.home / "database.sqlite3").read_bytes()
 
 
 def bearer(token):
