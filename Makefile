@@ -1,13 +1,25 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV := .venv
+BIN := $(VENV)/bin
+VERSIONS := pinned
+NEWEST := python3.14
+# Nothing is compiled at installation, so what is compiled later must be kept.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench setup constraints
+.PHONY: demo test test-lowest test-newest lint bench setup constraints
 
-demo: setup
-	$(BIN)/python manage.py demo $(if $(PORT),--port $(PORT))
+# The site serves first, and installs what the baselines need meanwhile.
+demo: $(VENV)/site-installed
+	$(BIN)/python manage.py demo --install "$(BIN)/python install.py baselines" $(if $(PORT),--port $(PORT))
 
 test: setup
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+test-lowest:
+	$(MAKE) test VENV=.venv/lowest VERSIONS=lowest
+
+test-newest:
+	$(MAKE) test VENV=.venv/newest PYTHON=$(NEWEST)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -19,13 +31,16 @@ lint: setup
 bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)
 
-setup: .venv/installed
+setup: $(VENV)/installed
 
-.venv/installed: pyproject.toml constraints.txt
+# `all` includes `site`, but `make demo` needs only that to begin.
+$(VENV)/site-installed: PART := site
+$(VENV)/installed: PART := all
+$(VENV)/site-installed $(VENV)/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Affectboard needs Python 3.11 or newer: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install -c constraints.txt -e '.[baselines,s3,dev]'
-	touch $@
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python install.py $(PART) --versions $(VERSIONS)
+	@touch $@ $(VENV)/site-installed
 
 # Pins what is installed now, without local build tags such as +cpu.
 constraints:

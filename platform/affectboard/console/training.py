@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
+from affectboard_baselines import install_note
 from affectboard_baselines.system import System
 
 from ..celery import TRAINING
@@ -113,6 +114,7 @@ def training(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         runs=[(run, labels.specs[run.track.slug].ranking.title) for run in newest],
         may_be_official={run.system for run in newest if runs.may_be_official(run.system)},
         busy=all_runs.filter(due_at__isnull=False).exists(),
+        install_note=install_note(),
         stalled=unclaimed and TRAINING not in Heartbeat.served_queues(),
     )
 

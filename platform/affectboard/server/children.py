@@ -48,6 +48,7 @@ class Child:
     arguments: list[str]
     wanted: Callable[[], bool] = lambda: True
     once: bool = False
+    is_program: bool = False  # else the arguments name one of our commands
     shares_memory: bool = (
         False  # at its first start only: later, the supervisor holds connections to the broker
     )
@@ -83,6 +84,8 @@ class Child:
             os.environ[_SUPERVISOR] = str(supervisor)
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, signal.SIG_DFL)
+            if self.is_program:
+                os.execvp(self.arguments[0], self.arguments)
             if not (self.shares_memory and MAY_FORK):
                 replace_process(*self.arguments)
             call_command(*self.arguments)

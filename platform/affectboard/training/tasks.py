@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from affectboard_baselines import INSTALL_HINT, can_train
+from affectboard_baselines import INSTALL_HINT, can_train, install_note
 
 from ..celery import app
 from .models import BaselineRun, Shard
@@ -15,7 +15,10 @@ def train(run_id: int) -> None:
         perform(run, share_out=True)
     else:
         run.held().update(
-            status=run.Status.FAILED, due_at=None, finished_at=timezone.now(), error=INSTALL_HINT
+            status=run.Status.FAILED,
+            due_at=None,
+            finished_at=timezone.now(),
+            error=install_note() or INSTALL_HINT,
         )
 
 

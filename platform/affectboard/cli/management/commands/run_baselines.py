@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 from rich.console import Console
 
-from affectboard_baselines import INSTALL_HINT, can_train
+from affectboard_baselines import INSTALL_HINT, can_train, install_note
 from affectboard_baselines.console import progress_bar
 from affectboard_baselines.workspace import Progress
 from affectboard_scoring.contract.problems import listed
@@ -174,7 +174,7 @@ class Command(SiteCommand):
 
     def _require_training_packages(self) -> None:
         if not can_train():
-            raise CommandError(INSTALL_HINT)
+            raise CommandError(install_note() or INSTALL_HINT)
 
     def _follow(self, run: BaselineRun, position: str, here: bool) -> None:
         challenge = run.track.challenge

@@ -1,4 +1,8 @@
 import logging
+import shlex
+from typing import Any
+
+from django.core.management import CommandParser
 
 from affectboard_baselines import INSTALL_HINT, can_train
 
@@ -18,6 +22,19 @@ class Command(Serve):
 
     shares_memory = False  # preparing has already used the broker
 
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--install",
+            type=shlex.split,
+            metavar="COMMAND",
+            help='installs the extra "baselines", and is run as soon as the site answers',
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.install: list[str] | None = options["install"]
+        super().handle(*args, **options)
+
     def prepare(self) -> None:
         self.stdout.write("Preparing the synthetic demo...")
         self.stdout.flush()
@@ -32,7 +49,7 @@ class Command(Serve):
             if BaselineRun.objects.filter(track__challenge=challenge, current=True).count()
             < len(plan(challenge, [], []))
         ]
-        trainable = can_train()
+        trainable = can_train() or self.install
         lines = [
             f"  {email.partition('@')[0].capitalize() + ':':<13}{email}  {password}"
             for email, password in self.logins.items()
@@ -46,8 +63,10 @@ class Command(Serve):
             )
         self.stdout.write("\n" + "\n".join(lines) + "\n\n")
         super().on_ready()
-        return (
-            [Child(["run_baselines", *untrained, "--short"], once=True)]
-            if untrained and trainable
-            else []
+        installers = [Child(self.install, once=True, is_program=True)] if self.install else []
+        training = Child(
+            ["run_baselines", *untrained, "--short"],
+            wanted=lambda: all(one.exit_code is not None for one in installers) and can_train(),
+            once=True,
         )
+        return [*installers, training] if untrained and trainable else installers

@@ -1,0 +1,112 @@
+"""Install this checkout into the environment whose Python runs this. The Makefile calls it.
+
+uv does the work, because it takes seconds where pip takes minutes.
+"""
+
+import argparse
+import ast
+import os
+import platform
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent
+PINS = CHECKOUT / "constraints.txt"
+NOTE = Path(sys.prefix) / "without-baselines.txt"  # the site shows it; see `install_note`
+HAS_BASELINES = Path(sys.prefix) / "baselines-installed"
+EXTRAS = {"site": [], "baselines": ["baselines"], "all": ["baselines", "s3", "dev"]}
+UV = [sys.executable, "-m", "uv", "pip"]
+# uv reads none of pip's settings, but whoever has named a mirror to pip means it here too.
+UV_NAMES = {
+    "index-url": "UV_DEFAULT_INDEX",
+    "extra-index-url": "UV_INDEX",
+    "find-links": "UV_FIND_LINKS",
+    "no-index": "UV_OFFLINE",
+    "cert": "SSL_CERT_FILE",
+}
+
+
+def pip(*arguments: str) -> str:
+    command = [sys.executable, "-m", "pip", *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def adopt_pip_settings() -> None:
+    given = dict(line.split("=", 1) for line in pip("config", "list").splitlines())
+    for name, variable in UV_NAMES.items():
+        for section in (":env:", "install", "global"):
+            if value := given.get(f"{section}.{name}"):
+                separator = "," if name == "find-links" else " "
+                os.environ.setdefault(variable, separator.join(ast.literal_eval(value).split()))
+    os.environ.setdefault("UV_INDEX_STRATEGY", "unsafe-best-match")  # as pip chooses
+
+
+def torch_options(pins: list[str]) -> list[str]:
+    """The build that suits this machine, so without gigabytes of CUDA unless it has a GPU.
+
+    PyTorch's own index has those. It is not asked if this machine has sources of its own.
+    """
+    own_sources = any(os.environ.get(name) for name in UV_NAMES.values() if name.startswith("UV"))
+    for options in [[]] if own_sources else [["--torch-backend=auto"], []]:
+        command = [*UV, "install", "--dry-run", "--no-deps", *pins, *options, "torch"]
+        trial = subprocess.run(command, capture_output=True, text=True)
+        if trial.returncode == 0:
+            return options
+    if "No solution found" in trial.stderr:
+        machine = f"{platform.system()} on {platform.machine()}, Python {platform.python_version()}"
+        raise LookupError(f"no build of torch was found for this machine ({machine})")
+    return []
+
+
+def lowest_versions() -> Path:
+    """The lowest that pyproject.toml allows, of all that the package needs to run."""
+    path = Path(sys.prefix) / "lowest.txt"
+    options = ["--resolution=lowest-direct", "--extra=baselines", "--extra=s3", "--quiet"]
+    path.unlink(missing_ok=True)
+    subprocess.run([*UV, "compile", "pyproject.toml", *options, "-o", path], check=True)
+    return path
+
+
+def install(part: str, versions: str) -> None:
+    pip("install", "--quiet", "--disable-pip-version-check", "-c", PINS.name, "uv")
+    adopt_pip_settings()
+    pins = ["-c", os.path.relpath(lowest_versions()) if versions == "lowest" else PINS.name]
+    extras = [f"--extra={name}" for name in EXTRAS[part]]
+    torch = torch_options(pins) if extras else []
+    wanted = ["-e", ".", "-r", "pyproject.toml", *extras]
+    subprocess.run([*UV, "install", *pins, *torch, *wanted], check=True)
+    if extras:
+        HAS_BASELINES.touch()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=EXTRAS)
+    parser.add_argument("--versions", choices=["pinned", "lowest"], default="pinned")
+    arguments = parser.parse_args()
+    os.chdir(CHECKOUT)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uv ends with us
+    if arguments.part == "baselines":
+        if HAS_BASELINES.exists():
+            return
+        print("Installing torch and the baselines' other packages...", flush=True)
+        NOTE.write_text("The packages for training are being installed. That can take minutes.")
+    HAS_BASELINES.unlink(missing_ok=True)  # the pins may have changed
+    try:
+        install(arguments.part, arguments.versions)
+    except KeyboardInterrupt:
+        NOTE.unlink(missing_ok=True)
+        sys.exit(130)
+    except (LookupError, subprocess.CalledProcessError) as error:
+        if arguments.part == "site":
+            sys.exit("The site's packages could not be installed.")
+        why = error if isinstance(error, LookupError) else "their packages could not be installed"
+        NOTE.write_text(f"No baselines can be trained here: {why}. The site works without them.")
+        sys.exit(NOTE.read_text())
+    NOTE.unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    main()
