@@ -1,5 +1,6 @@
 """Who owns an e-mail address, when an organizer or the operator names one."""
 
+from collections import defaultdict
 from typing import Any
 
 from allauth.account.forms import default_token_generator
@@ -15,7 +16,12 @@ from django.urls import reverse
 from ..runtime.errors import Conflict
 from ..runtime.mail import absolute_url
 from ..runtime.text import clean_email, clean_line
+from .link_tokens import LinkTokens
 from .models import User
+
+_ADVICE = (
+    "\n\nSet your password here within three days, or later through “Forgot your password?”:\n"
+)
 
 
 def is_verified(user: User) -> bool:
@@ -55,22 +61,36 @@ def account_for(email: str, name: str = "", challenge_slug: str | None = None) -
     return user
 
 
-def set_password_link(user: User) -> str:
-    keys = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
+def set_password_link(user: User, tokens: LinkTokens = default_token_generator) -> str:
+    keys = {"uidb36": user_pk_to_url_str(user), "key": tokens.make_token(user)}
     return absolute_url(reverse("account_reset_password_from_key", kwargs=keys))
 
 
 def needs_password(user: User) -> bool:
     """An unconfirmed account's password may be a stranger's: anyone can begin a sign-up."""
-    return not is_verified(user) or not (user.has_usable_password() or user.last_login)
+    return not is_verified(user) or _cannot_sign_in(user)
+
+
+def _cannot_sign_in(user: User) -> bool:
+    return not (user.has_usable_password() or user.last_login)
 
 
 def how_to_sign_in(user: User) -> str:
     """A paragraph for a mail to someone whose account we may just have made."""
-    if not needs_password(user):
-        return ""
-    advice = "Set your password here within three days, or later through “Forgot your password?”:"
-    return f"\n\n{advice}\n{set_password_link(user)}"
+    return _ADVICE + set_password_link(user) if needs_password(user) else ""
+
+
+def how_each_signs_in(verified: list[User]) -> dict[User, str]:
+    """The same paragraphs, for many people whose addresses are confirmed."""
+    addresses = defaultdict(list)
+    rows = EmailAddress.objects.filter(user__in=[user.pk for user in verified])
+    for user_id, email in rows.values_list("user", "email"):
+        addresses[user_id].append(email)
+    tokens = LinkTokens(addresses)
+    return {
+        user: _ADVICE + set_password_link(user, tokens) if _cannot_sign_in(user) else ""
+        for user in verified
+    }
 
 
 @receiver(password_reset)

@@ -7,6 +7,7 @@ from typing import Any
 
 from allauth.account.signals import password_changed, password_reset
 from django.contrib import messages
+from django.db.models import Count
 from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils import timezone
@@ -28,15 +29,23 @@ def bearer_digest(authorization: str) -> str:
 
 
 def issue_token(user: User, name: str, scope: str = "") -> str:
-    if user.tokens.count() >= MOST_TOKENS:
+    return issue_tokens([user], name, scope)[0]
+
+
+def issue_tokens(users: list[User], name: str, scope: str = "") -> list[str]:
+    """One for each of them."""
+    counted = User.objects.filter(pk__in=[user.pk for user in users]).alias(held=Count("tokens"))
+    if full := counted.filter(held__gte=MOST_TOKENS).first():
         raise Conflict(
-            f"{user.email} has reached the limit of {MOST_TOKENS} tokens. Revoke one first."
+            f"{full.email} has reached the limit of {MOST_TOKENS} tokens. Revoke one first."
         )
-    token = f"afb_{secrets.token_urlsafe(32)}"
-    user.tokens.create(
-        name=clean_line(name, "token's name", 100), digest=_digest(token), scope=scope
+    name = clean_line(name, "token's name", 100)
+    tokens = [f"afb_{secrets.token_urlsafe(32)}" for _ in users]
+    ApiToken.objects.bulk_create(
+        ApiToken(user_id=user.pk, name=name, digest=_digest(token), scope=scope)
+        for user, token in zip(users, tokens, strict=True)
     )
-    return token
+    return tokens
 
 
 def presented_token(authorization: str) -> ApiToken | None:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cache
 
 from django.db import connection, transaction
 from django.db.models import F
 from django.dispatch import Signal
 
 from ..accounts.models import User
-from ..runtime.mail import absolute_url, queue_mail
+from ..runtime.mail import absolute_url, queue_each
 from ..runtime.text import utc_text
 from .models import Challenge, LogEntry
 
@@ -101,12 +102,29 @@ def notify_addresses(
     path: str = "",
     footer: str = "",
 ) -> None:
+    notify_each(challenge, subject, dict.fromkeys(addresses, text), path, footer)
+
+
+def notify_each(
+    challenge: Challenge,
+    subject: str,
+    text_by_address: Mapping[str, str],
+    path: str = "",
+    footer: str = "",
+) -> None:
     """The mail ends with a link, for those who can open it."""
-    subject = f"[{challenge.title}] {subject}"
-    recipients = set(addresses)
-    if challenge.draft:
-        outsiders = recipients - set(challenge.organizers.values_list("email", flat=True))
-        queue_mail(outsiders, subject, f"{text}\n\nThe challenge is not open yet.\n")
-        recipients -= outsiders
     link = absolute_url(path or challenge.get_absolute_url())
-    queue_mail(recipients, subject, "\n\n".join(filter(None, [text, link, footer])) + "\n")
+    organizers = set(
+        challenge.organizers.values_list("email", flat=True) if challenge.draft else ()
+    )
+
+    @cache  # a long text to thousands of people is held once
+    def body(text: str, outsider: bool) -> str:
+        ending = ["The challenge is not open yet."] if outsider else [link, footer]
+        return "\n\n".join(filter(None, [text, *ending])) + "\n"
+
+    bodies = {
+        address: body(text, challenge.draft and address not in organizers)
+        for address, text in text_by_address.items()
+    }
+    queue_each(f"[{challenge.title}] {subject}", bodies)

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
-from django.core.files.storage import default_storage
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -27,7 +26,7 @@ from ..web.downloads import attachment
 from ..web.errands import run_errand
 from ..web.forms import posted, refusal_shown_in
 from ..web.signed_in import SignedInRequest
-from ..web.small_work import is_small
+from ..web.small_work import is_small, is_small_file
 from . import folder_errands
 from .access import console, done
 from .folder_forms import FolderForm, require_staff
@@ -89,7 +88,7 @@ def folder_upload(request: SignedInRequest, pk: int) -> HttpResponseBase:
         title="Loading the folder",
         back=request.path,
         challenge=upload.challenge,
-        quick=is_small(upload.challenge, default_storage.size(upload.stored)),
+        quick=is_small_file(upload.stored) and is_small(upload.challenge),
     )
     return run_errand(request, order)
 

@@ -11,8 +11,9 @@ from affectboard_scoring import Refusal
 
 from ..challenges.models import Challenge
 from ..participation.organizers import MAILINGS
-from ..participation.roster import enrol, summary
+from ..participation.roster import enrol
 from ..participation.roster_file import Row, read_roster
+from ..participation.roster_outcome import summary
 from ..runtime.errors import Invalid
 from ..web.challenge_pages import challenge_page
 from ..web.forms import posted

@@ -5,8 +5,10 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from typing import IO, Any
 
+from django.db import transaction
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -93,7 +95,7 @@ def _require_as_previewed(upload: FolderUpload, bundle: Bundle) -> None:
 
 def _discard(upload: FolderUpload) -> None:
     upload.delete()
-    storage.discard(upload.stored)
+    transaction.on_commit(partial(storage.discard, upload.stored))
 
 
 @receiver(tidying)

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import cast
 
 from django.db import transaction
-from django.utils import timezone
 
 from affectboard_scoring import Problem
 from affectboard_scoring.contract.problems import refuse_if_any
@@ -22,27 +21,10 @@ from .identity import remember, same_person
 from .licences import admission_of, current_licence, other_account, record_signature, turned_away
 from .models import LicenceVersion, Membership, Signature, Team
 from .roster_file import Row
+from .roster_newcomers import admit_newcomers, paper_signature
+from .roster_outcome import WELCOME, Enrolled, joining, staying, welcome
+from .roster_sorting import plain_rows
 from .teams import add_member, name_key, new_team, team_of
-
-
-@dataclass(frozen=True)
-class Enrolled:
-    row: Row
-    user: User
-    team: Team | None
-    must_sign_again: bool  # a roster vouches for the licence of its day, not for a later one
-    admission: str  # what the row does, in words
-    placement: str
-
-
-def summary(enrolled: list[Enrolled]) -> str:
-    outdated = {one.user for one in enrolled if one.must_sign_again}
-    admitted = {one.user for one in enrolled} - outdated
-    teams = {one.team for one in enrolled if one.team}
-    text = f"Admitted: {len(admitted)}. Teams: {len(teams)}."
-    if outdated:
-        text += f" Must sign the new licence themselves: {len(outdated)}."
-    return text
 
 
 def enrol(
@@ -53,42 +35,44 @@ def enrol(
     on_progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> list[Enrolled]:
     """One result for each row. For a preview, call it in a transaction that is rolled back."""
-    enrolled = []
     problems = []
     with locked(challenge):
-        teams = _Teams(challenge, organizer)
         licence = current_licence(challenge)
-        signatures = Signature.objects.filter(licence__challenge=challenge)
-        for done, row in enumerate(rows, 1):
+        teams = list(challenge.teams.all())
+        newcomers, settled = plain_rows(challenge, rows, teams)
+        admitted = admit_newcomers(organizer, licence, newcomers, mail)
+        enrolled = {one.position: its for one, its in zip(newcomers, admitted, strict=True)}
+        for one in settled:
+            placement = staying(one.team, named=bool(one.team_key))
+            user = cast(User, one.user)
+            enrolled[one.position] = Enrolled(one.row, user, "admitted", one.team, placement)
+        others = [position for position in range(len(rows)) if position not in enrolled]
+        placing = _Teams(challenge, organizer, teams if others else [])
+        for position in others:
+            row = rows[position]
             try:
-                with transaction.atomic():
-                    user = account_for(row.email, clean_name(row.name, "name"), challenge.slug)
-                    if not is_verified(user):  # a sign-up that was begun, and never confirmed
-                        remember(user, user.email, only_in=challenge.slug)
-                    # Most rows name a stranger, about whom there is nothing more to look up.
-                    known = signatures.filter(same_person(challenge, user)).exists()
-                    state = _admissible(user, challenge) if known else "unsigned"
-                    if state in ("unsigned", "pending"):
-                        _admit(organizer, licence, user, row, mail)
-                    team, placement = teams.assign(user, row.team, known)
+                enrolled[position] = _enrol_one(organizer, licence, placing, row, mail)
             except Denied as denied:
                 problems.append(Problem("bad_row", f"{row.location}: {str(denied).rstrip('.')}"))
-            else:
-                admission = _ADMISSIONS[state]
-                enrolled.append(
-                    Enrolled(row, user, team, state == "outdated", admission, placement)
-                )
-            on_progress("admitting", done, len(rows))
+            on_progress("admitting", len(enrolled), len(rows))
         refuse_if_any(problems)
-    return enrolled
+    return [enrolled[position] for position in range(len(rows))]
 
 
-_ADMISSIONS = {
-    "unsigned": "Admit",
-    "pending": "Admit, in place of the signature that waits",
-    "admitted": "Already admitted",
-    "outdated": "Must sign the new licence themselves",
-}
+@transaction.atomic
+def _enrol_one(
+    organizer: User | None, licence: LicenceVersion, teams: "_Teams", row: Row, mail: bool
+) -> Enrolled:
+    challenge = licence.challenge
+    user = account_for(row.email, clean_name(row.name, "name"), challenge.slug)
+    if not is_verified(user):  # a sign-up that was begun, and never confirmed
+        remember(user, user.email, only_in=challenge.slug)
+    signatures = Signature.objects.filter(licence__challenge=challenge)
+    known = signatures.filter(same_person(challenge, user)).exists()
+    state = _admissible(user, challenge) if known else "unsigned"
+    if state in ("unsigned", "pending"):
+        _admit(organizer, licence, user, row, mail)
+    return Enrolled(row, user, state, *teams.assign(user, row.team, known))
 
 
 def _admissible(user: User, challenge: Challenge) -> str:
@@ -113,29 +97,21 @@ def _admit(
     organizer: User | None, licence: LicenceVersion, user: User, row: Row, mail: bool
 ) -> None:
     challenge = licence.challenge
-    signature = Signature(
-        name=clean_line(row.name, "name"),
-        affiliation=clean_line(row.affiliation, "affiliation", required=False),
-        method=Signature.Method.PAPER,
-        status=Signature.Status.APPROVED,
-        decided_at=timezone.now(),
-    )
-    record_signature(signature, user, licence)
+    affiliation = clean_line(row.affiliation, "affiliation", required=False)
+    record_signature(paper_signature(clean_line(row.name, "name"), affiliation), user, licence)
     log(challenge, organizer, "enrolled someone", f"version {licence.number}, on paper", user)
     if mail:
-        later = " You get another mail when the challenge opens." if challenge.draft else ""
-        text = f"An organizer has admitted you.{later}{how_to_sign_in(user)}"
-        notify(challenge, [user], "You are enrolled", text)
+        notify(challenge, [user], WELCOME, welcome(challenge, how_to_sign_in(user)))
 
 
 class _Teams:
     """A challenge's teams, by their names and by those that earlier rosters used for them."""
 
-    def __init__(self, challenge: Challenge, organizer: User | None) -> None:
+    def __init__(self, challenge: Challenge, organizer: User | None, teams: list[Team]) -> None:
         self.challenge = challenge
         self.organizer = organizer
         self.called: dict[str, list[Team]] = defaultdict(list)
-        for team in challenge.teams.all():
+        for team in teams:
             for key in {name_key(team.name), *team.roster_keys}:
                 self.called[key].append(team)
 
@@ -146,16 +122,13 @@ class _Teams:
         key = name_key(name)
         if current and current in self.called[key]:
             self._remember(current, key)
-            return current, f"Already in “{current}”"
+            return current, staying(current, named=True)
         if not key:
-            return current, f"Stays in “{current}”" if current else "No team"
+            return current, staying(current, named=False)
         if known and self._has_left(user, key):
             return current, f"No longer in “{name}”, and not put back"
-        if self.called[key] and (team := self._existing(name, key)):
-            placement = f"Add to “{team}”, led by {team.captain and team.captain.email}"
-        else:
-            team = new_team(self.challenge, name)
-            placement = f"Found “{name}” as its captain"
+        team = self._existing(name, key) or new_team(self.challenge, name)
+        placement = joining(team)
         brought = by_track(add_member(team, user))
         carried = f". Carried attempts: {in_words(brought)}" if brought else ""
         placement += carried

@@ -63,8 +63,12 @@ def team_named(challenge: Challenge, name: str) -> Team:
     return team
 
 
+def clean_team_name(name: str) -> str:
+    return clean_name(name, "team's name", 60)
+
+
 def _give_name(team: Team, name: str) -> None:
-    team.name = clean_name(name, "team's name", 60)
+    team.name = clean_team_name(name)
     team.name_key = name_key(team.name)
     team.look_key = look_key(team.name)
     others = team.challenge.teams.exclude(pk=team.pk).exclude(name_key=None)

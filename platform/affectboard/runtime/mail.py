@@ -1,7 +1,7 @@
 """Mail is stored with the change that it announces, and sent by a worker."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from django.conf import settings
@@ -20,12 +20,17 @@ def absolute_url(path: str) -> str:
 
 
 def queue_mail(addresses: Iterable[str], subject: str, body: str) -> None:
-    recipients = sorted(set(filter(None, addresses)))
+    queue_each(subject, dict.fromkeys(addresses, body))
+
+
+def queue_each(subject: str, body_by_address: Mapping[str, str]) -> None:
+    recipients = sorted(filter(None, body_by_address))
     # A long list is bulk work, so that nobody's sign-in link waits behind it.
     message_at = timezone.now() if len(recipients) <= _MOST_MESSAGES_AT_ONCE else None
     subject = " ".join(subject.split())
     mails = [
-        OutgoingMail(to=to, subject=subject, body=body, message_at=message_at) for to in recipients
+        OutgoingMail(to=to, subject=subject, body=body_by_address[to], message_at=message_at)
+        for to in recipients
     ]
     for mail in OutgoingMail.objects.bulk_create(mails):
         if message_at:

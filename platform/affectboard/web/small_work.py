@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.files.storage import default_storage
 from django.db.models import QuerySet, Sum
 
 from ..challenges.models import Challenge, DataFile
@@ -26,6 +27,13 @@ def has_few_rows(challenge: Challenge) -> bool:
 def has_little_data(challenge: Challenge) -> bool:
     size = DataFile.objects.filter(labels=challenge.labels_id or 0).aggregate(all=Sum("size"))
     return (size["all"] or 0) <= FEW_BYTES and challenge.tracks.count() <= FEW_TRACKS
+
+
+def is_small_file(stored: str) -> bool:
+    try:
+        return default_storage.size(stored) <= FEW_BYTES
+    except OSError:
+        return False  # an errand waits out an outage
 
 
 def is_small(challenge: Challenge | None, sent_bytes: int = 0) -> bool:
