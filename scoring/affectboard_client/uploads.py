@@ -88,7 +88,10 @@ def _send_lacking(
     def send(number: int) -> int:
         content = file.part(transfer, number)
         route = f"/transfers/{transfer['id']}/parts/{number}/{_sha256(content)}"
-        site.send("PUT", route, repeatable=True, content=content)
+        # httpx keeps a request until the next garbage collection, so its body is emptied here.
+        body, length = [content], {"Content-Length": str(len(content))}
+        site.send("PUT", route, repeatable=True, content=body, headers=length)
+        body.clear()
         return len(content)
 
     lacking = [number for number, held in enumerate(transfer["parts"]) if not held]

@@ -8,7 +8,8 @@ const STALLED_MS = 90_000;
 const PASSING = [0, 408, 500, 502, 503, 504];
 
 export class Sending {
-  // `tell` gets what is going on ("checking", "sending" or "waiting") and the bytes done.
+  // `tell` gets what is going on ("checking", "sending" or "waiting"), the bytes done, and the
+  // site's reason for a wait, if it gave one.
   constructor(file, { address, begin, token, tell }) {
     Object.assign(this, { file, address, begin, token, tell });
     this.done = []; // the bytes of each part
@@ -36,8 +37,9 @@ export class Sending {
     }
   }
 
-  report(state) {
-    if (!this.stopper.signal.aborted) this.tell(state, this.done.reduce((a, b) => a + b, 0));
+  report(state, reason) {
+    const done = this.done.reduce((a, b) => a + b, 0);
+    if (!this.stopper.signal.aborted) this.tell(state, done, reason);
   }
 
   async open(afresh) {
@@ -89,7 +91,7 @@ export class Sending {
       if (!PASSING.includes(status) && response?.code !== "damaged") {
         throw new Error(response?.detail ?? `The site refused the file, with status ${status}.`);
       }
-      this.report("waiting");
+      this.report("waiting", response?.detail);
       await new Promise((resume) => setTimeout(resume, pause * 1000));
     }
     throw new Error("The site does not answer. What has arrived is kept, so try again later.");

@@ -70,10 +70,10 @@ class Field {
 
   start(file) {
     let since;
-    const tell = (state, done) => {
+    const tell = (state, done, reason) => {
       since = state === "sending" ? (since ?? { time: performance.now(), done }) : null;
       const left = since ? timeLeft(since, done, file.size) : "";
-      this.say(STATES[state]);
+      this.say(reason ? `${reason} This page keeps trying.` : STATES[state]);
       this.figures.textContent = `${amount(done)} of ${amount(file.size)}${left}`;
       this.bar.value = done / (file.size || 1);
     };
