@@ -76,8 +76,8 @@ class Report:
         if not all(map(_PLAIN_NAME.fullmatch, parts)):
             return None
         path = self._output.joinpath(*parts)
-        # On some disks, two names that differ in case are one.
-        with contextlib.suppress(FileExistsError, NotADirectoryError):
+        # Some machines take two names that differ in case for one, or cannot spell a name.
+        with contextlib.suppress(FileExistsError, NotADirectoryError, UnicodeError):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(exist_ok=False)
             return path
