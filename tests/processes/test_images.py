@@ -87,9 +87,10 @@ def test_the_sites_image_serves_and_scores(tmp_path, source, roster, postgres, r
         assert len(fetched.content) == file["size"]
         # The libraries that only some pages use must have survived the trimming too.
         site.python(
-            "import io, matplotlib.figure, pandas, pyarrow.parquet, sklearn.manifold\n"
+            "import io, matplotlib.figure, pyarrow.parquet, sklearn.manifold\n"
             "matplotlib.figure.Figure().savefig(io.BytesIO(), format='pdf')\n"
-            "pandas.DataFrame({'a': [1]}).to_parquet(io.BytesIO())"
+            "pyarrow.parquet.write_table(pyarrow.table({'a': [1]}), buffer := io.BytesIO())\n"
+            "pyarrow.parquet.read_table(buffer)"
         )
         assert "Traceback" not in site.log
 
