@@ -56,14 +56,18 @@ class Service:
     def start(self):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self.process = subprocess.Popen(self.command(), cwd=self.folder, user=self.user, **quiet)
-        wait_for(self.ready, 60, type(self).__name__)
+        wait_for(self.ready, 180, type(self).__name__)
 
     def stop(self):
         self.process.send_signal(self.stop_signal)
         self.process.wait(30)
 
     def __enter__(self):
-        self.start()
+        try:
+            self.start()
+        except AssertionError:  # it never answered, and must not be left running
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_):
