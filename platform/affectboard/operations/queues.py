@@ -37,6 +37,8 @@ def queues() -> list[Queue]:
     for queue in found:
         for model in models:
             jobs = model.on_queues([queue.name])
+            if jobs.query.is_empty():  # as for most pairs; preparing their queries would take time
+                continue
             due = jobs.filter(due_at__lte=now).aggregate(jobs=Count("pk"), since=Min("due_at"))
             queue.waiting += due["jobs"]
             queue.later += jobs.filter(due_at__gt=now).count()
