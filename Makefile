@@ -6,7 +6,7 @@ NEWEST := python3.14
 # Nothing is compiled at installation, so what is compiled later must be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-lowest test-newest lint bench setup constraints
+.PHONY: demo test coverage test-lowest test-newest lint bench setup constraints
 
 # The site serves first, and installs what the baselines need meanwhile.
 demo: $(VENV)/site-installed
@@ -14,6 +14,10 @@ demo: $(VENV)/site-installed
 
 test: setup
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+# It sees what runs in the tests' own processes, and not the sites and commands that they start.
+coverage: setup
+	$(BIN)/python -m slipcover --source platform,scoring,baselines --omit '*/migrations/*' --skip-covered --missing-width 50 -m pytest -n 2 --dist worksteal $(ARGS)
 
 test-lowest:
 	$(MAKE) test VENV=.venv/lowest VERSIONS=lowest
