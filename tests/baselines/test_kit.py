@@ -93,7 +93,8 @@ def cases(corpus, *systems, marks=()):
 
 CASES = [
     *cases(tables, "chance", "features"),
-    *cases(texts, "tfidf pretrained-text fusion"),
+    *cases(texts, "tfidf fusion"),
+    *cases(texts, "tfidf pretrained-text fusion", marks=THOROUGH),
     *cases(timed, "chance"),
     *cases(frames_of_features, "features", marks=THOROUGH),
     *cases(ready_made, "egemaps", marks=THOROUGH),
