@@ -21,6 +21,7 @@ from .participation.licences import signed_copy
 from .participation.models import Invitation, OrganizerInvitation
 from .participation.organizers import remove_organizer
 from .participation.teams import depart, team_of
+from .programs.zips import spare
 from .questions.asking import forget_private_questions
 from .runtime.errors import Conflict, Denied
 from .runtime.models import OutgoingMail
@@ -72,6 +73,7 @@ SECTIONS = {
         "user",
         "phase__challenge__slug phase__slug track__slug file_name description created_at",
     ),
+    "code": Section("programs.Code", "user", "team__challenge__slug file_name size received_at"),
     "papers": Section("papers.Paper", "user", "team__challenge__slug title answers received_at"),
     "folder_uploads": Section("organizing.FolderUpload", "user", "challenge__slug created_at"),
     "uploads": Section("transfers.Transfer", "user", "challenge__slug name size last_byte_at"),
@@ -159,6 +161,7 @@ def _erase(user: User) -> None:
             log(challenge, user, "deleted their account", f"and left {team}" if team else "")
     discard(user.checked_files.all())
     discarding.discard(user.transfers.all())
+    spare(user.zips.all()).delete()
     user.starts.all().delete()
     user.errands.all().delete()
     Invitation.objects.filter(email=user.email).delete()

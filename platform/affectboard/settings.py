@@ -43,6 +43,7 @@ ALLOWED_HOSTS = [_site.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
 MAX_UPLOAD_MB: int = int(_given("AFFECTBOARD_MAX_UPLOAD_MB", "256"))
 MAX_TRANSFER_MB: int = int(_given("AFFECTBOARD_MAX_TRANSFER_MB", "10000"))
+TEAM_CODE_GB: float = float(_given("AFFECTBOARD_TEAM_CODE_GB", "50"))
 WEB_THREADS: int = int(_given("AFFECTBOARD_THREADS", "32"))
 CACHE_GB: float = float(_given("AFFECTBOARD_CACHE_GB", "50"))
 
@@ -86,6 +87,7 @@ INSTALLED_APPS = [
     "affectboard.questions",
     "affectboard.glance",
     "affectboard.leaderboards",
+    "affectboard.programs",
     "affectboard.loading",
     "affectboard.drafting",
     "affectboard.web",

@@ -158,7 +158,7 @@ class Site:
     def outcome(self, token, submission_id, seconds=60, pause=0.05):
         def finished():
             reply = self.get(f"/submissions/{submission_id}", token).json()
-            return reply.get("status") in ("scored", "failed") and reply
+            return reply.get("status") not in (None, "queued") and reply
 
         return wait_for(finished, seconds, f"submission {submission_id}", pause)
 

@@ -12,7 +12,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from affectboard_scoring import Refusal
 
-from . import accounts, boards, challenges, papers, submissions, teams, transfers
+from . import accounts, boards, challenges, code, papers, submissions, teams, transfers
 from .auth import OptionalToken, Token
 
 
@@ -36,7 +36,7 @@ class Api(NinjaAPI):
 
 
 api = Api(title="Affectboard", version="1", auth=Token(), urls_namespace="api", docs_url=None)
-for module in (submissions, boards, challenges, teams, papers, transfers, accounts):
+for module in (submissions, code, boards, challenges, teams, papers, transfers, accounts):
     api.add_router("", module.router)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from ninja import Schema
 
+from .code_schemas import Run
+
 
 class Problem(Schema):
     code: str
@@ -299,6 +301,7 @@ class Submission(Schema):
     received_at: datetime
     attempts_left: int | None
     verify_url: str
+    run: Run | None
 
 
 class SubmissionInFull(Submission):
@@ -322,6 +325,7 @@ class Entry(Schema):
     lacks_paper: bool
     beats_baseline: bool | None
     attempts: int | None
+    run_seconds: int | None
     metrics: dict[str, float | None]
     targets: dict[str, float | None]
     tracks: dict[str, float | None]

@@ -10,6 +10,7 @@ from ..challenges.access import current_phase, find_challenge, find_track, is_or
 from ..leaderboards.reading import board_for, find_subject
 from ..participation.ledger import Ledger
 from ..participation.teams import require_team, team_of
+from ..programs.reading import require_file, runs_for
 from ..runtime.mail import absolute_url
 from ..submissions import archives, choosing, intake, retrying
 from ..submissions.models import Submission
@@ -78,6 +79,7 @@ def _scores(shown: list[ShownScore]) -> dict[str, Any]:
 def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[str, Any]]:
     """All of one team."""
     scores = scores_for(submissions, organizer, with_figures=True)
+    runs = runs_for(submissions, organizer)
     team = submissions[0].team if submissions else None
     ledger = Ledger(team) if team else None
     return [
@@ -86,6 +88,7 @@ def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[
             "track": submission.track.slug,
             "phase": submission.phase.slug,
             **_scores(scores[submission.pk]),
+            "run": runs.get(submission.pk),
             "attempts_left": ledger.balance(submission.phase, submission.track).left
             if ledger
             else None,
@@ -156,10 +159,10 @@ def create_submission(
     `answers` is a JSON object with a text for each of the challenge's `submission_fields`.
     """
     sent = intake.submit(_upload(request, slug, track, file, phase, description, answers))
-    return Status(201 if sent.new else 200, _described_as_sent([sent])[0])
+    return Status(201 if sent.new else 200, described_as_sent([sent])[0])
 
 
-def _described_as_sent(sent: list[intake.Sent]) -> list[dict[str, Any]]:
+def described_as_sent(sent: list[intake.Sent]) -> list[dict[str, Any]]:
     for submission, new in sent:
         if not new:
             submission.warnings += map(str, intake.superseded(submission))
@@ -243,7 +246,7 @@ def submit_archive(
     chosen = tracks.replace(",", " ").split() or None
     sent = archives.submit(_archive(request, slug, file, phase, description, answers), chosen)
     status = 201 if any(one.new for one in sent) else 200
-    return Status(status, {"total": len(sent), "submissions": _described_as_sent(sent)})
+    return Status(status, {"total": len(sent), "submissions": described_as_sent(sent)})
 
 
 @router.get("/challenges/{slug:slug}/submissions", response={200: schemas.Submissions, **ERRORS})
@@ -262,7 +265,8 @@ def list_submissions(
 
 @router.get("/submissions/{int:id}", response={200: schemas.SubmissionInFull, **ERRORS})
 def get_submission(request: SignedInRequest, id: int) -> Any:
-    """`status` is queued, scored or failed.
+    """`status` is queued, scored or failed; for code also crashed, out of time, out of memory or
+    invalid output. `run` has the place of code in the queue, and is null for a file.
 
     `score` is null until then, and while the phase hides it. `outdated` says why a failed file no
     longer fits the corrected track; then only a new file helps.
@@ -273,9 +277,10 @@ def get_submission(request: SignedInRequest, id: int) -> Any:
 
 @router.get("/submissions/{int:id}/file", response={200: None, 206: None, 416: None, **ERRORS})
 def get_submission_file(request: SignedInRequest, id: int) -> HttpResponseBase:
-    """The file as it was sent."""
-    submission, _ = find_submission(request.user, id)
-    return send_stored(request, submission.stored, submission.file_name, submission.size)
+    """The file as it was sent. Only organizers get one that a team's code wrote."""
+    submission, organizer = find_submission(request.user, id)
+    require_file(submission, organizer)
+    return send_stored(request, submission.stored, submission.saved_as, submission.size)
 
 
 @router.post("/submissions/{int:id}/choose", response=ONE)

@@ -1,7 +1,8 @@
 """How many withheld labels the scores that one team sees could give away.
 
 Whatever files a team sends, a number with n possible values tells it at most log2(n) bits, and
-learning a label takes as many bits as the labels' entropy.
+learning a label takes as many bits as the labels' entropy. A team's code can also signal by how and
+when it ends. It sees only the inputs, but its bits are counted against the labels too.
 """
 
 import math
@@ -27,6 +28,7 @@ from .visibility import visibility_of
 
 Read = Callable[[str], bytes]  # a stored file by its name; a preview has stored none yet
 _BEATS_BASELINE_BITS = 1
+_RUN_STATUSES = 5
 _DOUBLE_BITS = 53  # all that a floating-point number holds
 
 
@@ -38,6 +40,7 @@ class _WithheldLabels:
     bits_per_label: float
     spans: list[float | None]  # how far the labels can move each metric; None for no bound
     spans_by_target: list[float | None]  # likewise, for each value that is shown by target
+    run_bits: float  # that a run of code tells, whatever the phase shows
 
     def entry_bits(self, detail: Detail) -> float:
         ranking, *others = self.spans
@@ -95,12 +98,22 @@ def _withheld_labels(spec: StoredTrack, split: str, read: Read) -> _WithheldLabe
     spans = [width if metric.in_label_units else metric.span for metric in spec.metrics]
     # Parts show each of their metrics by target.
     by_target = [span for span, one in zip(spans, spec.metrics, strict=True) if one.part]
+    # Whoever polls sees when a run ends, so the run time on a board tells nothing more.
+    run_bits = math.log2(_RUN_STATUSES * (1 + spec.sandbox.minutes * 60_000))
     return _WithheldLabels(
-        values.shape[1], bits, spans, (by_target or spans[:1]) * len(key.targets)
+        values.shape[1], bits, spans, (by_target or spans[:1]) * len(key.targets), run_bits
     )
 
 
-def _phase_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
+def _run_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
+    if not (phase.takes_code and tracks):
+        return 0
+    runs = [track.run_bits for track in tracks.values()]
+    together = phase.cap_scope == Phase.CapScope.CHALLENGE
+    return (phase.cap or math.inf) * (max(runs) if together else sum(runs))
+
+
+def _score_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
     seen = visibility_of(phase, organizer=False)
     parts = len(seen.own_parts)
     if not parts or not tracks:
@@ -123,23 +136,28 @@ def _phase_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
     return parts * bits
 
 
+def _by_track(challenge: Challenge, split: str, read: Read) -> dict[str, _WithheldLabels]:
+    specs = challenge.labels.specs if challenge.labels else {}
+    return {
+        slug: _withheld_labels(spec, split, read)
+        for slug, spec in specs.items()
+        if split in spec.splits
+    }
+
+
+def _phase_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
+    own = {slug: track for slug, track in tracks.items() if phase.has(slug)}
+    return _score_bits(phase, own) + _run_bits(phase, own)
+
+
 def most_revealed(
     challenge: Challenge, phases: list[Phase], read: Read = storage.read
 ) -> tuple[int, int]:
     """At most how many labels, and of how many. One track's scores may tell another's labels."""
-    specs = challenge.labels.specs if challenge.labels else {}
     revealed = count = 0
     for split in {phase.split for phase in phases if phase.withholds_labels}:
-        tracks = {
-            slug: _withheld_labels(spec, split, read)
-            for slug, spec in specs.items()
-            if split in spec.splits
-        }
-        bits = sum(
-            _phase_bits(phase, {slug: one for slug, one in tracks.items() if phase.has(slug)})
-            for phase in phases
-            if phase.split == split
-        )
+        tracks = _by_track(challenge, split, read)
+        bits = sum(_phase_bits(phase, tracks) for phase in phases if phase.split == split)
         most = max((track.count for track in tracks.values()), default=0)
         cheapest = min((track.bits_per_label for track in tracks.values()), default=0)
         revealed += math.ceil(min(bits / max(cheapest, 1e-9), most))
@@ -156,15 +174,29 @@ def _keeps_private_part(shown: list[Phase]) -> bool:
 
 
 def exposure(challenge: Challenge, read: Read = storage.read) -> str:
-    """One sentence for the organizers; empty if no phase withholds labels."""
+    """A sentence or two for the organizers; empty if no phase withholds labels."""
     phases = [phase for phase in challenge.phases.all() if phase.withholds_labels]
     if not phases:
         return ""
+    sentence = _of_labels(challenge, phases, read)
+    of_code = [phase for phase in phases if phase.takes_code]
+    if not of_code:
+        return sentence
+    bits = sum(_phase_bits(one, _by_track(challenge, one.split, read)) for one in of_code)
+    amount = "any amount" if math.isinf(bits) else f"at most {math.ceil(bits / 8):,} bytes"
+    cause = ", since a phase has no cap" if math.isinf(bits) else ""
+    return (
+        f"{sentence} By its scores, and by how and when its runs end, its code could pass on "
+        f"{amount} of the test inputs{cause}."
+    )
+
+
+def _of_labels(challenge: Challenge, phases: list[Phase], read: Read) -> str:
     revealed, count = most_revealed(challenge, phases, read)
     amount = f"all {count:,}" if revealed == count else f"at most {revealed:,} of the {count:,}"
     sentence = f"One team's attempts could reveal {amount} test labels"
     shown = [phase for phase in phases if visibility_of(phase, organizer=False).own_parts]
-    if revealed and _keeps_private_part(shown):
+    if revealed and shown and _keeps_private_part(shown):
         if revealed == count:
             sentence = "One team's attempts could reveal all test labels in the public part"
         return f"{sentence}, and none of those in the private part."

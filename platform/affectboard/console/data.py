@@ -19,6 +19,7 @@ from ..loading.differences import Edition, differences
 from ..loading.models import FolderUpload
 from ..loading.restoring import NOT_KEPT, definition_zip
 from ..loading.review import rank_moves
+from ..programs.again import outdated_by
 from ..runtime.errors import Conflict, Invalid
 from ..runtime.rates import Rate
 from ..web.challenge_pages import challenge_page
@@ -146,13 +147,15 @@ def _data_page(request: SignedInRequest, challenge: Challenge, **sent: Any) -> H
     if waiting := labels.waiting_labels(challenge):
         left = labels.unfinished(waiting)
         total = waiting.evaluations.count()
-        failed = waiting.evaluations.filter(status="failed")
+        to_run = [] if left else [submission.pk for submission in outdated_by(waiting)]
+        failed = waiting.evaluations.filter(status="failed").exclude(submission__in=to_run)
         context |= {
             "waiting": waiting,
             "differences": differences(Edition.of(challenge.labels), Edition.of(waiting)),
             "total": total,
             "finished": total - left,
             "left": left,
+            "to_run": len(to_run),
             "unscoreable": failed.select_related("submission__team")[:50],
             "boards": [] if left else list(rank_moves(waiting)),
         }

@@ -34,6 +34,7 @@ class Entry(Struct, kw_only=True, gc=False):
     # Of a team:
     team: int | None = None
     attempts: int | None = None
+    run_seconds: int | None = None  # of its code, if the phase shows that
     organizer: bool = False
     lacks_paper: bool = False  # in a phase that ranks only teams with one
     method: str = ""

@@ -32,6 +32,7 @@ class Candidate(NamedTuple):
     at: datetime
     chosen: bool
     by_organizer: bool
+    run_seconds: int | None
     value: float | None
 
 
@@ -98,7 +99,15 @@ class Ranker:
         }
         fields = [
             f"evaluation__submission__{name}"
-            for name in ("pk", "team", "run", "received_at", "chosen", "by_organizer")
+            for name in (
+                "pk",
+                "team",
+                "run",
+                "received_at",
+                "chosen",
+                "by_organizer",
+                "run_seconds",
+            )
         ]
         rows = _scores_on(phase, track, labels, PUBLIC).exclude(
             evaluation__submission__status=Status.FAILED
@@ -200,6 +209,7 @@ class Ranker:
             entry.name = team.name
             entry.team = team.pk
             entry.attempts = attempts[team.pk]
+            entry.run_seconds = candidate.run_seconds if self.phase.shows_run_time else None
             entry.organizer = team.pk in self.unranked
             entry.lacks_paper = team.pk in self.without_paper
             describe(entry, team)
@@ -213,7 +223,7 @@ class Ranker:
     def _timeline(self, candidates: list[Candidate]) -> list[Record]:
         records = []
         best = -np.inf
-        for _, team, _, at, _, _, value in candidates:
+        for _, team, _, at, *_, value in candidates:
             if (
                 team
                 and team not in self.unranked

@@ -10,6 +10,7 @@ from ..challenges.changes import locked, log, notify
 from ..challenges.models import Challenge, LabelVersion
 from ..challenges.seals import require_seals_kept
 from ..participation.licences import signers
+from ..programs.again import run_on_new_inputs
 from ..runtime.errors import Conflict
 from ..submissions.failures import fail
 from ..submissions.models import STANDING, Evaluation, Status, Submission
@@ -122,6 +123,7 @@ def _put_in_force(labels: LabelVersion) -> None:
     for phase in challenge.phases.all():
         withheld = labels.withholds(phase.split)
         challenge.phases.filter(pk=phase.pk).update(withholds_labels=withheld)
+    run_on_new_inputs(labels)
     for status in STANDING:
         _rescored(challenge).filter(evaluations__labels=labels, evaluations__status=status).update(
             status=status

@@ -1,11 +1,13 @@
 """Change phases, under the caller's lock on the challenge."""
 
 from affectboard_scoring.challenge.definition import PhaseDefinition
+from affectboard_scoring.sandbox import Limits
 
 from ..challenges.models import Challenge, LabelVersion, Phase
 from ..challenges.seals import seal_splits
 from ..challenges.zones import zone_name
 from ..leaderboards.rebuilding import rank_now
+from ..runtime.containers import require_allowed
 from ..runtime.errors import Conflict
 from ..training.runs import enter_baselines
 
@@ -21,6 +23,9 @@ def require_scoreable(phase: Phase, labels: LabelVersion) -> None:
             )
         if phase.private_share and spec.splits[phase.split].groups < 2:
             raise Conflict(f"The {phase.split} split has too few groups to be divided.")
+        if phase.takes_code and not phase.published_at:
+            what = f"The phase {phase.slug} takes code, which for the track {slug}"
+            require_allowed(what, spec.sandbox.image, Limits.of(spec.sandbox))
 
 
 def save_phase(phase: Phase) -> None:

@@ -21,6 +21,7 @@ from ..leaderboards.reading import board_for
 from ..participation.ledger import Ledger
 from ..participation.models import Team
 from ..participation.teams import team_of
+from ..programs.reading import runs_for
 from ..runtime.mail import absolute_url
 from ..submissions.models import STANDING, Status, Submission
 from ..submissions.retrying import why_no_retry, why_outdated
@@ -100,6 +101,7 @@ def submission(request: SignedInRequest, pk: int) -> HttpResponse:
     team_detail = detail_for(found, organizer=False)
     team = team_of(request.user, challenge) if found.team else None
     context |= {
+        "run": runs_for([found], organizer).get(found.pk),
         "own": team is not None and team == found.team,
         "may_enter": team is not None and team == found.team and _may_enter(team, found.phase),
         "answers_form": answers_form(request, found),

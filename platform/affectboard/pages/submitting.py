@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from affectboard_scoring import Refusal
@@ -24,7 +25,8 @@ from ..participation.ledger import Ledger
 from ..participation.licences import admission_of
 from ..participation.models import Team
 from ..participation.teams import team_of
-from ..runtime.errors import Denied, Unavailable
+from ..programs.reading import require_file, runs_for
+from ..runtime.errors import Denied
 from ..submissions import archives, choosing, intake, retrying, staging
 from ..submissions.answers import Unanswered, fields_in, latest_answers
 from ..submissions.models import CheckedFile, Status
@@ -81,6 +83,9 @@ def submissions(request: SignedInRequest, slug: str) -> HttpResponse:
         context["page"] = page = page_of(request, found)
         scores = scores_for(page, organizer=False)
         context["rows"] = [(submission, scores[submission.pk]) for submission in page]
+        runs = runs_for(page, organizer=False)
+        for submission in page:
+            vars(submission)["shown_run"] = runs.get(submission.pk)
         context["waiting"] = any(submission.status == Status.QUEUED for submission in page)
     return challenge_page(request, challenge, "submissions/list.html", **context)
 
@@ -93,6 +98,8 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
     found = find_track(challenge, track)
     context = phase_context(request, challenge, found)
     phase: Phase = context["phase"]
+    if phase.takes_code and not form.is_bound:
+        return redirect(f"{reverse('submit_code', args=[slug, found.slug])}?phase={phase.slug}")
     status = 200
     if form.is_valid():
         file = form.cleaned_data["file"]
@@ -110,7 +117,7 @@ def submit(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
         context["file_name"] = intake.file_name(file.name)
     if ledger := context["ledger"]:
         context["balance"] = ledger.balance(phase, found)
-        with suppress(Unavailable):  # the form is still of use
+        with suppress(Denied):  # the form is still of use
             manifest = intake.manifest_in_force(found, phase)
             context |= {"instructions": instructions(manifest), "name_in_archive": manifest.file}
     page = challenge_page(
@@ -202,8 +209,9 @@ def template(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
 @require_safe
 @login_required
 def submission_file(request: SignedInRequest, pk: int) -> HttpResponseBase:
-    submission, _ = find_submission(request.user, pk)
-    return send_stored(request, submission.stored, submission.file_name, submission.size)
+    submission, organizer = find_submission(request.user, pk)
+    require_file(submission, organizer)
+    return send_stored(request, submission.stored, submission.saved_as, submission.size)
 
 
 @require_POST

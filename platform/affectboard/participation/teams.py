@@ -132,6 +132,7 @@ def move_entries(target: Team, source: Team) -> None:
     )
     source.submissions.filter(Exists(rival_choice)).update(chosen=False)
     source.submissions.update(team=target)
+    source.zips.update(team=target)
     source.rulings.update(team=target)
     if target.papers.exists():
         source.papers.update(current=False)

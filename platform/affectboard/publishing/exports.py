@@ -13,6 +13,7 @@ from ..errands.orders import OnProgress, unreported
 from ..leaderboards.reading import board_for, subjects_of
 from ..papers.handing_in import current_papers
 from ..participation.models import Attempt, Membership, Ruling, Signature
+from ..programs.models import Run
 from ..runtime.batches import BATCH, in_batches, one_by_one
 from ..runtime.text import spreadsheet_csv
 from ..submissions.answers import answer_labels
@@ -162,6 +163,23 @@ def _rulings(challenge: Challenge) -> Rows:
     )
 
 
+def _runs(challenge: Challenge) -> Rows:
+    """Of teams' code. A trial has no submission."""
+    return _columns(
+        Run.objects.filter(phase__challenge=challenge),
+        submission="submission",
+        team="code__team__name",
+        phase="phase__slug",
+        track="track__slug",
+        zip="code",
+        file="code__file_name",
+        size="code__size",
+        queued_at="created_at",
+        status="status",
+        seconds="seconds",
+    )
+
+
 def _downloads(challenge: Challenge) -> Rows:
     yield ["email", "file", "sha256", "range", "at"]
     for one in one_by_one(challenge.downloads.select_related("user")):
@@ -180,6 +198,7 @@ EXPORTS: dict[str, Callable[[Challenge], Rows]] = {
     "signatures": _signatures,
     "teams": _teams,
     "submissions": _submissions,
+    "runs": _runs,
     "papers": _papers,
     "leaderboards": _leaderboards,
     "attempts": _attempts,

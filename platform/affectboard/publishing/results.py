@@ -30,6 +30,11 @@ def publish_results(organizer: User, phase: Phase) -> None:
                 "Switch to them or discard them first: the ranking will be final."
             )
         if waiting := phase.submissions.filter(status=Status.QUEUED).count():
+            if phase.takes_code:
+                raise Conflict(
+                    f"{waiting} of its submissions have yet to run or be scored. "
+                    "Wait for them, or stop them under Code."
+                )
             raise Conflict(
                 f"{waiting} of its submissions are still being scored. Publish in a moment."
             )

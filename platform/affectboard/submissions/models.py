@@ -80,6 +80,11 @@ class Submission(models.Model):
         return self.team_id is not None and self.phase.takes_code
 
     @property
+    def saved_as(self) -> str:
+        """The name of the prediction file. For code, `file_name` is that of the zip."""
+        return f"output-{self.pk}.{self.stored[-3:]}" if self.is_code else self.file_name
+
+    @property
     def owner(self) -> str:
         return self.run.title if self.run else str(self.team)
 

@@ -16,9 +16,9 @@ from ..pages import (
     submitting,
     team,
 )
-from . import drafting, ending, errands, glance, membership, papers, questions, website
+from . import code, drafting, ending, errands, glance, membership, papers, questions, website
 
-FEATURES = (website, questions, glance, drafting, papers, ending, errands, membership)
+FEATURES = (website, questions, glance, drafting, papers, ending, errands, membership, code)
 
 handler400 = errors.bad_request
 handler403 = errors.forbidden

@@ -30,6 +30,8 @@ _BODY_MB = {
     "submit": settings.MAX_UPLOAD_MB,
     "create_submission": settings.MAX_UPLOAD_MB,
     "check_file": settings.MAX_UPLOAD_MB,
+    "submit_code": settings.MAX_UPLOAD_MB,
+    "upload_code": settings.MAX_UPLOAD_MB,
     "licence": DOCUMENT_MB,
     "sign_licence": DOCUMENT_MB,
     "new_challenge": CHALLENGE_ZIP_MB,

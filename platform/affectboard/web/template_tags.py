@@ -83,6 +83,13 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
+@register.filter
+def span(seconds: float) -> str:
+    """A limit or a rounded time, in the largest unit that it fills."""
+    unit, name = next(((n, s) for n, s in ((3600, "h"), (60, "min")) if not seconds % n), (1, "s"))
+    return f"{seconds / unit:g}\N{NO-BREAK SPACE}{name}"
+
+
 @register.inclusion_tag("papers/owed.html", takes_context=True)
 def owed(context: Context) -> dict[str, Any]:
     """The paper and answers that the viewer's team has yet to give."""

@@ -5,6 +5,7 @@ get past the door. Its `things(scene)` makes those things: a row, or the address
 """
 
 from . import (
+    code,
     drafting,
     ending,
     errands,
@@ -17,5 +18,16 @@ from . import (
     website,
 )
 
-FEATURES = (website, questions, glance, drafting, papers, ending, errands, membership, transfers)
+FEATURES = (
+    website,
+    questions,
+    glance,
+    drafting,
+    papers,
+    ending,
+    errands,
+    membership,
+    transfers,
+    code,
+)
 TABLE = site.ROWS + [row for feature in FEATURES for row in feature.ROWS]

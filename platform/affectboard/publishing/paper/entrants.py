@@ -42,7 +42,7 @@ def prediction_files(counting: list[Counting]) -> dict[str, str | Stored]:
     files: dict[str, str | Stored] = {}
     rows: list[list[object]] = [["track", "rank", "entry", "score", "submission", "file"]]
     for board, entry, submission in counting:
-        kind = _KIND.search(submission.file_name)
+        kind = _KIND.search(submission.saved_as)
         name = f"{board.subject.slug}/{submission.pk}{kind[0] if kind else ''}"
         files[name] = Stored(submission.stored)
         rows.append([board.subject.slug, entry.rank, entry.name, entry.score, submission.pk, name])
