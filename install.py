@@ -18,6 +18,7 @@ NOTE = Path(sys.prefix) / "without-baselines.txt"  # the site shows it; see `ins
 HAS_BASELINES = Path(sys.prefix) / "baselines-installed"
 EXTRAS = {"site": [], "baselines": ["baselines"], "all": ["baselines", "s3", "dev"]}
 UV = [sys.executable, "-m", "uv", "pip"]
+FITTING_TORCH = "--torch-backend=auto"
 # uv reads none of pip's settings, but whoever has named a mirror to pip means it here too.
 UV_NAMES = {
     "index-url": "UV_DEFAULT_INDEX",
@@ -43,18 +44,24 @@ def adopt_pip_settings() -> None:
     os.environ.setdefault("UV_INDEX_STRATEGY", "unsafe-best-match")  # as pip chooses
 
 
+def trial(*arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([*UV, "install", "--dry-run", *arguments], capture_output=True, text=True)
+
+
+def has_no_solution(tried: subprocess.CompletedProcess[str]) -> bool:
+    """As against a fault of the network or the disk."""
+    return "No solution found" in tried.stderr
+
+
 def torch_options(pins: list[str]) -> list[str]:
     """The build that suits this machine, so without gigabytes of CUDA unless it has a GPU.
 
     PyTorch's own index has those. It is not asked if this machine has sources of its own.
     """
     own_sources = any(os.environ.get(name) for name in UV_NAMES.values() if name.startswith("UV"))
-    for options in [[]] if own_sources else [["--torch-backend=auto"], []]:
-        command = [*UV, "install", "--dry-run", "--no-deps", *pins, *options, "torch"]
-        trial = subprocess.run(command, capture_output=True, text=True)
-        if trial.returncode == 0:
-            return options
-    if "No solution found" in trial.stderr:
+    if not own_sources and trial("--no-deps", *pins, FITTING_TORCH, "torch").returncode == 0:
+        return [FITTING_TORCH]
+    if has_no_solution(trial("--no-deps", *pins, "torch")):
         machine = f"{platform.system()} on {platform.machine()}, Python {platform.python_version()}"
         raise LookupError(f"no build of torch was found for this machine ({machine})")
     return []
@@ -75,8 +82,13 @@ def install(part: str, versions: str) -> None:
     pins = ["-c", os.path.relpath(lowest_versions()) if versions == "lowest" else PINS.name]
     extras = [f"--extra={name}" for name in EXTRAS[part]]
     torch = torch_options(pins) if extras else []
-    wanted = ["-e", ".", "-r", "pyproject.toml", *extras]
-    subprocess.run([*UV, "install", *pins, *torch, *wanted], check=True)
+    wanted = ["-e", ".", "-r", "pyproject.toml", *extras, *torch]
+    if versions == "pinned":
+        wanted.append("--only-binary=:all:")  # nobody should need a compiler
+        if has_no_solution(trial(*pins, *wanted)):  # as for cryptography on an Intel Mac
+            print("Not every pinned version has a build for this machine. Taking others that do.")
+            pins = []
+    subprocess.run([*UV, "install", *pins, *wanted], check=True)
     if extras:
         HAS_BASELINES.touch()
 
