@@ -1,4 +1,5 @@
 import gc
+import math
 import os
 from pathlib import Path
 
@@ -19,6 +20,21 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # by default, collecting takes a tenth of the time
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Each worker is dealt an equal stretch. Each begins with long tests, so none ends alone."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    long = [item for item in items if item.path.parent.name in ("browser", "processes")]
+    short = [item for item in items if item.path.parent.name not in ("browser", "processes")]
+    files = list(dict.fromkeys(item.path for item in long))
+    stretch = math.ceil(len(items) / workers)
+    for worker in range(workers):
+        own = [item for item in long if item.path in files[worker::workers]]
+        start = worker * stretch
+        short[start:start] = own
+    items[:] = short
 
 
 def pytest_collection_finish():
