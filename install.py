@@ -103,7 +103,9 @@ def main() -> None:
     if arguments.part == "baselines":
         if HAS_BASELINES.exists():
             return
-        print("Installing torch and the baselines' other packages...", flush=True)
+        print(
+            "Installing torch and what else the baselines need. They train after that.", flush=True
+        )
         NOTE.write_text("The packages for training are being installed. That can take minutes.")
     HAS_BASELINES.unlink(missing_ok=True)  # the pins may have changed
     try:

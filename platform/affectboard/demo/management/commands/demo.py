@@ -49,18 +49,15 @@ class Command(Serve):
             if BaselineRun.objects.filter(track__challenge=challenge, current=True).count()
             < len(plan(challenge, [], []))
         ]
-        trainable = can_train() or self.install
         lines = [
             f"  {email.partition('@')[0].capitalize() + ':':<13}{email}  {password}"
             for email, password in self.logins.items()
         ]
         lines.append(f"  Upload this to the track High of the vocal bursts: {SAMPLE}")
-        if untrained:
-            lines.append(
-                "  Baselines join the boards as they finish."
-                if trainable
-                else f"  No baselines. {INSTALL_HINT}"
-            )
+        if untrained and can_train():
+            lines.append("  Baselines join the boards as they finish.")
+        elif untrained and not self.install:
+            lines.append(f"  No baselines. {INSTALL_HINT}")
         self.stdout.write("\n" + "\n".join(lines) + "\n\n")
         super().on_ready()
         installers = [Child(self.install, once=True, is_program=True)] if self.install else []
@@ -69,4 +66,4 @@ class Command(Serve):
             wanted=lambda: all(one.exit_code is not None for one in installers) and can_train(),
             once=True,
         )
-        return [*installers, training] if untrained and trainable else installers
+        return [*installers, training] if untrained else installers
