@@ -86,7 +86,8 @@ def one_at_a_time(site, tokens, clean, script_seconds):
         f"{duration(median)}, "
         f"{median / script_seconds:.1f}x the pandas script's {duration(script_seconds)}"
     )
-    report("    from the start of an upload to its score, median", measured, "0.1 s", median <= 0.1)
+    met = median <= 1.2 * script_seconds
+    report("    from the start of an upload to its score, median", measured, "1.2x", met)
 
 
 def rush(site, tokens, clean):

@@ -13,6 +13,7 @@ from ..participation.teams import require_team, team_of
 from ..programs.reading import require_file, runs_for
 from ..runtime.mail import absolute_url
 from ..submissions import archives, choosing, intake, retrying
+from ..submissions.models import Status as SubmissionStatus
 from ..submissions.models import Submission
 from ..submissions.scores import ShownScore, find_submission, listing, scores_for
 from ..web.caching import cached
@@ -78,7 +79,9 @@ def _scores(shown: list[ShownScore]) -> dict[str, Any]:
 
 def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[str, Any]]:
     """All of one team."""
-    scores = scores_for(submissions, organizer, with_figures=True)
+    # Programs ask again and again about one that waits.
+    ended = [one for one in submissions if one.status != SubmissionStatus.QUEUED]
+    scores = scores_for(ended, organizer, with_figures=True) if ended else {}
     runs = runs_for(submissions, organizer)
     team = submissions[0].team if submissions else None
     ledger = Ledger(team) if team else None
@@ -87,7 +90,7 @@ def _described(submissions: Sequence[Submission], organizer: bool) -> list[dict[
         | {
             "track": submission.track.slug,
             "phase": submission.phase.slug,
-            **_scores(scores[submission.pk]),
+            **_scores(scores.get(submission.pk, [])),
             "run": runs.get(submission.pk),
             "attempts_left": ledger.balance(submission.phase, submission.track).left
             if ledger

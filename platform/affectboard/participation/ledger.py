@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
 from ..accounts.models import User
@@ -56,7 +57,8 @@ class Ledger:
     def __init__(self, team: Team) -> None:
         self.team = team
         self.attempts = list(team.attempts.order_by("pk"))
-        self.rulings = list(team.rulings.select_related("phase", "track").order_by("pk"))
+        self.rulings = list(team.rulings.order_by("pk"))
+        prefetch_related_objects(self.rulings, "phase", "track")  # most teams have none
         withdrawn = {ruling.withdraws_id for ruling in self.rulings}
         self.grants = [
             ruling

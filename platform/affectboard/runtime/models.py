@@ -6,6 +6,7 @@ from django.db import InterfaceError, OperationalError, models
 from django.utils import timezone
 
 from ..celery import MAIL, SCORING
+from .durability import without_waiting_for_the_disk
 from .errors import Unavailable
 
 # The machine that made a job may be a little ahead of the worker.
@@ -52,11 +53,9 @@ class Job(models.Model):
         now = timezone.now()
         job = cls._default_manager.filter(pk=pk)
         taken = job.filter(due_at__lte=now + CLOCK_SLACK, tries=0) | job.filter(due_at__lte=now)
-        return (
-            job.first()
-            if taken.update(due_at=now + cls.lease, tries=models.F("tries") + 1)
-            else None
-        )
+        with without_waiting_for_the_disk():
+            claimed = taken.update(due_at=now + cls.lease, tries=models.F("tries") + 1)
+        return job.first() if claimed else None
 
     def time_limit(self) -> timedelta | None:
         """After this the job counts as hung: it is given up, and its worker restarts."""

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from django.db.models import F
 from django.utils import timezone
 
+from .durability import without_waiting_for_the_disk
 from .errors import TooFast
 from .models import RateWindow
 
@@ -19,6 +20,7 @@ class Rate:
     most: int
     period: str
 
+    @without_waiting_for_the_disk()
     def spend(self, who: object) -> None:
         key, end = self._window(who)
         window = RateWindow.objects.filter(key=key, count__lt=self.most)

@@ -17,6 +17,7 @@ from ..challenges.models import LabelVersion
 from ..challenges.stored import manifest_for, scorers
 from ..runtime import storage
 from ..runtime.jobs import Hopeless, carry_out, wake_worker
+from . import handover
 from .failures import fail, is_outdated
 from .models import Evaluation, Score, Status, Submission
 from .own_scorer import reports_in_container
@@ -89,7 +90,7 @@ def evaluate(evaluation_id: int) -> None:
 def _score(evaluation: Evaluation, submission: Submission) -> None:
     labels = evaluation.labels
     try:
-        predictions = predictions_of(submission, labels)
+        predictions = _handed_over(submission, labels) or predictions_of(submission, labels)
         reports = _reports(submission, labels, predictions)
     except FileNotFoundError as fault:
         if not storage.exists(labels.files.all()[0].stored):
@@ -97,6 +98,13 @@ def _score(evaluation: Evaluation, submission: Submission) -> None:
         raise Hopeless(fault) from fault
     else:
         _finish(evaluation, submission, reports)
+
+
+def _handed_over(submission: Submission, labels: LabelVersion) -> Predictions | None:
+    if submission.checked_against_id != labels.pk:
+        return None
+    storage.stream(submission.stored, length=1).close()  # no entry counts without its file
+    return handover.take(submission, manifest_for(labels, submission.track, submission.phase))
 
 
 def _reports(

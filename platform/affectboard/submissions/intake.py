@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import IO, NamedTuple, cast
 
 from affectboard_scoring import ChallengeError, Problem, Refusal
+from affectboard_scoring.contract.arrays import Floats
 from affectboard_scoring.data.manifest import Manifest
 from affectboard_scoring.scorer.predictions import check_file
 from affectboard_scoring.tables.unpack import too_large
@@ -28,7 +29,9 @@ from ..runtime import storage
 from ..runtime.errors import CapReached, Denied, Unavailable
 from ..runtime.rates import Rate
 from ..runtime.text import clean_line
+from . import handover
 from .answers import Answers, completed, fields_in
+from .early_copy import EarlyCopy, stored_meanwhile
 from .evaluation import queue_evaluations
 from .models import STANDING, Status, Submission
 from .scorer_failures import require_few_failures
@@ -50,6 +53,7 @@ class Upload:
     phase: str = ""  # by default, the one that is open
     description: str = ""
     answers: Answers = field(default_factory=dict)
+    early_copy: EarlyCopy | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Checked:
     fingerprint: str
     warnings: list[Problem]
     repeat_of: Submission | None
+    values: Floats | None = None  # for `handover`
 
 
 class OtherPhase(Refusal):
@@ -164,7 +169,9 @@ def check_in_turn(upload: Upload) -> Checked:
     fingerprint = predictions.fingerprint
     repeat_of = earlier_sending(ledger.team, upload.track, phase, fingerprint)
     warnings = predictions.warnings + (superseded(repeat_of) if repeat_of else [])
-    return Checked(ledger, phase, labels, fingerprint, warnings, repeat_of)
+    return Checked(
+        ledger, phase, labels, fingerprint, warnings, repeat_of, handover.portable(predictions)
+    )
 
 
 def _has_items_of(upload: Upload, phase: Phase) -> bool:
@@ -215,8 +222,15 @@ class Sent(NamedTuple):
 
 def submit(upload: Upload) -> Sent:
     """A repeat gets the earlier submission, even at the cap or too late."""
-    with turn_of(upload.user):
-        return submit_together([(upload, check_in_turn(upload))])[0]
+    with (
+        turn_of(upload.user),
+        stored_meanwhile(_new_name(upload), upload.file, upload.size) as copy,
+    ):
+        return submit_together([(replace(upload, early_copy=copy), check_in_turn(upload))])[0]
+
+
+def _new_name(upload: Upload) -> str:
+    return f"submissions/{upload.track.challenge.slug}/{uuid.uuid4().hex}"
 
 
 def submit_together(files: list[tuple[Upload, Checked]]) -> list[Sent]:
@@ -257,9 +271,10 @@ def _stored_drafts(
         for upload, checked in files
     ]
     with _discarding_at_fault(drafts):
-        for draft, (upload, _) in zip(drafts, files, strict=True):
-            name = f"submissions/{upload.track.challenge.slug}/{uuid.uuid4().hex}"
-            draft.stored = storage.put(name, upload.file)
+        for draft, (upload, checked) in zip(drafts, files, strict=True):
+            early = upload.early_copy
+            draft.stored = early.claim() if early else storage.put(_new_name(upload), upload.file)
+            handover.leave(draft.stored, checked.values)
     return drafts
 
 
