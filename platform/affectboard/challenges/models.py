@@ -1,7 +1,7 @@
 import secrets
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import msgspec
 from django.db import models
@@ -212,6 +212,11 @@ class Phase(models.Model):
     def labels_id(self) -> int:
         """The version that this phase's scores come from."""
         return self.final_labels_id or self.challenge.labels_id or 0
+
+    @property
+    def labels(self) -> LabelVersion:
+        """That version itself, which is read once for this object and its challenge."""
+        return cast(LabelVersion, self.final_labels or self.challenge.labels)
 
     def dates_as_given(self) -> dict[str, datetime]:
         return {

@@ -26,7 +26,7 @@ def deciding_board(phase: Phase, subject: Subject) -> VisibleBoard | None:
 
 
 def _deciding_scorer(phase: Phase, track: Track) -> Scorer:
-    by_part = scorers(LabelVersion.objects.get(pk=phase.labels_id), track, phase)
+    by_part = scorers(phase.labels, track, phase)
     return by_part[PRIVATE if phase.private_share else PUBLIC]
 
 
@@ -108,8 +108,11 @@ def late_fusion(board: VisibleBoard, track: Track, most: int) -> list[Report]:
     """The best entry alone, then the best two together, and so on."""
     scorer = _deciding_scorer(board.phase, track)
     best = [entry.submission for entry in board.entries if entry.rank][:most]
-    labels = LabelVersion.objects.get(pk=board.phase.labels_id)
-    entries = [predictions_of(Submission.objects.get(pk=pk), labels) for pk in best]
+    labels, found = (
+        board.phase.labels,
+        board.phase.submissions.select_related("track").in_bulk(best),
+    )
+    entries = [predictions_of(found[pk], labels) for pk in best]
     values = [entry.values for entry in entries]
     fused = (scorer.fuse(values[:count]) for count in range(1, len(values) + 1))
     if not (scorer.spec.scorer and entries):

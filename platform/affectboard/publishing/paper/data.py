@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator
 
-from ...challenges.models import LabelVersion, Phase, Track
+from ...challenges.models import Phase, Track
 from ...glance.facts import SIDE_LENGTH, Facts, LabelMap
 from ...glance.reading import described, status_of
 from ...runtime.text import spreadsheet_csv
@@ -47,7 +47,7 @@ def data_files(phase: Phase, track: Track) -> Iterator[Files]:
 
 def _add_withheld_groups(phase: Phase, track: Track, facts: Facts) -> None:
     """A paper gives the number of test speakers, which participants cannot count."""
-    scored = LabelVersion.objects.get(pk=phase.labels_id).specs[track.slug].splits
+    scored = phase.labels.specs[track.slug].splits
     for split in facts.splits:
         stored = scored.get(split.name)
         # The scorer counts the groups of labelled items only.

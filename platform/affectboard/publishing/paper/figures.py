@@ -7,7 +7,9 @@ from typing import cast
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from affectboard_scoring import Report
 from affectboard_scoring.contract.arrays import Floats, Ints
@@ -18,6 +20,7 @@ from ...leaderboards.entries import Entry
 from .labels import inches, label, labels
 
 _INK, _MUTED = "#1f5fa8", "#6b6b6b"
+_DPI = 200
 rcParams["pdf.fonttype"] = 42  # publishers reject the default, Type 3
 
 
@@ -25,12 +28,21 @@ def files(figure: Figure, stem: str, scored_on: str = "") -> dict[str, bytes]:
     """`scored_on` names the items behind the figure's scores, and stands below it."""
     if scored_on:
         figure.supxlabel(label(scored_on, 100), fontsize=8, color=_MUTED)
-    saved = {}
-    for kind in ("pdf", "png"):
-        stream = io.BytesIO()
-        figure.savefig(stream, format=kind, dpi=200, bbox_inches="tight")
-        saved[f"{stem}.{kind}"] = stream.getvalue()
-    return saved
+    frame = _laid_out(figure)
+    pdf, png = io.BytesIO(), io.BytesIO()
+    figure.savefig(pdf, format="pdf", dpi=_DPI, bbox_inches=frame)
+    figure.savefig(png, format="png", dpi=_DPI, bbox_inches=frame, pil_kwargs={"compress_level": 1})
+    return {f"{stem}.pdf": pdf.getvalue(), f"{stem}.png": png.getvalue()}
+
+
+def _laid_out(figure: Figure) -> Bbox:
+    """The frame around all that it shows. Left alone, each saving would work this out again."""
+    figure.set_dpi(_DPI)
+    canvas = FigureCanvasAgg(figure)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    return figure.get_tightbbox(canvas.get_renderer()).padded(0.1)  # type: ignore[no-untyped-call]
 
 
 def ranking(entries: Sequence[Entry], metric: str) -> Figure:

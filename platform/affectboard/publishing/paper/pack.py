@@ -24,6 +24,7 @@ from . import figures
 from .data import data_files
 from .details import Files, baseline_confusions, detail_files, scored_on
 from .entrants import counting_entries, description_files, prediction_files
+from .fonts import prefer_small_font
 from .tables import Cell, Table, markdown
 
 MOST_IN_MATRIX = 200
@@ -34,6 +35,7 @@ def paper_pack(
     phase: Phase, fused: int, with_predictions: bool, on_progress: OnProgress = unreported
 ) -> Iterator[Member]:
     """Each file as soon as it is made. The predictions are for organizers alone."""
+    prefer_small_font()
     top = f"{phase.challenge.slug}-{phase.slug}"
     inputs = ""
     for name, content in _files(phase, fused, with_predictions, on_progress):
@@ -50,7 +52,7 @@ def paper_pack(
 def _files(
     phase: Phase, fused: int, with_predictions: bool, on_progress: OnProgress
 ) -> Iterator[Member]:
-    labels = LabelVersion.objects.get(pk=phase.labels_id)
+    labels = phase.labels
     boards = [board for one in subjects_of(phase) if (board := deciding_board(phase, one))]
     yield "method.md", _method(phase, labels, boards)
     tracks = phase.own_tracks()
