@@ -50,8 +50,11 @@ def test_a_challenges_end(visitor, tmp_path):
         organizer.page.goto(f"/c/{SLUG}/console/ending/")
         organizer.sees("2 people have signed the licence")
         organizer.inspect()
-        with organizer.page.expect_download() as download:
+        with organizer.page.expect_download(timeout=120_000) as download:
             organizer.click("Download the site")
+        organizer.sees("It is ready")
+        organizer.inspect()
+        organizer.click("Go back")
         zipfile.ZipFile(download.value.path()).extractall(tmp_path / "site")
         organizer.fill(title="Next year", slug="next")
         organizer.click("Make the copy")

@@ -1,10 +1,12 @@
 """`serve`, with its real worker, and the client against it."""
 
+import io
 import json
 import socket
 import subprocess
 import sys
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -56,6 +58,33 @@ def test_a_real_worker_scores_and_forty_files_at_once_leave_five_attempts(site, 
     site.stop()
     assert [one for one in processes if one.is_running()] == []
     assert "Traceback" not in site.log
+
+
+@pytest.mark.slow
+@pytest.mark.thorough
+def test_a_passing_process_makes_the_paper_pack_even_after_it_is_killed(site, source):
+    site.admin("load_challenge", source.folder, "--organizer", "chair@example.org")
+    token = site.python(
+        "from affectboard.accounts.models import User; from affectboard.accounts import tokens\n"
+        "print(tokens.issue_token(User.objects.get(), 'test'))"
+    )
+    (member,) = site.enrol(SLUG, 1)
+    sent = site.serve().submit(member, SLUG, "high", predictions(source.track("high")))
+    site.outcome(member, sent.json()["id"])
+    site.http.timeout = 600
+
+    def at_work():
+        passing = site.processes("--queue errands")
+        return [one for one in passing if any("matplotlib" in m.path for m in one.memory_maps())]
+
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(site.get, f"/challenges/{SLUG}/phases/test/paper", token)
+        wait_for(at_work, 120)[0].kill()
+        pack = zipfile.ZipFile(io.BytesIO(reply.result().content))
+    assert f"{SLUG}-test/high/ranking.pdf" in pack.namelist()
+    wait_for(lambda: not site.processes("--queue errands"))
+    lasting = [one for one in site.processes() if one not in site.processes("side_jobs")]
+    assert not any("matplotlib" in m.path for one in lasting for m in one.memory_maps())
 
 
 def test_nothing_configured_is_safe(tmp_path):

@@ -22,6 +22,7 @@ from .models import Errand
 from .orders import Order
 
 KEPT_FOR = timedelta(days=1)
+_KEPT_IF_ASKED_AGAIN = timedelta(minutes=10)
 MOST_UNFINISHED = 10  # of one person
 OFFER = "affectboard.offer_errands"
 
@@ -37,13 +38,15 @@ def stays_here(order: Order) -> bool:
 
 def ask(user: User, order: Order) -> Errand:
     """Asking again for what is still under way gives the same errand."""
-    unfinished = list(user.errands.exclude(due_at=None))
-    asked = (order.function_name, order.arguments, order.challenge)
-    for errand in unfinished:
-        if not order.file and (errand.function, errand.arguments, errand.challenge) == asked:
-            return errand
-    if len(unfinished) >= MOST_UNFINISHED:
-        raise TooFast(f"You have {len(unfinished)} long jobs under way. Let one of them end first.")
+    same = user.errands.filter(
+        function=order.function_name, arguments=order.arguments, challenge=order.challenge
+    )
+    if not order.file and (under_way := same.exclude(due_at=None).first()):
+        return under_way
+    if user.errands.exclude(due_at=None).count() >= MOST_UNFINISHED:
+        raise TooFast(f"You have {MOST_UNFINISHED} long jobs under way. Let one of them end first.")
+    # A program that asks for an export every minute must not fill the storage.
+    same.filter(due_at=None, created_at__lt=timezone.now() - _KEPT_IF_ASKED_AGAIN).delete()
     errand = user.errands.create(**columns_of(order))
     announce(errand.pk, order.queue)
     return errand
@@ -80,7 +83,9 @@ def announce(pk: int, queue: str) -> None:
 def own_errand(user: User, pk: int) -> Errand:
     errand = user.errands.select_related("challenge").filter(pk=pk).first()
     if errand is None or (errand.challenge and not is_organizer(user, errand.challenge)):
-        raise Missing("You have no such job. A job and its file are kept for a day.")
+        raise Missing(
+            "You have no such job. One is kept for a day, or until it is asked for again."
+        )
     return errand
 
 

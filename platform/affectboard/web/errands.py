@@ -74,6 +74,4 @@ def _awaited(request: SignedInRequest, errand: Errand) -> HttpResponseBase:
     if refusal := errand.refusal:
         message = " ".join([refusal["message"], *map(str, problems_of(errand))]).strip()
         raise (Unavailable if refusal["ours"] else Conflict)(message)
-    response = send_result(request, errand)
-    errand.delete()  # the file is open, and a program that asks every minute must not fill the disk
-    return response
+    return send_result(request, errand)

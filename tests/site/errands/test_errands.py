@@ -147,7 +147,9 @@ def test_a_program_gets_its_file_in_the_reply_with_a_worker_or_without(world, mo
     naps = []
     monkeypatch.setattr(errands.time, "sleep", lambda _: naps.append(work([ERRANDS])))
     by_a_worker = client.get(address).getvalue()
-    assert naps and by_a_worker.count(b"\n") == 2 and not Errand.objects.exists()
+    assert naps and by_a_worker.count(b"\n") == 2
+    Errand.objects.update(created_at=hours(-1))
+    assert client.get(address).getvalue() == by_a_worker and Errand.objects.count() == 1
     monkeypatch.setattr(errands.time, "sleep", lambda _: Heartbeat.objects.all().delete())
     assert client.get(address).status_code == 503
     assert client.get(address).getvalue() == by_a_worker
