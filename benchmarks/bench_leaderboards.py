@@ -46,11 +46,10 @@ def measure(site, teams):
     empty, *rates = (statistics.mean(rates[1:]) for rates in zip(*rounds, strict=True))
     report("    empty view", f"{empty:,.0f} a second")
     for name, rate in zip(list(cases)[1:], rates, strict=True):
-        target = "0.4" if "anonymous" in name else ""
         report(
             f"    {name}",
             f"{rate:,.0f} a second, {rate / empty:.2f} of the empty view",
-            target,
+            "0.4",
             rate >= 0.4 * empty,
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from .named_files import Sizes, named_by
 
 OnProgress = Callable[[str, int, int], None]
 COPY = "copy"
+_VALUES_AT_ONCE = 400  # few, since a stored board may take megabytes
 _MADE_BY_MIGRATIONS = ("auth", "contenttypes")
 
 
@@ -113,10 +115,12 @@ def named_files(alias: str) -> Sizes:
     return named
 
 
-def _insert(row: Model, alias: str) -> None:
+def _insert(model: type[Model], rows: Iterator[Model], alias: str) -> None:
     """Just as it is: `save` would send signals, and `bulk_create` would renew timestamps."""
-    rows: Any = type(row)._base_manager
-    rows._insert([row], fields=row._meta.concrete_fields, raw=True, using=alias)
+    manager: Any = model._base_manager
+    fields = model._meta.concrete_fields
+    while some := list(islice(rows, _VALUES_AT_ONCE // len(fields))):
+        manager._insert(some, fields=fields, raw=True, using=alias)
 
 
 def copy_rows(source: str, target: str, on_progress: OnProgress) -> None:
@@ -128,8 +132,7 @@ def copy_rows(source: str, target: str, on_progress: OnProgress) -> None:
         for done, model in enumerate(models, 1):
             # Even a site without accounts has rows, such as its visitors' sessions.
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
-            for row in _lasting_rows(model, source):
-                _insert(row, target)
+            _insert(model, _lasting_rows(model, source), target)
             on_progress("copying the database", done, len(models))
         for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)

@@ -1,6 +1,6 @@
 from functools import partial
 
-from django.db.models import Case, Count, Q, When
+from django.db.models import Case, Count, Q, QuerySet, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
@@ -9,10 +9,11 @@ from ..challenges.models import Challenge
 from ..participation import organizers, rulings
 from ..participation.ledger import Ledger, describe
 from ..participation.licences import newest_signatures, oldest_valid_number, waiting
+from ..participation.models import Team
 from ..participation.review import review
 from ..web.challenge_pages import challenge_page, ledger_context
 from ..web.forms import accepted
-from ..web.paging import page_of
+from ..web.paging import detailed_page_of
 from ..web.search import matching
 from ..web.signed_in import SignedInRequest
 from .access import console, done
@@ -24,7 +25,11 @@ def people(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     query = request.GET.get("q", "")
     found = matching(newest_signatures(challenge), query, "name", "affiliation", "user__email")
     waiting_first = Case(When(pk__in=waiting(challenge), then=0), default=1)
-    page = page_of(request, found.select_related("user", "licence").order_by(waiting_first, "-pk"))
+    page = detailed_page_of(
+        request,
+        found.order_by(waiting_first, "-pk"),
+        lambda shown: shown.select_related("user", "licence"),
+    )
     return challenge_page(
         request,
         challenge,
@@ -81,15 +86,14 @@ def remove_organizer(request: SignedInRequest, challenge: Challenge, pk: int) ->
 @console
 def teams(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     found = matching(challenge.teams.exclude(name_key=None), request.GET.get("q", ""), "name")
+    page = detailed_page_of(request, found.order_by("name_key"), _with_counts)
+    return challenge_page(request, challenge, "console/teams.html", page=page)
+
+
+def _with_counts(teams: QuerySet[Team]) -> QuerySet[Team]:
     members = Count("memberships", filter=Q(memberships__left_at=None), distinct=True)
-    counted = found.select_related("captain").annotate(
+    return teams.select_related("captain").annotate(
         member_count=members, submission_count=Count("submissions", distinct=True)
-    )
-    return challenge_page(
-        request,
-        challenge,
-        "console/teams.html",
-        page=page_of(request, counted.order_by("name_key")),
     )
 
 

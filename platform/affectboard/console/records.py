@@ -12,7 +12,7 @@ from ..submissions.scores import listing, scores_for
 from ..web.challenge_pages import challenge_page
 from ..web.errands import run_errand
 from ..web.exports import table_order
-from ..web.paging import number_in, page_of
+from ..web.paging import detailed_page_of, number_in, page_of
 from ..web.search import matching
 from ..web.signed_in import SignedInRequest
 from .access import console
@@ -32,7 +32,7 @@ def submissions(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     for parameter, field in filters.items():
         if value := clean_line(request.GET.get(parameter, ""), "filter", required=False):
             found = found.filter(**{field: value})
-    page = page_of(request, listing(found))
+    page = detailed_page_of(request, found.order_by("-pk"), listing)
     scores = scores_for(page, organizer=True)
     rows = [(submission, scores[submission.pk]) for submission in page]
     return challenge_page(

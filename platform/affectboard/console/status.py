@@ -24,7 +24,7 @@ from .access import console
 @console
 def overview(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     submissions = Submission.objects.filter(phase__challenge=challenge).exclude(team=None)
-    latest = list(listing(submissions)[:8])
+    latest = list(listing(Submission.objects.filter(pk__in=submissions.order_by("-pk")[:8])))
     scores = scores_for(latest, organizer=True)
     seen = dict(Heartbeat.objects.values_list("queue", "seen_at"))
     served = Heartbeat.served_queues()

@@ -79,7 +79,19 @@ def stored_figures(phase: Phase, board: str, entry: Entry) -> list[AnyFigure]:
     return msgspec.json.decode(text, type=list[AnyFigure])
 
 
-def describe(entry: Entry, team: Team) -> None:
+class Description(NamedTuple):
+    name: str
+    method: str
+    paper_url: str
+    code_url: str
+
+
+def descriptions(teams: QuerySet[Team]) -> dict[int, Description]:
+    """By the team's id. Whole rows would take several times as long."""
+    return {pk: Description(*rest) for pk, *rest in teams.values_list("pk", *Description._fields)}
+
+
+def describe(entry: Entry, team: Description) -> None:
     entry.method = team.method
     entry.paper_url = team.paper_url
     entry.code_url = team.code_url
@@ -90,10 +102,9 @@ class Ranker:
         self.phase, self.track, self.labels = phase, track, labels
         self.spec = labels.specs[track.slug]
         self.sign = self.spec.ranking.sign
-        self.teams = {
-            team.pk: team
-            for team in Team.objects.filter(challenge=phase.challenge_id, disqualified_at=None)
-        }
+        self.teams = descriptions(
+            Team.objects.filter(challenge=phase.challenge_id, disqualified_at=None)
+        )
         self.runs = {
             run.pk: run for run in track.runs.filter(current=True).defer("record", "files")
         }
@@ -207,11 +218,11 @@ class Ranker:
         if candidate.team:
             team = self.teams[candidate.team]
             entry.name = team.name
-            entry.team = team.pk
-            entry.attempts = attempts[team.pk]
+            entry.team = candidate.team
+            entry.attempts = attempts[candidate.team]
             entry.run_seconds = candidate.run_seconds if self.phase.shows_run_time else None
-            entry.organizer = team.pk in self.unranked
-            entry.lacks_paper = team.pk in self.without_paper
+            entry.organizer = candidate.team in self.unranked
+            entry.lacks_paper = candidate.team in self.without_paper
             describe(entry, team)
         elif candidate.run:
             run = self.runs[candidate.run]
@@ -229,6 +240,7 @@ class Ranker:
                 and team not in self.unranked
                 and team not in self.without_paper
                 and value is not None
+                and self.sign * value > best  # rounding is slow, and cannot lift it past `best`
                 and self.merit(value) > best
             ):
                 best = self.merit(value)

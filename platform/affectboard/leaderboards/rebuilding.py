@@ -19,7 +19,7 @@ from ..runtime.sweeps import Chore, sweeping
 from .combiner import Combiner
 from .entries import Rankings
 from .models import Board
-from .ranker import Ranker, describe
+from .ranker import Ranker, describe, descriptions
 from .reading import combined_boards
 
 logger = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ def _rankings(board: Board) -> Rankings:
     return {name: ranker.ranking(name) for name in boards_of(phase)}
 
 
-def rank_now(challenge: Challenge) -> None:
+def rank_now(challenge: Challenge, only: Phase | None = None) -> None:
     """For new rules or labels, under the challenge's lock: nobody sees them with an old board."""
     wanted = [
         Board(phase=phase, track=track)
@@ -118,7 +118,8 @@ def rank_now(challenge: Challenge) -> None:
     Board.objects.bulk_create(wanted, ignore_conflicts=True)
     for phase in challenge.phases.filter(published_at=None):
         _define_combined_boards(phase)
-    Board.objects.filter(phase__challenge=challenge).update(wanted=F("wanted") + 1)
+    boards = only.boards if only else Board.objects.filter(phase__challenge=challenge)
+    boards.update(wanted=F("wanted") + 1)
     rank_stale(challenge)
 
 
@@ -140,7 +141,7 @@ def rank_stale(challenge: Challenge) -> None:
 def _with_current_descriptions(board: Board) -> Rankings:
     """Published ranks, names and scores stay. A team may still add its method, paper and code."""
     rankings = msgspec.json.decode(board.rankings, type=Rankings)
-    teams = board.phase.challenge.teams.exclude(name_key=None).in_bulk()
+    teams = descriptions(board.phase.challenge.teams.exclude(name_key=None))
     for ranking in rankings.values():
         for entry in ranking.entries:
             if entry.team in teams:

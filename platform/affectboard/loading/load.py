@@ -46,7 +46,7 @@ def load(
         if must_be_new and not new:
             raise Conflict(f"The slug {challenge.slug} was taken a moment ago.")
         with locked(challenge):
-            changes = _Load(challenge, bundle, actor, overwrite, new).run()
+            changes = _Load(challenge, bundle, actor, overwrite, new).run(preview)
         transaction.set_rollback(preview)
     return challenge, changes
 
@@ -66,7 +66,7 @@ class _Load:
         self.kept = self.merger.kept
         self.in_use = Signature.objects.filter(licence__challenge=challenge).exists()
 
-    def run(self) -> list[str]:
+    def run(self, preview: bool) -> list[str]:
         challenge = self.challenge
         values = self._challenge_values()
         if self.new:
@@ -95,7 +95,7 @@ class _Load:
                 "Overwrite, or add one."
             )
         load_papers(self.actor, challenge, self.definition.papers, self.merger, self.new)
-        rules_changed(challenge)
+        rules_changed(challenge, rank=not preview)
         broken_links = load_website(challenge, self.bundle, self.merger, self.new)
         if self.changes:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))

@@ -78,7 +78,9 @@ def delete_phase(phase: Phase) -> None:
     phase.delete()
 
 
-def rules_changed(challenge: Challenge) -> None:
+def rules_changed(challenge: Challenge, rank: bool = True) -> None:
+    """A preview need not `rank`, which at thousands of teams would hold uploads for seconds."""
     seal_splits(challenge)
     enter_baselines(challenge)
-    rank_now(challenge)
+    if rank:
+        rank_now(challenge)

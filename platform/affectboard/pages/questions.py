@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
@@ -15,11 +15,12 @@ from django.views.decorators.http import require_safe
 from ..accounts.models import User
 from ..challenges.access import find_challenge
 from ..questions import asking, mailing
+from ..questions.models import Question
 from ..runtime.errors import Missing
 from ..web.challenge_pages import challenge_page
 from ..web.edits import EditForm, edited
 from ..web.forms import accepted, posted, text_area
-from ..web.paging import PAGE_SIZE, page_of
+from ..web.paging import PAGE_SIZE, detailed_page_of, page_of
 from ..web.search import matching
 from ..web.signed_in import SignedInRequest
 
@@ -65,11 +66,13 @@ def questions(request: HttpRequest, slug: str) -> HttpResponse:
     if request.GET.get("show") == "unanswered":
         found &= asking.unanswered(challenge)
     found = matching(found, request.GET.get("q", ""), "title", "text")
-    replies = Count("replies", filter=Q(replies__hidden=False))
-    # Counting drops a model's own order.
-    listed = found.annotate(reply_count=replies).order_by(*found.model._meta.ordering or ())
-    page = page_of(request, listed.select_related("author").defer("text"))
+    page = detailed_page_of(request, found, _with_replies)
     return challenge_page(request, challenge, "questions/list.html", page=page)
+
+
+def _with_replies(found: QuerySet[Question]) -> QuerySet[Question]:
+    replies = Count("replies", filter=Q(replies__hidden=False))
+    return found.annotate(reply_count=replies).select_related("author").defer("text")
 
 
 @login_required

@@ -1,5 +1,6 @@
 """What an organizer should know of a signer before approving."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ from .models import Signature
 _PLAIN = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
 )
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
 _MOST_NAMED = 3
 
 
@@ -36,14 +38,25 @@ class _Signed(NamedTuple):
         return f"{who} ({self.status})"
 
 
-def name_keys(name: str) -> set[str]:
-    """Names that share a key are alike but for case, accents, spacing or the order of words."""
-    letters = unicodedata.normalize("NFKD", name).casefold().translate(_PLAIN)
-    words = "".join(
+def _words(name: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", name).casefold()
+    if letters.isascii():
+        return _ASCII_WORD.findall(letters)
+    return "".join(
         letter if unicodedata.category(letter)[0] in "LMN" else " "
-        for letter in letters
+        for letter in letters.translate(_PLAIN)
         if not unicodedata.combining(letter)
     ).split()
+
+
+def _letters(name: str) -> str:
+    """Names that share a key have the same ones, which are quicker to find."""
+    return "".join(sorted("".join(_words(name))))
+
+
+def name_keys(name: str) -> set[str]:
+    """Names that share a key are alike but for case, accents, spacing or the order of words."""
+    words = _words(name)
     orders = [words[first:] + words[:first] for first in range(len(words))]
     return {"".join(order) or name for order in [*orders, sorted(words)]}
 
@@ -57,19 +70,26 @@ def _naming(what: str, others: Iterable[_Signed]) -> list[str]:
 
 
 def review(challenge: Challenge, signatures: Iterable[Signature]) -> list[Reviewed]:
-    """The signatures with their marks, in two more queries however many there are."""
+    """The signatures with their marks, in three more queries however many there are."""
     signatures = list(signatures)
     if not signatures:
         return []
     everyone = Signature.objects.filter(licence__challenge=challenge)
     digests: dict[int, set[str]] = defaultdict(set)
-    mailboxes = mailboxes_in(challenge).filter(user__in=everyone.values("user"))
+    shown = mailboxes_in(challenge).filter(user__in=[one.user_id for one in signatures])
+    mailboxes = mailboxes_in(challenge).filter(digest__in=shown.values("digest"))
     for user, digest in mailboxes.values_list("user", "digest"):
         digests[user].add(digest)
     by_name: dict[str, set[_Signed]] = defaultdict(set)
     by_mailbox: dict[str, set[_Signed]] = defaultdict(set)
     columns = ("pk", "user", "name", "status", "user__email", "user__is_active")
-    for row in everyone.values_list(*columns):
+    letters = {_letters(one.name) for one in signatures}
+    related = [
+        pk
+        for pk, user, name in everyone.order_by().values_list("pk", "user", "name")
+        if user in digests or _letters(name) in letters
+    ]
+    for row in Signature.objects.filter(pk__in=related).values_list(*columns):
         signed = _Signed._make(row)
         for key in name_keys(signed.name):
             by_name[key].add(signed)

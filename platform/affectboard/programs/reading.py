@@ -81,6 +81,8 @@ def find_trial(user: User, challenge: Challenge, pk: int) -> Details:
 def runs_for(submissions: Iterable[Submission], organizer: bool) -> dict[int, ShownRun]:
     """By submission id, of those that are code. The viewer is an organizer or of their team."""
     by_id = {one.pk: one for one in submissions if one.is_code}
+    if not by_id:
+        return {}
     found = Run.objects.filter(submission__in=list(by_id)).select_related("code", "track")
     runs = {run.submission_id or 0: run for run in (found if organizer else found.defer("log"))}
     waiting = places(list(runs.values()))

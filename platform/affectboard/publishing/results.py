@@ -39,7 +39,7 @@ def publish_results(organizer: User, phase: Phase) -> None:
                 f"{waiting} of its submissions are still being scored. Publish in a moment."
             )
         apply_rule(phase)
-        rank_now(challenge)
+        rank_now(challenge, only=phase)
         phase.published_at = now
         phase.final_labels_id = challenge.labels_id
         phase.closes = min(phase.closes or now, now)

@@ -44,7 +44,7 @@ def test_marks_take_a_fixed_number_of_queries(world, sign, django_assert_num_que
     delete_account(gone.user, PASSWORD)
     sign("Émile Roy", person("roy"))
     queue = [sign("C", refused.user), sign("D", person("gone+1")), sign("ROY emile"), sign("E")]
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(3):
         marks = [one.marks for one in review(world.challenge, queue)]
     assert marks == [
         ["Was refused before"],
