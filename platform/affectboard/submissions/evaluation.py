@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 from functools import partial
 
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
@@ -103,7 +104,8 @@ def _score(evaluation: Evaluation, submission: Submission) -> None:
 def _handed_over(submission: Submission, labels: LabelVersion) -> Predictions | None:
     if submission.checked_against_id != labels.pk:
         return None
-    storage.stream(submission.stored, length=1).close()  # no entry counts without its file
+    if default_storage.size(submission.stored) != submission.size:
+        return None  # no entry counts without its file
     return handover.take(submission, manifest_for(labels, submission.track, submission.phase))
 
 
