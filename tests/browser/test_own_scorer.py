@@ -73,7 +73,7 @@ def test_from_a_traceback_to_a_board(tmp_path, visitor, sandbox_environment):
         chair.sees("AssertionError")
         chair.inspect("scorer-failure")
         team.page.goto(f"{PAGE}/tracks/words/leaderboard/?phase=practice")
-        team.sees("from 1,000 resamples")
+        team.sees("resamples of the 10 groups")
         team.inspect("scorer-board")
         team.page.goto(f"{PAGE}/glance/")
         team.sees("validation")

@@ -300,3 +300,30 @@ class TestFreeText:
         redefine(track.corpus.folder, lambda table: table["tracks"][0].pop("scorer"))
         with pytest.raises(ChallengeError, match="name a scorer"):
             load_challenge(track.corpus.folder)
+
+
+def test_texts_can_be_one_part_of_a_track_and_can_have_frames(tmp_path):
+    folder = open_vocabulary(tmp_path / "example")
+    edit_table(folder / "labels.csv", lambda table: table.assign(length=table.openset.str.len()))
+    parts = [
+        {"slug": "words", "kind": "free", "targets": ["openset"]},
+        {"slug": "size", "kind": "regression", "targets": ["length"]},
+    ]
+    own = {"slug": "mixed", "labels": "labels.csv", "parts": parts, "scorer": "scorer/score.py"}
+    track = load_challenge(redefine(folder, tracks=[own])).track("mixed")
+    table = pd.read_csv(folder / "labels.csv").query("split == 'test'")
+    labels, given, _ = seen_by_scorer(track, table[["name", "openset", "length"]], "test")
+    assert labels.equals(given)
+    assert labels.length.dtype == float
+    assert list(labels.openset.str.len()) == list(labels.length)
+
+    frames = table[["name"]].merge(pd.DataFrame({"time": [0, 1], "said": ["a", "b, c"]}), "cross")
+    (folder / "frames").mkdir()
+    for name in pd.read_csv(folder / "labels.csv").name:
+        (folder / f"frames/{name}.csv").write_text('time,said\n0,a\n1,"b, c"\n')
+    own = {"slug": "timed", "kind": "free", "step": 1, "labels": "frames", "targets": ["said"]}
+    data = {"id": "name", "items": "labels.csv"}
+    redefine(folder, data=data, tracks=[own | {"scorer": "scorer/score.py"}])
+    labels, given, _ = seen_by_scorer(load_challenge(folder).track("timed"), frames, "test")
+    assert labels.equals(given)
+    assert set(given.said.xs(1, level="frame")) == {"b, c"}

@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from affectboard.celery import SCORERS
+from affectboard.backups.named_files import named_by
+from affectboard.celery import SCORERS, SIDE
 from affectboard.challenges.models import Challenge
 from affectboard.challenges.stored import scorers
 from affectboard.ending.copying import copy_challenge
@@ -20,7 +21,7 @@ from affectboard.submissions.retrying import retry
 from affectboard.submissions.scorer_calls import in_command
 from affectboard_scoring import ChallengeError
 from tests.support.corpora import redefine
-from tests.support.own_scorers import MAE, with_scorer
+from tests.support.own_scorers import MAE, open_vocabulary, with_scorer
 from tests.support.world import World, api, browser, load_folder, person, work
 
 pytestmark = pytest.mark.django_db
@@ -221,3 +222,17 @@ def test_combined_boards_comparisons_and_the_pack_say_how_many_resamples_they_ha
     assert len(pack["two/significance.csv"].splitlines()) == 3
     with in_command():
         assert any(name.endswith("two/fusion.csv") for name in paper_pack(world.phase(), 2, False))
+
+
+@thorough
+def test_the_example_has_a_glance_and_its_scorer_is_among_its_files(sandboxed, tmp_path):
+    with in_command():
+        world = World(open_vocabulary(tmp_path / "example"))
+    work([SIDE])
+    for page in ("glance/", "baselines/", "console/training/", "console/data/"):
+        assert browser(world.organizer).get(f"{world.page}/{page}").status_code == 200
+    assert "speaker" in browser(world.organizer).get(f"{world.page}/glance/").text
+    stored = world.challenge.labels.specs["words"].scorer_files.stored
+    assert stored in named_by(world.challenge.labels)
+    assert storage.exists(stored)
+    assert stored.startswith(f"challenges/{world.slug}/")  # where a deletion looks

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import gc
 import importlib.util
 import inspect
 import json
@@ -20,6 +21,9 @@ import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+
+if __name__ == "__main__":
+    gc.disable()  # it would take a fifth of the time that importing pandas does
 
 import numpy as np
 import pandas as pd
@@ -51,19 +55,31 @@ class Names:
             ending = f"#{len(self._all) // count + 1}"
             more = pd.Index([name + ending for name in self._names], dtype=object)
             self._all = self._all.append(more).astype(object)
-        return self._all, self.codes[rows] + copies * count
+        return self._all, self.codes.take(rows) + copies * count
 
 
-def frame(columns: dict[str, dict[str, Any]], rows: int) -> pd.DataFrame:
+class Table:
     """Numbers as floats, and names and texts as strings. What is missing is NaN."""
-    cells = {}
-    for name, column in columns.items():
-        values = array(column["values"])
-        if column["names"] is not None:
-            names = np.array([*column["names"], np.nan], dtype=object)
-            values = names[np.nan_to_num(values, nan=-1).astype(np.intp)]
-        cells[name] = values
-    return pd.DataFrame(cells, index=pd.RangeIndex(rows))
+
+    def __init__(self, columns: dict[str, dict[str, Any]], rows: int) -> None:
+        self._titles = pd.Index(list(columns))
+        self._numbers = [title for title, one in columns.items() if one["names"] is None]
+        # One array, row by row, is several times as quick to resample as a DataFrame is.
+        dtype = float if len(self._numbers) == len(columns) else object
+        self._cells = np.empty((rows, len(columns)), dtype=dtype)
+        for place, column in enumerate(columns.values()):
+            values = array(column["values"])
+            if column["names"] is not None:
+                names = np.array([*column["names"], np.nan], dtype=object)
+                values = names[np.nan_to_num(values, nan=-1).astype(np.intp)]
+            self._cells[:, place] = values
+
+    def at(self, rows: Any, index: Any) -> pd.DataFrame:
+        """A DataFrame that shares no cell with any other."""
+        cells = self._cells.take(rows, axis=0)
+        table = pd.DataFrame(cells, index.copy(), self._titles.copy(), cells.dtype, copy=False)
+        mixed = self._numbers and cells.dtype == object
+        return table.astype(dict.fromkeys(self._numbers, float)) if mixed else table
 
 
 class Case:
@@ -78,28 +94,25 @@ class Case:
         self._group = given["group"]
         self._group_names = Names(given["items"][self._group]) if self._group else None
         self._labels, self._predictions, self._items = (
-            frame(given[name], len(self.groups)) for name in ("labels", "predictions", "items")
+            Table(given[name], len(self.groups)) for name in ("labels", "predictions", "items")
         )
 
     def score(self, uses: Any) -> dict[str, float | None]:
-        """With each row as often as `uses` says. Every call gets tables of its own."""
-        rounds = [np.flatnonzero(uses > copy) for copy in range(uses.max())]
+        """With each row as often as `uses` says: all first copies in order, then all second."""
+        rounds = [np.flatnonzero(uses > 0)]
+        while len(again := rounds[-1].compress(uses.take(rounds[-1]) > len(rounds))):
+            rounds.append(again)
         rows = np.concatenate(rounds)
         copies = np.repeat(np.arange(len(rounds)), [len(one) for one in rounds])
         index = self._index(rows, copies)
-
-        def taken(table: pd.DataFrame) -> pd.DataFrame:
-            table = table.take(rows).copy(deep=False)
-            table.index = index.copy()
-            return table
-
         more = {}
         if self._takes_items:
-            more["items"] = taken(self._items)
+            more["items"] = items = self._items.at(rows, index)
             if self._group_names:
                 names, places = self._group_names.at(rows, copies)
-                more["items"][self._group] = names.to_numpy()[places]
-        return as_numbers(self._score(taken(self._labels), taken(self._predictions), **more))
+                items[self._group] = pd.Series(names.to_numpy()[places], items.index, object)
+        tables = self._labels.at(rows, index), self._predictions.at(rows, index)
+        return as_numbers(self._score(*tables, **more))
 
     def _index(self, rows: Any, copies: Any) -> Any:
         titles = list(self._ids)
@@ -109,7 +122,7 @@ class Case:
             titles.append("frame")
             levels.append((pd.RangeIndex(self._frames.max() + 1), self._frames[rows]))
         if len(levels) == 1:
-            return levels[0][0].take(levels[0][1]).rename(titles[0])
+            return pd.Index(levels[0][0].to_numpy().take(levels[0][1]), object, False, titles[0])
         names, places = [level[0] for level in levels], [level[1] for level in levels]
         return pd.MultiIndex(names, places, names=titles, verify_integrity=False)
 
@@ -144,7 +157,7 @@ def resample(case: Case, name: str, draws: dict[str, Any], one_call: float) -> d
     errors, first_error = 0, ""
     started = time.monotonic()
     while len(values) < draws["most"] and one_call < draws["seconds"]:
-        uses = np.bincount(numbers.randint(groups, size=groups), minlength=groups)[case.groups]
+        uses = np.bincount(numbers.randint(groups, size=groups), minlength=groups).take(case.groups)
         try:
             values.append(case.score(uses)[name] if uses.any() else None)
         except (Exception, SystemExit) as error:
@@ -190,13 +203,16 @@ def load(script: Path) -> Any:
 
 
 def told(error: BaseException) -> str:
-    """The traceback, from the first line of the organizer's on."""
+    """The traceback, without our lines and those of libraries, which would bury the scorer's."""
     if isinstance(error, Misuse):
         return str(error)
-    step = error.__traceback__
-    while step and step.tb_frame.f_code.co_filename.startswith((__file__, "<frozen")):
-        step = step.tb_next
-    return "".join(traceback.format_exception(type(error), error, step))[-20_000:]
+    own = [one for one in traceback.extract_tb(error.__traceback__) if _is_own(one.filename)]
+    lines = [*traceback.format_list(own), *traceback.format_exception_only(type(error), error)]
+    return "Traceback (most recent call last):\n" + "".join(lines)[-20_000:]
+
+
+def _is_own(file: str) -> bool:
+    return file != __file__ and Path(file).is_absolute() and "-packages" not in file
 
 
 def main(script: Path, request: Path, answer: Path) -> None:
@@ -214,6 +230,8 @@ def main(script: Path, request: Path, answer: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.freeze()
+    gc.enable()
     main(*(Path(argument).absolute() for argument in sys.argv[1:]))
     sys.stdout.flush()
     os._exit(0)  # taking pandas down would take a tenth of a second
