@@ -272,6 +272,10 @@ class TestFreeText:
         assert track.check(checked.to_csv().encode()).fingerprint == checked.fingerprint
         assert track.check(self.table(track, "na", *cells[1:])).fingerprint != checked.fingerprint
 
+    def test_an_accent_is_the_same_however_it_is_stored(self, track):
+        composed, apart = (track.check(self.table(track, one)) for one in ("\xe9", "e\u0301"))
+        assert composed.fingerprint == apart.fingerprint
+
     def test_long_cells_and_an_unfilled_template_are_refused(self, track):
         track.check(self.table(track, "é" * 300))
         with pytest.raises(Refusal, match="1 text is longer than 300 characters"):

@@ -214,14 +214,14 @@ def test_combined_boards_comparisons_and_the_pack_say_how_many_resamples_they_ha
     assert "It gave none for 1 entry" in text
     compared = browser(world.organizer).get(f"{world.page}/console/results/test/tracks/two/")
     assert "is better" in compared.text
-    pack = {
-        name.partition("/")[2]: one for name, one in paper_pack(world.phase(), 2, False).items()
-    }
+    pack = {name.partition("/")[2]: one for name, one in paper_pack(world.phase(), 2, False)}
     assert pack["method.md"].count("only the first 300 resamples") == 2
     assert "No worker serves" in pack["two/fusion-is-missing.txt"]
     assert len(pack["two/significance.csv"].splitlines()) == 3
     with in_command():
-        assert any(name.endswith("two/fusion.csv") for name in paper_pack(world.phase(), 2, False))
+        assert any(
+            name.endswith("two/fusion.csv") for name, _ in paper_pack(world.phase(), 2, False)
+        )
 
 
 @thorough
@@ -229,7 +229,7 @@ def test_the_example_has_a_glance_and_its_scorer_is_among_its_files(sandboxed, t
     with in_command():
         world = World(open_vocabulary(tmp_path / "example"))
     work([SIDE])
-    for page in ("glance/", "baselines/", "console/training/", "console/data/"):
+    for page in ("glance/", "baselines/", "console/baselines/", "console/data/"):
         assert browser(world.organizer).get(f"{world.page}/{page}").status_code == 200
     assert "speaker" in browser(world.organizer).get(f"{world.page}/glance/").text
     stored = world.challenge.labels.specs["words"].scorer_files.stored

@@ -6,6 +6,7 @@ fingerprints, digests and votes need.
 """
 
 import hashlib
+import unicodedata
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -23,7 +24,7 @@ from ..kind import Kind, Options, Ranges
 class FreeOptions(Options, kw_only=True):
     """The keys of a track of texts."""
 
-    longest: Annotated[int, Meta(ge=1, le=100_000)] = 1_000  # characters in a predicted cell
+    longest: Annotated[int, Meta(ge=1, le=20_000)] = 1_000  # characters in a predicted cell
 
 
 class Free(Kind[FreeOptions]):
@@ -55,6 +56,7 @@ class Free(Kind[FreeOptions]):
         return Fault("long_text", f"text is {length}", f"texts are {length}", fix)
 
     def _code(self, text: str) -> float:
+        text = unicodedata.normalize("NFC", text)  # systems differ in how they store an accent
         code = _number_of(text)
         while self.texts.setdefault(code, text) != text:
             code += 1  # another text has it by chance
