@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from affectboard_scoring.sandbox import Engine, EngineFault, Program, Status, make_readable
-from tests.support.corpora import predictions
+from tests.support.corpora import predictions, small_bursts
 from tests.support.running import Site, bearer
 from tests.support.sandbox import COMMAND
 from tests.support.services import Bucket, Postgres, Redis, wait_for
@@ -127,10 +127,13 @@ def test_a_worker_outside_shares_the_containers_folder_and_sockets(tmp_path, sou
             assert "ERROR" not in site.log
 
 
-def test_the_training_image_trains_a_baseline(tmp_path, source, roster):
-    with contained(built("training"), tmp_path, source.folder) as site:
-        site.admin("load_challenge", source.folder)
-        assert "egemaps" in site.admin("run_baselines", SLUG, "--system=egemaps", "--track=two")
+def test_the_training_image_trains_a_baseline(tmp_path):
+    training = built("training")
+    make_readable(folder := small_bursts(tmp_path / "challenge", seconds=0.2))
+    with contained(training, tmp_path, folder) as site:
+        site.admin("load_challenge", folder)
+        briefly = ("--system=egemaps", "--track=two", "--seeds=1", "--epochs=1")
+        assert "egemaps" in site.admin("run_baselines", SLUG, *briefly)
 
 
 def test_the_default_image_runs_the_baselines_libraries_in_the_sandbox(tmp_path):
