@@ -1,13 +1,16 @@
 """Keep finished leaderboard replies in each web process.
 
 A reply is kept for the one session or token that got it, and is used only while that still exists
-and the challenge's revision is unchanged. Whatever changes a board, or who may see it, raises that
-revision in the same transaction. So the cache never tells anyone more than they were just told.
+and the challenge's revision is unchanged, until the next of its dates. Whatever changes a board, or
+who may see it, raises that revision in the same transaction. So the cache never tells anyone more
+than they were just told.
 """
 
+import math
 import threading
 from collections.abc import Callable
 from functools import wraps
+from itertools import chain
 from typing import Any, NamedTuple
 
 from cachetools import TTLCache
@@ -15,8 +18,10 @@ from django.conf import settings
 from django.contrib.messages.storage.cookie import CookieStorage
 from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 
 from ..accounts.tokens import bearer_digest
+from ..challenges.models import Phase
 
 View = Callable[..., Any]
 _LARGEST = 4_000_000
@@ -28,14 +33,15 @@ _WITH_TOKEN = _STATE.format(", EXISTS(SELECT 1 FROM accounts_apitoken WHERE dige
 
 class _Reply(NamedTuple):
     state: object
+    until: float  # when the clock will next move the challenge on
     status: int
     content_type: str
     content: bytes
 
 
-# The few seconds let the clock move a page on to the next phase.
+# The minute bounds how long a page shows what no revision counts, such as its reader's old name.
 _replies: TTLCache[tuple[object, ...], _Reply] = TTLCache(
-    maxsize=4 * _LARGEST, ttl=5, getsizeof=lambda reply: len(reply.content) + 1000
+    maxsize=4 * _LARGEST, ttl=60, getsizeof=lambda reply: len(reply.content) + 1000
 )
 _lock = threading.Lock()
 
@@ -59,6 +65,13 @@ def _state(slug: str, session: str, authorization: str) -> object:
         return None
 
 
+def _next_date(slug: str) -> float:
+    phases = Phase.objects.filter(challenge__slug=slug)
+    dates = chain(*phases.values_list(*Phase.DATES, "challenge__paper_deadline"))
+    now = timezone.now()
+    return min((date.timestamp() for date in dates if date and date >= now), default=math.inf)
+
+
 def cached(view: View) -> View:
     @wraps(view)
     def answer(request: HttpRequest, **path: str) -> Any:
@@ -74,11 +87,14 @@ def cached(view: View) -> View:
         key = (request.path, request.META.get("QUERY_STRING"), session, authorization)
         with _lock:
             reply = _replies.get(key)
-        if reply is None or reply.state != state:
+        if reply is None or reply.state != state or reply.until <= timezone.now().timestamp():
+            until = _next_date(path["slug"])
             response = view(request, **path)
             if response.status_code not in (200, 204):
                 return response
-            reply = _Reply(state, response.status_code, response["Content-Type"], response.content)
+            reply = _Reply(
+                state, until, response.status_code, response["Content-Type"], response.content
+            )
             if len(reply.content) < _LARGEST:
                 with _lock:
                     _replies[key] = reply

@@ -4,7 +4,7 @@ from django.contrib.sessions.models import Session
 
 from affectboard.loading import editing
 from affectboard.participation.organizers import add_organizer, remove_organizer
-from tests.support.world import api, browser, work
+from tests.support.world import api, browser, hours, work
 
 
 def test_a_cached_reply_never_crosses_a_visibility_rule(world):
@@ -33,6 +33,14 @@ def test_a_cached_reply_never_crosses_a_visibility_rule(world):
     assert sees(None)
     editing.edit_challenge(world.organizer, world.challenge, title="T", description="", draft=True)
     assert not sees(None)
+
+
+def test_a_cached_reply_ends_when_the_next_phase_opens(world, monkeypatch):
+    world.phase(opens=hours(1))
+    reader, route, later = api(), f"{world.api}/tracks/two/leaderboard", hours(2)
+    assert reader.get(route).json()["phase"] == "validation"
+    monkeypatch.setattr("django.utils.timezone.now", lambda: later)
+    assert reader.get(route).json()["phase"] == "test"
 
 
 def test_a_cached_reply_ends_with_its_session_or_token(world):
