@@ -26,6 +26,8 @@ from .roster_outcome import WELCOME, Enrolled, joining, staying, welcome
 from .roster_sorting import plain_rows
 from .teams import add_member, name_key, new_team, team_of
 
+_NAMES = ("name", "name_key", "look_key", "roster_keys")
+
 
 def enrol(
     organizer: User | None,
@@ -38,7 +40,7 @@ def enrol(
     problems = []
     with locked(challenge):
         licence = current_licence(challenge)
-        teams = list(challenge.teams.all())
+        teams = list(Team.objects.filter(challenge=challenge).only(*_NAMES))
         newcomers, settled = plain_rows(challenge, rows, teams)
         admitted = admit_newcomers(organizer, licence, newcomers, mail)
         enrolled = {one.position: its for one, its in zip(newcomers, admitted, strict=True)}

@@ -94,6 +94,8 @@ def _place_in_teams(challenge: Challenge, people: list[Person]) -> list[Enrolled
         Membership(challenge_id=challenge.pk, team_id=team.pk, user_id=user.pk)
         for user, team in members.items()
     )
-    invitations = Invitation.objects.filter(team__challenge=challenge)
-    invitations.filter(email__in=[user.email for user in members]).delete()
+    # Asked for both at once, SQLite tries every address for every team.
+    invited = Invitation.objects.filter(email__in=[user.email for user in members])
+    found = invited.values_list("pk", "team__challenge")
+    Invitation.objects.filter(pk__in=[pk for pk, its in found if its == challenge.pk]).delete()
     return enrolled

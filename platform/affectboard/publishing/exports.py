@@ -6,13 +6,13 @@ from typing import IO, Any
 
 from django.db.models import QuerySet
 
-from ..challenges.models import Challenge
+from ..challenges.models import Challenge, LogEntry
 from ..challenges.stored import PRIVATE, PUBLIC
 from ..challenges.visibility import visibility_of
 from ..errands.orders import OnProgress, unreported
 from ..leaderboards.reading import board_for, subjects_of
 from ..papers.handing_in import current_papers
-from ..participation.models import Attempt, Membership, Ruling, Signature
+from ..participation.models import Attempt, Download, Membership, Ruling, Signature, Team
 from ..programs.models import Run
 from ..runtime.batches import BATCH, in_batches, one_by_one
 from ..runtime.text import spreadsheet_csv
@@ -34,7 +34,8 @@ def _headings(words: str) -> list[str]:
 def _signatures(challenge: Challenge) -> Rows:
     yield _headings("email name affiliation licence_version method status reason signed_at newest")
     signatures = Signature.objects.filter(licence__challenge=challenge)
-    for one in one_by_one(signatures.select_related("user", "licence").defer("licence__text")):
+    shaped = Signature.objects.select_related("user", "licence").defer("licence__text")
+    for one in one_by_one(signatures, shaped):
         person = [one.user.mailbox, one.name, one.affiliation]
         decision = [one.status, one.reason]
         yield [*person, one.licence.number, one.method, *decision, one.signed_at, one.newest]
@@ -42,7 +43,7 @@ def _signatures(challenge: Challenge) -> Rows:
 
 def _teams(challenge: Challenge) -> Rows:
     yield _headings("team email name captain joined_at left_at disqualified_at method paper code")
-    for teams in in_batches(challenge.teams.all()):
+    for teams in in_batches(challenge.teams.all(), Team.objects.all()):
         by_id = {team.pk: team for team in teams}
         memberships = Membership.objects.filter(team__in=teams).select_related("user")
         for one in memberships.order_by("team", "pk"):
@@ -54,8 +55,8 @@ def _teams(challenge: Challenge) -> Rows:
 
 
 def _answer_labels(asked: list[str], rows: QuerySet[Any]) -> list[str]:
-    answered = rows.exclude(answers={}).values_list("pk", "answers", named=True)
-    return answer_labels(asked, (row.answers for row in one_by_one(answered)))
+    answers = rows.model.objects.values_list("answers", flat=True)
+    return answer_labels(asked, one_by_one(rows.exclude(answers={}), answers))
 
 
 def _papers(challenge: Challenge) -> Rows:
@@ -63,7 +64,7 @@ def _papers(challenge: Challenge) -> Rows:
     yield _headings("team captain disqualified_at title file received_at") + [
         f"answer: {label}" for label in labels
     ]
-    for teams in in_batches(challenge.teams.select_related("captain")):
+    for teams in in_batches(challenge.teams.all(), Team.objects.select_related("captain")):
         papers = {one.team_id: one for one in current_papers(challenge).filter(team__in=teams)}
         for team in teams:
             about = [team.name, team.captain and team.captain.mailbox, team.disqualified_at]
@@ -82,8 +83,10 @@ def _submissions(challenge: Challenge) -> Rows:
         "score low high private_score description"
     ) + [f"answer: {label}" for label in labels]
     phases = challenge.phases.in_bulk()
-    named = submissions.select_related("track", "team", "user", "run").only(*_OF_A_SUBMISSION)
-    for batch in in_batches(named.filter(phase__in=list(phases))):
+    named = Submission.objects.select_related("track", "team", "user", "run")
+    for batch in in_batches(
+        submissions.filter(phase__in=list(phases)), named.only(*_OF_A_SUBMISSION)
+    ):
         for submission in batch:
             submission.phase = phases[submission.phase_id]
         scores = scores_for(batch, organizer=True)
@@ -132,8 +135,7 @@ def _leaderboards(challenge: Challenge) -> Rows:
 
 def _columns(rows: QuerySet[Any], **field_by_heading: str) -> Rows:
     yield list(field_by_heading)
-    for batch in in_batches(rows.values_list("pk", *field_by_heading.values(), named=True)):
-        yield from (row[1:] for row in batch)
+    yield from one_by_one(rows, rows.model.objects.values_list(*field_by_heading.values()))
 
 
 def _attempts(challenge: Challenge) -> Rows:
@@ -182,13 +184,14 @@ def _runs(challenge: Challenge) -> Rows:
 
 def _downloads(challenge: Challenge) -> Rows:
     yield ["email", "file", "sha256", "range", "at"]
-    for one in one_by_one(challenge.downloads.select_related("user")):
+    for one in one_by_one(challenge.downloads.all(), Download.objects.select_related("user")):
         yield [one.user.mailbox, one.name, one.sha256, one.byte_range, one.at]
 
 
 def _log(challenge: Challenge) -> Rows:
     yield ["at", "actor", "action", "subject", "detail"]
-    for entry in one_by_one(challenge.log.select_related("actor", "subject")):
+    shaped = LogEntry.objects.select_related("actor", "subject")
+    for entry in one_by_one(challenge.log.all(), shaped):
         actor = entry.actor and (entry.actor.mailbox or entry.actor.name)
         subject = entry.subject and (entry.subject.mailbox or entry.subject.name)
         yield [entry.at, actor, entry.action, subject, entry.detail]
