@@ -1,10 +1,12 @@
 """Deadline night: uploads of 19,815 x 10 predictions, singly and in a rush; one huge download."""
 
+import re
 import statistics
 import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from pathlib import Path
 
 import httpx
@@ -12,6 +14,7 @@ import httpx
 from affectboard.demo.bursts import A_VB_CLIPS, A_VB_SPEAKERS, write_bursts
 from affectboard_scoring import load_challenge
 from tests.support.running import bearer
+from tests.support.services import wait_for
 
 from . import plain_pandas
 from .bench_scoring import model_output
@@ -69,25 +72,28 @@ class Reader(threading.Thread):
         )
 
 
+def stored_at(site, pk):
+    """By the line that the worker logs once the score is committed. The log's times are in UTC."""
+    line = wait_for(lambda: re.search(rf"(?m)^(\S+ \S+) .*Submission {pk} is scored", site.log))
+    return datetime.fromisoformat(f"{line[1]}+00:00").timestamp()
+
+
 def one_at_a_time(site, tokens, clean, script_seconds):
-    times = []
+    seen, stored = [], []
     for number in range(25):
-        token, data, started = tokens[number // 5], variant(clean, number), time.perf_counter()
-        assert (
-            site.outcome(token, site.submit(token, SLUG, "high", data).json()["id"], pause=0.004)[
-                "status"
-            ]
-            == "scored"
-        )
-        times.append(time.perf_counter() - started)
+        token, data, started = tokens[number // 5], variant(clean, number), time.time()
+        pk = site.submit(token, SLUG, "high", data).json()["id"]
+        assert site.outcome(token, pk, pause=0.004)["status"] == "scored"
+        seen.append(time.time() - started)
         time.sleep(0.2)
-    median = statistics.median(times[4:])
-    measured = (
-        f"{duration(median)}, "
-        f"{median / script_seconds:.1f}x the pandas script's {duration(script_seconds)}"
-    )
-    met = median <= 1.2 * script_seconds
-    report("    from the start of an upload to its score, median", measured, "1.2x", met)
+        stored.append(stored_at(site, pk) - started)
+    for what, times in {"its stored score": stored, "the reply with its score": seen}.items():
+        median = statistics.median(times[4:])
+        ratio = median / script_seconds
+        measured = (
+            f"{duration(median)}, {ratio:.2f}x the pandas script's {duration(script_seconds)}"
+        )
+        report(f"    from an upload's start to {what}", measured, "1.2x", ratio <= 1.2)
 
 
 def rush(site, tokens, clean):
