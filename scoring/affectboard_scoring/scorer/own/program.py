@@ -122,7 +122,8 @@ class Case:
             titles.append("frame")
             levels.append((pd.RangeIndex(self._frames.max() + 1), self._frames[rows]))
         if len(levels) == 1:
-            return pd.Index(levels[0][0].to_numpy().take(levels[0][1]), object, False, titles[0])
+            ids = levels[0][0].to_numpy().take(levels[0][1])
+            return pd.Index(ids, dtype=ids.dtype, copy=False, name=titles[0])
         names, places = [level[0] for level in levels], [level[1] for level in levels]
         return pd.MultiIndex(names, places, names=titles, verify_integrity=False)
 
