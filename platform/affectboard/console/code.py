@@ -25,8 +25,12 @@ from .access import console, done
 
 
 class AgainForm(forms.Form):
-    source = forms.ModelChoiceField(None, empty_label=None, label="The counting entries of")
-    target = forms.ModelChoiceField(None, empty_label=None, label="Run and rank them in")
+    source = forms.ModelChoiceField(
+        Phase.objects.none(), empty_label=None, label="The counting entries of"
+    )
+    target = forms.ModelChoiceField(
+        Phase.objects.none(), empty_label=None, label="Run and rank them in"
+    )
 
     def __init__(self, *args: Any, challenge: Challenge, **options: Any) -> None:
         super().__init__(*args, **options)

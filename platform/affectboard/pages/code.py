@@ -32,7 +32,7 @@ from .submitting import phase_context, prefilled_answers, sent_answers
 
 class DescriptionForm(forms.Form):
     description = forms.CharField(
-        max_length=500, required=False, help_text="Optional. For your team and the organizers."
+        max_length=500, required=False, help_text="For your team and the organizers."
     )
 
 

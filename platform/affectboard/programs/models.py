@@ -1,5 +1,4 @@
 from collections.abc import Collection
-from typing import Self
 
 from django.db import models
 from django.utils import timezone
@@ -74,12 +73,12 @@ class Run(Job):
         return self.on_queue
 
     @classmethod
-    def on_queues(cls, queues: Collection[str]) -> models.QuerySet[Self]:
+    def on_queues(cls, queues: Collection[str]) -> "models.QuerySet[Run]":
         """Without those that must wait for their team's other run, or a worker would spin."""
         busy = cls.under_way().values("code__team")
         return cls._default_manager.filter(on_queue__in=queues).exclude(code__team__in=busy)
 
     @classmethod
-    def under_way(cls) -> models.QuerySet[Self]:
+    def under_way(cls) -> "models.QuerySet[Run]":
         """One whose worker has died is not."""
         return cls._default_manager.filter(status=cls.Status.RUNNING, due_at__gt=timezone.now())

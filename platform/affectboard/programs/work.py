@@ -113,6 +113,8 @@ def _outcome(
     outcome = Outcome(status, manifest.split, len(manifest.ids), ended.seconds, ended.log)
     if ended.status == sandbox.Status.TOO_MUCH_OUTPUT:
         outcome.problems = [_TOO_MUCH]
+    elif ended.status == sandbox.Status.CRASHED and ended.exit_code:
+        outcome.problems = [f"Its exit code was {ended.exit_code}."]
     elif ended.status == sandbox.Status.FINISHED:
         try:
             data = prediction_file(output)

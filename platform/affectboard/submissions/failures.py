@@ -54,8 +54,8 @@ def fail_by_our_fault(challenge: Challenge, submission: Submission) -> None:
     _tell_organizers(challenge, subject, f"{_cost(submission)}. Its page has the cause.")
     if submission.user:
         text = (
-            "The fault is ours, and the attempt was given back. "
-            "The file keeps its time and can be scored later."
+            f"The fault is ours, and {_cost(submission).lower()}. "
+            "The submission keeps its time and can be scored later."
         )
         notify(challenge, [submission.user], subject, text, submission.get_absolute_url())
 

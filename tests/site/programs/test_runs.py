@@ -157,6 +157,7 @@ def test_the_same_output_from_another_zip_is_no_repeat(world):
     assert world.used(user) == 2
 
 
+@dear
 def test_a_fault_of_ours_returns_the_attempt_and_a_dead_worker_loses_nothing(
     world, settings, monkeypatch, mail_to
 ):
@@ -272,6 +273,7 @@ def test_a_run_whose_inputs_are_replaced_meanwhile_starts_over(world, monkeypatc
     assert (len(runs), shown(user, submission)["status"], world.used(user)) == (2, "scored", 1)
 
 
+@dear
 def test_counting_entries_run_again_on_a_new_test_set(db, tmp_path):
     world = World(code_bursts(tmp_path))
     user = world.captain()
