@@ -4,7 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..celery import CODE
+from ..celery import CODE, CODE_GPU
 from ..challenges.models import Phase, Track
 from ..participation.models import Team
 from ..runtime.models import Job
@@ -75,6 +75,8 @@ class Run(Job):
     @classmethod
     def on_queues(cls, queues: Collection[str]) -> "models.QuerySet[Run]":
         """Without those that must wait for their team's other run, or a worker would spin."""
+        if CODE not in queues and CODE_GPU not in queues:
+            return cls._default_manager.none()
         busy = cls.under_way().values("code__team")
         return cls._default_manager.filter(on_queue__in=queues).exclude(code__team__in=busy)
 
