@@ -128,7 +128,7 @@ def _free_team_keys(
     whole = {key for key in of_new if key and of_new[key] == sizes[key] <= challenge.team_size}
     if not whole:
         return set()
-    marks = defaultdict(set)
+    marks: dict[str, set[str]] = defaultdict(set)
     for one in people:
         name = one.team_name
         marks[one.team_key] |= {one.team_key, name_key(visible(name)), look_key(name)}
