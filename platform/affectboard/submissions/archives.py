@@ -38,7 +38,8 @@ class Archive:
 
     @classmethod
     def of(cls, upload: Upload) -> "Archive":
-        common = {name: value for name, value in vars(upload).items() if name != "track"}
+        own = ("track", "early_copy")
+        common = {name: value for name, value in vars(upload).items() if name not in own}
         return cls(challenge=upload.track.challenge, **common)
 
     def for_track(self, track: Track) -> Upload:
