@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST, require_safe
 from ..challenges.changes import locked
 from ..challenges.models import Challenge
 from ..leaderboards.reading import subjects_of
-from ..papers.call import entrants_without_paper
+from ..papers.call import entrants_without_paper, still_due
 from ..publishing.results import publish_results
 from ..runtime.errors import Conflict
 from ..submissions.models import Status
@@ -27,7 +27,8 @@ def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     phases = challenge.phases.annotate(failed=failed).order_by("position", "pk")
     for phase in phases:
         if phase.paper_rule and not phase.published_at:
-            vars(phase)["without_paper"] = entrants_without_paper(phase)
+            teams = entrants_without_paper(phase)
+            vars(phase).update(without_paper=teams.count(), papers_due=still_due(challenge, teams))
     return challenge_page(
         request,
         challenge,

@@ -1,5 +1,6 @@
 """The call for papers: what organizers ask, by when, and which rankings depend on it."""
 
+from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,7 +12,7 @@ from ..accounts.models import User
 from ..challenges.changes import boards_changed, locked, log, what_changed
 from ..challenges.models import Challenge, Phase
 from ..challenges.zones import zone_name, zone_named
-from ..participation.models import Team
+from ..participation.models import Ruling, Team
 from ..runtime.errors import Conflict, Invalid
 from ..runtime.text import clean_line
 from ..submissions.answers import label_key
@@ -99,8 +100,17 @@ def teams_without_paper(challenge: Challenge) -> QuerySet[Team]:
     return challenge.teams.exclude(papers__current=True)
 
 
-def entrants_without_paper(phase: Phase) -> int:
-    """How many of the teams that have entered the phase its rule leaves unranked."""
+def entrants_without_paper(phase: Phase) -> QuerySet[Team]:
+    """The teams that have entered the phase, and that its rule leaves unranked."""
     entered = phase.submissions.filter(status__in=STANDING).exclude(team=None).values("team")
     lacking = teams_without_paper(phase.challenge)
-    return lacking.filter(pk__in=entered, disqualified_at=None).count()
+    return lacking.filter(pk__in=entered, disqualified_at=None)
+
+
+def still_due(challenge: Challenge, teams: QuerySet[Team]) -> datetime | None:
+    """The last deadline for a paper of these teams, if that is ahead."""
+    grants = Ruling.objects.filter(team__in=teams, kind=Ruling.Kind.PAPER_DEADLINE)
+    withdrawn = Ruling.objects.exclude(withdraws=None).values("withdraws")
+    newest = dict(grants.exclude(pk__in=withdrawn).order_by("pk").values_list("team", "closes"))
+    last = max(filter(None, [challenge.paper_deadline, *newest.values()]), default=None)
+    return last if last and last > timezone.now() else None

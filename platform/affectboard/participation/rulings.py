@@ -8,7 +8,7 @@ from ..accounts.models import User
 from ..challenges.changes import boards_changed, locked, log, notify, what_changed
 from ..challenges.models import Phase, Track
 from ..runtime.errors import Conflict, Invalid
-from ..runtime.text import clean_line
+from ..runtime.text import clean_line, utc_text
 from .ledger import Ledger, describe
 from .models import Ruling, Team
 from .teams import team_page
@@ -38,8 +38,10 @@ def extend_deadline(
 
 def extend_paper_deadline(organizer: User, team: Team, closes: datetime, reason: str) -> None:
     common = team.challenge.paper_deadline
-    if common is None or closes < common:
-        raise Invalid("Papers have a later deadline than that, or none.")
+    if common is None:
+        raise Invalid("This challenge asks for no papers.")
+    if closes < common:
+        raise Invalid(f"Choose a time after {utc_text(common)}, when all teams' papers are due.")
     _rule(organizer, Ruling(team=team, kind=Ruling.Kind.PAPER_DEADLINE, closes=closes), reason)
 
 

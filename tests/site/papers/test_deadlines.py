@@ -22,7 +22,7 @@ def test_one_team_gets_more_time_and_its_rank_back(world, mail_to):
     tab = Tab(strict_browser(world.organizer), f"{world.page}/console/teams/{team.pk}/")
     given = {"paper-closes_1": "UTC", "paper-reason": "Illness"}
     early = tab.after("Give more time", **given, **{"paper-closes_0": "2020-01-01T00:00:00"})
-    assert "later deadline than that" in early.text
+    assert "Choose a time after" in early.text
     granted = tab.after("Give more time", **given, **{"paper-closes_0": "2099-01-01T00:00:00"})
     assert "Paper deadline moved to 2099-01-01" in granted.text
     assert "Paper deadline moved" in mail_to(late.email)
@@ -34,7 +34,10 @@ def test_one_team_gets_more_time_and_its_rank_back(world, mail_to):
         hand_in(world, other)
 
     assert world.entries()[0]["lacks_paper"]
+    results = f"{world.page}/console/results/"
+    assert "Papers are not due yet" in browser(world.organizer).get(results).text
     hand_in(world, late)
+    assert "not due" not in browser(world.organizer).get(results).text
     assert world.entries()[0]["rank"] == 1
     rulings.withdraw(world.organizer, team.rulings.get(), "It is in")
     with pytest.raises(Denied, match="were due"):
