@@ -160,8 +160,8 @@ def _erase(user: User) -> None:
             user.signatures.filter(licence__challenge=challenge).update(newest=False)
             log(challenge, user, "deleted their account", f"and left {team}" if team else "")
     discard(user.checked_files.all())
-    discarding.discard(user.transfers.all())
     spare(user.zips.all()).delete()
+    discarding.discard(user.transfers.all())  # after the zips, which kept theirs in use
     user.starts.all().delete()
     user.errands.all().delete()
     Invitation.objects.filter(email=user.email).delete()

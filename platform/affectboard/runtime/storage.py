@@ -166,6 +166,12 @@ def require_reachable() -> None:
             stream(f"{CACHE}no-such-file").close()
 
 
+def require_room(size: int) -> None:
+    """A bucket always has it."""
+    if isinstance(default_storage, FolderStorage):
+        disk.require_room(Path(default_storage.location), size)
+
+
 def exists(name: str) -> bool:
     return default_storage.exists(name)
 
@@ -187,7 +193,8 @@ def lasting_names(store: Storage, folder: str = "") -> Iterator[str]:
     yield from (f"{folder}{name}" for name in files if not name.startswith("."))
     for inner in folders:
         if f"{folder}{inner}/" not in PASSING:
-            yield from lasting_names(store, f"{folder}{inner}/")
+            with suppress(FileNotFoundError):  # an upload's folder may have gone meanwhile
+                yield from lasting_names(store, f"{folder}{inner}/")
 
 
 class StoredFile(TypedDict):

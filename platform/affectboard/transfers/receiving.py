@@ -29,6 +29,7 @@ from .purposes import About, Purpose
 MOST_UNUSED = 3
 BEGINNINGS = Rate("large uploads", 60, "hour")
 _IDLE = timedelta(minutes=2)
+_LEFT_FREE = 1_000_000_000
 _GONE = (
     f"That upload is no longer here. The site keeps your {MOST_UNUSED} latest "
     f"for {KEPT_FOR.days} days. Send the file again."
@@ -73,12 +74,21 @@ def begin(
         User.objects.select_for_update(no_key=True).get(pk=user.pk)
         if afresh:
             discard(alike)
-        elif (earlier := alike.last()) is not None:
-            alike.filter(pk=earlier.pk).update(touched_at=timezone.now())
-            return earlier
-        BEGINNINGS.spend(user.pk)
-        _make_room(user)
-        return user.transfers.create(**file, folder=kind + uuid.uuid4().hex)
+        if not afresh and (transfer := alike.last()) is not None:
+            alike.filter(pk=transfer.pk).update(touched_at=timezone.now())
+        else:
+            BEGINNINGS.spend(user.pk)
+            _make_room(user)
+            transfer = user.transfers.create(**file, folder=kind + uuid.uuid4().hex)
+    # Only now are the files gone that made way for it.
+    if (lacking := size - transfer.parts.count() * PART) > 0:
+        _require_disk(lacking, size)
+    return transfer
+
+
+def _require_disk(to_store: int, whole: int) -> None:
+    """A large file must not take the room that everyone's predictions need."""
+    storage.require_room(to_store + min(whole, _LEFT_FREE))
 
 
 def _has_lost_its_files(transfer: Transfer) -> bool:
@@ -150,6 +160,7 @@ def _keep(transfer: Transfer, number: int, sha256: str, file: IO[bytes], at: dat
     name, row = transfer.part_name(number, sha256), Transfer.objects.filter(pk=transfer.pk)
     held = transfer.parts.filter(number=number)
     if not held.exists():
+        _require_disk(transfer.part_size(number), transfer.size)
         file.seek(0)
         storage.put(name, file)
         with suppress(IntegrityError), transaction.atomic():

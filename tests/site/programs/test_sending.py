@@ -150,6 +150,7 @@ def test_zips_are_bounded_and_follow_their_team(world, settings, monkeypatch):
     invitations.accept_merge(user, world.challenge, offer.pk)
     delete_account(user, PASSWORD)
     assert list(world.team(host).zips.all()) == [used]
+    assert list(user.transfers.all()) == [used.transfer]
 
 
 def test_a_deleted_challenge_leaves_no_zip(world):

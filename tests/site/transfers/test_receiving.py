@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from affectboard.accounts.tokens import issue_token
 from affectboard.console.folder_forms import FOLDER
-from affectboard.runtime import storage
+from affectboard.runtime import disk, storage
 from affectboard.runtime.errors import Conflict, Invalid, Missing
 from affectboard.runtime.sizes import PART
 from affectboard.transfers import receiving
@@ -162,3 +162,11 @@ def test_the_last_byte_counts_unless_the_file_was_held_back(sender):
     transfer = sender.finished(id)
     assert before < transfer.arrived_at(after + timedelta(seconds=30)) < after
     assert transfer.arrived_at(later := hours(1)) == later
+
+
+def test_a_large_file_leaves_room_for_predictions(sender, monkeypatch):
+    id = sender.begin(size=60_000_000).json()["id"]
+    monkeypatch.setattr(disk, "free", lambda folder: disk.RESERVE + 62_000_000)
+    for refused in (sender.begin(size=40_000_000), sender.put(id, 0)):
+        assert refused.status_code == 503 and "disk is full" in refused.json()["detail"]
+    assert sender.put(sender.begin(size=1).json()["id"], 0, b"x").status_code == 204
