@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from urllib.parse import unquote
 
-_ADDRESSES = ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "AFFECTBOARD_URL")
 _SECRET_NAME = re.compile(r"(SECRET|PASSWORD|METRICS_TOKEN|SESSION_TOKEN)(_|$)")
 
 
@@ -43,7 +42,7 @@ def cause(error: BaseException) -> str:
 
 def _secrets() -> set[str]:
     found = {value for name, value in os.environ.items() if _SECRET_NAME.search(name)}
-    for name in _ADDRESSES:
+    for value in os.environ.values():
         for pattern in (r"://[^:]*:(.*)@", r"password=([^&]*)"):
-            found.update(re.findall(pattern, os.environ.get(name, "")))
+            found.update(re.findall(pattern, value))
     return {form for secret in found if secret for form in (secret, unquote(secret))}

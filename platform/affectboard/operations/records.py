@@ -77,6 +77,8 @@ def _age(last: Backup | None) -> Finding:
     since = last.started_at if last else first_account.joined_at if first_account else None
     overdue = since and timezone.now() - since > timedelta(hours=2 * settings.BACKUP_HOURS)
     text = "There is none yet."
+    if place:
+        text += " The first begins ten minutes after the site's start."
     if last:
         text = f"The last one was made {timesince(last.started_at)} ago, in {last.folder}."
     if not place and (overdue or not last):

@@ -61,7 +61,7 @@ def broker() -> Iterator[Finding]:
     with app.connection_for_write(connect_timeout=_SECONDS) as link:
         link.ensure_connection(max_retries=0)
         link.channel().close()
-    yield Finding(Level.OK, f"{place(settings.BROKER_URL)} answers.")
+    yield Finding(Level.OK, f"{place(settings.BROKER_URL) or 'Its socket'} answers.")
 
 
 def stored_files() -> Iterator[Finding]:
@@ -137,7 +137,7 @@ def address() -> Iterator[Finding]:
         return
     url = settings.SITE_URL
     with httpx.Client(timeout=_SECONDS, trust_env=not _is_local()) as client:
-        ready, front = client.get(f"{url}/readyz"), client.head(f"{url}/")
+        ready, front = client.get(f"{url}/readyz"), client.get(f"{url}/")
     if ready.status_code == 503 and '"problem"' in ready.text:
         text = f"{url} answers, but cannot use its {ready.json()['problem']}."
         yield Finding(Level.PROBLEM, text, "Run this command where the web server runs.")

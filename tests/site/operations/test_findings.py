@@ -41,4 +41,6 @@ def test_a_backup_must_be_recent_and_whole(db, days, more, said):
 def test_a_password_that_an_error_quotes_is_hidden(monkeypatch):
     monkeypatch.setenv("EMAIL_URL", "smtp://me:p%40ss word@mail.example.org")
     monkeypatch.setenv("DATABASE_URL", "postgres://db.example.org/site?password=other")
+    monkeypatch.setenv("AFFECTBOARD_STORAGE_URL", "s3://key:third@bucket")
     assert cause(OSError("'p@ss word', p%40ss word or other")) == "'***', *** or ***"
+    assert cause(OSError('Invalid bucket name "key:third@bucket"')).endswith('"key:***@bucket"')
