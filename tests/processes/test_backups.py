@@ -119,6 +119,15 @@ def test_a_killed_backup_leaves_a_database_with_its_own_key(tmp_path, backup, ow
         assert not (backup / "staged").exists()
 
 
+def test_a_scheduled_backup_never_upgrades_the_tables_of_a_running_site(owner):
+    del owner.environment["AFFECTBOARD_BACKUPS"]
+    assert "restart the site" in owner.admin("backup", "--scheduled", ok=False)
+    with contextlib.closing(sqlite3.connect(owner.home / "database.sqlite3")) as database:
+        assert not database.execute(
+            "SELECT 1 FROM django_migrations WHERE app = 'backups'"
+        ).fetchall()
+
+
 def damage(files):
     """Removes every other file and cuts the rest short. Returns their names."""
     names = sorted(contents(files))
@@ -160,6 +169,7 @@ def test_every_missing_or_short_file_is_named_and_both_commands_can_run_again(
 @pytest.mark.parametrize("command", [["sweep"], ["serve", "--port", "0"]])
 def test_a_running_site_backs_itself_up(owner, command):
     owner.command = [sys.executable, "-c", WITHOUT_A_PAUSE]
+    del owner.environment["AFFECTBOARD_BACKUPS"]
     with owner:
         owner.spawn(*command)
         wait_for(lambda: "holds the backup" in owner.log, 180, pause=0.5)

@@ -56,6 +56,7 @@ def test_it_passes_a_sound_site_and_names_each_part_that_breaks(tmp_path, postgr
             "DATABASE_URL": postgres.url.replace("@", f":{PASSWORD}@"),
             "CELERY_BROKER_URL": redis.url,
             "EMAIL_URL": f"smtp://127.0.0.1:{port}",
+            "AFFECTBOARD_BACKUPS": "",
             "AFFECTBOARD_METRICS_TOKEN": PASSWORD,
         }
         with Site(tmp_path / "home", **environment) as site:

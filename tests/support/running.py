@@ -37,6 +37,7 @@ class Site:
         self.environment = inherited | {
             "AFFECTBOARD_HOME": str(home),
             "AFFECTBOARD_URL": self.url,
+            "AFFECTBOARD_BACKUPS": "off",  # one would begin after ten minutes, in a timing too
             **environment,
         }
         self.log_path = home.with_name(f"{home.name}.log")

@@ -12,10 +12,10 @@ from typing import Any, cast
 from django.core.files.storage import default_storage
 
 from .. import home
-from ..runtime import disk, storage
+from ..runtime import disk, joined, storage
 from ..runtime.errors import Conflict
 from .database_copies import OnProgress
-from .named_files import Sizes, faults, listed, why_unreadable
+from .named_files import Sizes, faults, listed, why_unreadable, with_parts
 
 CHECKSUMS = "checksums"  # as `sha256sum --check` reads them
 _ALTERED = "has changed since it was copied"
@@ -23,6 +23,7 @@ _ALTERED = "has changed since it was copied"
 
 @dataclass(frozen=True)
 class Copied:
+    names: set[str]  # of the files that belong in the backup
     new: int
     lost: dict[str, str]  # what is wrong, by the name of each file that the site lacks
     missing: dict[str, str]  # those of which the backup has no whole copy either
@@ -59,8 +60,11 @@ def copy_files(
 ) -> Copied:
     """Only what `earlier` lacks is copied. That is the folder itself, or another backup."""
     kept = storage.FolderStorage(folder / home.FILES)
+    named = with_parts(named, default_storage, storage.FolderStorage(earlier / home.FILES))
     lost = faults(default_storage, named)
-    names = {*storage.lasting_names(default_storage), *lost}
+    # An upload in parts may take gigabytes, and is worth them only once a row names it.
+    stored = storage.lasting_names(default_storage)
+    names = {*named, *(name for name in stored if not joined.belongs_to_joined(name))}
     sums = {name: one for name, one in _read_checksums(earlier).items() if name in names}
     if earlier != folder:
         _share(names, earlier, folder)
@@ -79,7 +83,8 @@ def copy_files(
             with cast(Any, default_storage).stream(name) as file:
                 kept.write(name, file)
         except FileNotFoundError:
-            pass  # an upload that was refused may be gone by now
+            if name in named:  # any other may be an upload that was refused
+                lost[name] = "is missing"
         except OSError:
             if not (fault := why_unreadable(default_storage, name)):
                 raise
@@ -91,8 +96,6 @@ def copy_files(
         on_progress("copying files", done, len(lacking))
 
     missing = faults(kept, named) | {name: altered[name] for name in altered if name in lost}
-    if missing.keys() - lost.keys():
-        lost = faults(default_storage, named) | lost  # a challenge may have been deleted meanwhile
     if unexplained := {name: missing[name] for name in missing.keys() - lost.keys()}:
         raise Conflict(listed("Some files were not copied whole.", unexplained))
     whole = (name for name in names if name not in missing and kept.exists(name))
@@ -101,7 +104,14 @@ def copy_files(
     }
     text = "".join(f"{sums[name]}  {home.FILES}/{name}\n" for name in sorted(sums))
     storage.FolderStorage(folder).write(CHECKSUMS, io.BytesIO(text.encode()))
-    return Copied(new, lost, missing)
+    return Copied(names, new, lost, missing)
+
+
+def delete_others(folder: Path, names: set[str]) -> None:
+    """What the site has deleted must not fill the backup, or come back with a restore."""
+    kept = storage.FolderStorage(folder / home.FILES)
+    for name in {*storage.lasting_names(kept)} - names if kept.exists("") else ():
+        kept.delete(name)
 
 
 def _share(names: Iterable[str], earlier: Path, folder: Path) -> None:

@@ -28,9 +28,12 @@ from .database_copies import (
     require_sound_copy,
     snapshot,
 )
-from .file_copies import Copied, Room, copy_files
+from .file_copies import Copied, Room, copy_files, delete_others
+from .models import DeletedChallenge
+from .named_files import Sizes
 
 MARK = "backup-of-affectboard"
+_TRIES = 3
 
 
 def back_up(
@@ -59,19 +62,31 @@ def back_up(
         _require_own(folder)
         with _staging(folder) as staged, _naming_a_full_disk(folder):
             room = Room(folder, keep_free)
-            room.require(2 * database_size())  # SQLite writes its log first
-            with opened(staged / home.DATABASE):
-                migrate_copy()
-                with snapshot():
-                    copy_rows(DEFAULT_DB_ALIAS, COPY, on_progress)
-                named = named_files(COPY)
-            with opened(staged / home.DATABASE):  # afresh, to read what has reached the file
-                require_sound_copy()
-            copied = copy_files(folder, earlier or folder, named, room, on_progress)
+            for _ in range(_TRIES):
+                room.require(2 * database_size())  # SQLite writes its log first
+                named = _copy_database(staged / home.DATABASE, on_progress)
+                copied = copy_files(folder, earlier or folder, named, room, on_progress)
+                # A file that has been deleted with its row since the snapshot is not lost.
+                if not copied.lost or named.keys() <= named_files(DEFAULT_DB_ALIAS).keys():
+                    break
             write_key(staged, settings.SECRET_KEY)
             # This one step turns the earlier backup into the new one; see `home.key_file`.
             (staged / home.DATABASE).replace(folder / home.DATABASE)
+        if not copied.lost:  # else the site's storage cannot be trusted to say what is needed
+            delete_others(folder, copied.names)
     return copied
+
+
+def _copy_database(path: Path, on_progress: OnProgress) -> Sizes:
+    """Returns the files that the copy names."""
+    with opened(path):
+        migrate_copy()
+        with snapshot():
+            copy_rows(DEFAULT_DB_ALIAS, COPY, on_progress)
+        named = named_files(COPY)
+    with opened(path):  # afresh, to read what has reached the file
+        require_sound_copy()
+    return named
 
 
 @contextmanager
@@ -112,13 +127,17 @@ def is_being_written(folder: Path) -> bool:
 
 
 def _require_own(folder: Path) -> None:
-    """A site is known by rows that are never deleted: they outlast a restore and a new key."""
+    """A site is known by its history, which outlasts a restore and a new key."""
     if not (folder / home.DATABASE).exists():
         return
     accounts = _rows("accounts.User").values_list("pk", "joined_at")
+    deleted = list(DeletedChallenge.objects.values_list("created_at", flat=True))
+    entries = _rows("submissions.Submission").exclude(team=None)
     history = [
-        _rows("challenges.LogEntry").values_list("pk", "at"),
-        _rows("submissions.Submission").exclude(team=None).values_list("pk", "received_at"),
+        _rows("challenges.LogEntry")
+        .exclude(challenge__created_at__in=deleted)
+        .values_list("pk", "at"),
+        entries.exclude(phase__challenge__created_at__in=deleted).values_list("pk", "received_at"),
     ]
     advice = "It was left as it is. Check AFFECTBOARD_HOME, or choose a new folder."
     try:

@@ -27,3 +27,9 @@ class Backup(models.Model):
         ended = cls.objects.filter(scheduled=True).exclude(finished_at=None, error="")
         latest = ended.order_by("pk").last()
         return latest if latest and latest.error else None
+
+
+class DeletedChallenge(models.Model):
+    """Says that the site has not lost this challenge, so a backup that holds it may be replaced."""
+
+    created_at = models.DateTimeField()  # the challenge's, since its id and slug may be used again

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +18,7 @@ _KEYS_OF_NAMES = ("stored", "document", "key", "manifest")
 _NAME = re.compile(r"[a-z]+/(.+/)?([0-9a-f]{32}|[0-9a-f]{64})(\.\w+)?")
 _TYPED_BY_PEOPLE = "answers"  # a column in which both keys and values may be anything
 _MOST_LISTED = 50
+_ALTERED = "is cut short or altered"
 
 Sizes = dict[str, int | None]  # by stored name; None where the row gives none
 
@@ -37,41 +39,41 @@ def _search(value: Any) -> Iterator[tuple[str, int | None]]:
                 yield from _search(inner)
 
 
-def faults(store: Storage, named: Sizes) -> dict[str, str]:
-    """What is wrong, by the name of each file that is not whole."""
-    found: dict[str, str] = {}
-    for name, size in named.items():
-        if joined.is_joined(name):
-            found |= _faults_of_parts(store, name)
-        elif fault := _fault(store, name, size):
-            found[name] = fault
+def with_parts(named: Sizes, *stores: Storage) -> Sizes:
+    """Adds the parts of each joined file, as the first storage that can read its list has them."""
+    found = dict(named)
+    for name in filter(joined.is_joined, named):
+        found[name] = None  # the row gives the size of all its parts
+        for store in stores:
+            if not _fault(store, name, None):
+                found |= joined.parts_of(store, name)
+                break
     return found
 
 
-def _faults_of_parts(store: Storage, name: str) -> dict[str, str]:
-    try:
-        return faults(store, {**joined.parts_of(store, name)})
-    except FileNotFoundError:
-        return {name: "is missing"}
-    except ValueError:
-        return {name: "is cut short or altered"}
+def faults(store: Storage, named: Sizes) -> dict[str, str]:
+    """What is wrong, by the name of each file that is not whole."""
+    return {name: fault for name, size in named.items() if (fault := _fault(store, name, size))}
 
 
 def _fault(store: Any, name: str, size: int | None) -> str | None:
+    stem = name.rpartition("/")[2]
     try:
         found = store.size(name)
-    except FileNotFoundError:
-        return "is missing"
-    if size is not None:
-        return None if found == size else f"has {found:,} bytes instead of {size:,}"
-    stem = name.rpartition("/")[2]
-    if len(stem) == 64:  # it is named after its content
-        try:
+        if size is not None:
+            return None if found == size else f"has {found:,} bytes instead of {size:,}"
+        if joined.is_joined(name):
+            joined.parts_of(store, name)
+        elif len(stem) == 64:  # it is named after its content
             with store.stream(name) as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() != stem:
-                    return "is cut short or altered"
-        except OSError as error:
-            return _unreadable(error)
+                    return _ALTERED
+    except FileNotFoundError:
+        return "is missing"
+    except (json.JSONDecodeError, UnicodeDecodeError):
+        return _ALTERED
+    except OSError as error:
+        return _unreadable(error)
     return None
 
 

@@ -23,7 +23,7 @@ from .database_copies import (
 )
 from .file_copies import altered_files
 from .folders import site_is_empty, write_key
-from .named_files import faults, listed
+from .named_files import faults, listed, with_parts
 
 
 @contextmanager
@@ -33,6 +33,7 @@ def _examined(folder: Path, on_progress: OnProgress) -> Iterator[dict[str, str]]
         raise Invalid(f"{folder} is not a backup: it has no {home.DATABASE}.")
     with scratch_folder() as scratch:
         for part in folder.glob(f"{home.DATABASE}*"):
+            disk.require_room(scratch, part.stat().st_size)
             shutil.copyfile(part, scratch / part.name)
         with opened(scratch / home.DATABASE):
             try:
@@ -42,7 +43,8 @@ def _examined(folder: Path, on_progress: OnProgress) -> Iterator[dict[str, str]]
                 if disk.is_full(error):
                     raise
                 raise Conflict(f"The database in {folder} is damaged: {error}") from None
-            found = faults(storage.FolderStorage(folder / home.FILES), named_files(COPY))
+            kept = storage.FolderStorage(folder / home.FILES)
+            found = faults(kept, with_parts(named_files(COPY), kept))
             yield altered_files(folder, on_progress=on_progress) | found
 
 

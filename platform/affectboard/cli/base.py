@@ -21,7 +21,7 @@ from ..runtime.errors import Denied
 _MIGRATION_LOCK = -1  # challenges take the advisory locks of their own ids
 
 
-def _behind() -> bool:
+def database_is_behind() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
@@ -30,7 +30,7 @@ def prepare_database() -> None:
     """Create or upgrade the tables, one process at a time."""
     shared = connection.vendor == "postgresql"
     with FileLock(settings.HOME / "scratch/migrate.lock"):
-        if not _behind():
+        if not database_is_behind():
             return
         if shared:
             connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
@@ -67,9 +67,12 @@ class SiteCommand(BaseCommand):
         "--force-color",
     }
 
+    def prepare_for(self, options: dict[str, Any]) -> None:
+        prepare_database()
+
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            prepare_database()
+            self.prepare_for(options)
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(

@@ -16,6 +16,7 @@ from django.utils import timezone
 from django.utils.text import get_text_list
 
 from ..accounts.models import ApiToken, User
+from ..backups.models import DeletedChallenge
 from ..challenges.changes import locked
 from ..challenges.models import Challenge
 from ..papers.models import Paper
@@ -76,6 +77,7 @@ def delete_challenge(actor: User | None, challenge: Challenge, typed_slug: str) 
             rows = _Rows(using=DEFAULT_DB_ALIAS)
             rows.gather([challenge])
             names = {*_files_under(slug), *_waiting_files(rows)}
+            DeletedChallenge.objects.create(created_at=challenge.created_at)
             rows.delete()
             _forget_slug(slug)
     except Challenge.DoesNotExist:

@@ -7,6 +7,7 @@ import bisect
 import io
 import json
 import os
+import re
 from itertools import accumulate
 from typing import IO, Any
 
@@ -16,6 +17,11 @@ Parts = dict[str, int]  # in order: each stored name, with its size
 
 def is_joined(name: str) -> bool:
     return name.endswith(SUFFIX)
+
+
+def belongs_to_joined(name: str) -> bool:
+    """Whether it is a list of parts, or a part."""
+    return is_joined(name) or bool(re.search(r"/[0-9a-f]{32}/\d+-[0-9a-f]{64}$", name))
 
 
 def parts_of(store: Any, name: str) -> Parts:

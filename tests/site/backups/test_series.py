@@ -18,38 +18,13 @@ from django.db import connections
 from django.db.models import F
 
 from affectboard.accounts.models import User
-from affectboard.backups import database_copies, folders, schedule
+from affectboard.backups import folders, schedule
 from affectboard.backups.models import Backup
 from affectboard.runtime import storage
 from affectboard.runtime.models import OutgoingMail
 from tests.support.commands import command
 from tests.support.disks import filled, small_disk
 from tests.support.world import World, person, work
-
-_migrated = sqlite3.connect(":memory:")
-
-
-def migrate_once():
-    """Making the tables takes longer than all else here."""
-    connections[database_copies.COPY].ensure_connection()
-    copy = connections[database_copies.COPY].connection
-    if _migrated.execute("SELECT 1 FROM sqlite_master").fetchone():
-        _migrated.backup(copy)
-    else:
-        database_copies.migrate_copy()
-        copy.backup(_migrated)
-
-
-@pytest.fixture
-def place(transactional_db, settings, tmp_path, monkeypatch):
-    monkeypatch.setattr(folders, "migrate_copy", migrate_once)
-    own = {**settings.STORAGES["default"], "OPTIONS": {"location": tmp_path / "files"}}
-    settings.STORAGES = {**settings.STORAGES, "default": own}
-    settings.BACKUP_FOLDER, settings.BACKUPS_KEPT = tmp_path / "backups", 2
-    settings.BACKUP_FOLDER.mkdir()
-    storage.put("challenges/old/file", b"a stored file")
-    User.objects.filter(pk=person("chair").pk).update(is_staff=True)
-    return settings.BACKUP_FOLDER
 
 
 def back_up(fails=None):

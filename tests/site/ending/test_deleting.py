@@ -40,11 +40,13 @@ SITE_WIDE = {
     "Heartbeat": "queue",
     "Worker": "name machine queues",
     "Backup": "folder error",
+    "DeletedChallenge": "",
     "Tally": "job outcome",
     "RateWindow": "key",
     "Shard": "name",
     "Start": "stored name terms state",
     "SentForm": "digest browser",
+    "ScorerCall": "digest stored scorer answer fault",
 }
 
 

@@ -4,7 +4,7 @@ import os
 import pytest
 from django.core.files.storage import default_storage
 
-from affectboard.backups.named_files import faults
+from affectboard.backups.named_files import faults, with_parts
 from affectboard.runtime import storage
 
 NAME, PARTS = "code/slug/a.parts", {f"code/slug/a/{n}": size for n, size in enumerate((4, 4, 2))}
@@ -29,11 +29,12 @@ def test_parts_read_as_one_file_from_any_place():
 
 
 def test_a_part_that_is_cut_short_is_noticed_by_readers_and_backups():
-    assert faults(default_storage, {NAME: 10}) == {}
+    named = with_parts({NAME: 10}, default_storage)
+    assert faults(default_storage, named) == {}
     storage.put("code/slug/a/1", b"45")
     with pytest.raises(OSError, match="cut short"):
         storage.read(NAME)
-    assert faults(default_storage, {NAME: 10}) == {"code/slug/a/1": "has 2 bytes instead of 4"}
+    assert faults(default_storage, named) == {"code/slug/a/1": "has 2 bytes instead of 4"}
 
 
 def test_discarding_takes_its_parts_and_no_neighbour():

@@ -11,7 +11,7 @@ from ....backups.folders import back_up
 from ....backups.models import Backup
 from ....backups.restoring import verify
 from ....backups.series import make_next, record_success
-from ...base import SiteCommand, lower_priority, showing_progress
+from ...base import SiteCommand, database_is_behind, lower_priority, showing_progress
 
 
 class Command(SiteCommand):
@@ -29,6 +29,16 @@ class Command(SiteCommand):
         which.add_argument(
             "--verify", type=Path, metavar="FOLDER", help="only check that a backup is whole"
         )
+
+    def prepare_for(self, options: dict[str, Any]) -> None:
+        """A site that still runs the old program starts this, and must keep its old tables."""
+        if not options["scheduled"]:
+            super().prepare_for(options)
+        elif database_is_behind():
+            raise CommandError(
+                "The site's tables must be made or upgraded first, so nothing was backed up. "
+                "Start or restart the site, which does that."
+            )
 
     def handle(self, *args: Any, folder: Path, scheduled: bool, **options: Any) -> None:
         if backup := options["verify"]:
