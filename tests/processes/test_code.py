@@ -39,7 +39,7 @@ def test_a_run_outlives_its_worker(tmp_path, sandbox_environment):
         code = post("/code", files={"file": ("code.zip", zip_of(program))})
         submission = post("/tracks/two/runs", json={"code": code})
         wait_for(containers, 60, "its container", pause=0.5)
-        [worker] = site.processes("worker code")
+        worker = site.processes("/input")[0].parent()  # of the engine's command
         worker.send_signal(signal.SIGKILL)
         outcome = site.outcome(token, submission, seconds=180, pause=0.5)
         assert (outcome["status"], outcome["attempts_left"]) == ("scored", 4)
