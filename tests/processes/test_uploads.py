@@ -34,6 +34,7 @@ def in_chunks(url, token, **content):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_a_chunked_body_works_within_the_same_limits(site, source):
     site.environment["AFFECTBOARD_MAX_UPLOAD_MB"] = "3"
     site.admin("load_challenge", source.folder)
