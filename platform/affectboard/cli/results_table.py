@@ -83,7 +83,9 @@ def _by_system(title: str, labels: LabelVersion, by_track: dict[Track, Results])
             )
     for name in dict.fromkeys(run.title for results in by_track.values() for run in results):
         table.add_row(Text(name), *(column.get(name, "- ") for column in columns))
-    table.caption = Text(_caption([track for track in by_track if track not in starred], starred))
+    caption = _caption([track for track in by_track if track not in starred], starred)
+    table.caption = Text(caption)
+    table.min_width = min(len(caption), 60)  # or one track's caption wraps at every other word
     return table
 
 

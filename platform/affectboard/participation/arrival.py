@@ -20,6 +20,7 @@ def destination(user: User) -> str:
         return team_page(invitation.team.challenge)
     challenge = (
         visible.filter(slug=user.came_for).first()
+        or visible.filter(organizers=user).last()
         or visible.filter(licences__signatures__user=user).first()
     )
     return challenge.get_absolute_url() if challenge else reverse("home")

@@ -7,7 +7,14 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..contract.problems import ChallengeError, Problem, Refusal, in_challenge_file, refuse_if_any
+from ..contract.problems import (
+    ChallengeError,
+    Problem,
+    Refusal,
+    in_challenge_file,
+    listed,
+    refuse_if_any,
+)
 from ..contract.report import Report
 from ..contract.spec import TrackSpec
 from ..contract.splits import TEST, TRAIN, VALIDATION
@@ -34,7 +41,11 @@ if TYPE_CHECKING:
 
 
 class Track:
-    """It reads a split's labels when they are first needed, and keeps them."""
+    """One task of a challenge, named by its `slug`.
+
+    It reads a split's labels when they are first needed and keeps them, so keep the track if you
+    score many files. A file may be a path, bytes, an open file or a pandas DataFrame.
+    """
 
     def __init__(self, corpus: Corpus, definition: TrackDefinition) -> None:
         self.corpus = corpus
@@ -47,7 +58,11 @@ class Track:
         self._scorers: dict[str, Scorer] = {}
 
     def score(self, file: Source, split: str = VALIDATION, by: str | None = None) -> Result:
-        """Score a path, bytes, an open file or a DataFrame. `by` breaks it down by an attribute."""
+        """Score a file against a split's labels, and return its `Result`.
+
+        `by` names an attribute of the items, such as "Country", and adds a result for each of its
+        values. Raises `Refusal` for a faulty file, and `ChallengeError` if the labels are absent.
+        """
         predictions = self._check_while_preparing(file, self.item_list.splits.named(split))
         scorer = self.scorer(split)
 
@@ -122,11 +137,14 @@ class Track:
                 preparing.result()  # a fault of the folder comes before those of the file
 
     def check(self, file: Source, split: str = TEST) -> Predictions:
-        """Read a file without that split's labels. Raises `Refusal`; the result has `.warnings`."""
+        """Check a file as a site does, and return its `Predictions`, or raise `Refusal`.
+
+        This needs none of the split's labels, so it works on a participant's copy of the test set.
+        """
         return check_file(self.manifest(split), file)
 
     def compare(self, first: Source, second: Source, split: str = VALIDATION) -> Comparison:
-        """Test whether two runs really differ."""
+        """Score two files, and return a `Comparison` that says whether they really differ."""
         results, problems = [], []
         for which, file in (("First", first), ("Second", second)):
             try:
@@ -140,7 +158,7 @@ class Track:
         return paired_test(*results)
 
     def template(self, split: str = TEST) -> str:
-        """A CSV with every id, and empty cells to fill in."""
+        """The text of a CSV file with every id of the split, and empty cells to fill in."""
         return template(self.manifest(split))
 
     @cached_property
@@ -176,7 +194,7 @@ class Track:
 
     @property
     def splits(self) -> list[str]:
-        """Those that have items."""
+        """The names of the splits that have items."""
         return [name for name in self.item_list.splits.names if len(self.item_list.of(name).ids)]
 
     def labels_of(self, split: str) -> Labels:
@@ -240,7 +258,10 @@ class Track:
         labels, ids = self.labels_of(split), self.item_list.listed(split).ids
         if not len(ids):
             cause = f"The {split} split of the track {self.slug} has no items"
+            others = listed(self.item_list.other_ids(split))
             fix = "If you downloaded this folder, that split may not be released yet."
+            if others:
+                fix = f"Name one of its splits, as with --split: {others}. {fix}"
             raise ChallengeError(Problem("empty_split", cause, fix))
         require_lengths(self.definition, split, ids, labels)
         return Manifest(

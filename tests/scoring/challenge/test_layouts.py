@@ -251,16 +251,32 @@ def test_copied_labels_never_score_without_a_word(tmp_path):
     assert "copied_labels" in [warning.code for warning in warnings]
 
 
-def test_a_hashtag_that_spells_the_label_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("words {number} #{mood}", "last hashtag .* Remove those hashtags"),
+        ("full of {mood}", "the column tweet.* Remove the test items whose text"),
+    ],
+)
+def test_a_hashtag_or_a_repeated_text_that_tells_the_label_is_refused(tmp_path, text, message):
     random = Random(0)
     moods = [random.choice(["joy", "anger", "fear"]) for _ in range(300)]
     rows = [
-        f"t{number},{'train' if number < 200 else 'test'},words {number} #{mood},{mood}"
+        f"t{number},{'train' if number < 200 else 'test'},"
+        + text.format(number=number, mood=mood)
+        + f",{mood}"
         for number, mood in enumerate(moods)
     ]
     definition = (
         '[data]\ntext = "tweet"\n[[tracks]]\nslug = "t"\nkind = "classification"\nlabels = "l.csv"'
     )
     files = {"l.csv": "\n".join(["id,split,tweet,mood", *rows])}
-    with pytest.raises(ChallengeError, match="last hashtag"):
+    with pytest.raises(ChallengeError, match=message):
         refuse_giveaways(challenge_of(tmp_path, definition, files))
+
+
+def test_scoring_a_split_that_is_not_there_names_those_that_are(tmp_path):
+    definition = '[[tracks]]\nslug = "t"\nkind = "regression"\nlabels = "l.csv"'
+    files = {"l.csv": "id,split,joy\na,train,0.1\nb,test,0.2"}
+    with pytest.raises(ChallengeError, match="as with --split: train, test"):
+        challenge_of(tmp_path, definition, files).track("t").score(b"id,joy\nb,0.2")

@@ -7,6 +7,7 @@ from django.core.cache import cache
 from django.core.management import call_command
 from django.test import Client
 
+from affectboard.accounts.addresses import set_password_link
 from affectboard.challenges.models import Challenge
 from affectboard.loading import editing
 from affectboard.participation import invitations, organizers
@@ -80,3 +81,8 @@ def test_a_roster_on_a_draft_gets_the_address_only_when_it_opens(world, tmp_path
         editing.edit_challenge(world.organizer, world.challenge, draft=False)
     assert mail_to(EMAIL).count("The challenge is open") == 1
     assert client.get(last_link()[0]).status_code == 200
+
+
+def test_an_organizer_s_first_link_leads_to_their_challenge(world):
+    user = organizers.add_organizer(None, world.challenge, EMAIL)
+    assert set_password(Client(), set_password_link(user))["Location"] == f"{world.page}/"

@@ -24,6 +24,10 @@ class Clue:
     source: str  # completes "The labels can be read from ..."
     values: Sequence[object]  # one for each item
     shown: Sequence[str]  # each item, as the evidence shows it
+    remedy: str = (
+        "`affectboard prepare` makes a copy with shuffled ids and no tags; or rename the items at "
+        "random yourself."
+    )
 
 
 def _pieces(source: str, texts: Sequence[str], shown: Sequence[str]) -> Iterator[Clue]:
@@ -79,7 +83,8 @@ def _tags(file: Path) -> dict[str, str]:
 
 def text_clues(column: str, texts: list[str | None], ids: list[str]) -> Iterator[Clue]:
     """A text's words are what systems learn from. But labels often come from its last hashtag."""
-    yield Clue(f"the column {column}", texts, ids)
+    repeats = "Remove the test items whose text other items have too, or take it out of data.text."
+    yield Clue(f"the column {column}", texts, ids, repeats)
     hashtags = (re.findall(r"#\w+", (text or "").casefold()) for text in texts)
     last = [found[-1] if found else None for found in hashtags]
-    yield Clue(f"the last hashtag in the column {column}", last, ids)
+    yield Clue(f"the last hashtag in the column {column}", last, ids, "Remove those hashtags.")

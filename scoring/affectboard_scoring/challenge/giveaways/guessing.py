@@ -11,9 +11,8 @@ from .clues import Clue
 _PLAIN_SHARE = 0.6  # of the errors of guessing blindly, which a clue must remove
 _EVIDENCE = 16  # in nats; chance reaches it about once in fifty million tries
 _FIX = (
-    "Every participant would get this. `affectboard prepare` makes a copy with shuffled ids and "
-    "no tags; or rename the items at random yourself. If items only resemble others of the same "
-    "speaker, name the speakers' column in data.group. If these labels are no secret, set "
+    "Every participant would get this. {} If items only resemble others of the same speaker, "
+    "name the speakers' column in data.group. If these labels are no secret, set "
     "public_labels = true under [data]."
 )
 
@@ -113,4 +112,5 @@ def refuse_if_plain(sample: Sample, guesses: Mask | None, clue: Clue) -> None:
         f"The test labels of the track {track} can be read from {clue.source}, "
         f"with {share:.0%} fewer errors than by guessing"
     )
-    raise ChallengeError(Problem("labels_given_away", cause, _FIX, examples, len(examples)))
+    fix = _FIX.format(clue.remedy)
+    raise ChallengeError(Problem("labels_given_away", cause, fix, examples, len(examples)))
