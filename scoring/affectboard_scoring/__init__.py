@@ -1,4 +1,18 @@
-"""Score prediction files: `load_challenge(folder).track("high").score(file)`."""
+"""`affectboard_scoring` checks, scores and compares prediction files exactly as a site does.
+
+It needs only a challenge folder, such as the copy that participants download.
+
+```python
+from affectboard_scoring import Refusal, load_challenge
+
+track = load_challenge("demo-bursts").track("high")
+try:
+    result = track.score("run.csv", split="validation")
+    print(result.score, result.interval, result.targets)
+except Refusal as refusal:
+    print(refusal)
+```
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

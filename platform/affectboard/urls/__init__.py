@@ -16,9 +16,20 @@ from ..pages import (
     submitting,
     team,
 )
-from . import code, drafting, ending, errands, glance, membership, papers, questions, website
+from . import (
+    code,
+    drafting,
+    ending,
+    errands,
+    glance,
+    manual,
+    membership,
+    papers,
+    questions,
+    website,
+)
 
-FEATURES = (website, questions, glance, drafting, papers, ending, errands, membership, code)
+FEATURES = (website, questions, glance, drafting, papers, ending, errands, membership, code, manual)
 
 handler400 = errors.bad_request
 handler403 = errors.forbidden

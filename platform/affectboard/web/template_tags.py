@@ -19,6 +19,8 @@ from ..runtime.markdown import render
 from ..runtime.text import ANYWHERE_ON_EARTH, utc_text
 from ..submissions.answers import in_order
 from ..website.contents import Contents
+from .help_links import help_for
+from .manual import address_of
 
 register = template.Library()
 register.simple_tag(static)
@@ -26,6 +28,8 @@ register.filter("score", score_text)
 register.filter("interval", interval_text)
 register.filter(in_order)
 register.simple_tag(absolute_url)
+register.simple_tag(address_of, name="manual")
+register.simple_tag(help_for)
 
 
 @register.filter

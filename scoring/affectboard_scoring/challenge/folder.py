@@ -21,22 +21,23 @@ def load_challenge(
     *,
     trust: bool = False,
 ) -> "Challenge":
-    """Open a challenge folder. Files that it lacks are looked for in `data`, a corpus's folder.
+    """Open a challenge folder, and return its `Challenge`.
 
-    Only with `trust` does scoring run the folder's own scorers, which can do all that you can.
+    Files that the folder lacks are looked for in `data`, the folder of a corpus. If a track has a
+    scorer of its own, scoring runs it only with `trust`, since it can do all that you can.
     """
     return Challenge(Path(folder), None if data is None else Path(data), trust)
 
 
 class Challenge(Corpus):
-    """A corpus with its tracks. `verify` reads all its files."""
+    """An open challenge folder. `tracks` lists its tracks."""
 
     def __init__(self, folder: Path, data: Path | None = None, trust: bool = False) -> None:
         super().__init__(folder, data, trust)
         self.tracks = [Track(self, definition) for definition in self.definition.tracks]
 
     def track(self, slug: str) -> Track:
-        """The track with this slug, or `ChallengeError`."""
+        """The `Track` with this slug. Raises `ChallengeError` if there is none."""
         for track in self.tracks:
             if track.slug == slug.casefold():
                 return track
@@ -48,7 +49,7 @@ class Challenge(Corpus):
         return [track for track in self.tracks if not phase.tracks or track.slug in phase.tracks]
 
     def verify(self) -> None:
-        """Raise `ChallengeError` with all that stands in the way of running this challenge."""
+        """Read the whole folder, and raise `ChallengeError` with every fault that is found."""
         from .separation import verify_separation  # scoring a file starts sooner without it
 
         definition = self.definition

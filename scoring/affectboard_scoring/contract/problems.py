@@ -10,7 +10,12 @@ EXAMPLES = 5
 
 @dataclass(frozen=True)
 class Problem:
-    """One thing that is wrong, with how to mend it and a few examples."""
+    """One thing that is wrong. `str(problem)` is the whole message.
+
+    - `code` is a short name for programs, such as "missing_id".
+    - `cause` says what is wrong, and `mend` how to fix it.
+    - `count` says how often it occurs, and `examples` shows the first few cases.
+    """
 
     code: str
     cause: str
@@ -37,7 +42,7 @@ class Problem:
 
 
 class Refusal(ValueError):
-    """A file cannot be used. `problems` holds every cause that was found."""
+    """A ValueError for a file that cannot be used. `problems` lists each `Problem` found."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)
@@ -48,7 +53,7 @@ class Refusal(ValueError):
 
 
 class ChallengeError(Refusal):
-    """The fault lies in the challenge folder or in what was asked of it, not in the file."""
+    """A `Refusal` whose cause is the challenge folder, or what was asked of it, not the file."""
 
 
 def refuse_if_any(problems: Sequence[Problem]) -> None:

@@ -102,7 +102,10 @@ class Basis(Struct, kw_only=True):
 
 
 class Report(Struct, kw_only=True):
-    """The first metric ranks. Its resamples pair with those of any report on the same groups."""
+    """A result in the versioned form that a site stores.
+
+    Its first metric ranks. Its resamples pair with those of any report on the same groups.
+    """
 
     version: int = VERSION
     metrics: list[Measurement]
@@ -173,12 +176,12 @@ class Report(Struct, kw_only=True):
         )
 
     def to_json(self) -> str:
-        """The form in which reports are stored and passed between programs."""
+        """The report as JSON, in which it is stored and passed between programs."""
         return msgspec.json.encode(self).decode()
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        """Raises ValueError for what is no report, or one from a newer Affectboard."""
+        """Read such JSON. Raises ValueError if it is no report, or from a newer Affectboard."""
         try:
             report = msgspec.json.decode(text, type=cls)
         except msgspec.DecodeError as error:

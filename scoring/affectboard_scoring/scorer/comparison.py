@@ -11,18 +11,24 @@ from .result import Result
 
 @dataclass(frozen=True)
 class Comparison:
-    """Whether two runs really differ."""
+    """Whether two runs really differ. A value is None where it is undefined.
+
+    - `first` and `second` are their results.
+    - `difference` is the first score less the second, and `interval` is its 95% interval.
+    - `p_value` is that of a two-sided paired bootstrap test.
+    - `better` is "first" or "second" if p is below 0.05, and otherwise None.
+    """
 
     first: Result
     second: Result
-    difference: float | None  # first less second
+    difference: float | None
     interval: tuple[float, float] | None
-    p_value: float | None  # two-sided
-    better: str | None  # "first" or "second", if p < 0.05
+    p_value: float | None
+    better: str | None
 
 
 def paired_test(first: Result, second: Result) -> Comparison:
-    """The paired bootstrap, for two results of one track and split."""
+    """The `Comparison` of two results. Raises ValueError unless they share a track and a split."""
     _require_pairing([first, second])
     if first.score is None or second.score is None:
         return Comparison(first, second, None, None, None, None)
@@ -36,7 +42,10 @@ def paired_test(first: Result, second: Result) -> Comparison:
 
 
 def rank_intervals(results: Sequence[Result]) -> list[tuple[int, int]]:
-    """Each entry's best and worst rank in the middle 95% of resamples. Ties share the better."""
+    """The best and the worst plausible rank of each result, among results of one track and split.
+
+    They are the ends of the middle 95% of its ranks in the resamples. Ties share the better rank.
+    """
     _require_pairing(results)
     if not results:
         return []

@@ -34,7 +34,12 @@ def template(manifest: Manifest) -> str:
 
 @dataclass(eq=False)
 class Predictions:
-    """A file's values as targets by rows, in the manifest's order. A class is its place."""
+    """A valid file, as it was read.
+
+    - `values` is an array of targets by rows, in the order of the track's template. A class is
+      given as its place in the track's list of classes.
+    - `warnings` lists a `Problem` for each doubt about the file, such as a constant column.
+    """
 
     manifest: Manifest = field(repr=False)
     values: Floats
@@ -43,14 +48,14 @@ class Predictions:
 
     @property
     def fingerprint(self) -> str:
-        """The same for any two files with the same parsed values."""
+        """A digest that is the same for any two files with the same values."""
         digest = hashlib.sha256(json.dumps([self.manifest.targets, self.manifest.classes]).encode())
         for column in self.values:
             digest.update((column + 0.0).tobytes())  # adding zero turns -0.0 into 0.0
         return digest.hexdigest()
 
     def to_csv(self) -> str:
-        """In the clean form. NaN becomes an empty cell."""
+        """The text of a CSV file in the form of the template. NaN becomes an empty cell."""
         kind = kind_of(self.manifest)
         kind.texts.update(self.texts)
         return kind.layout.prediction_text(self.values, self.manifest)

@@ -21,12 +21,18 @@ _PLAIN = (
 
 @dataclass(repr=False)
 class Result:
-    """One file's scores on one track and split."""
+    """One file's scores on one track and split. A value is None where its metric is undefined.
+
+    - `track` and `split` are their names.
+    - `breakdown` has a `Result` for each value of the attribute `by`, if one was given.
+    - `warnings` lists a `Problem` for each doubt about the file, such as a constant column.
+    - `report` is the same result as a `Report`.
+    """
 
     track: str
     split: str
     report: Report
-    breakdown: dict[str, "Result"] | None = None  # by the value of an item attribute
+    breakdown: dict[str, "Result"] | None = None
     warnings: list[Problem] = field(default_factory=list)
 
     def __repr__(self) -> str:
@@ -39,12 +45,12 @@ class Result:
 
     @property
     def score(self) -> Value:
-        """That metric's mean over the targets."""
+        """The value of that metric, which is usually its mean over the targets."""
         return self.report.score
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """The middle 95% of the score's resamples."""
+        """The two ends of the score's 95% interval, which is the middle 95% of its resamples."""
         return self.report.interval
 
     @property
@@ -54,12 +60,12 @@ class Result:
 
     @property
     def metrics(self) -> dict[str, Value]:
-        """The track's metrics, and those that cost nothing beside them."""
+        """The values of the track's metrics by name, with others that cost no further work."""
         return self.report.by_metric
 
     @property
     def per_target(self) -> dict[str, dict[str, Value]]:
-        """By metric, then by target."""
+        """The same values for each target, as in `per_target["ccc"]["Valence"]`."""
         return {
             metric.name: dict(zip(self.report.targets, metric.by_target, strict=False))
             for metric in self.report.metrics
@@ -72,7 +78,7 @@ class Result:
 
     @property
     def groups(self) -> int:
-        """How many groups have a label."""
+        """How many groups, such as speakers, have a label."""
         return self.report.basis.groups
 
     @property
@@ -87,12 +93,12 @@ class Result:
 
     @property
     def recall(self) -> dict[str, Value] | None:
-        """By class, on a track of classes."""
+        """Each class's recall, on a track of classes."""
         return self.report.recall
 
     @property
     def confusion(self) -> dict[str, dict[str, int]] | None:
-        """By label, then by prediction. Beyond 30 classes, zeros are left out."""
+        """Counts by label, then by prediction. Beyond 30 classes, zeros are left out."""
         return self.report.confusion
 
     @property

@@ -10,6 +10,7 @@ from . import (
     ending,
     errands,
     glance,
+    manual,
     membership,
     papers,
     questions,
@@ -29,5 +30,6 @@ FEATURES = (
     membership,
     transfers,
     code,
+    manual,
 )
 TABLE = site.ROWS + [row for feature in FEATURES for row in feature.ROWS]
