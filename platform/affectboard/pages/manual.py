@@ -19,7 +19,8 @@ def page(request: HttpRequest, name: str) -> HttpResponse:
     found = manual.pages().get(name)
     if found is None:
         raise Http404
-    context = {"guides": manual.guides(), "shown": found, "text": mark_safe(found.rendered.html)}
+    html = found.rendered.html.replace("<pre>", '<pre tabindex="0">')  # so that keys can scroll it
+    context = {"guides": manual.guides(), "shown": found, "text": mark_safe(html)}
     return render(request, "manual/page.html", context)
 
 
