@@ -23,11 +23,11 @@ def pick_device(name: str) -> torch.device:
     present = ["cpu", *(["cuda"] if gpus else []), *gpus]
     if name not in present:
         cause = f"There is no device {name!r} here"
-        mend = f"Use auto, {', '.join(present)}."
-        raise Refusal(Problem("no_device", cause, mend))
+        fix = f"Use auto, {', '.join(present)}."
+        raise Refusal(Problem("no_device", cause, fix))
     if name != "cpu" and (fault := _fault_of(name)):
-        mend = "Use --device cpu, or install a build of torch that suits this GPU."
-        raise Refusal(Problem("no_device", fault, mend))
+        fix = "Use --device cpu, or install a build of torch that suits this GPU."
+        raise Refusal(Problem("no_device", fault, fix))
     return torch.device(name)
 
 

@@ -59,8 +59,8 @@ def write_figures(
     names = summary.get("recordings", [])
     if unknown := [name for name in drawn if name not in names]:
         cause = f"There is no validation recording {listed(unknown)}"
-        mend = f"There are {listed(names, 10)}." if names else "Leave it out for a track of texts."
-        raise Refusal(Problem("unknown_id", cause, mend))
+        fix = f"There are {listed(names, 10)}." if names else "Leave it out for a track of texts."
+        raise Refusal(Problem("unknown_id", cause, fix))
     out.mkdir(parents=True, exist_ok=True)
     leading = [
         [dimension, direction, *word.values()]

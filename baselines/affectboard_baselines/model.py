@@ -87,6 +87,6 @@ def read_model(path: Path) -> Model:
     path = weights_file(path)
     model = Model.from_bytes(path.read_bytes() if path.is_file() else None)
     if model is None or "system" not in model.details:
-        mend = "Give the weights.safetensors of a baseline, or download it again."
-        raise Refusal(Problem("not_weights", f"{path} does not hold a trained baseline", mend))
+        fix = "Give the weights.safetensors of a baseline, or download it again."
+        raise Refusal(Problem("not_weights", f"{path} does not hold a trained baseline", fix))
     return model

@@ -123,8 +123,8 @@ def inputs_for(system: System, paths: Sequence[Path]) -> list[Path]:
             files += files_in(path)
     if not files:
         cause = f"There is no file to predict in {listed(map(str, paths))}"
-        mend = f"{system.name} reads {listed(sorted(suffixes))}." if suffixes else "Check the path."
-        raise Refusal(Problem("missing_file", cause, mend))
+        fix = f"{system.name} reads {listed(sorted(suffixes))}." if suffixes else "Check the path."
+        raise Refusal(Problem("missing_file", cause, fix))
     return files
 
 

@@ -155,10 +155,10 @@ def explain(model: Model, track: Track, workspace: Workspace, out: Path) -> None
 def unsuited(system: System, track: Track) -> Refusal:
     """Says what the system needs, and which others suit the track."""
     others = [one.name for one in SYSTEMS.usable() if one.can_be_combined and one.suits(track)]
-    mend = "Add those files to the challenge folder."
+    fix = "Add those files to the challenge folder."
     if others:
-        mend = f"For {track.slug}, use {listed(others)}."
-    return Refusal(Problem("unsuited", f"{system.name} needs {system.needs}", mend))
+        fix = f"For {track.slug}, use {listed(others)}."
+    return Refusal(Problem("unsuited", f"{system.name} needs {system.needs}", fix))
 
 
 def _fingerprint(recipe: Recipe) -> str:

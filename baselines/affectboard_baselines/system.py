@@ -152,8 +152,8 @@ def options_for(systems: Sequence[System], assignments: Sequence[str], **flags: 
         if name not in known:
             names = listed(dict.fromkeys(system.name for system in systems))
             cause = f"{quoted(name)} is no option of {names}"
-            mend = f"Use {listed(known, len(known))}." if known else "Leave it out."
-            raise Refusal(Problem("bad_option", cause, mend))
+            fix = f"Use {listed(known, len(known))}." if known else "Leave it out."
+            raise Refusal(Problem("bad_option", cause, fix))
         if flags.get(name) is not None:
             raise Refusal(Problem("bad_option", f"{name} is given twice", "Give it once."))
         flags[name] = value

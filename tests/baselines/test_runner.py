@@ -184,7 +184,7 @@ def test_a_track_ranked_by_an_error_keeps_the_lowest(bursts, workspace, tmp_path
         ("egemaps", Options(device="abacus"), "no device"),
     ],
 )
-def test_refusals_say_what_to_mend(system, options, message, bursts, workspace, tmp_path):
+def test_refusals_say_what_to_fix(system, options, message, bursts, workspace, tmp_path):
     with pytest.raises(Refusal, match=message):
         runner.train(system, track_of(bursts, "high"), options, workspace, tmp_path)
 

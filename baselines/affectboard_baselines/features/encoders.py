@@ -66,11 +66,11 @@ def encoder_of(model: Model, given: str | None, workspace: Workspace) -> str:
     name = pinned(given if given and not names_it_loosely else trained_on, workspace)
     if encoder_signature(name, workspace) != model.details.get("encoder"):
         cause = f"The encoder {name} is not the one that these weights were trained on"
-        mend = (
+        fix = (
             f"Give {trained_on} as it was then with --encoder, as a folder or as NAME@REVISION, "
             "or train again."
         )
-        raise Refusal(Problem("other_encoder", cause, mend))
+        raise Refusal(Problem("other_encoder", cause, fix))
     return name
 
 
@@ -126,8 +126,8 @@ def _loaded(name: str, workspace: Workspace, load: Callable[[], Any]) -> Any:
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0].rstrip(".")
         cause = f"The encoder {name} cannot be loaded ({reason})"
-        mend = (
+        fix = (
             "Give a model on the Hugging Face hub as NAME or NAME@REVISION, "
             "or a folder that holds one, with --encoder."
         )
-        raise Refusal(Problem("no_encoder", cause, mend)) from error
+        raise Refusal(Problem("no_encoder", cause, fix)) from error

@@ -103,9 +103,9 @@ class GivenFunctionals(Features):
                 f"{len(lacking):,} of the {len(files):,} items have no file of "
                 f"{self.feature_set} features, or one without values"
             )
-            mend = "Check the path in challenge.toml, and name each file after its item."
+            fix = "Check the path in challenge.toml, and name each file after its item."
             examples = [ids[place] for place in lacking[:EXAMPLES]]
-            raise Refusal(Problem("missing_file", cause, mend, examples, len(lacking)))
+            raise Refusal(Problem("missing_file", cause, fix, examples, len(lacking)))
         lines = []
         for place in lacking:
             file = files[place]
@@ -170,8 +170,8 @@ def _positions(header: tuple[str, ...], names: tuple[str, ...]) -> list[int]:
 
 
 def _not_features(cause: str) -> Refusal:
-    mend = (
+    fix = (
         "Give the file as openSMILE wrote it, "
         "or drop these features from challenge.toml to use the audio."
     )
-    return Refusal(Problem("not_features", cause, mend))
+    return Refusal(Problem("not_features", cause, fix))

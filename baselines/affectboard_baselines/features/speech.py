@@ -55,8 +55,8 @@ class SpeechEncoder:
         model, extractor = load_encoder(self.name, "AutoFeatureExtractor", self.workspace)
         if model.config.model_type not in _ARCHITECTURES:
             cause = f"The encoder {self.name} is a {model.config.model_type} model"
-            mend = "Give a Whisper, wav2vec 2.0 or HuBERT model."
-            raise Refusal(Problem("no_encoder", cause, mend))
+            fix = "Give a Whisper, wav2vec 2.0 or HuBERT model."
+            raise Refusal(Problem("no_encoder", cause, fix))
         device = self.device()
         dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
         return AttentionHeads(model, device, dtype), extractor

@@ -116,11 +116,11 @@ class Clips(ShardedFiles):
     def problems(self, names: Sequence[str]) -> list[Problem]:
         """Which clips cannot be used, for when too few others are left."""
         problems = []
-        for fault, mend in UNUSABLE.items():
+        for fault, fix in UNUSABLE.items():
             if faulty := [names[place] for place, found in self.faults.items() if found == fault]:
                 cause = f"{len(faulty):,} of the {len(names):,} files"
                 cause += f" {'is' if len(faulty) == 1 else 'are'} {fault}"
-                problems.append(Problem("no_audio", cause, mend, faulty[:EXAMPLES], len(faulty)))
+                problems.append(Problem("no_audio", cause, fix, faulty[:EXAMPLES], len(faulty)))
         return problems
 
     def _digests(self) -> list[str]:

@@ -139,8 +139,8 @@ def _read_array(file: Path) -> NumberTable:
         with np.errstate(over="ignore"):
             values = array.astype(np.float32)
     except (ValueError, TypeError, MemoryError) as error:
-        mend = "Save an array of numbers with numpy.save."
-        raise Refusal(Problem("not_features", f"It cannot be read ({error})", mend)) from None
+        fix = "Save an array of numbers with numpy.save."
+        raise Refusal(Problem("not_features", f"It cannot be read ({error})", fix)) from None
     while values.ndim > 2 and len(values) == 1:  # a model's batch of one
         values = values[0]
     if values.ndim > 2:

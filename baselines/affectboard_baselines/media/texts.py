@@ -42,8 +42,8 @@ def _read_table(file: Path, id_column: str, text_columns: Sequence[str]) -> list
     problems: list[Problem] = []
     found = find_columns(sheet, text_columns, problems)
     if missing := [name for name in text_columns if name not in found]:
-        mend = "Name the columns as the challenge does, or give a .txt file with one text a line."
-        problems.append(missing_columns(sheet, missing, mend))
+        fix = "Name the columns as the challenge does, or give a .txt file with one text a line."
+        problems.append(missing_columns(sheet, missing, fix))
     id_position = find_id_column(sheet, id_column, problems, taken=text_columns)
     refuse_if_any(problems)
     table = sheet.read([at for at in (*found.values(), id_position) if at is not None], ())

@@ -52,11 +52,11 @@ def _read_avec(lines: list[str]) -> list[Utterance]:
     if faulty:
         lines_are = counted(len(faulty), "line is", "lines are")
         cause = f"{lines_are} not a start, a later end and a text"
-        mend = (
+        fix = (
             "Write each utterance on one line, with times in seconds, as 1.20;3.45;'ja das war "
             "gut'. Any other layout needs a header that names the columns start, end and text."
         )
-        raise Refusal(Problem("not_transcript", cause, mend, faulty[:EXAMPLES], len(faulty)))
+        raise Refusal(Problem("not_transcript", cause, fix, faulty[:EXAMPLES], len(faulty)))
     return utterances
 
 

@@ -102,8 +102,8 @@ def read_corpus(audio: Path, path: Path, columns: Columns) -> Corpus:
 def _first_of(sheet: Sheet, names: Sequence[str], what: str, problems: list[Problem]) -> int:
     if found := find_columns(sheet, names, problems):
         return next(iter(found.values()))
-    mend = f"Name the column with --{what}-column; the header has {listed(sheet.header, 12)}."
-    raise Refusal(missing_columns(sheet, names[:1], mend))
+    fix = f"Name the column with --{what}-column; the header has {listed(sheet.header, 12)}."
+    raise Refusal(missing_columns(sheet, names[:1], fix))
 
 
 def _named(sheet: Sheet, names: Sequence[str], problems: list[Problem]) -> dict[str, int]:
@@ -131,13 +131,13 @@ def _names(column: Column) -> list[str | None]:
 
 
 def _not_classes(columns: dict[str, list[str | None]]) -> list[Problem]:
-    mend = "Name the columns of labels with --label, and describe clips with --attribute."
+    fix = "Name the columns of labels with --label, and describe clips with --attribute."
     distinct = {name: len(set(filter(None, cells))) for name, cells in columns.items()}
     return [
         Problem(
             "class_count",
             f"The column {name} has {counted(count, 'value', 'different values')}",
-            mend,
+            fix,
         )
         for name, count in distinct.items()
         if not 2 <= count <= len(columns[name]) / 2

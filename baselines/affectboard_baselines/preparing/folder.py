@@ -80,8 +80,8 @@ def prepare_challenge(
         raise Refusal(Problem("not_empty", f"{out} already holds something", "Name a new folder."))
     if not all(0 < share < np.inf for share in plan.shares):
         cause = "Each split needs a share above zero"
-        mend = "Write, say, --shares 60 20 20."
-        raise Refusal(Problem("bad_option", cause, mend))
+        fix = "Write, say, --shares 60 20 20."
+        raise Refusal(Problem("bad_option", cause, fix))
     corpus = read_corpus(audio, table, plan.columns)
     sources = corpus.sources
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -39,8 +39,8 @@ def locate_files(
     if len(rows):
         cause = counted(len(rows), "row names", "rows name")
         cause += " no file in the audio folder, or several"
-        mend = "Give its path within that folder."
-        problems.append(rows_problem("missing_file", cause, mend, rows, table, position))
+        fix = "Give its path within that folder."
+        problems.append(rows_problem("missing_file", cause, fix, rows, table, position))
     problems += repeated_ids(places, table, position)
     named = [None if place == UNKNOWN else files[place] for place in places]
     return named, sum(map(_is_audio, set(files).difference(named)))

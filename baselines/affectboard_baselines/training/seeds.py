@@ -30,10 +30,10 @@ def choose(seeds: Sequence[Seed], judge: Judge) -> Seed:
     if best.validation is None:
         names = "; ".join(seed.name for seed in seeds[:5])
         cause = f"No epoch had a usable validation score ({names})"
-        mend = (
+        fix = (
             "Check that the labels vary. "
             "botw needs a positive correlation: allow more seeds, or try botw-svr."
         )
-        raise Refusal(Problem("no_model", cause, mend))
+        raise Refusal(Problem("no_model", cause, fix))
     best.chosen = True
     return best

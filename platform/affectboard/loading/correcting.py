@@ -62,8 +62,8 @@ def _require_media(missing: dict[str, list[str]], missing_before: dict[str, list
     for path, ids in missing.items():
         if new := sorted(set(ids) - set(missing_before.get(path, []))):
             cause = f"{path} has no file for {counted(len(new), 'item', 'items')}: {listed(new)}"
-            mend = "Check those ids. To add items or bring them back, load the whole folder."
-            raise Refusal(Problem("missing_file", cause, mend))
+            fix = "Check those ids. To add items or bring them back, load the whole folder."
+            raise Refusal(Problem("missing_file", cause, fix))
 
 
 def _require_latest(challenge: Challenge, seen: int) -> KeptFolder:

@@ -72,16 +72,16 @@ class OtherPhase(Refusal):
 
     def __init__(self, problems: list[Problem], phase: Phase, ledger: Ledger, at: datetime) -> None:
         self.open_phase: Phase | None = phase
-        mend = (
+        fix = (
             "To send it there, choose that phase on the page, "
             f"or add --phase {phase.slug} to the command (phase={phase.slug} in the API)."
         )
         try:
             ledger.require_open(phase, at)
         except Denied as denied:
-            self.open_phase, mend = None, str(denied)
+            self.open_phase, fix = None, str(denied)
         cause = f"It seems to be meant for the phase “{phase.title}”"
-        super().__init__(*problems, Problem("other_phase", cause, mend))
+        super().__init__(*problems, Problem("other_phase", cause, fix))
 
 
 def entitled_team(user: User, challenge: Challenge) -> Team:

@@ -32,8 +32,8 @@ def read_table(folder: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        mend = "Put text in straight quotes, and use / in paths."
-        raise Refusal(Problem("not_toml", f"This is not valid TOML: {error}", mend)) from None
+        fix = "Put text in straight quotes, and use / in paths."
+        raise Refusal(Problem("not_toml", f"This is not valid TOML: {error}", fix)) from None
 
 
 def read_definition(folder: Path) -> ChallengeDefinition:

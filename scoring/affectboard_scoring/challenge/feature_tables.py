@@ -101,5 +101,5 @@ class FeatureTables:
         if not len(table.values) or (in_order and len(table.values) == len(ids)):
             return np.arange(len(table.values))
         cause = f"Nothing says which item each of the {len(table.values):,} rows is for"
-        mend = f"Add the column {listed(self._items.id_columns)}."
-        raise Refusal(Problem("missing_column", cause, mend))
+        fix = f"Add the column {listed(self._items.id_columns)}."
+        raise Refusal(Problem("missing_column", cause, fix))

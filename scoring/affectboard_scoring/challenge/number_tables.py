@@ -82,8 +82,8 @@ def read_numbers(file: Path, known: KnownColumns, ids_first: bool = False) -> Nu
     if not any(sheet.header) and positions[1:] and _counts_rows(table.columns[positions[0]]):
         del positions[0]
     if not positions:
-        mend = "Give one column for each feature, and one row for each item or frame."
-        raise Refusal(Problem("not_features", "There is no column of numbers", mend))
+        fix = "Give one column for each feature, and one row for each item or frame."
+        raise Refusal(Problem("not_features", "There is no column of numbers", fix))
     columns = [sheet.header[one].strip() or f"column {one + 1}" for one in positions]
     cells = Cells(table, allow_empty=True)
     values = np.empty((len(table.columns[positions[0]]), len(positions)), np.float32, order="F")

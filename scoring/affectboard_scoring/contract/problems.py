@@ -1,4 +1,4 @@
-"""What is wrong with a file, said so that its author can mend it."""
+"""What is wrong with a file, said so that its author can fix it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ class Problem:
 
     code: str
     cause: str
-    mend: str = ""
+    mend: str = ""  # the fix; programs know it by this name
     examples: Sequence[str] = ()
     count: int = 1
     traceback: str = ""  # of an organizer's scorer; it may hold labels

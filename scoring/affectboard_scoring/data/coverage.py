@@ -12,7 +12,7 @@ from .manifest import Manifest
 
 
 def rows_problem(
-    code: str, cause: str, mend: str, rows: Ints, table: Table, position: int
+    code: str, cause: str, fix: str, rows: Ints, table: Table, position: int
 ) -> Problem:
     """A problem whose examples are the first of these rows, each with its cell at `position`."""
     shown = rows[:EXAMPLES].tolist()
@@ -20,17 +20,17 @@ def rows_problem(
     examples = [
         f"{place}, {quoted(cell)}" for place, cell in zip(table.places(shown), cells, strict=True)
     ]
-    return Problem(code, cause, mend, examples, len(rows))
+    return Problem(code, cause, fix, examples, len(rows))
 
 
-def unknown_ids(places: Ints, table: Table, position: int, mend: str) -> list[Problem]:
+def unknown_ids(places: Ints, table: Table, position: int, fix: str) -> list[Problem]:
     """A problem for the rows whose ids were not found, if there are any."""
     if not len(rows := np.flatnonzero(places == UNKNOWN)):
         return []
     cause = (
         f"{counted(len(rows), 'row has', 'rows have')} an id that is empty or not in this challenge"
     )
-    return [rows_problem("unknown_id", cause, mend, rows, table, position)]
+    return [rows_problem("unknown_id", cause, fix, rows, table, position)]
 
 
 def repeated_ids(places: Ints, table: Table, position: int) -> list[Problem]:
@@ -68,20 +68,20 @@ def foreign_ids(places: Ints, table: Table, position: int, manifest: Manifest) -
                 else counted(len(rows), "row is", "rows are")
             )
             cause = f"{whose} for the {split} split, not the {manifest.split} split"
-            mend = f"Send predictions for the {manifest.split} items, and only those."
-            problems.append(rows_problem("other_split", cause, mend, rows, table, position))
+            fix = f"Send predictions for the {manifest.split} items, and only those."
+            problems.append(rows_problem("other_split", cause, fix, rows, table, position))
         first += len(ids)
     return problems
 
 
-def missing_ids(absent: Ints, ids: Column, word: str, mend: str) -> list[Problem]:
+def missing_ids(absent: Ints, ids: Column, word: str, fix: str) -> list[Problem]:
     """A problem for the items that no row has, if there are any."""
     if not len(absent):
         return []
     cause = f"{counted(len(absent), f'{word} is', f'{word}s are')} missing"
     return [
         Problem(
-            "missing_id", cause, mend, compute.take(ids, absent[:EXAMPLES]).to_pylist(), len(absent)
+            "missing_id", cause, fix, compute.take(ids, absent[:EXAMPLES]).to_pylist(), len(absent)
         )
     ]
 

@@ -90,8 +90,8 @@ def _is_for_another_track(name: str, manifest: Manifest) -> bool:
 def _unclear(sheet: Sheet, positions: list[int], manifest: Manifest) -> Problem:
     names = listed((sheet.header[position].strip() for position in positions), 24)
     cause = f"It is unclear which columns of {sheet.name or 'the file'} to score: {names}"
-    mend = (
+    fix = (
         "Remove copied labels and other runs, "
         f"and keep your predictions under the name of their target: {listed(manifest.targets, 12)}."
     )
-    return Problem("unclear_columns", cause, mend)
+    return Problem("unclear_columns", cause, fix)

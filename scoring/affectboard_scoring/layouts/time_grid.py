@@ -71,7 +71,7 @@ class TimeGrid:
         off_grid = ours & (np.abs(exact, out=exact) > _TOLERANCE)
         del exact
         outside = ours & ~off_grid & ((frame < 0) | (frame >= self.frames[recordings]))
-        for code, faulty, what, mend in (
+        for code, faulty, what, fix in (
             (
                 "off_grid",
                 off_grid,
@@ -84,7 +84,7 @@ class TimeGrid:
                 rows = np.flatnonzero(faulty)
                 cause = f"{counted(len(rows), 'time is', 'times are')} {what}"
                 problems.append(
-                    rows_problem(code, cause, mend, rows, trace.table, trace.time_position)
+                    rows_problem(code, cause, fix, rows, trace.table, trace.time_position)
                 )
         usable = ours & ~off_grid & ~outside
         kept = slice(None) if usable.all() else np.flatnonzero(usable)
@@ -109,14 +109,14 @@ class TimeGrid:
                 examples.append(f"{self.ids[recording]} lacks {count}, the first at {first}")
             some = counted(len(short), "recording is", "recordings are")
             cause = f"{some} short of frames{of_target}"
-            mend = "Give a row for every frame, to the recording's end; nothing is padded."
-            problems.append(Problem("short_recording", cause, mend, examples, len(short)))
+            fix = "Give a row for every frame, to the recording's end; nothing is padded."
+            problems.append(Problem("short_recording", cause, fix, examples, len(short)))
         if len(repeats := np.flatnonzero(uses > 1)):
             examples = [
                 f"{self.ids[int(recording_of[cell])]} at {self.clock.said(times[cell])}"
                 for cell in repeats[:EXAMPLES]
             ]
             cause = f"{counted(len(repeats), 'frame', 'frames')}{of_target} came more than once"
-            mend = "Keep one row per frame, and one file per recording."
-            problems.append(Problem("repeated_frame", cause, mend, examples, len(repeats)))
+            fix = "Keep one row per frame, and one file per recording."
+            problems.append(Problem("repeated_frame", cause, fix, examples, len(repeats)))
         return problems

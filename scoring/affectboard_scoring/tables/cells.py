@@ -28,7 +28,7 @@ class Fault:
     code: str
     one: str
     many: str
-    mend: str
+    fix: str
 
 
 EMPTY = Fault(
@@ -118,11 +118,11 @@ class Cells:
         low, high = ends
         noise = _FLOAT_NOISE * high - _FLOAT_NOISE * low
         outside = f"outside the track's range of {low:g} to {high:g}"
-        mend = (
+        fix = (
             "Correct the labels or the `range`. Where a value stands for no rating, "
             "list it in the track's `not_rated`."
         )
-        fault = Fault("outside_range", f"label is {outside}", f"labels are {outside}", mend)
+        fault = Fault("outside_range", f"label is {outside}", f"labels are {outside}", fix)
         self.note(fault, name, position, (values < low - noise) | (values > high + noise))
 
     def _parse_numbers(self, name: str, position: int, required: bool) -> tuple[Column, Mask]:
@@ -183,7 +183,7 @@ class Cells:
         cause = counted(count, fault.one, fault.many)
         if len(found) > EXAMPLES:
             cause += f", in columns {listed(name for name, *_ in found)}"
-        return Problem(fault.code, cause, fault.mend, examples, count)
+        return Problem(fault.code, cause, fault.fix, examples, count)
 
 
 def is_no_label(text: str) -> bool:

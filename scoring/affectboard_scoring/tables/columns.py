@@ -69,10 +69,10 @@ def find_id_column(
     return min(positions, key=numbered, default=None)
 
 
-def missing_columns(sheet: Sheet, missing: Sequence[str], mend: str = "") -> Problem:
+def missing_columns(sheet: Sheet, missing: Sequence[str], fix: str = "") -> Problem:
     """The problem that these columns are missing, with the names that the header has instead."""
     cause = f"{counted(len(missing), 'column is', 'columns are')} missing"
     cause += f"{' from ' + sheet.name if sheet.name else ''}: {listed(missing)}"
     seen = listed((name.strip() for name in sheet.header if name.strip()), 12) or "no names"
-    mend = mend or f"Add or rename {'it' if len(missing) == 1 else 'them'}; the header has {seen}."
-    return Problem("missing_column", cause, mend, count=len(missing))
+    fix = fix or f"Add or rename {'it' if len(missing) == 1 else 'them'}; the header has {seen}."
+    return Problem("missing_column", cause, fix, count=len(missing))

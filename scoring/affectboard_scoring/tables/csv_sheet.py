@@ -198,11 +198,11 @@ class CsvSheet(Sheet):
         if len(uneven) == _MOST_UNEVEN_LINES:
             how_many = f"At least {how_many}"
         cause = f"{how_many} not have the table's {width} cells"
-        mend = (
+        fix = (
             "Give every line one cell per column. Quote a cell that holds a comma, "
             "and look for a stray quotation mark."
         )
-        return [Problem("uneven_lines", cause, mend, uneven[:EXAMPLES], len(uneven))]
+        return [Problem("uneven_lines", cause, fix, uneven[:EXAMPLES], len(uneven))]
 
 
 def _is_filler(line: str) -> bool:

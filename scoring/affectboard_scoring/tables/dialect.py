@@ -113,8 +113,8 @@ def find_dialect(
             if known >= enough:
                 return _best(lines, candidates)
     if not candidates:
-        mend = "Check that it was saved, and choose it again."
-        raise Refusal(Problem("empty", "The file is empty", mend))
+        fix = "Check that it was saved, and choose it again."
+        raise Refusal(Problem("empty", "The file is empty", fix))
     return _best(lines, candidates)
 
 
@@ -129,8 +129,8 @@ def _lines(data: Content, longest: int, start: int, lines_above: int) -> Iterato
     for number, match in enumerate(matches, lines_above + 1):
         if len(match[1]) == longest:
             cause = f"Line {number} is longer than the limit of {longest:,} bytes"
-            mend = "Write one row per item, with only the columns needed."
-            raise Refusal(Problem("long_line", cause, mend))
+            fix = "Write one row per item, with only the columns needed."
+            raise Refusal(Problem("long_line", cause, fix))
         text = match[1].decode()
         if not is_blank(text):
             yield _Line(number, match.start(), match.end(), text)

@@ -11,8 +11,8 @@ _JSON_START = re.compile(rb'\s*+(?:(\{)\s*["}]|\[\s*(?:[\[\]{"]|-?[\d.]+\s*,))')
 
 def not_a_table(what: str) -> Refusal:
     """The refusal of a file that is `what`, such as "a PDF"."""
-    mend = "Save the table as CSV, xlsx or Parquet; it may be packed with zip or gzip."
-    return Refusal(Problem("not_a_table", f"The file is {what}, not a CSV file", mend))
+    fix = "Save the table as CSV, xlsx or Parquet; it may be packed with zip or gzip."
+    return Refusal(Problem("not_a_table", f"The file is {what}, not a CSV file", fix))
 
 
 def refuse_other_text(data: Content) -> None:

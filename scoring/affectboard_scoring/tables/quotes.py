@@ -103,5 +103,5 @@ def _swallowed_rows(name: str, first: int, last: int) -> Refusal:
         f"The quotation mark on {place} is closed only on line {last}, "
         "so lines that look like rows would become one cell"
     )
-    mend = "Remove the marks if they are stray, or put the cell on one line."
-    return Refusal(Problem("open_quote", cause, mend))
+    fix = "Remove the marks if they are stray, or put the cell on one line."
+    return Refusal(Problem("open_quote", cause, fix))

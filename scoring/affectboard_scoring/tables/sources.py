@@ -51,8 +51,8 @@ def one_sheet(sheets: list[Sheet]) -> Sheet:
     if len(sheets) > 1:
         candidates = listed((sheet.name for sheet in sheets), 10)
         cause = f"There are {len(sheets):,} files that could be the table: {candidates}"
-        mend = "Send only the one you mean."
-        raise Refusal(Problem("several_files", cause, mend, count=len(sheets)))
+        fix = "Send only the one you mean."
+        raise Refusal(Problem("several_files", cause, fix, count=len(sheets)))
     return sheets[0]
 
 
@@ -143,8 +143,8 @@ def _require_one_sheet_each(tables: list[Member]) -> None:
                 f"{name or 'The workbook'} has {len(several):,} sheets "
                 f"that could be the table: {listed(several, 10)}"
             )
-            mend = "Keep only the one you mean, or save it as CSV."
-            raise Refusal(Problem("several_sheets", cause, mend, count=len(several)))
+            fix = "Keep only the one you mean, or save it as CSV."
+            raise Refusal(Problem("several_sheets", cause, fix, count=len(several)))
 
 
 def files_in(source: Source, limits: Limits) -> list[Member]:
@@ -162,8 +162,8 @@ def files_in(source: Source, limits: Limits) -> list[Member]:
         files = unpack(data.encode() if isinstance(data, str) else data, limit)
     if not files:
         cause = "The archive or folder holds no .csv, .tsv, .txt, .xlsx or .parquet file"
-        mend = "Add the table as CSV; other formats, such as JSON and ARFF, are not read."
-        raise Refusal(Problem("empty", cause, mend))
+        fix = "Add the table as CSV; other formats, such as JSON and ARFF, are not read."
+        raise Refusal(Problem("empty", cause, fix))
     return files
 
 
@@ -181,8 +181,8 @@ def _limit_lines(files: list[Member], limits: Limits) -> None:
         return
     if sum(max(map(file.data[:].count, b"\r\n")) for file in files) > limits.lines:
         cause = f"The file has more than the limit of {limits.lines:,} lines"
-        mend = "Send only this track's predictions for one split."
-        raise Refusal(Problem("too_large", cause, mend))
+        fix = "Send only this track's predictions for one split."
+        raise Refusal(Problem("too_large", cause, fix))
 
 
 def _files_at(path: Path, limit: int) -> list[Member]:

@@ -25,11 +25,11 @@ def sheets_as_text(workbooks: list[Member], limit: int) -> list[Member]:
         )
     except subprocess.SubprocessError as error:
         if getattr(error, "returncode", None) == 1:  # neither a limit nor the timeout
-            mend = "Save it again, or send it as CSV."
-            raise Refusal(Problem("damaged", "The workbook cannot be read", mend)) from error
+            fix = "Save it again, or send it as CSV."
+            raise Refusal(Problem("damaged", "The workbook cannot be read", fix)) from error
         cause = f"The workbook cannot be read within the limit of {limit / MEGABYTE:,.0f} MB"
-        mend = "Delete stray cells far from the table, or save the sheet as CSV."
-        raise Refusal(Problem("too_large", cause, mend)) from None
+        fix = "Delete stray cells far from the table, or save the sheet as CSV."
+        raise Refusal(Problem("too_large", cause, fix)) from None
     members = []
     for workbook, sheets in zip(workbooks, marshal.loads(done.stdout), strict=True):
         if sheets is None:

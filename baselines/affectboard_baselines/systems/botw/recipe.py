@@ -104,8 +104,8 @@ class Botw(BagRecipe):
         if step != self.task.step or outputs_of(model).names != self.task.outputs.names:
             rows = f"every {step:g} s" if step else "for whole texts"
             cause = f"These weights predict {listed(outputs_of(model).names)} {rows}"
-            mend = "Name the track that they were trained on."
-            raise Refusal(Problem("other_track", cause, mend))
+            fix = "Name the track that they were trained on."
+            raise Refusal(Problem("other_track", cause, fix))
 
     def explain(self, model: Model, out: Path) -> bool:
         step = model.details.get("step")

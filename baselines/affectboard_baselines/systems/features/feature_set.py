@@ -123,8 +123,8 @@ class FeatureSet:
         if 2 * len(lacking) >= count:
             path = self.track.media[self.medium]
             cause = f"{path} has no features for {len(lacking):,} of {count:,} training items"
-            mend = "Check the path in challenge.toml, and call each file or row after its item."
-            raise Refusal(Problem("missing_file", cause, mend, lacking[:EXAMPLES], len(lacking)))
+            fix = "Check the path in challenge.toml, and call each file or row after its item."
+            raise Refusal(Problem("missing_file", cause, fix, lacking[:EXAMPLES], len(lacking)))
 
     def fit(self) -> tuple[Fitted, Timing]:
         """With scores for all rows: out of fold in training, and NaN without features."""

@@ -105,8 +105,8 @@ class GivenFeatures(Recipe):
         known = model.details
         if len(known["sets"]) > 1:
             cause = f"These weights need several sets of features: {listed(known['sets'])}"
-            mend = "To predict new files, train on one set, with --set sets=NAME."
-            raise Refusal(Problem("no_prediction", cause, mend))
+            fix = "To predict new files, train on one set, with --set sets=NAME."
+            raise Refusal(Problem("no_prediction", cause, fix))
         (one,) = _trained_sets(model)
         items = list(
             _items(files, one.reader, one.facts["tables"], known["by_position"], workspace)

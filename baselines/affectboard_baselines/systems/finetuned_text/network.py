@@ -29,8 +29,8 @@ class UpperLayers(nn.Module):
         model = encoder.model
         if model.config.model_type not in _FAMILIES or len(model.encoder.layer) < 2:
             cause = f"An encoder of the type {model.config.model_type} cannot be fine-tuned"
-            mend = f"Name one of several layers and the type {listed(_FAMILIES, 5)}."
-            raise Refusal(Problem("bad_encoder", cause, mend))
+            fix = f"Name one of several layers and the type {listed(_FAMILIES, 5)}."
+            raise Refusal(Problem("bad_encoder", cause, fix))
         # One layer always stays below, so that the encoder still gives layers' outputs.
         frozen = max(1, len(model.encoder.layer) - layers)
         self.layers = model.encoder.layer[frozen:]

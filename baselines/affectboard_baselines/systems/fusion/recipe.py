@@ -137,11 +137,11 @@ class Fusion(Recipe):
         track: Track | None,
     ) -> str:
         cause = "fusion cannot predict loose files, since its members read different media"
-        mend = (
+        fix = (
             f"Predict with one of its members ({listed(model.details['members'])}), or make it a "
             "code submission with: affectboard baseline kit"
         )
-        raise Refusal(Problem("no_prediction", cause, mend))
+        raise Refusal(Problem("no_prediction", cause, fix))
 
     @classmethod
     def scores_for(
