@@ -56,7 +56,9 @@ def test_a_real_worker_scores_and_forty_files_at_once_leave_five_attempts(site, 
     for _ in range(200):  # as when make passes on a signal that its whole group got
         site.supervisor.terminate()
     site.stop()
-    assert [one for one in processes if one.is_running()] == []
+    assert [one for one in lasting if one.is_running()] == []
+    # A passing process was no child of the supervisor, so it is the system that clears it away.
+    wait_for(lambda: not any(one.is_running() for one in passing))
     assert "Traceback" not in site.log
 
 
