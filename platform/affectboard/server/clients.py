@@ -30,7 +30,9 @@ class Client(socket.socket):
         self._timeout: float | None = None
         self._dropped = False
         with contextlib.suppress(OSError):  # the kernel would hold megabytes for a paused reader
-            self.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 4 * PIECE)
+            # conda's Python for Linux does not know the option's name.
+            option = getattr(socket, "TCP_NOTSENT_LOWAT", 25)
+            self.setsockopt(socket.IPPROTO_TCP, option, 4 * PIECE)
 
     def setblocking(self, flag: bool) -> None:
         """The real socket never blocks, so that all waiting happens in `_wait`."""
