@@ -33,7 +33,7 @@ for start in range(0, {count}, 1000):
 def main(count: int = 100_000) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
-        Site(Path(folder, "home"), AFFECTBOARD_METRICS_TOKEN=TOKEN) as site,
+        Site(Path(folder, "home"), AFFECTBOARD_METRICS_TOKEN=TOKEN, AFFECTBOARD_BACKUPS="") as site,
     ):
         source = load_challenge(small_bursts(Path(folder, "challenge")))
         site.admin("load_challenge", source.folder)
