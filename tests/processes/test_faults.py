@@ -277,12 +277,12 @@ def test_an_upload_and_its_rank_pass_a_rescoring_that_sends_no_messages(tmp_path
     assert commands["cmdstat_lpush"]["calls"] <= 6  # two uploads: score, rank and mail
 
 
-def cap_memory(site):
-    web = site.processes("gunicorn")
-    assert web
-    for process in web:
+def cap_memory(site, word="gunicorn"):
+    capped = site.processes(word)
+    assert capped
+    for process in capped:
         process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + 500_000_000,) * 2)
-    return web
+    return capped
 
 
 def test_hostile_challenge_zips_are_refused_under_a_memory_cap(tmp_path):
@@ -301,17 +301,23 @@ def test_hostile_challenge_zips_are_refused_under_a_memory_cap(tmp_path):
                 files=files,
             )
 
+        def refuses(files, expected):
+            reply = post("/new/", files={"file": ("c.zip", zipped(files))})
+            if expected not in reply.text:  # a large zip is checked by a job, which has a page
+                wait_for(lambda: expected in browser.get(reply.url).text, 90, expected, pause=0.5)
+
         set_password = site.admin("add_staff", "chair@example.org").split()[-1]
         site.serve()
         post(set_password, dict.fromkeys(("password1", "password2"), "a long password"))
         web = cap_memory(site)
+        cap_memory(site, "scoring")  # the job's process inherits this
         for files, expected in [
             ({"../../../outside.txt": "x"}, "leaves its folder"),
             ({link: "../../secret-key"}, "holds a link"),
             (dict.fromkeys(map(str, range(8)), bytes(80_000_000)), "unpacks to more than"),
             (dict.fromkeys(map(str, range(100_001)), ""), "limit of 100,000 files"),
         ]:
-            assert expected in post("/new/", files={"file": ("c.zip", zipped(files))}).text
+            refuses(files, expected)
         assert (site.processes("gunicorn"), list(tmp_path.rglob("outside.txt"))) == (web, [])
 
 
