@@ -14,7 +14,7 @@ def test_a_large_file_leaves_in_small_pieces_and_a_lost_one_is_named():
         "b": Stored(storage.put("papers/b", data)),
         "c": Stored("papers/lost.pdf"),
     }
-    pieces = list(zip_pieces(members))
+    pieces = list(zip_pieces(members.items()))
     assert max(map(len, pieces)) < 2 * PIECE
     archive = zipfile.ZipFile(io.BytesIO(b"".join(pieces)))
     assert archive.namelist() == ["a.txt", "b", "c-is-missing.txt"]
