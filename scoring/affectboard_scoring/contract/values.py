@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from .formula import Formula
 from .problems import listed
 
 LONGEST_TEXT = 200
@@ -81,6 +80,8 @@ def _range(value: Any) -> Any:
 
 def _formula(value: Any) -> Any:
     if isinstance(value, str):
+        from .formula import Formula  # it loads NumPy, which a track's spec does not need
+
         Formula(value)
     return value
 

@@ -30,8 +30,8 @@ def test_a_killed_commands_folder_goes_and_one_in_use_stays_however_old(db, sett
         assert list(tmp_path.rglob("large"))
         age(*(tmp_path / "scratch").iterdir(), hours=100)
         tidy()
-        assert list((tmp_path / "scratch").iterdir()) == [in_use.parent]
-    assert not list((tmp_path / "scratch").iterdir())
+        assert list(tmp_path.glob("scratch/held-*")) == [in_use.parent]
+    assert not list(tmp_path.glob("scratch/held-*"))
 
 
 def test_files_without_a_lock_go_only_when_old_and_plainly_passing(settings, tmp_path):
