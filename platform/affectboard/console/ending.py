@@ -70,7 +70,13 @@ def ending(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 def static_site(request: SignedInRequest, challenge: Challenge) -> HttpResponseBase:
     if obstacle := exporting.obstacle_to_export(challenge):
         raise Conflict(obstacle)
-    order = Order(make_site, title="The static site", back=_back(challenge), challenge=challenge)
+    order = Order(
+        make_site,
+        title="The static site",
+        back=_back(challenge),
+        challenge=challenge,
+        only_reads=True,
+    )
     return run_errand(request, order)
 
 
@@ -102,6 +108,7 @@ def copy(request: SignedInRequest, challenge: Challenge) -> HttpResponseBase:
 
 
 def make_copy(work: Work, title: str, slug: str, dates: str) -> Page:
+    require_staff(work.user)
     source = cast(Challenge, work.challenge)
     _, notes = copying.copy_challenge(work.user, source, slug, title, dates == "move", work.report)
     told = "This is the copy. It is a draft, and you are its organizer."

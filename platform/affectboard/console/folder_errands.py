@@ -12,6 +12,7 @@ from ..loading.models import FolderUpload
 from ..loading.uploads import apply_upload, preview_upload
 from ..runtime.errors import Missing
 from ..transfers.discarding import discard
+from .folder_forms import require_staff
 
 
 def preview(work: Work, transfer_id: int, overwrite: bool) -> Page:
@@ -28,6 +29,8 @@ def apply(work: Work, upload_id: int) -> Page:
     upload = FolderUpload.objects.filter(pk=upload_id).first()
     if upload is None:
         raise Missing("That folder was loaded already, or its preview is more than a day old.")
+    if upload.challenge is None:
+        require_staff(work.user)
     page = "console_data" if upload.challenge else "console"
     challenge = apply_upload(upload, work.report)
     return Page(reverse(page, args=[challenge.slug]), "The folder is loaded.")

@@ -89,6 +89,7 @@ def copy_challenge(
         bundle = make_bundle(load_challenge(folder), folder.parent, on_progress)
         bundle.store(on_progress)
         _store_pictures(source, slug)
+        on_progress("loading the copy", 0, 0)
         with transaction.atomic():
             copy, _ = load(bundle, actor, must_be_new=True)
             _copy_settings(source, copy, redate)

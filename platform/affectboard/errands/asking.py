@@ -41,7 +41,8 @@ def ask(user: User, order: Order) -> Errand:
     same = user.errands.filter(
         function=order.function_name, arguments=order.arguments, challenge=order.challenge
     )
-    if not order.file and (under_way := same.exclude(due_at=None).first()):
+    under_way = same.exclude(due_at=None).order_by("pk").last()
+    if under_way and not order.file and not (order.only_reads and _is_overtaken(under_way)):
         return under_way
     if user.errands.exclude(due_at=None).count() >= MOST_UNFINISHED:
         raise TooFast(f"You have {MOST_UNFINISHED} long jobs under way. Let one of them end first.")
@@ -50,6 +51,14 @@ def ask(user: User, order: Order) -> Errand:
     errand = user.errands.create(**columns_of(order))
     announce(errand.pk, order.queue)
     return errand
+
+
+def _is_overtaken(errand: Errand) -> bool:
+    """Whether it may have begun to read before an organizer's latest change, such as a ruling."""
+    if not (errand.tries and (challenge := errand.challenge)):
+        return False
+    since = challenge.log.filter(at__gte=errand.created_at)
+    return since.filter(actor__in=challenge.organizers.all()).exists()
 
 
 def columns_of(order: Order) -> dict[str, Any]:

@@ -65,6 +65,7 @@ class Order:
     file: IO[bytes] | None = None
     queue: str = ERRANDS
     quick: bool = False  # so little work that the request may do it
+    only_reads: bool = False  # so one that was asked for before a change may be out of date
 
     @property
     def function_name(self) -> str:

@@ -42,6 +42,7 @@ class _Reporter:
         # A stage that cannot count its work reports only once, so that is never left out.
         if total and time.monotonic() < self._next_at:
             return
+        _require_rights(self._errand)  # a load takes minutes, and changes the challenge at its end
         if not self._errand.held().update(stage=stage, done=done, total=total):
             raise _Lost
         self._next_at = time.monotonic() + _SECONDS_BETWEEN_REPORTS
@@ -52,13 +53,17 @@ def run(errand_id: int) -> None:
         carry_out(errand, partial(_work, errand), partial(_give_up, errand))
 
 
-def _work(errand: Errand) -> None:
+def _require_rights(errand: Errand) -> None:
     user, challenge = errand.user, errand.challenge
+    if not user.is_active or (challenge and not is_organizer(user, challenge)):
+        raise Denied("You no longer organize this challenge, so nothing was done.")
+
+
+def _work(errand: Errand) -> None:
     try:
-        if not user.is_active or (challenge and not is_organizer(user, challenge)):
-            raise Denied("You no longer organize this challenge, so nothing was done.")
+        _require_rights(errand)
         with _sent_file(errand) as file:
-            work = Work(user, challenge, file, _Reporter(errand))
+            work = Work(errand.user, errand.challenge, file, _Reporter(errand))
             _end(errand, import_string(errand.function)(work, **errand.arguments))
     except _Lost:
         return

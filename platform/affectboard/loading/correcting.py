@@ -49,6 +49,7 @@ def correct_table(
             before.replace(folder / path)
             _require_media(bundle.missing_media, missing_media(load_challenge(folder)))
         bundle.store(on_progress)
+    on_progress("comparing the labels", 0, 0)
     with locked(challenge):
         _require_latest(challenge, seen)
         changes = offer_labels(organizer, challenge, bundle, at_once=False)

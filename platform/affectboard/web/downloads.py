@@ -83,10 +83,11 @@ def send_stored(
     sha256: str = "",
     start: int = 0,
     content_type: str = "application/octet-stream",
+    resumable: bool = True,
 ) -> HttpResponseBase:
     """With `start`, the file is a member of the stored archive, and begins at that byte."""
     etag = f'"{sha256 or size}-{start}"' if start else f'"{sha256 or size}"'
-    asked = requested_range(request, size, etag)
+    asked = requested_range(request, size, etag) if resumable else None
     if asked is not None and not asked:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
     part = asked or range(size)
@@ -100,8 +101,9 @@ def send_stored(
     response.block_size = PIECE
     response["Content-Disposition"] = content_disposition_header(True, name)
     response["Content-Length"] = len(part)
-    response["Accept-Ranges"] = "bytes"
-    response["ETag"] = etag
+    if resumable:
+        response["Accept-Ranges"] = "bytes"
+        response["ETag"] = etag
     response["Cache-Control"] = "private, no-cache"
     if asked:
         response.status_code = 206

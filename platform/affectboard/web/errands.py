@@ -55,10 +55,14 @@ def _send_new(download: Download) -> HttpResponseBase:
     return response
 
 
-def send_result(request: SignedInRequest, errand: Errand) -> HttpResponseBase:
+def send_result(
+    request: SignedInRequest, errand: Errand, resumable: bool = True
+) -> HttpResponseBase:
     if not errand.download:
         raise Missing("That job has made no file.")
-    return send_stored(request, **errand.download)
+    response = send_stored(request, **errand.download, resumable=resumable)
+    response["Cache-Control"] = "private, no-store"  # it may hold addresses and hidden scores
+    return response
 
 
 def problems_of(errand: Errand) -> list[Problem]:
@@ -74,4 +78,5 @@ def _awaited(request: SignedInRequest, errand: Errand) -> HttpResponseBase:
     if refusal := errand.refusal:
         message = " ".join([refusal["message"], *map(str, problems_of(errand))]).strip()
         raise (Unavailable if refusal["ours"] else Conflict)(message)
-    return send_result(request, errand)
+    # Each request makes a new file, whose rest would not fit the start of an earlier one.
+    return send_result(request, errand, resumable=False)

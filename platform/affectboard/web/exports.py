@@ -31,6 +31,7 @@ def paper_pack_order(challenge: Challenge, phase: str, fused: int, with_predicti
         title=f"The paper pack of “{found.title}”",
         back=reverse("console_results", args=[challenge.slug]),
         challenge=challenge,
+        only_reads=True,
     )
 
 
@@ -54,6 +55,7 @@ def table_order(challenge: Challenge, name: str) -> Order:
         back=reverse("console_records", args=[challenge.slug]),
         challenge=challenge,
         quick=has_few_rows(challenge),
+        only_reads=True,
     )
 
 

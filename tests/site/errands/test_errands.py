@@ -3,14 +3,17 @@
 import io
 import zipfile
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 from django.utils import timezone
 
 from affectboard.accounts.models import User
 from affectboard.celery import ERRANDS, MAIL, SCORING
+from affectboard.challenges.changes import log
 from affectboard.challenges.models import Challenge
 from affectboard.errands import asking, running
 from affectboard.errands.models import Errand
@@ -40,6 +43,11 @@ def awaited(client, reply):
     assert "waiting to begin" in client.get(reply.url).text
     work([ERRANDS])
     return client.get(reply.url, follow=True)
+
+
+def while_waiting(monkeypatch, deed):
+    """Not `time.sleep` itself, in which the thread that renews leases waits too."""
+    monkeypatch.setattr(errands, "time", SimpleNamespace(sleep=lambda _: deed()))
 
 
 def packed(folder):
@@ -77,6 +85,13 @@ def refusing(work):
 
 def breaking(work):
     raise KeyError("a withheld label")
+
+
+def dismissed_meanwhile(work):
+    work.report("unpacking", 0, 0)
+    work.challenge.organizers.clear()
+    work.report("loading", 0, 0)
+    return Page("/", "It is loaded.")
 
 
 def outliving(work):
@@ -145,12 +160,12 @@ def test_a_program_gets_its_file_in_the_reply_with_a_worker_or_without(world, mo
     work()
     client, address = api(world.organizer), f"{world.api}/exports/submissions"
     naps = []
-    monkeypatch.setattr(errands.time, "sleep", lambda _: naps.append(work([ERRANDS])))
+    while_waiting(monkeypatch, lambda: naps.append(work([ERRANDS])))
     by_a_worker = client.get(address).getvalue()
     assert naps and by_a_worker.count(b"\n") == 2
     Errand.objects.update(created_at=hours(-1))
     assert client.get(address).getvalue() == by_a_worker and Errand.objects.count() == 1
-    monkeypatch.setattr(errands.time, "sleep", lambda _: Heartbeat.objects.all().delete())
+    while_waiting(monkeypatch, lambda: Heartbeat.objects.all().delete())
     assert client.get(address).status_code == 503
     assert client.get(address).getvalue() == by_a_worker
 
@@ -211,3 +226,48 @@ def test_one_person_has_only_so_many_under_way(world):
         ask(world, refusing, arguments={"number": number})
     with pytest.raises(TooFast):
         ask(world, refusing)
+
+
+def test_an_errand_stops_when_its_organizer_is_removed_while_it_runs(world):
+    ask(world, dismissed_meanwhile)
+    work([ERRANDS])
+    assert "no longer organize" in Errand.objects.get().refusal["message"]
+
+
+def test_former_staff_make_no_challenge_by_an_errand_that_waited(world, tmp_path):
+    User.objects.update(is_staff=True)
+    client, folder = browser(world.organizer), small_bursts(tmp_path / "new", slug="new")
+    preview = awaited(client, client.post("/new/", {"file": packed(folder)}))
+    copy = {"slug": "next", "title": "Next", "dates": "move"}
+    replies = [
+        client.post(preview.request["PATH_INFO"]),
+        client.post(f"{world.page}/console/ending/copy/", copy),
+    ]
+    User.objects.update(is_staff=False)
+    work([ERRANDS])
+    assert all("Only staff" in client.get(reply.url).text for reply in replies)
+    assert Challenge.objects.count() == 1
+
+
+def test_an_export_that_began_before_a_ruling_is_not_joined_after_it(world):
+    captain, client = world.captain(), browser(world.organizer)
+    address = reverse("console_export", args=[world.challenge.slug, "rulings"])
+    first = client.get(address).url
+    log(world.challenge, world.organizer, "made a ruling")
+    assert client.get(address).url == first  # it has read nothing yet
+    Errand.claim(Errand.objects.get().pk)
+    second = client.get(address).url
+    Errand.claim(Errand.objects.latest("pk").pk)
+    log(world.challenge, captain, "renamed a team")
+    assert client.get(address).url == second != first
+
+
+def test_a_program_cannot_join_the_rest_of_one_export_to_the_start_of_another(world, monkeypatch):
+    while_waiting(monkeypatch, lambda: work([ERRANDS]))
+    rest = {"Range": "bytes=5-"}
+    whole = api(world.organizer).get(f"{world.api}/exports/log", headers=rest)
+    assert whole.status_code == 200 and (content := whole.getvalue())
+    kept = f"{Errand.objects.get().get_absolute_url()}file"
+    part = browser(world.organizer).get(kept, headers=rest)
+    assert part.getvalue() == content[5:]
+    assert whole["Cache-Control"] == part["Cache-Control"] == "private, no-store"
