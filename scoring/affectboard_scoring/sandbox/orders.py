@@ -83,8 +83,10 @@ def wardens_order(program: Program) -> bytes:
     }
     steps = [
         f"exec({_source('inspection.py')!a})",
+        f"exec({_source('keyrings.py')!a})",
         f"exec({_source('warden.py')!a})",
         f"broken = broken_limits(*{expected!a})",
+        "broken += [] if close_keyrings() else ['it could use keyrings']",
         f"guard(**{order!a}, broken=broken, killed_for_memory=killed_for_memory)",
     ]
     return f"{'; '.join(steps)}\n".encode()

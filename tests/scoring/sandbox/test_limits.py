@@ -1,5 +1,6 @@
 """Harmless programs that overrun each limit of a real container."""
 
+import platform
 import socket
 import textwrap
 
@@ -51,6 +52,19 @@ def test_it_finds_no_network_and_nothing_of_this_machine(run, tmp_path, monkeypa
         """
         ended = run(python(looking), mounts={"/input": inputs}, cores=1)
     assert (ended.status, ended.log) == (Status.FINISHED, "65534 1 ''\n")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it has that processor's numbers")
+def test_it_has_no_keyring_in_which_to_leave_something_for_a_later_run(run):
+    asking = """
+        import ctypes, errno
+        libc = ctypes.CDLL(None, use_errno=True)
+        for call in range(247, 252):  # keyctl is 250, and asks for this thread's own keyring
+            libc.syscall(call, 0, -1, 0, 0, 0)
+            print(ctypes.get_errno() == errno.ENOSYS, end=" ")
+            ctypes.set_errno(0)
+    """
+    assert run(python(asking)).log == "False True True True False "
 
 
 @pytest.mark.parametrize(
