@@ -11,7 +11,7 @@ from affectboard.transfers.receiving import finished, receive_whole
 
 from .world import api
 
-WEIGHTS = Purpose("weights", lambda user, challenge, about: require_team(user, challenge), 100)
+WEIGHTS = Purpose("weights", lambda user, challenge, *_: require_team(user, challenge), 100)
 LARGE = random.Random(0).randbytes(2 * PART + 1000)
 
 

@@ -22,7 +22,7 @@ def require_staff(user: User) -> None:
         )
 
 
-def _may_send(user: User, challenge: Challenge | None, about: About) -> None:
+def _may_send(user: User, challenge: Challenge | None, about: About, size: int) -> None:
     if challenge is None:
         require_staff(user)
     elif not is_organizer(user, challenge):

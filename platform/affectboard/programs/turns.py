@@ -85,10 +85,8 @@ def places(runs: list[Run]) -> dict[int, int]:
 
 
 def take_turn(queue: str) -> Run | None:
-    for waiting in line(queue):
-        if waiting.round == 0 and (run := _claim(waiting)):
-            return run
-    return None
+    """A run that is postponed keeps its place, and lets the others pass."""
+    return next(filter(None, map(_claim, line(queue))), None)
 
 
 @transaction.atomic

@@ -48,9 +48,15 @@ def usage(team: Team) -> Usage:
     return Usage(used, int(settings.TEAM_CODE_GB * (1 << 30)), CODE_ZIP.most_mb * 1_000_000)
 
 
+def _giving_way(team: Team) -> QuerySet[Code]:
+    """The zips that are deleted when one more comes."""
+    oldest = spare(team.zips.all()).values_list("pk", flat=True)[MOST_SPARE - 1 :]
+    return team.zips.filter(pk__in=list(oldest))
+
+
 def _require_room(team: Team, size: int) -> None:
     used, quota, _ = usage(team)
-    if used + size > quota:
+    if used - sum(code.size for code in _giving_way(team)) + size > quota:
         raise TooLarge(
             f"Your team's zips take {filesizeformat(used)} of {filesizeformat(quota)}, so this "
             "one does not fit. Delete those that no submission uses, or ask the organizers to "
@@ -68,14 +74,15 @@ def _require_use(team: Team, at: datetime) -> None:
         raise Denied("Every phase that takes code is closed.")
 
 
-def _may_upload(user: User, challenge: Challenge | None, about: About) -> None:
+def _may_upload(user: User, challenge: Challenge | None, about: About, size: int) -> None:
     """What would be refused after an hour's upload is refused before it."""
     if challenge is None:
         raise Conflict("Code is sent to a challenge.")
     team = entitled_team(user, challenge)
     # A file that was posted whole may have waited a moment since its last byte; see `receive`.
     _require_use(team, timezone.now() - timedelta(minutes=1))
-    _require_room(team, 1)
+    if not team.zips.filter(size=size).exists():  # the same zip again takes no room
+        _require_room(team, size)
 
 
 CODE_ZIP = Purpose("code", _may_upload)
@@ -97,9 +104,8 @@ def receive(user: User, transfer: Transfer, handed_in_at: datetime) -> Received:
             earlier.received_at = max(earlier.received_at, at)
             earlier.save(update_fields=["received_at"])
             return Received(earlier, False)
-        oldest = list(spare(team.zips.all()).values_list("pk", flat=True)[MOST_SPARE - 1 :])
-        team.zips.filter(pk__in=oldest).delete()
         _require_room(team, transfer.size)
+        _giving_way(team).delete()
         code = team.zips.create(
             user=user,
             transfer=transfer,

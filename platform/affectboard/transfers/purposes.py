@@ -18,7 +18,7 @@ class Purpose:
     """Making one lets the API take files for it."""
 
     name: str  # its files lie under NAME/SLUG/
-    allow: Callable[[User, Challenge | None, About], object]  # raises Denied
+    allow: Callable[[User, Challenge | None, About, int], object]  # by size too; raises Denied
     most_mb: int = settings.MAX_TRANSFER_MB
     passing: bool = False  # its files are needed only for a while, and are not backed up
 

@@ -52,7 +52,7 @@ def begin(
     afresh: bool = False,
 ) -> Transfer:
     """The upload of this file that the person had begun, or else a new one."""
-    purpose.allow(user, challenge, about)
+    purpose.allow(user, challenge, about, size)
     if size < 1:
         raise Invalid("The file is empty.")
     if size > purpose.most_mb * 1_000_000:

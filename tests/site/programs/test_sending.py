@@ -153,6 +153,28 @@ def test_zips_are_bounded_and_follow_their_team(world, settings, monkeypatch):
     assert list(user.transfers.all()) == [used.transfer]
 
 
+def test_a_zip_that_will_not_fit_is_refused_before_its_upload(world, settings, monkeypatch):
+    user = world.captain()
+    size = upload(world, user).size
+    settings.TEAM_CODE_GB = (size + 10) / (1 << 30)
+
+    def begins(size):
+        file = {"purpose": "code", "name": "a.zip", "size": size}
+        return api(user).post(f"{world.api}/transfers", file, "application/json").status_code
+
+    assert (begins(11), begins(10) < 300, begins(size) < 300) == (413, True, True)
+    monkeypatch.setattr(zips, "MOST_SPARE", 1)  # so the first gives way
+    assert (begins(size + 11), begins(size + 10) < 300) == (413, True)
+
+
+def test_a_postponed_run_does_not_hold_up_its_teams_next(world):
+    user = world.captain()
+    first, second = send(world, user), send(world, user)
+    Run.objects.filter(submission=first).update(due_at=hours(1))
+    assert turns.take_turn(CODE).submission == second  # else a worker would spin on it
+    assert not turns.take_turn(CODE)
+
+
 def test_a_deleted_challenge_leaves_no_zip(world):
     world.sign(world.organizer)
     found_team(world.organizer, world.challenge, "Ours")
