@@ -27,6 +27,7 @@ from .specs import StoredTrack
 from .visibility import visibility_of
 
 Read = Callable[[str], bytes]  # a stored file by its name; a preview has stored none yet
+MOST_FAILURES = 10  # of an organizer's scorer, that return a team's attempt on one track
 _BEATS_BASELINE_BITS = 1
 _RUN_STATUSES = 5
 _DOUBLE_BITS = 53  # all that a floating-point number holds
@@ -41,6 +42,7 @@ class _WithheldLabels:
     spans: list[float | None]  # how far the labels can move each metric; None for no bound
     spans_by_target: list[float | None]  # likewise, for each value that is shown by target
     run_bits: float  # that a run of code tells, whatever the phase shows
+    free_runs: int  # that a team can have by making the scorer fail
 
     def entry_bits(self, detail: Detail) -> float:
         ranking, *others = self.spans
@@ -100,9 +102,9 @@ def _withheld_labels(spec: StoredTrack, split: str, read: Read) -> _WithheldLabe
     by_target = [span for span, one in zip(spans, spec.metrics, strict=True) if one.part]
     # Whoever polls sees when a run ends, so the run time on a board tells nothing more.
     run_bits = math.log2(_RUN_STATUSES * (1 + spec.sandbox.minutes * 60_000))
-    return _WithheldLabels(
-        values.shape[1], bits, spans, (by_target or spans[:1]) * len(key.targets), run_bits
-    )
+    by_target = (by_target or spans[:1]) * len(key.targets)
+    free_runs = MOST_FAILURES if spec.scorer else 0
+    return _WithheldLabels(values.shape[1], bits, spans, by_target, run_bits, free_runs)
 
 
 def _run_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
@@ -110,7 +112,8 @@ def _run_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:
         return 0
     runs = [track.run_bits for track in tracks.values()]
     together = phase.cap_scope == Phase.CapScope.CHALLENGE
-    return (phase.cap or math.inf) * (max(runs) if together else sum(runs))
+    free = sum(track.free_runs * track.run_bits for track in tracks.values())
+    return free + (phase.cap or math.inf) * (max(runs) if together else sum(runs))
 
 
 def _score_bits(phase: Phase, tracks: dict[str, _WithheldLabels]) -> float:

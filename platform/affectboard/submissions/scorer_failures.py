@@ -9,13 +9,12 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
+from ..challenges.exposure import MOST_FAILURES
 from ..challenges.models import Phase, Track
 from ..participation.models import Team
 from ..runtime.errors import Conflict
 from ..runtime.models import RateWindow
 from .models import Submission
-
-MOST_FAILURES = 10
 
 
 def _key(team: int, phase: Phase, track: int) -> str:

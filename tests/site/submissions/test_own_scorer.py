@@ -7,6 +7,7 @@ import pytest
 
 from affectboard.backups.named_files import named_by
 from affectboard.celery import SCORERS, SIDE
+from affectboard.challenges.exposure import exposure
 from affectboard.challenges.models import Challenge
 from affectboard.challenges.stored import scorers
 from affectboard.ending.copying import copy_challenge
@@ -88,6 +89,13 @@ def test_both_parts_are_scored_on_the_queue_for_scorers_and_teams_see_one_number
     for file in world.challenge.labels.files.all():
         with zipfile.ZipFile(io.BytesIO(storage.read(file.stored))) as archive:
             assert not [name for name in archive.namelist() if "scorer" in name]
+
+
+@thorough
+def test_the_bound_counts_the_runs_of_code_that_failures_make_free(world_with):
+    world = world_with()
+    world.phase(takes="code", feedback="none", cap=1, cap_scope="challenge")
+    assert "at most 32 bytes of the test inputs" in exposure(world.challenge)  # 11 times 23.1 bits
 
 
 def test_a_failure_returns_the_attempt_and_only_organizers_learn_why(
