@@ -89,7 +89,7 @@ def seal_warnings(challenge: Challenge) -> list[str]:
         return []
     found = []
     for split in challenge.sealed_splits:
-        if people := _people_who_have(challenge, split):
+        if people := people_who_have(challenge, split):
             found.append(
                 f"The {split} inputs were handed out before: "
                 f"{counted(people, 'participant has', 'participants have')} downloaded them. "
@@ -109,7 +109,8 @@ def seal_warnings(challenge: Challenge) -> list[str]:
     return found
 
 
-def _people_who_have(challenge: Challenge, split: str) -> int:
+def people_who_have(challenge: Challenge, split: str) -> int:
+    """How many participants have downloaded inputs of that split."""
     files = DataFile.objects.filter(labels__challenge=challenge)
     digests = {file.sha256 for file in files if file.holds_inputs_of(split)}
     downloads = challenge.downloads.filter(sha256__in=digests)

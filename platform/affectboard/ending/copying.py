@@ -20,6 +20,7 @@ from ..accounts.models import User
 from ..challenges.changes import log
 from ..challenges.exposure import exposure
 from ..challenges.models import Challenge, LabelVersion, Phase
+from ..challenges.seals import people_who_have
 from ..challenges.zones import zone_named
 from ..errands.orders import OnProgress, unreported
 from ..loading.bundle import make_bundle
@@ -209,6 +210,12 @@ def _notes(source: Challenge, copy: Challenge) -> list[str]:
         notes.append("Some of its dates are past, even a year later.")
     if source.paper_deadline and not copy.paper_deadline:
         notes.append("It asks for no papers until you set their deadline.")
+    for split in copy.sealed_splits:
+        if people_who_have(source, split):
+            notes.append(
+                f"Participants of “{source.title}” have downloaded the {split} inputs. "
+                "Taking code blinds nobody on this split, so consider a new test set."
+            )
     if waiting_labels(source):
         notes.append("It has the labels in force, and not those that wait for review.")
     return notes

@@ -39,6 +39,7 @@ def downloads(challenge: Challenge) -> list[Download]:
     for name, split, path, file in _media(challenge):
         download(name, split).files[path] = file
     withheld = [(one.split, one.files) for one in found.values() if one.split]
+    withheld += _withheld_tables(challenge)
     for definition in challenge.definition.downloads:
         _apply(definition, challenge, found)
         if (own := found[definition.name]).extra:
@@ -49,7 +50,17 @@ def downloads(challenge: Challenge) -> list[Download]:
 
 
 def _on_disk(files: dict[str, str | Path]) -> set[Path]:
-    return {file for file in files.values() if isinstance(file, Path)}
+    return {file.resolve() for file in files.values() if isinstance(file, Path)}
+
+
+def _withheld_tables(challenge: Challenge) -> list[tuple[str, dict[str, str | Path]]]:
+    """The organizer's tables of features, from which those of withheld splits are written."""
+    return [
+        (split, {str(file): file for file in track.media_files(name, split) if file})
+        for track in challenge.tracks
+        for name in filter(track.feature_tables, track.media)
+        for split in filter(challenge.splits.withholds, track.splits)
+    ]
 
 
 def shared_scorers(challenge: Challenge) -> dict[str, str | Path]:

@@ -11,6 +11,7 @@ from affectboard.loading import editing
 from affectboard.publishing.results import publish_results
 from affectboard.runtime.errors import Conflict
 from affectboard_scoring import ChallengeError, load_challenge
+from affectboard_scoring.challenge.overview.description import describe
 from tests.support.corpora import redefine, small_bursts
 from tests.support.forms import zipped
 from tests.support.languages import csv, write_languages
@@ -155,7 +156,29 @@ def test_an_organizers_own_download_is_kept_back_if_it_may_hold_them(db, folder)
     user = world.captain()
     got = [gets(world, user, f"{world.slug}-{one['name']}.zip") for one in own]
     assert got == [False, False, True]
+    told = describe(load_challenge(folder)).downloads  # as `affectboard check` prints them
+    assert {one.name for one in told if "takes code" in one.released} == {
+        "audio-test",
+        "all",
+        "late",
+    }
     assert "do not get demo-bursts-all.zip" in world.reload()
+
+
+def test_so_is_one_with_a_table_of_their_features_or_a_link_to_them(db, folder):
+    track = load_challenge(folder).track("two")
+    ids = [one for split in track.splits for one in track.manifest(split).ids.tolist()]
+    (folder / "features").mkdir()
+    rows = "".join(f"{one},{number % 7}\n" for number, one in enumerate(ids))
+    (folder / "features/pitch.csv").write_text(f"File_ID,pitch\n{rows}")
+    (folder / "sample.wav").symlink_to(track.media_files("audio", "test")[0])
+    own = [{"name": "tables", "path": "features"}, {"name": "sample", "path": "sample.wav"}]
+    features = {"pitch": "features/pitch.csv"}
+    world = World(
+        redefine(folder, lambda one: one["data"].update(features=features), downloads=own)
+    )
+    user = world.captain()
+    assert [gets(world, user, f"{world.slug}-{one['name']}.zip") for one in own] == [False, False]
 
 
 def test_organizers_are_warned_if_the_inputs_were_handed_out_before(db, folder):
@@ -165,3 +188,17 @@ def test_organizers_are_warned_if_the_inputs_were_handed_out_before(db, folder):
     redefine(folder, phases=[CODE])
     assert "1 participant has downloaded them" in world.reload()
     assert not gets(world, user)
+
+
+@pytest.mark.slow
+@pytest.mark.thorough
+def test_a_copy_warns_if_its_source_handed_the_inputs_out(world):
+    def notes(slug):
+        return " ".join(copy_challenge(None, world.challenge, slug, slug, move_dates=False)[1])
+
+    user = world.captain()
+    publish_results(world.organizer, world.phase())
+    lift_seal(world.organizer, world.challenge, "test")
+    assert "blinds nobody" not in notes("before")
+    assert gets(world, user)
+    assert "blinds nobody" in notes("after")

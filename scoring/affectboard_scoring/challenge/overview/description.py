@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from ...contract.splits import UNLABELLED
 from ...tables.arrow import compute
-from ..definition import PhaseDefinition
 from ..downloads import Download, downloads
 from ..folder import Challenge
 from ..track import Track
@@ -66,7 +65,7 @@ def describe(challenge: Challenge) -> Overview:
         title=definition.title,
         tracks=[_track(track) for track in challenge.tracks],
         downloads=[
-            DownloadOverview(one.name, list(one.files), _released(one, definition.phases))
+            DownloadOverview(one.name, list(one.files), _released(one, challenge))
             for one in archives
         ],
         public_files=public,
@@ -106,10 +105,15 @@ def _split(track: Track, name: str) -> SplitOverview:
     return overview
 
 
-def _released(download: Download, phases: list[PhaseDefinition]) -> str:
+def _released(download: Download, challenge: Challenge) -> str:
+    phases = challenge.definition.phases
+    awaited = [one for one in phases if download.phase == one.slug or download.split == one.split]
+    for one in phases:
+        concerned = one in awaited or one.split in download.shares_with
+        if concerned and one.takes == "code" and challenge.splits.withholds(one.split):
+            return f"only if you say so afterwards, since the phase {one.slug} takes code"
     if not download.phase and not download.split:
         return "at once"
-    awaited = [one for one in phases if download.phase == one.slug or download.split == one.split]
     if not awaited:
         return f"not until you add a phase on the {download.split} split"
     if undated := [one.slug for one in awaited if one.opens is None]:
