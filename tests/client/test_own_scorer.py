@@ -4,6 +4,7 @@ from sklearn.metrics import precision_score, recall_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from tests.support.field import EXAMPLES
+from tests.support.own_scorers import open_vocabulary, with_scorer
 
 EXAMPLE = EXAMPLES / "open-vocabulary"
 RUN = EXAMPLE / "validation-run.csv"
@@ -31,3 +32,10 @@ def test_the_example_agrees_with_scikit_learn(affectboard):
     expected = {"f_score": f_score, "precision": precision, "recall": recall}
     assert result["metrics"] == pytest.approx(expected)
     assert result["interval"][0] < result["score"] < result["interval"][1]
+
+
+def test_sets_have_the_order_that_they_have_on_a_site(affectboard, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    code = "import sys\ndef score(labels, predictions):\n return sys.flags.hash_randomization"
+    folder = with_scorer(open_vocabulary(tmp_path / "example"), code, "words")
+    assert affectboard("score", folder, "words", RUN, "--trust", "--json")["score"] == 0

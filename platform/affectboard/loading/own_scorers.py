@@ -16,6 +16,9 @@ def tried(track: Track, archive: bytes, on_progress: OnProgress) -> Trial:
     scorer = track.spec.scorer
     assert scorer
     longest = limits_of(scorer, 2 * scorer.seconds + scorer.interval_seconds)
-    containers.require_allowed(f"The scorer of the track {track.slug}", scorer.image, longest)
+    where = "with the scorer's keys memory_gb, seconds and interval_seconds"
+    containers.require_allowed(
+        f"The scorer of the track {track.slug}", scorer.image, longest, where
+    )
     on_progress(f"trying the scorer of {track.slug}", 0, 0)
     return try_scorer(track, partial(call, archive, scorer))

@@ -15,6 +15,7 @@ from ..celery import CODE, CODE_GPU, SCORERS
 from .errors import Invalid
 
 logger = logging.getLogger(__name__)
+_SANDBOX_KEYS = "under [tracks.sandbox]"
 
 
 def image_for(name: str) -> str:
@@ -31,13 +32,16 @@ def served_queues() -> list[str]:
     return [SCORERS, CODE, *([CODE_GPU] if settings.GPUS else [])] if settings.ENGINE else []
 
 
-def require_allowed(what: str, image: str, limits: Limits) -> None:
-    """By the settings alone, so that a web process can ask. `what` begins a sentence."""
-    if reason := _objection(image_for(image), limits):
+def require_allowed(what: str, image: str, limits: Limits, where: str = _SANDBOX_KEYS) -> None:
+    """By the settings alone, so that a web process can ask.
+
+    `what` begins a sentence, and `where` says where the limits are written.
+    """
+    if reason := _objection(image_for(image), limits, where):
         raise Invalid(f"{what} {reason}")
 
 
-def _objection(image: str, limits: Limits) -> str:
+def _objection(image: str, limits: Limits, where: str = "in challenge.toml") -> str:
     operator = "ask the site's operator to"
     if not settings.ENGINE:
         return (
@@ -62,7 +66,7 @@ def _objection(image: str, limits: Limits) -> str:
         if round(asked, 2) > (most := getattr(settings, name)):
             return (
                 f"asks for {round(asked, 2):g} {unit}, and this site allows {most:g}. Ask for less "
-                f"under [tracks.sandbox], or {operator} raise AFFECTBOARD_{name}."
+                f"{where}, or {operator} raise AFFECTBOARD_{name}."
             )
     return ""
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from django.conf import settings
+
 from affectboard_scoring import Predictions, Report
 from affectboard_scoring.contract.spec import ScorerSpec
 from affectboard_scoring.sandbox import OUTPUT, Limits, Program, Status, make_readable
 from affectboard_scoring.scorer.own.answers import Answer
 from affectboard_scoring.scorer.own.reports import own_reports
-from affectboard_scoring.scorer.own.trusted import PROGRAM
+from affectboard_scoring.scorer.own.trusted import ENVIRONMENT, PROGRAM
 from affectboard_scoring.scorer.scorer import Scorer
 
 from ..challenges.specs import StoredTrack
@@ -38,6 +40,8 @@ def reports_in_container(
 
 def run_in_container(files: Path, scorer: ScorerSpec, request: bytes, seconds: float) -> Answer:
     """`files` is the scorer's archive, unpacked. Raises `EngineFault` if the fault is ours."""
+    # Loading has made sure that a submission's calls fit. A trial or a fusion has more of them.
+    seconds = min(seconds, settings.MAX_MINUTES * 60)
     with scratch_folder() as scratch:
         # The labels lie within a folder that only this user can enter.
         asked, output = scratch / "asked", scratch / "output"
@@ -51,7 +55,7 @@ def run_in_container(files: Path, scorer: ScorerSpec, request: bytes, seconds: f
             command=["python3", "/asked/program.py", script, "/asked/request.json", _ANSWER],
             mounts={"/scorer": files / FOLDER, "/asked": asked},
             limits=limits_of(scorer, seconds),
-            environment={"PYTHONHASHSEED": "0"},  # or else the order of a set could move a score
+            environment=ENVIRONMENT,
         )
         ended = containers.run(program, output)
         if (answer_file := output / PurePosixPath(_ANSWER).name).is_file():

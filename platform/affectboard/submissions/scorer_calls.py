@@ -67,8 +67,9 @@ def call(archive: bytes, scorer: ScorerSpec, request: bytes, seconds: float) -> 
     """Not within a transaction. A good answer is kept, so a folder loads as its preview said."""
     asked = msgspec.json.encode([scorer, containers.image_for(scorer.image)])
     digest = hashlib.sha256(asked + archive + request).hexdigest()
-    if earlier := ScorerCall.objects.filter(digest=digest, due_at=None, fault="").first():
-        return Answer.read(earlier.answer.encode())
+    for earlier in ScorerCall.objects.filter(digest=digest, due_at=None, fault=""):
+        if not (kept := Answer.read(earlier.answer.encode())).error:  # its asker may have died
+            return kept
     packed = io.BytesIO(archive)
     with zipfile.ZipFile(packed, "a") as both:
         both.writestr(_REQUEST, request)

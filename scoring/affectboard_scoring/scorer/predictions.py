@@ -79,6 +79,9 @@ class Predictions:
         values = self.values[np.ix_([old.targets.index(target) for target in new.targets], rows)]
         old_kind, new_kind = kind_of(old), kind_of(new)
         for place, target in enumerate(new.targets):
+            if old_kind.holds_text(target) != new_kind.holds_text(target):
+                cause = f"The corrected track takes another kind of value for {target}"
+                raise Refusal(Problem("outdated", cause))
             classes = old_kind.classes_of(target), new_kind.classes_of(target)
             values[place] = _renumbered(values[place], *classes)
         return Predictions(new, values, texts=self.texts)

@@ -77,7 +77,7 @@ def test_it_is_paired_with_built_in_metrics_resample_by_resample(folder, run):
     assert (report.drawn, report.ranking.higher_is_better) == (1000, False)
 
 
-@pytest.mark.parametrize(("seconds", "drawn"), [(250, 200), (99, 0)])
+@pytest.mark.parametrize(("seconds", "drawn"), [(250, 200), (99, 0), (1.5, 0)])
 def test_a_slow_scorer_gets_the_first_whole_hundreds(folder, run, monkeypatch, seconds, drawn):
     """On this clock each call takes a second."""
     code = "import time\ndef score(labels, predictions):\n time.now += 1\n return len(labels)"
@@ -90,7 +90,9 @@ def test_a_slow_scorer_gets_the_first_whole_hundreds(folder, run, monkeypatch, s
     assert report.resamples == [*sizes[:drawn], *[None] * (1000 - drawn)]
     assert report.drawn == drawn
     assert (report.interval is None) == (drawn == 0)
-    assert sys.modules["time"].now <= drawn + 11  # it does not begin what it cannot finish
+    assert sys.modules["time"].now <= 1 + min(
+        drawn + 10, seconds
+    )  # it does not begin what it cannot finish
 
 
 def test_resamples_that_were_never_made_are_no_defeats(folder):

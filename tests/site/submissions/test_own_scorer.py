@@ -16,7 +16,8 @@ from affectboard.loading.uploads import preview_upload
 from affectboard.publishing.paper.pack import paper_pack
 from affectboard.runtime import storage
 from affectboard.runtime.errors import Conflict, Invalid
-from affectboard.submissions import scorer_failures
+from affectboard.runtime.models import Heartbeat
+from affectboard.submissions import scorer_calls, scorer_failures
 from affectboard.submissions.models import Submission
 from affectboard.submissions.retrying import retry
 from affectboard.submissions.scorer_calls import in_command
@@ -133,6 +134,8 @@ def test_without_an_engine_or_its_image_it_is_refused_with_the_remedy(folder, se
     settings.ENGINE = "podman"
     with pytest.raises(Invalid, match="AFFECTBOARD_IMAGES"):
         load_folder(folder)
+    with pytest.raises(Invalid, match="the scorer's keys memory_gb"):
+        load_folder(with_scorer(folder, memory_gb=4096))
     assert not Challenge.objects.exists()
 
 
@@ -145,6 +148,27 @@ def test_the_web_process_never_starts_a_container(folder, settings, tmp_path):
     packed.seek(0)
     with pytest.raises(Conflict, match="worker scorers"):
         preview_upload(person(), None, packed, overwrite=False)
+
+
+@thorough
+def test_a_trial_may_have_more_calls_than_the_sites_time_limit_allows_for(world_with, settings):
+    settings.MAX_MINUTES = 2  # enough for both parts of a submission
+    assert world_with(seconds=60).challenge.labels.specs["two"].scorer.tried
+
+
+@thorough
+def test_a_failure_that_nobody_fetched_is_not_kept_as_the_answer(sandboxed, folder, monkeypatch):
+    def die_waiting(job, packed):
+        job.answer, job.due_at = '{"error": "It ran out of time."}', None
+        job.save()
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(Heartbeat, "served_queues", lambda: [SCORERS])
+        patched.setattr(scorer_calls, "_wait_for_worker", die_waiting)
+        load_folder(with_scorer(folder))
+    with in_command():
+        assert World(folder).challenge.labels.specs["two"].scorer.tried
 
 
 @thorough

@@ -164,11 +164,11 @@ def resample(case: Case, name: str, draws: dict[str, Any], one_call: float) -> d
         except (Exception, SystemExit) as error:
             values.append(None)
             errors, first_error = errors + 1, first_error or told(error)
-        # It stops once the batch in hand cannot be finished, judging by a few calls at least.
-        spent = time.monotonic() - started
-        batch_end = len(values) + (-len(values) % batch)
-        expected = spent * batch_end / len(values) if len(values) >= batch // 10 else spent
-        if expected > draws["seconds"]:
+        # It stops once the next call cannot be finished in time. After a few calls, which may
+        # have filled caches, the same goes for the batch in hand.
+        made = len(values)
+        goal = made + 1 if made < batch // 10 else made + batch - made % batch
+        if (time.monotonic() - started) * goal / made > draws["seconds"]:
             break
     if errors > len(values) / 10:  # the rest would be a biased sample
         return {"resample_error": first_error}
