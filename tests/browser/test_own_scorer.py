@@ -76,5 +76,5 @@ def test_from_a_traceback_to_a_board(tmp_path, visitor, sandbox_environment):
         team.sees("resamples of the 10 groups")
         team.inspect("scorer-board")
         team.page.goto(f"{PAGE}/glance/")
-        team.sees("validation")
+        team.sees("speaker (distinct)")
         team.inspect("scorer-glance")

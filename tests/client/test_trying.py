@@ -8,6 +8,7 @@ from affectboard_scoring.programs.running import program_for
 from affectboard_scoring.sandbox import Limits
 from tests.support.folders import challenge_of, ratings_table, unpacked, write_files
 from tests.support.forms import zipped
+from tests.support.own_scorers import with_scorer
 
 DEFINITION = """
 [data]
@@ -58,6 +59,16 @@ def test_a_folder_is_run_with_the_tracks_limits_and_scored(here, affectboard):
     score = load_challenge(here / "c").track("two").score(here / "kept.csv").score
     assert score > 0.8 and f"CCC {score_text(score)} on the validation split" in printed
     assert set((here / "c").iterdir()) == before
+
+
+@pytest.mark.slow
+@pytest.mark.thorough
+def test_an_organizers_scorer_runs_only_with_trust(here, affectboard):
+    write_files(here, {"ours/run.py": HEARS})
+    with_scorer(here / "c", "def score(labels, predictions):\n return {'Rows': len(labels)}")
+    printed = affectboard("try", "ours")
+    assert "--trust runs it here" in printed and "Rows" not in printed
+    assert "Rows 30.0000" in affectboard("try", "ours", "--trust")
 
 
 def test_a_zip_from_windows_runs_on_a_trials_items(here, affectboard):
