@@ -74,7 +74,7 @@ class Team:
     def submit(self, what, transfer):
         started = time.perf_counter()
         sent = self.post("/tracks/two/runs", json={"code": self.hand_in(transfer)})
-        assert self.site.outcome(self.token, sent["id"], 600, pause=0.02)["status"] == "scored"
+        assert self.site.outcome(self.token, sent["id"], 600)["status"] == "scored"
         self.taken.append((what, time.perf_counter() - started))
 
 

@@ -48,7 +48,7 @@ def measure(folder, engine, what, interval_seconds):
         for number in range(8):
             token, started = tokens[number // 4], time.perf_counter()
             pk = site.submit(token, SLUG, "high", variant(clean, number)).json()["id"]
-            [score] = site.outcome(token, pk, pause=0.02)["scores"]
+            [score] = site.outcome(token, pk)["scores"]
             times.append(time.perf_counter() - started)
         # Its quickest call stands for all, so that what we add is not made to look small.
         own = float(site.python(OWN_TIME)) * (1 + score["resamples"])

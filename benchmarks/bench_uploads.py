@@ -83,7 +83,7 @@ def one_at_a_time(site, tokens, clean, script_seconds):
     for number in range(25):
         token, data, started = tokens[number // 5], variant(clean, number), time.time()
         pk = site.submit(token, SLUG, "high", data).json()["id"]
-        assert site.outcome(token, pk, pause=0.004)["status"] == "scored"
+        assert site.outcome(token, pk)["status"] == "scored"
         seen.append(time.time() - started)
         time.sleep(0.2)
         stored.append(stored_at(site, pk) - started)

@@ -230,11 +230,11 @@ def _awaited(site: Site, submission: dict[str, Any], seconds: float) -> dict[str
         return followed_run(site, submission, seconds)
     started, told = time.monotonic(), False
     while submission["status"] == "queued" and (waited := time.monotonic() - started) < seconds:
-        if waited > 2 and not told:
+        if waited >= 2 and not told:
             warn(f"Submission {submission['id']} is stored and counts. Waiting for its score...")
             told = True
-        time.sleep(min(0.05 + waited / 4, 2))
-        submission = site.get(f"/submissions/{submission['id']}")
+        wait = min(20 if told else 2, seconds - waited)
+        submission = site.get(f"/submissions/{submission['id']}", wait=wait)
     return submission
 
 

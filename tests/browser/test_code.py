@@ -109,7 +109,7 @@ def test_the_egemaps_baseline_is_sent_as_code_and_gets_its_own_test_score(
         member.click("Submit, and spend attempt 1 of 5")
         member.page.wait_for_url(re.compile(r"/submissions/\d+/$"))
         number = int(member.page.url.split("/")[-2])
-        own = site.outcome(token, number, seconds=1800, pause=1)
+        own = site.outcome(token, number, seconds=1800)
         [baseline] = [one for one in site.entries(slug, "type") if one["system"] == "egemaps"]
         print(f"The baseline scores {baseline['score']}, and as code {own['score']}.")
         assert own["score"] == baseline["score"]

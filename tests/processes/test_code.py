@@ -41,6 +41,6 @@ def test_a_run_outlives_its_worker(tmp_path, sandbox_environment):
         wait_for(containers, 60, "its container", pause=0.5)
         worker = site.processes("/input")[0].parent()  # of the engine's command
         worker.send_signal(signal.SIGKILL)
-        outcome = site.outcome(token, submission, seconds=180, pause=0.5)
+        outcome = site.outcome(token, submission, seconds=180)
         assert (outcome["status"], outcome["attempts_left"]) == ("scored", 4)
         wait_for(lambda: not containers(), 60, "the end of its containers", pause=0.5)

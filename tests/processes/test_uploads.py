@@ -1,8 +1,9 @@
-"""Bodies without a length, and files in parts, against the real web server."""
+"""Bodies without a length, files in parts and awaited scores, against the real web server."""
 
 import os
 import shutil
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -102,3 +103,22 @@ def test_the_client_resumes_after_a_restart_and_notices_a_changed_file(
     api.http.event_hooks["response"] = [lambda reply: os.utime(path, (1, 1))]
     with pytest.raises(SiteError, match="changed while it was being sent"):
         upload(api, path, SLUG, "folder")
+
+
+def test_a_request_that_waits_for_its_score_leaves_the_database_to_others(site, source):
+    site.environment["AFFECTBOARD_THREADS"] = "1"
+    site.admin("load_challenge", source.folder)
+    token, stranger = site.enrol(SLUG, 2)
+    start_web(site)
+    data = predictions(source.track("two"))
+    path = f"/submissions/{site.submit(token, SLUG, 'two', data).json()['id']}"
+    assert site.get(path, token, wait=0.05).json()["status"] == "queued"
+    assert site.get(path, token, wait=31).status_code == 422
+    with ThreadPoolExecutor(1) as pool:
+        awaited = pool.submit(site.get, path, token, wait=30)
+        for _ in range(20):
+            assert site.get(path, stranger, wait=30).status_code == 404
+        assert not awaited.done()
+        site.spawn("worker", "scoring")
+        score = awaited.result().json()["score"]
+    assert score == round(source.track("two").score(data, "test").score, 4)

@@ -156,12 +156,12 @@ class Site:
             path, files={"file": ("run.csv", data)}, data=fields, headers=bearer(token)
         )
 
-    def outcome(self, token, submission_id, seconds=60, pause=0.05):
+    def outcome(self, token, submission_id, seconds=60):
         def finished():
-            reply = self.get(f"/submissions/{submission_id}", token).json()
+            reply = self.get(f"/submissions/{submission_id}", token, wait=2).json()
             return reply.get("status") not in (None, "queued") and reply
 
-        return wait_for(finished, seconds, f"submission {submission_id}", pause)
+        return wait_for(finished, seconds, f"submission {submission_id}")
 
     def entries(self, slug, track):
         return self.get(f"/challenges/{slug}/tracks/{track}/leaderboard").json()["entries"]

@@ -20,6 +20,7 @@ from ..web.caching import cached
 from ..web.downloads import send_stored
 from ..web.forms import received_at
 from ..web.signed_in import SignedInRequest
+from ..web.waiting import awaited_submission
 from . import schemas
 from .answers import parsed_answers
 from .auth import ANYONE
@@ -31,6 +32,7 @@ ARCHIVES = "/challenges/{slug:slug}/archives"
 ONE = {200: schemas.Submission, **ERRORS}
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Limit = Annotated[int, Query(ge=1, le=5_000)]
+Wait = Annotated[float, Query(ge=0, le=30)]
 
 
 @router.get(f"{TRACK}/leaderboard", auth=ANYONE, response={200: schemas.Leaderboard, **ERRORS})
@@ -267,14 +269,15 @@ def list_submissions(
 
 
 @router.get("/submissions/{int:id}", response={200: schemas.SubmissionInFull, **ERRORS})
-def get_submission(request: SignedInRequest, id: int) -> Any:
+def get_submission(request: SignedInRequest, id: int, wait: Wait = 0) -> Any:
     """`status` is queued, scored or failed; for code also crashed, out of time, out of memory or
     invalid output. `run` has the place of code in the queue, and is null for a file.
 
     `score` is null until then, and while the phase hides it. `outdated` says why a failed file no
-    longer fits the corrected track; then only a new file helps.
+    longer fits the corrected track; then only a new file helps. With `wait`, the reply comes as
+    soon as it is no longer queued, or else after that many seconds.
     """
-    submission, organizer = find_submission(request.user, id)
+    submission, organizer = awaited_submission(request, id, wait)
     return _described([submission], organizer)[0] | {"outdated": retrying.why_outdated(submission)}
 
 

@@ -25,10 +25,11 @@ from ..programs.reading import runs_for
 from ..runtime.mail import absolute_url
 from ..submissions.models import STANDING, Status, Submission
 from ..submissions.retrying import why_no_retry, why_outdated
-from ..submissions.scores import detail_for, find_submission, listing, scores_for
+from ..submissions.scores import detail_for, listing, scores_for
 from ..web.challenge_pages import challenge_page
 from ..web.figures import draw
 from ..web.signed_in import SignedInRequest
+from ..web.waiting import awaited_submission
 from .charts import Scale
 from .papers import answers_form
 
@@ -81,7 +82,8 @@ def _target_rows(report: Report, baseline: dict[str, float | None]) -> list[dict
 @require_safe
 @login_required
 def submission(request: SignedInRequest, pk: int) -> HttpResponse:
-    found, organizer = find_submission(request.user, pk)
+    # Its sender comes here straight from the upload, and most scores are ready within this time.
+    found, organizer = awaited_submission(request, pk, seconds=0.25)
     challenge = found.phase.challenge
     context = _scores_context(found, organizer)
     if context["scores"]:

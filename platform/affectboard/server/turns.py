@@ -17,6 +17,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from .bodies import Body, Unfinished, has_body
 
+# Under this key, a request's environment has a context in which the view is without its turn.
+LEND_TURN = "affectboard.lend_turn"
 _UNFINISHED = "The upload stopped before its end, so nothing was done. Send it again."
 
 
@@ -46,6 +48,7 @@ class InTurns:
     def __call__(
         self, environ: dict[str, Any], start_response: Callable[..., Any]
     ) -> Iterable[bytes]:
+        environ[LEND_TURN] = self._lent_out
         body = None
         if has_body(environ):
             body = environ["wsgi.input"] = Body(environ, self._lent_out)
