@@ -11,9 +11,9 @@ import pytest
 
 from affectboard_scoring import load_challenge
 from affectboard_scoring.sandbox import DEFAULT_IMAGE
+from tests.support.code_zips import CRASHES, PREDICTS, TAKES_CODE, code_bursts, zip_of
 from tests.support.corpora import redefine
 from tests.support.forms import zipped
-from tests.support.programs import CRASHES, PREDICTS, TAKES_CODE, code_bursts, zip_of
 from tests.support.running import Site
 from tests.support.sandbox import COMMAND
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.support.programs import PREDICTS, code_bursts, zip_of
+from tests.support.code_zips import PREDICTS, code_bursts, zip_of
 from tests.support.running import Site, bearer
 from tests.support.sandbox import COMMAND
 from tests.support.services import wait_for

@@ -15,8 +15,9 @@ from affectboard.programs import zips
 from affectboard.runtime import storage
 from affectboard.runtime.errors import Conflict
 from affectboard.transfers.discarding import discard
+from tests.support.code_zips import code_bursts
 from tests.support.commands import command
-from tests.support.programs import code_bursts, upload
+from tests.support.programs import upload
 from tests.support.transfers import sent
 from tests.support.world import World
 

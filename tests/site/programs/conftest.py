@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.programs import code_bursts
+from tests.support.code_zips import code_bursts
 from tests.support.world import World
 
 

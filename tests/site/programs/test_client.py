@@ -8,8 +8,9 @@ import pytest
 from affectboard.programs.models import Run
 from affectboard.submissions.models import Submission
 from affectboard_client import cli
+from tests.support.code_zips import CRASHES, PREDICTS
 from tests.support.folders import write_files
-from tests.support.programs import CRASHES, PREDICTS, run_all
+from tests.support.programs import run_all
 from tests.support.world import api, hours
 
 

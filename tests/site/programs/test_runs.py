@@ -17,17 +17,9 @@ from affectboard.programs.outcomes import stop_run
 from affectboard.runtime import containers, storage
 from affectboard.submissions.models import Submission
 from affectboard.submissions.retrying import retry
+from tests.support.code_zips import CRASHES, PREDICTS, code_bursts, zip_of
 from tests.support.corpora import edit_table, redefine
-from tests.support.programs import (
-    CRASHES,
-    PREDICTS,
-    code_bursts,
-    named,
-    run_all,
-    send,
-    upload,
-    zip_of,
-)
+from tests.support.programs import named, run_all, send, upload
 from tests.support.world import World, api, browser, hours, work
 
 pytestmark = pytest.mark.usefixtures("sandboxed")

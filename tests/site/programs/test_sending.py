@@ -22,8 +22,9 @@ from affectboard.runtime import storage
 from affectboard.runtime.errors import CapReached, Conflict, Denied, Invalid, TooFast, TooLarge
 from affectboard.runtime.rates import Rate
 from affectboard.runtime.sweeps import sweep, tidy
+from tests.support.code_zips import code_bursts, zip_of
 from tests.support.forms import zipped
-from tests.support.programs import code_bursts, named, send, upload, zip_of
+from tests.support.programs import named, send, upload
 from tests.support.world import PASSWORD, api, browser, hours, load_folder
 
 
