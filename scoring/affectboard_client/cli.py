@@ -27,7 +27,7 @@ COMMANDS = {
     "login": (f"{_ACCOUNT}:login", "Log in to a site."),
     "challenges": (f"{_ACCOUNT}:challenges", "List the site's challenges."),
     "sign": (f"{_ACCOUNT}:sign", "Read a challenge's licence and sign it."),
-    "team": ("affectboard_client.team:team_app", "Found, join and manage your team."),
+    "team": ("affectboard_client.team:team_app", "Create, join and manage your team."),
     "download": (f"{_ENTRIES}:download", "Download, verify and unpack the data."),
     "trial": (f"{_RUNNING}:trial", "Have the site run your code on a few items, for free."),
     "log": (f"{_RUNNING}:log", "Show a trial's log."),

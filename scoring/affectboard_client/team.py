@@ -8,7 +8,7 @@ from .account import AsJson, Slug, connect
 from .errors import SiteError
 from .output import print_json, print_table, say
 
-team_app = typer.Typer(help="Found, join and manage your team.", no_args_is_help=True)
+team_app = typer.Typer(help="Create, join and manage your team.", no_args_is_help=True)
 Email = Annotated[str, typer.Argument(metavar="EMAIL")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A team's name.")]
 
@@ -45,7 +45,7 @@ def show(slug: Slug, as_json: AsJson = False) -> None:
     if team is None:
         say(
             "You are in no team. "
-            "Found one with `team create`, or accept an invitation with `team join`."
+            "Create one with `team create`, or accept an invitation with `team join`."
         )
         return
     say(f"{team['name']} (disqualified)" if team["disqualified"] else team["name"])
@@ -71,7 +71,7 @@ def show(slug: Slug, as_json: AsJson = False) -> None:
 
 @team_app.command()
 def create(slug: Slug, name: Name) -> None:
-    """Found a team."""
+    """Create a team."""
     say(f"You lead the team {_send('POST', slug, 'team', name=name)['name']}.")
 
 

@@ -153,7 +153,7 @@ def test_a_whole_challenge(tmp_path, site, visitor):
     student.page.reload()
     student.click("Choose a team")
     student.fill(name="The Sighs")
-    student.click("Found the team")
+    student.click("Create the team")
     student.fill(email="friend@example.org")
     student.click("Invite")
     friend.click("Team")

@@ -61,7 +61,7 @@ def get_team(request: SignedInRequest, slug: str) -> Any:
 
 @router.post("/challenges/{slug:slug}/team", response={201: schemas.Team, **ERRORS})
 def found_team(request: SignedInRequest, slug: str, data: schemas.TeamName) -> Any:
-    """Found a team."""
+    """Create a team."""
     return Status(
         201, _team(teams.found_team(request.user, find_challenge(request.user, slug), data.name))
     )

@@ -71,7 +71,7 @@ def _steps(
             else "It opens the data to you. Each member signs for themself.",
         ),
         Step(
-            "Found or join a team",
+            "Create or join a team",
             team is not None,
             url("team"),
             "Choose a team",

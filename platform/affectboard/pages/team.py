@@ -51,7 +51,7 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
     if (own := _shown_team(request, challenge)) is None:
         form = posted(request, FoundForm)
         if accepted(form, lambda name: teams.found_team(user, challenge, name)):
-            messages.success(request, "Your team is founded.")
+            messages.success(request, "Your team is created.")
             return redirect("team", slug)
         template = "participation/no_team.html"
         found = admission_of(user, challenge)

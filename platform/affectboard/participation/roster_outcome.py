@@ -53,7 +53,7 @@ def staying(team: Team | None, named: bool) -> str:
 def joining(team: Team) -> str:
     """Said before the person joins."""
     if team.captain is None:
-        return f"Found “{team}” as its captain"
+        return f"Create “{team}” as its captain"
     return f"Add to “{team}”, led by {team.captain.email}"
 
 

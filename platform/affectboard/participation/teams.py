@@ -35,7 +35,7 @@ def team_page(challenge: Challenge) -> str:
 
 def require_team(viewer: Viewer, challenge: Challenge) -> Team:
     if (team := team_of(viewer, challenge)) is None:
-        raise Denied("Found or join a team first. A team of one is fine.")
+        raise Denied("Create or join a team first. A team of one is fine.")
     return team
 
 

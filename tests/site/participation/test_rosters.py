@@ -88,7 +88,7 @@ def test_the_console_does_only_what_it_has_previewed(world, mail_to):
         return console.post(url, {"previewed": previewed}, follow=True)
 
     page = console.post(url, {"roster": SimpleUploadedFile("r.csv", table(("a", "One")).encode())})
-    assert "Found “One”" in page.text
+    assert "Create “One”" in page.text
     captain = world.captain("One")
     page = confirm(page)
     assert "changed since the preview" in page.text and f"led by {captain.email}" in page.text

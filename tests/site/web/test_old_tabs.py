@@ -110,7 +110,7 @@ def test_an_old_form_to_found_a_team_leaves_the_one_since_joined_alone(world):
     tab = team_page(world, user := world.sign())
     world.join(captain := world.captain("Sighs"), user)
     teams.describe_team(captain, world.challenge, method="Ridge")
-    assert "You are now in the team “Sighs”" in tab.after("Found the team", name="Own").text
+    assert "You are now in the team “Sighs”" in tab.after("Create the team", name="Own").text
     assert (world.team(user).name, world.team(user).method) == ("Sighs", "Ridge")
 
 
