@@ -117,6 +117,8 @@ def main() -> None:
         if arguments.part == "site":
             sys.exit("The site's packages could not be installed.")
         why = error if isinstance(error, LookupError) else "their packages could not be installed"
+        if arguments.part == "all":
+            sys.exit(f"The tests cannot run here: {why}. `make demo` needs fewer packages.")
         NOTE.write_text(f"No baselines can be trained here: {why}. The site works without them.")
         sys.exit(NOTE.read_text())
     NOTE.unlink(missing_ok=True)

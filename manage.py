@@ -15,5 +15,5 @@ if __name__ == "__main__":
     try:
         from affectboard.admin_cli import main
     except ModuleNotFoundError:
-        sys.exit("Affectboard is not installed yet. Run: make setup")
+        sys.exit("Affectboard is not installed yet. Follow step 1 of docs/tutorial.md.")
     main()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 INSTALL_HINT = (
     'Training needs the extra "baselines". '
-    'In a checkout, run: pip install -c constraints.txt ".[baselines]"'
+    'In a checkout, run: pip install -c constraints.txt -e ".[baselines]"'
 )
 KIT_FILE = "starter-kit.zip"  # a run as a code submission
 SCORES_FILE = "scores.npz"  # a run's soft scores, those for the test items too

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from .output import warn, write_any_script
+from .output import version_line, warn, write_any_script
 
 _OFFLINE = "affectboard_client.offline"
 _ACCOUNT = "affectboard_client.account"
@@ -71,6 +71,9 @@ def main() -> None:
 
 def run(words: list[str]) -> int:
     """Run a command line, without the program's name, and give its exit code."""
+    if words == ["--version"]:
+        print(version_line())
+        return 0
     if not words or words[0] not in COMMANDS:
         return _help(words)
     name, *arguments = words

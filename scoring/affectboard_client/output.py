@@ -19,6 +19,12 @@ def write_any_script() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
+def version_line() -> str:
+    from importlib.metadata import version
+
+    return f"Affectboard {version('affectboard')}"
+
+
 def printable(text: object) -> str:
     """The text without characters that could steer a terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in str(text))

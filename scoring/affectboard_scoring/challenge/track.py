@@ -57,6 +57,9 @@ class Track:
         self._manifests: dict[str, Manifest] = {}
         self._scorers: dict[str, Scorer] = {}
 
+    def __repr__(self) -> str:
+        return f"Track({self.slug})"
+
     def score(self, file: Source, split: str = VALIDATION, by: str | None = None) -> Result:
         """Score a file against a split's labels, and return its `Result`.
 

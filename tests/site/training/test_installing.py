@@ -28,12 +28,18 @@ def test_where_torch_has_no_wheel_the_terminal_and_the_training_page_say_so(
     (prefix / "bin/uv").symlink_to(uv.find_uv_bin())
     zipfile.ZipFile(tmp_path / "torch-2.13.0-cp311-cp311-win_amd64.whl", "w").close()
     offline = {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)}
-    command = [prefix / "bin/python", CHECKOUT / "install.py", "baselines"]
-    done = subprocess.run(
-        command, env=offline | {"UV_NO_CACHE": "1"}, capture_output=True, text=True
-    )
-    said = done.stderr.splitlines()[-1]
-    assert (done.returncode, "no build of torch was found" in said) == (1, True), done.stderr
+
+    def refusal_of(part):
+        command = [prefix / "bin/python", CHECKOUT / "install.py", part]
+        done = subprocess.run(
+            command, env=offline | {"UV_NO_CACHE": "1"}, capture_output=True, text=True
+        )
+        last = done.stderr.splitlines()[-1]
+        assert (done.returncode, "no build of torch was found" in last) == (1, True), done.stderr
+        return last
+
+    assert "`make demo`" in refusal_of("all")  # nothing was installed, so no site works yet
+    said = refusal_of("baselines")
 
     def page():
         return browser(world.organizer).get(f"{world.page}/console/baselines/").text
