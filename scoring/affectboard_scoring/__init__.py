@@ -1,6 +1,7 @@
 """`affectboard_scoring` checks, scores and compares prediction files exactly as a site does.
 
-It needs only a challenge folder, such as the copy that participants download.
+It needs only a challenge folder, such as the copy that participants download. This example uses
+the one that `affectboard download demo-bursts` fetches from the demo.
 
 ```python
 from affectboard_scoring import Refusal, load_challenge
