@@ -3,14 +3,23 @@
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
+from django.db.models import Model
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 from ninja.utils import check_csrf
 
 from ..accounts.tokens import presented_token
+from ..papers.models import Paper
 from ..runtime.errors import Denied
 from ..submissions.models import Submission
 from ..transfers.models import Transfer
+
+# The routes that name a row by its id alone, with the way from that row to its challenge's slug.
+_OF_A_CHALLENGE: dict[str, tuple[type[Model], str]] = {
+    "submissions/": (Submission, "phase__challenge__slug"),
+    "papers/": (Paper, "team__challenge__slug"),
+    "transfers/": (Transfer, "challenge__slug"),
+}
 
 
 def _reaches(scope: str, request: HttpRequest) -> bool:
@@ -18,16 +27,13 @@ def _reaches(scope: str, request: HttpRequest) -> bool:
     match = request.resolver_match
     if match is None or match.url_name in ("me", "list_challenges"):
         return True
-    if "submissions/" in match.route and "slug" not in match.kwargs:
-        return (
-            not Submission.objects.filter(pk=match.kwargs["id"])
-            .exclude(phase__challenge__slug=scope)
-            .exists()
-        )
-    if "transfers/" in match.route:
-        others = Transfer.objects.exclude(challenge__slug=scope)
-        return not others.filter(pk=match.kwargs["id"]).exists()
-    return match.kwargs.get("slug") == scope
+    if "slug" in match.kwargs:
+        return match.kwargs["slug"] == scope
+    for part, (model, slug) in _OF_A_CHALLENGE.items():
+        if part in match.route:
+            others = model._default_manager.exclude(**{slug: scope})
+            return not others.filter(pk=match.kwargs["id"]).exists()
+    return False
 
 
 class Token(HttpBearer):

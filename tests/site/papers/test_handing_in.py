@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from affectboard.accounts.tokens import issue_token
 from affectboard.papers.handing_in import paper_of
 from affectboard.papers.models import Paper
 from affectboard.participation import invitations, teams
@@ -16,6 +17,7 @@ from affectboard.web.answer_forms import field_name
 from tests.support.forms import zipped
 from tests.support.open_pages import Tab, strict_browser
 from tests.support.papers import ask, hand_in, pdf
+from tests.support.running import bearer
 from tests.support.world import api, browser, hours
 
 AUTHORS = field_name("Authors")
@@ -188,3 +190,12 @@ def test_answers_stand_in_the_order_of_their_fields(world):
     ask(world, team_fields="Outside data\nWho")
     shown = browser(world.organizer).get(f"{world.page}/console/papers/").text
     assert shown.index("<dt>Outside data") < shown.index("<dt>Who")
+
+
+def test_a_token_for_one_challenge_fetches_only_that_challenges_paper(world):
+    ask(world, paper_deadline=hours(1))
+    hand_in(world, captain := world.captain())
+    path = f"/api/v1/papers/{Paper.objects.get().pk}/file"
+    for scope, status in ((world.slug, 200), ("another", 403)):
+        headers = bearer(issue_token(captain, "enrolled", scope))
+        assert api().get(path, headers=headers).status_code == status
