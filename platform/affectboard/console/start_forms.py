@@ -196,13 +196,9 @@ class TrialForm(forms.Form):
 
     def __init__(self, *args: Any, start: Start, **options: Any) -> None:
         super().__init__(*args, **options)
-        overview = start.outcome.overview
-        self.pairs = [
-            (track.slug, split.name)
-            for track in (overview.tracks if overview else [])
-            for split in sorted(track.splits, key=lambda one: one.name != TEST)
-            if split.name not in (TRAIN, UNLABELLED)
-        ]
+        self.pairs = start.outcome.scored_splits
+        if last := start.outcome.trial:
+            self.initial = {"scored_on": f"{last.track} {last.split}"}
         offered = [(f"{track} {split}", f"{track}, {split}") for track, split in self.pairs]
         self.fields["scored_on"] = forms.ChoiceField(choices=offered, label="Track and split")
 

@@ -1,11 +1,16 @@
 """The pages of starting a challenge from label tables."""
 
+import tempfile
+from collections.abc import Callable
 from typing import Any
 
+import msgspec
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from affectboard_scoring import Refusal
@@ -13,12 +18,15 @@ from affectboard_scoring.challenge.definition_file import FILE_NAME
 
 from ..drafting import starts
 from ..drafting.models import Start
+from ..errands.orders import Download, Order, Page
 from ..runtime.errors import Denied
 from ..runtime.rates import Rate
 from ..web.downloads import attachment
+from ..web.errands import run_errand
 from ..web.forms import posted
 from ..web.signed_in import SignedInRequest
-from .access import done
+from ..web.small_work import is_small
+from . import start_errands
 from .data import FOLDERS, new_challenge_page
 from .folder_forms import require_staff
 from .start_forms import ConfirmForm, TablesForm, TrialForm
@@ -27,20 +35,33 @@ CHECKS = Rate("checks of a new challenge", 300, "hour")
 
 
 @login_required
-def start(request: SignedInRequest) -> HttpResponse:
+def start(request: SignedInRequest) -> HttpResponseBase:
     require_staff(request.user)
     form = posted(request, TablesForm)
     problems = []
     if form.is_valid():
         try:
             FOLDERS.spend(request.user.pk)
-            files = [(file.name, file) for file in form.cleaned_data["tables"]]
-            return redirect("start_confirm", starts.begin(request.user, files).pk)
+            return _begin(request, form.cleaned_data["tables"])
         except Refusal as refusal:
             problems = refusal.problems
         except Denied as denied:
             form.add_error(None, str(denied))
     return new_challenge_page(request, tables_form=form, table_problems=problems)
+
+
+def _begin(request: SignedInRequest, tables: list[Any]) -> HttpResponseBase:
+    with tempfile.TemporaryFile(dir=settings.HOME / "scratch") as packed:
+        start_errands.pack(tables, packed)
+        order = Order(
+            start_errands.begin,
+            {"names": [table.name for table in tables]},
+            title="Reading your tables",
+            back=reverse("new_challenge"),
+            file=packed,
+            quick=is_small(None, sum(table.size for table in tables)),
+        )
+        return run_errand(request, order)
 
 
 def _own_start(request: SignedInRequest, pk: int) -> Start:
@@ -56,63 +77,63 @@ def _page(request: SignedInRequest, own: Start, **sent: Any) -> HttpResponse:
 
 
 @login_required
-def confirm(request: SignedInRequest, pk: int) -> HttpResponse:
+def confirm(request: SignedInRequest, pk: int) -> HttpResponseBase:
     """Every button saves first, so none loses what was typed or scores by older choices."""
     own = _own_start(request, pk)
     if request.method != "POST":
         return _page(request, own)
     if request.POST.get("revision") != str(own.revision):
         messages.error(request, starts.STALE)
-        return redirect("start_confirm", pk)
+        return redirect(own)
     form = posted(request, ConfirmForm, start=own)
+    trial = posted(request, TrialForm, start=own) if "try" in request.POST else TrialForm(start=own)
     try:
-        if form.is_valid():
-            return _saved(request, own, form)
+        if form.is_valid() and not trial.errors:
+            CHECKS.spend(request.user.pk)
+            return run_errand(request, _saving(own, form, trial))
     except Denied as denied:
         form.add_error(None, str(denied))
-    return _page(request, own, form=form)
+    return _page(request, own, form=form, trial=trial)
 
 
-def _saved(request: SignedInRequest, before: Start, form: ConfirmForm) -> HttpResponse:
-    CHECKS.spend(request.user.pk)
-    after = starts.correct(before, form.choices(), form.cleaned_data["terms"])
-    if after.outcome.problems:
-        messages.info(request, "Your choices are saved, but they make no challenge yet.")
-    elif after.outcome.questions != before.outcome.questions:
-        messages.info(request, "Saved. The tracks or splits have changed, so look at them again.")
-    elif "try" in request.POST:
-        return _page(request, after, **_tried(request, after))
-    elif "create" in request.POST:
-        try:
-            challenge = starts.create_draft(after)
-        except Denied as denied:  # the page that was sent is an old one by now
-            messages.error(request, str(denied))
-        else:
-            told = "The draft is created. Open it to the public under “Texts and phases”."
-            return done(request, told, "console", challenge)
-    else:
-        messages.success(request, "Your choices are saved, and the tables pass every check.")
-    return redirect("start_confirm", after.pk)
+def _saving(own: Start, form: ConfirmForm, trial: TrialForm) -> Order:
+    choices = form.choices()
+    starts.require_free(choices.slug)  # here the form can still say so, and keep what was typed
+    arguments = {
+        "choices": msgspec.json.encode(choices).decode(),
+        "terms": form.cleaned_data["terms"],
+        "create": "create" in form.data,
+    }
+    file = None
+    if trial.is_bound:
+        file = trial.cleaned_data["file"]
+        arguments["trial"] = [*trial.cleaned_data["scored_on"].split(), file.name if file else ""]
+    return _order(own, start_errands.save, "Saving and checking", arguments, file)
 
 
-def _tried(request: SignedInRequest, own: Start) -> dict[str, Any]:
-    form = posted(request, TrialForm, start=own)
-    if not form.is_valid():
-        return {"trial": form}
-    file = form.cleaned_data["file"]
-    track, split = form.cleaned_data["scored_on"].split()
-    context = {"trial": form, "tried": file.name if file else "The generated sample"}
-    try:
-        return context | {"result": starts.try_prediction(own, track, split, file)}
-    except Refusal as refusal:
-        return context | {"trial_problems": refusal.problems}
+def _order(
+    own: Start,
+    function: Callable[..., Page | Download],
+    title: str,
+    arguments: dict[str, Any],
+    file: Any = None,
+) -> Order:
+    return Order(
+        function,
+        {"start_id": own.pk, "revision": own.revision, **arguments},
+        title=title,
+        back=own.get_absolute_url(),
+        file=file,
+        quick=is_small(None, own.size + (file.size if file else 0)),
+    )
 
 
 @login_required
-def sample(request: SignedInRequest, pk: int, track: str, split: str) -> HttpResponse:
+def sample(request: SignedInRequest, pk: int, track: str, split: str) -> HttpResponseBase:
     own = _own_start(request, pk)
     CHECKS.spend(request.user.pk)
-    return attachment(starts.sample_file(own, track, split), f"sample-{track}-{split}.csv")
+    arguments = {"track": track, "split": split}
+    return run_errand(request, _order(own, start_errands.sample, "A generated sample", arguments))
 
 
 @login_required

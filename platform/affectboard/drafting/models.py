@@ -2,6 +2,7 @@ from functools import cached_property
 
 import msgspec
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from ..accounts.models import User
@@ -22,6 +23,9 @@ class Start(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("start_confirm", args=[self.pk])
 
     @cached_property
     def outcome(self) -> Outcome:

@@ -10,7 +10,7 @@ from affectboard_scoring.challenge.overview import Overview, describe, require_r
 from affectboard_scoring.challenge.starter import find_challenge
 from affectboard_scoring.challenge.starter.choices import Choices, Findings
 from affectboard_scoring.challenge.starter.writing import EULA
-from affectboard_scoring.contract.splits import TEST
+from affectboard_scoring.contract.splits import TEST, TRAIN, UNLABELLED
 
 _NO_TRACK = Problem(
     "no_labels",
@@ -25,6 +25,20 @@ _NO_SPLITS = Problem(
 _NO_TEST = Problem("empty_split", "No items are for the test", "Choose them under “Splits”.")
 
 
+class Trial(Struct):
+    """A prediction that was tried: its score, or the problems for which it would be refused."""
+
+    name: str
+    track: str
+    split: str
+    problems: list[Problem] = []
+    warnings: list[Problem] = []
+    metric: str = ""
+    score: float | None = None
+    interval: tuple[float, float] | None = None
+    items: int = 0
+
+
 class Outcome(Struct):
     """Either an overview, or the problems that stand in the way of a draft."""
 
@@ -32,6 +46,17 @@ class Outcome(Struct):
     findings: Findings
     overview: Overview | None = None
     problems: list[Problem] = []
+    trial: Trial | None = None  # until the choices are saved again
+
+    @property
+    def scored_splits(self) -> list[tuple[str, str]]:
+        """Each with its track's slug before it, and the test first."""
+        return [
+            (track.slug, split.name)
+            for track in (self.overview.tracks if self.overview else [])
+            for split in sorted(track.splits, key=lambda one: one.name != TEST)
+            if split.name not in (TRAIN, UNLABELLED)
+        ]
 
     @property
     def questions(self) -> tuple[list[str], list[str]]:

@@ -5,11 +5,10 @@ import uuid
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 from django.db import transaction
@@ -17,7 +16,7 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
-from affectboard_scoring import Result, load_challenge
+from affectboard_scoring import Refusal, load_challenge
 from affectboard_scoring.challenge.definition_file import read_text
 from affectboard_scoring.challenge.starter import sample_prediction
 from affectboard_scoring.challenge.starter.choices import Choices
@@ -34,7 +33,7 @@ from ..runtime.errors import Conflict, Invalid, TooLarge
 from ..runtime.sweeps import tidying
 from ..runtime.text import clean_line
 from .models import Start
-from .outcome import Outcome, complete_folder, outcome_of
+from .outcome import Outcome, Trial, complete_folder, outcome_of
 from .receiving import SentFile, lay_out
 
 KEPT_FOR = timedelta(days=7)
@@ -100,10 +99,13 @@ def _folder_of(start: Start) -> Iterator[Path]:
         yield folder
 
 
+def require_free(slug: str) -> None:
+    if Challenge.objects.filter(slug=slug).exists():
+        raise Conflict(f"The address {slug} is taken. Choose another.")
+
+
 def correct(start: Start, choices: Choices, terms: str) -> Start:
     """Returns the start as it stands afterwards."""
-    if Challenge.objects.filter(slug=choices.slug).exists():
-        raise Conflict(f"The address {choices.slug} is taken. Choose another.")
     with _tables_of(start) as folder:
         outcome = outcome_of(folder, choices, terms)
     _require_room(outcome)
@@ -124,13 +126,21 @@ def sample_file(start: Start, track: str, split: str) -> str:
         return sample_prediction(load_challenge(folder).track(track), split)
 
 
-def try_prediction(start: Start, track: str, split: str, file: IO[bytes] | None) -> Result:
-    """Without a file, the generated sample is scored. Raises `Refusal` with a file's problems."""
+def try_prediction(start: Start, track: str, split: str, sent: SentFile | None) -> None:
+    """Keeps how it went in the start's outcome. Without a file, the generated sample is scored."""
+    trial = Trial(sent[0] if sent else "The generated sample", track, split)
     with _folder_of(start) as folder:
         own = load_challenge(folder).track(track)
-        if file:
-            return own.score(file, split)
-        return replace(own.score(sample_prediction(own, split).encode(), split), warnings=[])
+        try:
+            result = own.score(sent[1] if sent else sample_prediction(own, split).encode(), split)
+        except Refusal as refusal:
+            trial.problems = refusal.problems
+        else:
+            trial.warnings = result.warnings if sent else []
+            trial.metric, trial.items = result.report.ranking.title, result.items
+            trial.score, trial.interval = result.score, result.interval
+    state = msgspec.json.encode(msgspec.structs.replace(start.outcome, trial=trial)).decode()
+    Start.objects.filter(pk=start.pk, revision=start.revision).update(state=state)
 
 
 def create_draft(start: Start) -> Challenge:

@@ -11,16 +11,20 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from affectboard.accounts.models import User
+from affectboard.celery import ERRANDS, SCORING
 from affectboard.challenges.models import Challenge
 from affectboard.drafting import starts
 from affectboard.drafting.models import Start
 from affectboard.personal_data import delete_account, export_account
 from affectboard.runtime import storage
+from affectboard.runtime.models import Heartbeat
 from affectboard.runtime.sweeps import tidying
+from affectboard.web import small_work
 from tests.support.commands import command
 from tests.support.folders import ratings_table
 from tests.support.forms import zipped
-from tests.support.world import PASSWORD, browser, person
+from tests.support.world import PASSWORD, browser, hours, person, work
 
 
 def staff_member():
@@ -169,7 +173,7 @@ def test_trying_a_prediction_keeps_and_uses_what_was_typed(staff):
     deadline = {"closes_0": "2099-03-01T23:59:59", "closes_1": "Europe/Berlin"}
     more = deadline | {"title": "", "scored_on": "ratings test"}
     page = press(staff, send(staff), "try", more, **typed)
-    assert page.context["result"].report.ranking.name == "rmse"
+    assert page.context["outcome"].trial.metric == "RMSE" and "sample scores" in page.text
     assert "Our own terms." in page.text and 'value="Europe/Berlin" selected' in page.text
     assert "Nothing was saved" in press(staff, page, "create", {"title": ""}).text
     press(staff, page, "create", deadline | {"title": "Größte Studie"})
@@ -184,11 +188,42 @@ def test_a_prediction_can_be_tried(staff):
         file = {"file": SimpleUploadedFile("run.csv", data)} if data else {}
         return press(staff, staff.get(address), "try", {"scored_on": "ratings test"} | file)
 
-    sample = staff.get(f"{address}ratings/test.csv").content
-    assert tried().context["result"].score == tried(sample).context["result"].score < 0.5
+    def score(data=None):
+        return tried(data).context["outcome"].trial.score
+
+    assert score() == score(staff.get(f"{address}ratings/test.csv").content) < 0.5
     truth = ratings_table().query("split == 'test'")[["clip", "valence", "arousal"]]
-    assert tried(csv(truth)).context["result"].score == pytest.approx(1)
+    assert score(csv(truth)) == pytest.approx(1)
     assert "run.csv would be refused" in tried(csv(truth[1:])).text
+
+
+def test_a_trial_on_a_split_that_was_just_left_out_saves_and_says_so(staff):
+    page = press(staff, send(staff), "try", {"scored_on": "ratings validation"}, dev="ignored")
+    assert "look at them again" in page.text and page.context["outcome"].trial is None
+
+
+def test_large_tables_are_read_by_errands(staff, monkeypatch):
+    Heartbeat.objects.create(queue=SCORING, seen_at=hours(1))
+    monkeypatch.setattr(small_work, "FEW_BYTES", 0)
+
+    def awaited(waiting):
+        assert "waiting to begin" in waiting.text
+        work([ERRANDS])
+        return staff.get(waiting.request["PATH_INFO"], follow=True)
+
+    assert "a PDF" in awaited(send(staff, {"labels.csv": b"%PDF-1.4"})).text
+    page = awaited(send(staff))
+    ready = awaited(staff.get(f"{page.request['PATH_INFO']}ratings/test.csv", follow=True))
+    sample = staff.get(f"{ready.request['PATH_INFO']}file").getvalue()
+    trial = {"scored_on": "ratings test", "file": SimpleUploadedFile("run.csv", sample)}
+    first, second = press(staff, page, "try", trial), press(staff, page, "create")
+    page = awaited(first)
+    assert "run.csv scores" in page.text
+    assert "changed in another tab" in staff.get(second.request["PATH_INFO"]).text
+    assert "The draft is created" in awaited(press(staff, page, "create")).text
+    waiting = send(staff)
+    User.objects.update(is_staff=False)
+    assert "Only staff" in awaited(waiting).text and not Start.objects.exists()
 
 
 def test_an_old_tab_and_a_taken_address_change_nothing(staff, world):
