@@ -16,9 +16,17 @@ import datetime, os, django
 os.environ["DJANGO_SETTINGS_MODULE"] = "affectboard.settings"
 django.setup()
 from affectboard.submissions.models import Evaluation
-Evaluation.time_limit = lambda _: datetime.timedelta(seconds=2)
+from affectboard.errands.models import Errand
+Evaluation.time_limit = Errand.time_limit = lambda _: datetime.timedelta(seconds=2)
 from affectboard.admin_cli import main
 main()
+"""
+AN_ERRAND = """
+import io
+from affectboard.accounts.addresses import account_for
+from affectboard.errands import asking, orders
+order = orders.Order(print, title="A job", back="/", file=io.BytesIO(b"a"))
+asking.ask(account_for("chair@example.org", "Chair"), order)
 """
 # Every Python process of the site loads this. One that opens a database after a fork leaves word.
 AS_ON_MACOS = """
@@ -49,6 +57,19 @@ def test_a_worker_that_hangs_fails_that_file_and_goes_on_to_the_next(tmp_path, s
         assert site.outcome(token, hung, 90)["status"] == "failed"
         outcome = site.outcome(token, sound, 90)
         assert (outcome["status"], outcome["attempts_left"]) == ("scored", 4)
+
+
+def test_an_errand_that_hangs_fails_and_ends_its_process(tmp_path):
+    with Site(tmp_path / "home") as site:
+        site.python(AN_ERRAND)
+        (stored,) = site.home.glob("files/waiting/*")
+        stored.unlink()
+        os.mkfifo(stored)
+        command, site.command = site.command, [sys.executable, "-c", IMPATIENT]
+        assert site.spawn("side_jobs", "--queue", "errands").wait(90) == 1
+        site.command = command
+        told = "from affectboard.errands.models import Errand; print(Errand.objects.get().refusal)"
+        assert "It was stopped after" in site.python(told)
 
 
 def test_serve_works_without_going_on_after_a_fork(tmp_path, source):

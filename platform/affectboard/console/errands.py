@@ -20,7 +20,7 @@ def errand(request: SignedInRequest, pk: int) -> HttpResponse:
         if "HX-Request" in request.headers:  # a poll would use up the messages
             return HttpResponse(headers={"HX-Refresh": "true"})
         return go_to(request, Page(**own.page))
-    context = {"errand": own, "problems": problems_of(own), "served": is_served(own.on_queue)}
+    context = {"errand": own, "problems": problems_of(own), "served": is_served()}
     if own.challenge:
         return challenge_page(request, own.challenge, "console/errand.html", 200, **context)
     return render(request, "console/errand.html", context)

@@ -11,7 +11,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..celery import ERRANDS, SCORING
+from ..celery import SCORING
 from ..challenges.access import is_organizer
 from ..runtime import storage
 from ..runtime.errors import Missing, TooFast
@@ -27,13 +27,14 @@ MOST_UNFINISHED = 10  # of one person
 OFFER = "affectboard.offer_errands"
 
 
-def is_served(queue: str) -> bool:
-    return (SCORING if queue == ERRANDS else queue) in Heartbeat.served_queues()
+def is_served() -> bool:
+    """A scoring worker starts the process that does errands."""
+    return SCORING in Heartbeat.served_queues()
 
 
 def stays_here(order: Order) -> bool:
     """Whether the request does the work itself, which without a worker is slow but not endless."""
-    return order.queue == ERRANDS and (order.quick or not is_served(ERRANDS))
+    return order.quick or not is_served()
 
 
 def ask(user: User, order: Order) -> Errand:
@@ -48,8 +49,16 @@ def ask(user: User, order: Order) -> Errand:
         raise TooFast(f"You have {MOST_UNFINISHED} long jobs under way. Let one of them end first.")
     # A program that asks for an export every minute must not fill the storage.
     same.filter(due_at=None, created_at__lt=timezone.now() - _KEPT_IF_ASKED_AGAIN).delete()
-    errand = user.errands.create(**columns_of(order))
-    announce(errand.pk, order.queue)
+    errand = user.errands.create(
+        challenge=order.challenge,
+        title=order.title,
+        back=order.back,
+        function=order.function_name,
+        arguments=order.arguments,
+        sent=keep(order.file) if order.file else "",
+        message_at=None,
+    )
+    send_task(OFFER, SCORING)
     return errand
 
 
@@ -61,32 +70,9 @@ def _is_overtaken(errand: Errand) -> bool:
     return since.filter(actor__in=challenge.organizers.all()).exists()
 
 
-def columns_of(order: Order) -> dict[str, Any]:
-    """Stores the order's file."""
-    now = timezone.now()
-    return {
-        "challenge": order.challenge,
-        "title": order.title,
-        "back": order.back,
-        "function": order.function_name,
-        "arguments": order.arguments,
-        "on_queue": order.queue,
-        "sent": keep(order.file) if order.file else "",
-        "due_at": now,
-        "message_at": None if order.queue == ERRANDS else now,
-    }
-
-
 def keep(file: IO[bytes]) -> str:
     file.seek(0)
     return storage.put(storage.WAITING + uuid.uuid4().hex, file)
-
-
-def announce(pk: int, queue: str) -> None:
-    if queue == ERRANDS:
-        send_task(OFFER, SCORING)
-    else:
-        send_task(Errand.task, queue, pk)
 
 
 def own_errand(user: User, pk: int) -> Errand:

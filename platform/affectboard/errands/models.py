@@ -1,4 +1,3 @@
-from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import models
@@ -27,7 +26,6 @@ class Errand(Job):
     back = models.TextField()
     function = models.CharField(max_length=200)
     arguments = models.JSONField()
-    on_queue = models.CharField(max_length=20)
     sent = models.CharField(max_length=300, blank=True)  # the stored file that it was given
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -40,12 +38,9 @@ class Errand(Job):
     download = models.JSONField(null=True)  # stored, size, name and content_type
     refusal = models.JSONField(null=True)  # message, problems, and `ours` if the site is at fault
 
-    def own_queue(self) -> str:
-        return self.on_queue
-
-    @classmethod
-    def on_queues(cls, queues: Collection[str]) -> "models.QuerySet[Errand]":
-        return cls._default_manager.filter(on_queue__in=queues)
+    def time_limit(self) -> timedelta:
+        """Long enough for a folder with a whole corpus of audio, on slow storage."""
+        return timedelta(hours=6)
 
     def get_absolute_url(self) -> str:
         return reverse("errand", args=[self.pk])

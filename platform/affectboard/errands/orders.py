@@ -8,7 +8,6 @@ from typing import IO, Any
 from django.conf import settings
 
 from ..accounts.models import User
-from ..celery import ERRANDS
 from ..challenges.models import Challenge
 
 OnProgress = Callable[[str, int, int], None]  # a stage in words, the work done, the work in all
@@ -52,18 +51,17 @@ class Download:
 class Order:
     """The function gets a `Work` and the arguments, which must fit JSON.
 
-    It refuses by raising `Denied` or `Refusal`, and may hand on to another order. If its worker
-    dies, it runs again from its start, so it should change the database once, at its end.
+    It refuses by raising `Denied` or `Refusal`. If its worker dies, it runs again from its start,
+    so it should change the database once, at its end.
     """
 
-    function: Callable[..., "Page | Download | Order"]
+    function: Callable[..., Page | Download]
     arguments: dict[str, Any] = field(default_factory=dict)
     _: KW_ONLY
     title: str
     back: str  # the page that asked
     challenge: Challenge | None = None  # only its organizers may ask, and it ends with it
     file: IO[bytes] | None = None
-    queue: str = ERRANDS
     quick: bool = False  # so little work that the request may do it
     only_reads: bool = False  # so one that was asked for before a change may be out of date
 

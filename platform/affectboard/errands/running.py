@@ -19,10 +19,10 @@ from affectboard_scoring import Problem, Refusal
 from ..challenges.access import is_organizer
 from ..runtime import storage
 from ..runtime.errors import Denied, Unavailable
-from ..runtime.jobs import carry_out
-from .asking import announce, columns_of, keep
+from ..runtime.jobs import TimedOut, carry_out
+from .asking import keep
 from .models import Errand
-from .orders import Download, Order, Page, Work
+from .orders import Download, Page, Work
 
 logger = logging.getLogger(__name__)
 _SECONDS_BETWEEN_REPORTS = 0.3
@@ -87,21 +87,15 @@ def _sent_file(errand: Errand) -> Iterator[IO[bytes] | None]:
         yield local
 
 
-def _end(errand: Errand, ending: Page | Download | Order) -> None:
+def _end(errand: Errand, ending: Page | Download) -> None:
     if isinstance(ending, Page):
         _write(errand, page=asdict(ending))
-    elif isinstance(ending, Download):
+    else:
         with ending.file as file:
             size, stored = file.seek(0, os.SEEK_END), keep(file)
         described = {"name": ending.name, "content_type": ending.content_type}
         if not _write(errand, download={"stored": stored, "size": size, **described}):
             storage.discard(stored)
-    else:
-        columns = columns_of(ending)
-        if _write(errand, **columns, tries=0):
-            announce(errand.pk, ending.queue)
-        elif columns["sent"]:
-            storage.discard(columns["sent"])
 
 
 def _write(errand: Errand, **columns: Any) -> bool:
@@ -123,6 +117,6 @@ def _refuse(errand: Errand, message: str, problems: Sequence[Problem] = ()) -> N
 def _give_up(errand: Errand, fault: Exception) -> None:
     logger.error("%r failed in %s", errand, errand.function, exc_info=fault)
     message = "Something broke on our side. The site's log says what, for its operator."
-    if isinstance(fault, Unavailable) or errand.tries > errand.most_deaths:
+    if isinstance(fault, Unavailable | TimedOut) or errand.tries > errand.most_deaths:
         message = str(fault)
     _write(errand, refusal={"message": message, "problems": [], "ours": True})

@@ -34,6 +34,10 @@ class Hopeless(Exception):
         self.fault = fault
 
 
+class TimedOut(RuntimeError):
+    """A job has passed its time limit."""
+
+
 @dataclass(frozen=True)
 class _Work:
     began: float
@@ -155,7 +159,7 @@ def _abandon(job: Job, limit: timedelta, give_up: Callable[[Exception], None]) -
 
     def end() -> None:
         try:
-            give_up(RuntimeError(cause))
+            give_up(TimedOut(cause))
         finally:
             connection.close()
 

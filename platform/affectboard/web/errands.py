@@ -29,8 +29,6 @@ def run_errand(request: SignedInRequest, order: Order, wait: bool = False) -> Ht
         errand = ask(request.user, order)
         return _awaited(request, errand) if wait else redirect(errand)
     ending = order.function(Work(request.user, order.challenge, order.file), **order.arguments)
-    if isinstance(ending, Order):
-        return run_errand(request, ending, wait)
     return go_to(request, ending) if isinstance(ending, Page) else _send_new(ending)
 
 
@@ -71,7 +69,7 @@ def problems_of(errand: Errand) -> list[Problem]:
 
 def _awaited(request: SignedInRequest, errand: Errand) -> HttpResponseBase:
     while not errand.ended:
-        if not is_served(errand.on_queue):
+        if not is_served():
             raise Unavailable("The site's worker has stopped. Ask again in a moment.")
         time.sleep(_PAUSE_SECONDS)
         errand = own_errand(request.user, errand.pk)

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from affectboard.accounts.models import User
-from affectboard.celery import ERRANDS, MAIL, SCORING
+from affectboard.celery import ERRANDS, SCORING
 from affectboard.challenges.changes import log
 from affectboard.challenges.models import Challenge
 from affectboard.errands import asking, running
@@ -68,10 +68,6 @@ def shouting(work):
     result = Download("loud.txt", "text/plain")
     result.file.write(work.file.read().upper())
     return result
-
-
-def handing_on(work):
-    return Order(shouting, title="Shouting", back="/", file=work.file, queue=MAIL)
 
 
 def watched(work):
@@ -178,13 +174,12 @@ def test_the_page_shows_progress_and_a_poll_leaves_the_message_for_the_reader(wo
     assert poll["HX-Refresh"] == "true" and "messages" not in poll.cookies
 
 
-def test_an_errand_hands_its_file_on_to_another_queue(world):
-    errand, client = ask(world, handing_on, file=io.BytesIO(b"quiet")), browser(world.organizer)
-    work([SCORING, MAIL])
-    assert len(sweep([ERRANDS])) == 1
-    work([ERRANDS])
+def test_an_errand_keeps_its_file_until_a_worker_does_it(world):
+    errand, client = ask(world, shouting, file=io.BytesIO(b"quiet")), browser(world.organizer)
+    work()
+    Heartbeat.objects.all().delete()
     assert "No worker is running" in client.get(errand.get_absolute_url()).text
-    work([MAIL])
+    work([ERRANDS])
     assert client.get(f"{errand.get_absolute_url()}file").getvalue() == b"QUIET"
     assert not storage.exists(errand.sent)
 

@@ -1,8 +1,10 @@
+import os
 from typing import Any
 
 from django.core.management import CommandParser
 
 from ....celery import SIDE, app
+from ....runtime.jobs import job_hung
 from ....runtime.sweeps import sweep
 from ....server.memory import limit_memory
 from ....server.side_process import MOST_PROCESSES
@@ -23,6 +25,7 @@ class Command(SiteCommand):
     def handle(self, *args: Any, queue: str, **options: Any) -> None:
         lower_priority()
         limit_memory()
+        job_hung.connect(lambda **_: os._exit(1), weak=False)  # the worker starts another
         app.loader.import_default_modules()
         while chores := sweep([queue]):
             for chore in chores:
