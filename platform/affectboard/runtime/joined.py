@@ -42,7 +42,7 @@ class _Joined(io.RawIOBase):
         self._store, self._names = store, list(parts)
         self._starts = [0, *accumulate(parts.values())]
         self._position = 0
-        self._part: IO[bytes] | None = None
+        self._part: io.BufferedIOBase | None = None
 
     def readable(self) -> bool:
         return True
@@ -65,14 +65,13 @@ class _Joined(io.RawIOBase):
         name, start, end = self._names[number], *self._starts[number : number + 2]
         if self._part is None:
             self._part = self._store.stream(name, self._position - start)
-        piece = self._part.read(min(len(buffer), end - self._position))
-        if not piece:
+        size = self._part.readinto(memoryview(buffer)[: end - self._position])
+        if not size:
             raise OSError(f"{name} is cut short.")
-        buffer[: len(piece)] = piece
-        self._position += len(piece)
+        self._position += size
         if self._position == end:
             self._close_part()
-        return len(piece)
+        return size
 
     def close(self) -> None:
         self._close_part()

@@ -1,18 +1,29 @@
 """Unpack a zip of code in constant memory, so that it runs whatever system packed it."""
 
 import codecs
-import shutil
 import zipfile
-import zlib
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import IO, cast
+
+from isal import isal_zlib
 
 from ..contract.problems import quoted
+from ..tables.archives import still_packed
 from .package import LARGEST_UNPACKED, STARTS, Contents, Zip, damaged, opened
 
 _PIECE = 1 << 20
 _LARGEST_SCRIPT = 1_000_000
 _FOR_ALL = 0o755  # the program runs as another user, and Windows has no executable bit
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError)
+_DAMAGE: tuple[type[Exception], ...] = (
+    zipfile.BadZipFile,
+    cast(type[Exception], isal_zlib.error),
+    EOFError,
+    ValueError,
+    NotImplementedError,
+    OverflowError,
+)
 
 
 def unpack_zip(file: Zip, folder: Path, largest: int = LARGEST_UNPACKED) -> Contents:
@@ -23,9 +34,8 @@ def unpack_zip(file: Zip, folder: Path, largest: int = LARGEST_UNPACKED) -> Cont
             place = folder / path
             place.parent.mkdir(parents=True, exist_ok=True)
             try:
-                # zipfile stops at the size in the directory, which the check has bounded.
-                with package.archive.open(entry) as packed, place.open("xb") as unpacked:
-                    shutil.copyfileobj(packed, unpacked, _PIECE)
+                with place.open("xb") as unpacked:
+                    unpacked.writelines(_checked_pieces(package.archive, entry))
             except _DAMAGE:
                 raise damaged(f"The file {quoted(path)} in the zip is damaged") from None
             if entry.file_size < _LARGEST_SCRIPT:
@@ -33,6 +43,30 @@ def unpack_zip(file: Zip, folder: Path, largest: int = LARGEST_UNPACKED) -> Cont
     for place in (folder, *folder.rglob("*")):
         place.chmod(_FOR_ALL)
     return package.contents
+
+
+def _checked_pieces(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+    """They never exceed the size in the directory, which the check has bounded."""
+    size = checksum = 0
+    with archive.open(still_packed(entry)) as packed:
+        stored = entry.compress_type == zipfile.ZIP_STORED
+        for piece in iter(partial(packed.read, _PIECE), b"") if stored else _inflated(packed):
+            size, checksum = size + len(piece), isal_zlib.crc32(piece, checksum)
+            if size > entry.file_size:
+                break
+            yield piece
+    if (size, checksum) != (entry.file_size, entry.CRC):
+        raise zipfile.BadZipFile
+
+
+def _inflated(packed: IO[bytes]) -> Iterator[bytes]:
+    inflater = isal_zlib.decompressobj(-15)
+    while not inflater.eof:
+        data = inflater.unconsumed_tail or packed.read(_PIECE)
+        piece = inflater.decompress(data, _PIECE)
+        if not data and not piece:
+            return
+        yield piece
 
 
 def _make_unix_text(file: Path, named_as_script: bool) -> None:

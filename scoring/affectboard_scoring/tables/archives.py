@@ -48,12 +48,16 @@ def _limit_members(count: int) -> None:
         raise Refusal(Problem("too_large", cause, "Pack only the predictions."))
 
 
-def _inflated(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    """ISA-L inflates much faster than zipfile, which is asked only for the packed bytes."""
+def still_packed(entry: zipfile.ZipInfo) -> zipfile.ZipInfo:
+    """For this, zipfile gives the entry's bytes as they are. ISA-L inflates and checks faster."""
     packed = copy.copy(entry)
     packed.compress_type, packed.file_size = zipfile.ZIP_STORED, entry.compress_size
     del packed.CRC
-    data = archive.read(packed)
+    return packed
+
+
+def _inflated(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    data = archive.read(still_packed(entry))
     if entry.compress_type == zipfile.ZIP_DEFLATED:
         data = isal_zlib.decompressobj(-15).decompress(data, entry.file_size + 1)
     if (len(data), isal_zlib.crc32(data)) != (entry.file_size, entry.CRC):

@@ -1,5 +1,6 @@
 import contextlib
 import io
+import random
 import stat
 import struct
 import tracemalloc
@@ -151,6 +152,18 @@ def test_a_file_cannot_swell_beyond_what_the_directory_says(tmp_path):
     with pytest.raises(Refusal, match="'run' in the zip is damaged"):
         unpack_zip(lying, tmp_path)
     assert (tmp_path / "run").stat().st_size <= 100
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_files_of_many_pieces_arrive_whole_or_are_refused(method, tmp_path):
+    noise = random.Random(0).randbytes(2_500_000)
+    files = {"noise": noise, "zeros": bytes(2 << 20), "empty": b""} | PLAIN
+    packed = zipped(files, method)
+    unpack_zip(packed, tmp_path / "whole")
+    assert files_in(tmp_path / "whole") == files
+    for offset in (16, 20, 24):  # its checksum, its packed size and its size
+        with pytest.raises(Refusal, match="'noise' in the zip is damaged"):
+            unpack_zip(patched(packed, offset, "<I", 2_000_000), tmp_path / str(offset))
 
 
 def test_unpacking_holds_no_file_in_memory(tmp_path):
