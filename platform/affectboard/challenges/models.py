@@ -109,15 +109,19 @@ class DataFile(models.Model):
     waits_for_split = models.CharField(max_length=50, blank=True)
     waits_for_phase = models.CharField(max_length=50, blank=True)
     extra = models.BooleanField(default=False)  # the organizer's own files, which no track reads
-    shares_with = models.JSONField(default=list)  # the withheld splits whose files an extra one has
+    shares_with = models.JSONField(default=list)  # other withheld splits that have its inputs
 
     class Meta:
         ordering = ["pk"]
 
     def holds_inputs_of(self, split: str) -> bool:
-        """For a split whose labels are withheld. The others have no archives of their own."""
+        """For a split whose labels are withheld."""
+        return split in self.shares_with or self.is_of(split)
+
+    def is_of(self, split: str) -> bool:
+        """Whether it was packed for that withheld split. Others have no archives of their own."""
         if self.extra:
-            return split in self.shares_with
+            return False
         if self.waits_for_split:
             return self.waits_for_split == split
         # One that the folder releases in another way has its split only in its name.

@@ -53,6 +53,27 @@ def seal_splits(challenge: Challenge) -> None:
     if sealed != set(challenge.sealed_splits):
         challenge.sealed_splits = sorted(sealed)
         challenge.save(update_fields=["sealed_splits"])
+    if sealed:
+        for labels in challenge.label_versions.filter(state__in=LabelVersion.LIVE):
+            _require_unshared(challenge, labels)
+
+
+def _require_unshared(challenge: Challenge, labels: LabelVersion) -> None:
+    """A download that holds sealed inputs is kept back, so participants must not need it."""
+    sealed = challenge.sealed_splits
+    entered = {phase.split for phase in challenge.phases.all() if takes_files(phase)}
+    splits = {split for spec in labels.specs.values() for split in spec.splits}
+    withheld = set(filter(labels.withholds, splits))
+    for file in labels.files.filter(extra=False).exclude(shares_with=[]):
+        held = set(filter(file.holds_inputs_of, withheld))
+        needed = held & entered or not any(map(file.is_of, withheld))
+        if needed and (split := next((one for one in sealed if one in held), None)):
+            raise Conflict(
+                f"The {split} inputs must be kept back for teams' code, but participants need "
+                f"{file.name}, which holds some of them. First switch to data in which each item "
+                "is in only one split, in all tracks. Once the folder has the phase that takes "
+                "code, affectboard check names those items. Nothing was changed."
+            )
 
 
 def require_seals_kept(labels: LabelVersion) -> None:
@@ -63,6 +84,7 @@ def require_seals_kept(labels: LabelVersion) -> None:
                 f"The new data would hand out the {split} split, whose inputs are kept back for "
                 f"teams' code. Keep it withheld, or first {_HOW_TO_LIFT}."
             )
+    _require_unshared(labels.challenge, labels)
 
 
 def why_sealed(challenge: Challenge, split: str) -> Phase | None:

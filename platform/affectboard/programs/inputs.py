@@ -18,7 +18,7 @@ from .models import Code, Run
 def is_for_training(file: DataFile, labels: LabelVersion) -> bool:
     """Whether it is of the splits whose labels participants have."""
     splits = {split for spec in labels.specs.values() for split in spec.splits}
-    return not file.extra and not any(map(file.holds_inputs_of, filter(labels.withholds, splits)))
+    return not file.extra and not any(map(file.is_of, filter(labels.withholds, splits)))
 
 
 def _digest(files: Iterable[DataFile], *more: object) -> str:

@@ -81,7 +81,7 @@ class Handouts:
         if name in _WITHOUT_TEST_INPUTS:
             needed = [one for one in needed if not self._holds_test_inputs(one)]
         if name in _TRAINED and self._labels.withholds(VALIDATION):  # it is a test set, then
-            needed = [one for one in needed if not one.file.holds_inputs_of(VALIDATION)]
+            needed = [one for one in needed if not one.file.is_of(VALIDATION)]
         return max(needed, key=lambda one: one.expected, default=None)
 
     def _holds_test_inputs(self, release: Release) -> bool:
@@ -89,4 +89,4 @@ class Handouts:
         if file.waits_for_split:
             return file.waits_for_split != VALIDATION
         splits = {split for spec in self._labels.specs.values() for split in spec.splits}
-        return any(map(file.holds_inputs_of, splits - {VALIDATION}))
+        return any(map(file.is_of, splits - {VALIDATION}))

@@ -8,6 +8,7 @@ from ..data.paths import EACH_SPLIT
 from ..tables.members import is_litter
 from .definition import DownloadDefinition
 from .folder import Challenge
+from .overlaps import TEXTS, identity, inputs_of, overlaps
 from .participants_copy import features_path, participants_tables
 
 LABELS = "labels"
@@ -22,7 +23,7 @@ class Download:
     split: str | None = None  # it waits until a phase on this split opens
     phase: str | None = None  # it waits until this phase opens
     extra: bool = False  # the organizer's own files, which no track reads
-    shares_with: list[str] = field(default_factory=list)  # the withheld splits whose files it has
+    shares_with: list[str] = field(default_factory=list)  # other withheld splits with its inputs
 
 
 def downloads(challenge: Challenge) -> list[Download]:
@@ -34,33 +35,23 @@ def downloads(challenge: Challenge) -> list[Download]:
         return found.setdefault(name, Download(name, split=split))
 
     for split, tables in participants_tables(challenge).items():
-        download("texts" if split else LABELS, split).files.update(tables)
+        download(TEXTS if split else LABELS, split).files.update(tables)
     found[LABELS].files.update(shared_scorers(challenge))
     for name, split, path, file in _media(challenge):
         download(name, split).files[path] = file
-    withheld = [(one.split, one.files) for one in found.values() if one.split]
-    withheld += _withheld_tables(challenge)
+    inputs = inputs_of(challenge)
+    for withheld, split, medium in overlaps(challenge, inputs):
+        given = LABELS if medium == TEXTS else medium
+        holder = found.get(f"{medium}-{split}" if challenge.splits.withholds(split) else given)
+        if holder and withheld not in holder.shares_with:
+            holder.shares_with.append(withheld)
     for definition in challenge.definition.downloads:
         _apply(definition, challenge, found)
         if (own := found[definition.name]).extra:
-            files = _on_disk(own.files)
-            shared = {split for split, theirs in withheld if files & _on_disk(theirs)}
-            own.shares_with = sorted(shared)
+            files = set(filter(None, (identity(Path(file)) for file in own.files.values())))
+            splits = {one.split for one in inputs if one.file in files}
+            own.shares_with = sorted(filter(challenge.splits.withholds, splits))
     return list(found.values())
-
-
-def _on_disk(files: dict[str, str | Path]) -> set[Path]:
-    return {file.resolve() for file in files.values() if isinstance(file, Path)}
-
-
-def _withheld_tables(challenge: Challenge) -> list[tuple[str, dict[str, str | Path]]]:
-    """The organizer's tables of features, from which those of withheld splits are written."""
-    return [
-        (split, {str(file): file for file in track.media_files(name, split) if file})
-        for track in challenge.tracks
-        for name in filter(track.feature_tables, track.media)
-        for split in filter(challenge.splits.withholds, track.splits)
-    ]
 
 
 def shared_scorers(challenge: Challenge) -> dict[str, str | Path]:
