@@ -149,8 +149,8 @@ def _followed(
         while (now := state(reply)) and (waited := time.monotonic() - started) < seconds:
             if now != told:
                 warn(told := now)
-            time.sleep(min(0.1 + waited / 10, 10))
-            reply = site.get(path)
+            # The site answers as soon as the run ends, so this sets only how fresh its place is.
+            reply = site.get(path, wait=min(1 + waited / 2, 20, seconds - waited))
     finally:
         if state(reply):
             warn(f"The site goes on with it. To see how it ends, run: {again}")

@@ -233,8 +233,10 @@ def _awaited(site: Site, submission: dict[str, Any], seconds: float) -> dict[str
         if waited >= 2 and not told:
             warn(f"Submission {submission['id']} is stored and counts. Waiting for its score...")
             told = True
-        wait = min(20 if told else 2, seconds - waited)
+        asked, wait = time.monotonic(), min(20 if told else 2, seconds - waited)
         submission = site.get(f"/submissions/{submission['id']}", wait=wait)
+        if submission["status"] == "queued":  # a site of release 0.1.0 answers without waiting
+            time.sleep(max(asked + min(wait, 1) - time.monotonic(), 0))
     return submission
 
 

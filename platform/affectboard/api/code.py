@@ -5,17 +5,18 @@ from ninja import File, Form, Router, Status, UploadedFile
 
 from ..challenges.access import find_challenge, find_track
 from ..participation.teams import require_team
-from ..programs import reading, sending, zips
+from ..programs import reading, sending, turns, zips
 from ..runtime.errors import Invalid
 from ..transfers import receiving
 from ..web.downloads import send_stored
 from ..web.forms import received_at
 from ..web.signed_in import SignedInRequest
+from ..web.waiting import wait_while
 from . import schemas
 from .auth import ANYONE
 from .code_schemas import Code, NewRun, NewTrial, Sandbox, Trial, Zips
 from .schemas import ERRORS
-from .submissions import TRACK, described_as_sent
+from .submissions import TRACK, Wait, described_as_sent
 
 router = Router(tags=["Code"])
 ZIPS = "/challenges/{slug:slug}/code"
@@ -82,13 +83,19 @@ def create_trial(request: SignedInRequest, slug: str, track: str, body: NewTrial
 
 
 @router.get("/challenges/{slug:slug}/trials/{int:id}", response={200: Trial, **ERRORS})
-def get_trial(request: SignedInRequest, slug: str, id: int) -> Any:
+def get_trial(request: SignedInRequest, slug: str, id: int, wait: Wait = 0) -> Any:
     """`status` is queued or running, and then passed, crashed, out of time, out of memory,
     invalid output, or failed by a fault of the site's.
 
-    `place` is 1 for the next in the queue. While it runs, `log` holds the latest lines.
+    `place` is 1 for the next in the queue. While it runs, `log` holds the latest lines. With
+    `wait`, the reply comes as soon as it has ended, or else after that many seconds.
     """
-    return reading.find_trial(request.user, find_challenge(request.user, slug), id)
+    challenge = find_challenge(request.user, slug)
+    trial = reading.find_trial(request.user, challenge, id)
+    if not (wait and trial.unfinished):
+        return trial
+    wait_while(request, turns.unfinished().filter(pk=id), wait)
+    return reading.find_trial(request.user, challenge, id)
 
 
 @router.post(f"{TRACK}/runs", response={200: schemas.Submission, 201: schemas.Submission, **ERRORS})

@@ -78,6 +78,7 @@ def upload(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
         context["page"] = page = page_of(request, own)
         context["rows"] = [_row(code, phase) for code in page]
         context["usage"] = zips.usage(team)
+        context["obstacle"] = _objection(zips.require_use, team, timezone.now())
     return challenge_page(request, challenge, "programs/upload.html", status, form=form, **context)
 
 

@@ -83,7 +83,8 @@ def _target_rows(report: Report, baseline: dict[str, float | None]) -> list[dict
 @login_required
 def submission(request: SignedInRequest, pk: int) -> HttpResponse:
     # Its sender comes here straight from the upload, and most scores are ready within this time.
-    found, organizer = awaited_submission(request, pk, seconds=0.25)
+    # Code takes longer, and its page would wait in vain at each refresh.
+    found, organizer = awaited_submission(request, pk, seconds=0.25, code_too=False)
     challenge = found.phase.challenge
     context = _scores_context(found, organizer)
     if context["scores"]:

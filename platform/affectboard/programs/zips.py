@@ -64,7 +64,7 @@ def _require_room(team: Team, size: int) -> None:
         )
 
 
-def _require_use(team: Team, at: datetime) -> None:
+def require_use(team: Team, at: datetime) -> None:
     """A team may get ready before a phase opens."""
     phases = [phase for phase in team.challenge.phases.all() if phase.takes_code]
     if not phases:
@@ -80,7 +80,7 @@ def _may_upload(user: User, challenge: Challenge | None, about: About, size: int
         raise Conflict("Code is sent to a challenge.")
     team = entitled_team(user, challenge)
     # A file that was posted whole may have waited a moment since its last byte; see `receive`.
-    _require_use(team, timezone.now() - timedelta(minutes=1))
+    require_use(team, timezone.now() - timedelta(minutes=1))
     if not team.zips.filter(size=size).exists():  # the same zip again takes no room
         _require_room(team, size)
 
@@ -92,7 +92,7 @@ def receive(user: User, transfer: Transfer, handed_in_at: datetime) -> Received:
     """Raises `Refusal` for a zip that could not run. Only its directory is read."""
     challenge = cast(Challenge, transfer.challenge)
     at = transfer.arrived_at(handed_in_at)
-    _require_use(entitled_team(user, challenge), at)
+    require_use(entitled_team(user, challenge), at)
     try:
         with turn_of(user), transfer.open() as file:
             contents = check_zip(file)

@@ -16,11 +16,11 @@ from tests.support.world import api, hours
 
 @pytest.fixture
 def run(sandboxed, world, tmp_path, monkeypatch, capsys):
-    """A worker takes its turn whenever the command looks for news."""
+    """A worker takes its turn whenever the command asks the site to wait for a run."""
     client = api(world.captain())
 
     def relay(_, request):
-        if request.method == "GET":
+        if "wait" in request.url.params:
             run_all()
         kind = request.headers.get("Content-Type", "")
         reply = client.generic(request.method, request.url.raw_path.decode(), request.read(), kind)

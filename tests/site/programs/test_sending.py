@@ -91,6 +91,37 @@ def test_the_cap_holds_and_the_end_of_the_upload_meets_the_deadline(world):
         upload(world, user)
 
 
+def test_the_form_goes_when_no_phase_takes_code_any_more(world):
+    user = world.captain()
+    client, address = browser(user), f"{world.page}/tracks/two/code/?phase=test"
+    code = upload(world, user)
+    world.phase(opens=hours(1))
+    assert 'type="file"' in client.get(address).text
+    world.phase(opens=None, closes=hours(-1))
+    page = client.get(address).text
+    assert 'type="file"' not in page and "is closed" in page and code.file_name in page
+    from_an_old_tab = client.post(address, {"zip": named(zip_of())}).text
+    assert "Nothing was kept" in from_an_old_tab and Code.objects.count() == 1
+
+
+def test_a_request_can_wait_for_the_end_of_a_trial(world, monkeypatch):
+    user, pauses = world.captain(), []
+    trial, _ = sending.try_code(user, upload(world, user), world.track())
+
+    def pause(seconds):
+        pauses.append(seconds)
+        if len(pauses) == 3:
+            end(trial)
+
+    monkeypatch.setattr("affectboard.web.waiting.time.sleep", pause)
+    path = f"{world.api}/trials/{trial.pk}"
+    assert api(world.captain()).get(path, {"wait": 30}).status_code == 404
+    assert api(user).get(path, {"wait": "nan"}).status_code == 422
+    assert browser(user).get(send(world, user).get_absolute_url()).status_code == 200
+    assert api(user).get(path).json()["status"] == "queued" and not pauses
+    assert api(user).get(path, {"wait": 30}).json()["status"] == "crashed" and len(pauses) == 3
+
+
 def test_teams_take_turns(world):
     busy, second, third = (world.captain() for _ in range(3))
     many = [send(world, busy).code_run for _ in range(3)]
