@@ -108,8 +108,13 @@ def leaderboard(
         entries, own = board["entries"], board["own"]
         if own and own not in entries:
             entries.append(own)
-        header = ["Rank", "Entry", board["metric"].upper(), "95% interval", ""]
+        header = ["Rank", "Entry", metric_title(board), "95% interval", ""]
         print_table(header, [_entry_row(entry, own) for entry in entries], left=(1, 4))
+
+
+def metric_title(scored: dict[str, Any]) -> str:
+    """Of a board or a score. A site of release 0.1.0 gives only the metric's name."""
+    return scored.get("metric_title") or scored["metric"].upper()
 
 
 def _entry_row(entry: dict[str, Any], own: dict[str, Any] | None) -> list[object]:

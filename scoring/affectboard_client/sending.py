@@ -16,7 +16,7 @@ from affectboard_scoring.contract.problems import listed
 from affectboard_scoring.contract.rounding import interval_text, score_text
 
 from .account import AsJson, Slug, connect
-from .entries import Phase
+from .entries import Phase, metric_title
 from .errors import SiteError
 from .output import print_json, say, warn
 from .papers import Answers, answers_json
@@ -244,7 +244,7 @@ def _print_outcome(submission: dict[str, Any]) -> None:
     name = f"Submission {submission['id']} ({submission['track']}, {submission['phase']})"
     for one in submission["scores"]:
         part = f" on the {one['part']} part" if len(submission["scores"]) > 1 else ""
-        value = f"{one['metric'].upper()} {score_text(one['score'])}"
+        value = f"{metric_title(one)} {score_text(one['score'])}"
         say(f"{name}: {value}{part} (95% interval: {interval_text(one['interval'])})")
     if not submission["scores"] and submission["status"] == "scored":
         say(f"{name}: scored. The score is hidden until the results are published.")

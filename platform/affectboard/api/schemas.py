@@ -275,6 +275,7 @@ class EarlierScore(Schema):
 class Score(Schema):
     part: str
     metric: str
+    metric_title: str
     score: float | None
     interval: list[float] | None
     resamples: int
@@ -311,40 +312,6 @@ class SubmissionInFull(Submission):
 class Submissions(Schema):
     total: int
     submissions: list[Submission]
-
-
-class Entry(Schema):
-    rank: int | None
-    name: str
-    score: float | None
-    interval: list[float] | None
-    system: str | None
-    rank_interval: list[int] | None
-    official: bool
-    organizer: bool
-    lacks_paper: bool
-    beats_baseline: bool | None
-    attempts: int | None
-    run_seconds: int | None
-    metrics: dict[str, float | None]
-    targets: dict[str, float | None]
-    tracks: dict[str, float | None]
-    missing: list[str]
-    method: str
-    paper_url: str
-    code_url: str
-    submitted_at: str
-
-
-class Leaderboard(Schema):
-    phase: str
-    board: str | None
-    final: bool
-    metric: str | None
-    resamples: int | None
-    total: int
-    entries: list[Entry]
-    own: Entry | None
 
 
 ERRORS: dict[Any, Any] = {frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503}): Error}

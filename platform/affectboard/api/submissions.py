@@ -24,6 +24,7 @@ from ..web.waiting import awaited_submission
 from . import schemas
 from .answers import parsed_answers
 from .auth import ANYONE
+from .board_schemas import Leaderboard
 from .schemas import ERRORS
 
 router = Router(tags=["Submissions and leaderboards"])
@@ -35,7 +36,7 @@ Limit = Annotated[int, Query(ge=1, le=5_000)]
 Wait = Annotated[float, Query(ge=0, le=30)]
 
 
-@router.get(f"{TRACK}/leaderboard", auth=ANYONE, response={200: schemas.Leaderboard, **ERRORS})
+@router.get(f"{TRACK}/leaderboard", auth=ANYONE, response={200: Leaderboard, **ERRORS})
 @decorate_view(cached)
 def get_leaderboard(
     request: HttpRequest,
@@ -66,6 +67,7 @@ def get_leaderboard(
         "board": shown and shown.name,
         "final": found.published_at is not None,
         "metric": shown and shown.metric.name,
+        "metric_title": shown and shown.metric.title,
         "resamples": shown and shown.ranking.resamples,
         "total": len(entries),
         "entries": entries[offset : offset + limit],

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
+from affectboard_baselines import KIT_FILE
 from affectboard_scoring import Refusal
 
 from ..challenges.access import find_challenge, find_track
@@ -78,6 +79,7 @@ def upload(request: SignedInRequest, slug: str, track: str) -> HttpResponse:
         context["page"] = page = page_of(request, own)
         context["rows"] = [_row(code, phase) for code in page]
         context["usage"] = zips.usage(team)
+        context["has_kit"] = found.runs.filter(current=True, files__has_key=KIT_FILE).exists()
         context["obstacle"] = _objection(zips.require_use, team, timezone.now())
     return challenge_page(request, challenge, "programs/upload.html", status, form=form, **context)
 

@@ -3,6 +3,7 @@
 from functools import cache
 
 from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
 
 from affectboard_scoring.contract.problems import counted
 
@@ -11,6 +12,8 @@ from ..challenges.changes import locked, log
 from ..challenges.models import Challenge, LabelVersion, Phase, Track
 from ..leaderboards.analysis import deciding_board
 from ..leaderboards.rebuilding import rank_now
+from ..participation.ledger import Ledger
+from ..participation.models import Team
 from ..runtime.errors import Conflict, Invalid
 from ..submissions.evaluation import forget_output
 from ..submissions.models import Status, Submission
@@ -48,8 +51,21 @@ def _require_possible(source: Phase, target: Phase) -> None:
         raise Conflict(f"The results of “{target}” are published.")
     if source.state() not in ("closed", "published"):
         raise Conflict(f"The phase “{source}” is not closed, so its entries may still change.")
+    if team := _team_with_more_time(source):
+        raise Conflict(
+            f"The deadline of {team} in “{source}” is extended, so its entries may still change. "
+            "Wait for that deadline, or withdraw the extension."
+        )
     if waiting := source.submissions.filter(status=Status.QUEUED).count():
         raise Conflict(f"{counted(waiting, 'entry', 'entries')} of “{source}” must end first.")
+
+
+def _team_with_more_time(phase: Phase) -> Team | None:
+    """It would get a second entry on the new test set, once it had sent a better one."""
+    for ruling in phase.rulings.filter(closes__gt=timezone.now(), team__disqualified_at=None):
+        if phase.state(extended_to=Ledger(ruling.team).deadline(phase)) == "open":
+            return ruling.team
+    return None
 
 
 def _enter(source: Phase, target: Phase, track: Track) -> int:

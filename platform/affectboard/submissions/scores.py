@@ -46,6 +46,7 @@ class ShownScore:
         return {
             "part": self.part,
             "metric": report.ranking.name,
+            "metric_title": report.ranking.title,
             "score": report.score,
             "interval": report.interval,
             "resamples": report.drawn if report.interval else 0,

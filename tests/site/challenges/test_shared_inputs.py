@@ -10,9 +10,9 @@ from affectboard.publishing.results import publish_results
 from affectboard.runtime.errors import Conflict
 from affectboard_scoring import ChallengeError, load_challenge
 from affectboard_scoring.challenge.overview import require_ready
+from tests.support.code_zips import TAKES_CODE, VALIDATION
 from tests.support.corpora import edit_table, redefine, small_bursts
 from tests.support.languages import write_languages
-from tests.support.programs import TAKES_CODE, VALIDATION
 from tests.support.world import World
 
 

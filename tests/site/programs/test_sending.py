@@ -1,6 +1,7 @@
 """Who may send which zip when, and in which order runs start. Nothing runs here."""
 
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
@@ -104,6 +105,13 @@ def test_the_form_goes_when_no_phase_takes_code_any_more(world):
     assert "Nothing was kept" in from_an_old_tab and Code.objects.count() == 1
 
 
+def test_the_page_offers_a_starter_kit_only_if_there_is_one(world):
+    client, address = browser(world.captain()), f"{world.page}/tracks/two/code/"
+    assert "starter kit" not in client.get(address).text
+    world.baseline(**{"starter-kit.zip": b"synthetic"})
+    assert "starter kit" in client.get(address).text
+
+
 def test_a_request_can_wait_for_the_end_of_a_trial(world, monkeypatch):
     user, pauses = world.captain(), []
     trial, _ = sending.try_code(user, upload(world, user), world.track())
@@ -113,7 +121,8 @@ def test_a_request_can_wait_for_the_end_of_a_trial(world, monkeypatch):
         if len(pauses) == 3:
             end(trial)
 
-    monkeypatch.setattr("affectboard.web.waiting.time.sleep", pause)
+    clock = SimpleNamespace(sleep=pause, monotonic=lambda: sum(pauses))
+    monkeypatch.setattr("affectboard.web.waiting.time", clock)
     path = f"{world.api}/trials/{trial.pk}"
     assert api(world.captain()).get(path, {"wait": 30}).status_code == 404
     assert api(user).get(path, {"wait": "nan"}).status_code == 422
