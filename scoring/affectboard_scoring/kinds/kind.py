@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
+import numpy as np
+
 from ..contract.arrays import Floats
 from ..contract.problems import Problem, Refusal
 from ..contract.report import AnyFigure
@@ -69,7 +71,10 @@ class Kind(ABC, Generic[OwnOptions]):
 
     @abstractmethod
     def read_column(self, cells: Cells, name: str, position: int, largest: float) -> Floats:
-        """One value for each row. Note faulty cells on `cells`; labels may have empty ones."""
+        """One value for each row, or NaN. Note faulty cells on `cells`.
+
+        Labels may be empty. A prediction that is NaN, or beyond `largest`, is refused in any case.
+        """
 
     @abstractmethod
     def write_column(self, values: Floats) -> Sequence[object]:
@@ -188,7 +193,13 @@ class Kind(ABC, Generic[OwnOptions]):
         """Each target's values, from the columns at these positions."""
         for name, position in positions.items():
             self.blank_not_rated(cells, position)
-            yield name, self.read_column(cells, name, position, largest)
+            if not len(cells.table.columns[position]):  # as for a split that has no labels
+                yield name, np.empty(0)
+                continue
+            values = self.read_column(cells, name, position, largest)
+            if not cells.allow_empty and not self.holds_text(name):
+                cells.require_scorable(name, position, values, largest)
+            yield name, values
 
     def encode(self, values: Floats, labels: bool) -> TableCells:
         """Each column's cells."""

@@ -43,6 +43,12 @@ NOT_NUMBER = Fault(
     "values are not numbers",
     "Write plain numbers, as 0.25.",
 )
+UNREADABLE = Fault(
+    "unreadable_value",
+    "value cannot be read",
+    "values cannot be read",
+    "Write it like the labels that you were given.",
+)
 NOT_FINITE = Fault(
     "not_finite",
     "value is not finite",
@@ -108,6 +114,18 @@ class Cells:
             self.note(ABSURD, name, position, finite & (np.abs(values) > largest))
             values = np.where(np.abs(values) <= largest, values, np.nan)
         return values
+
+    def require_scorable(self, name: str, position: int, values: Floats, largest: float) -> None:
+        """No metric may get a prediction that is NaN or absurd, even if its kind saw no fault."""
+        if self._faults or (-largest <= values.min() and values.max() <= largest):
+            return
+        column = self.table.columns[position]
+        if column.type != pa.float64():
+            column = trimmed(column)
+        empty = to_numpy(compute.is_null(column))
+        self.note(EMPTY, name, position, np.isnan(values) & empty)
+        self.note(UNREADABLE, name, position, np.isnan(values) & ~empty)
+        self.note(ABSURD, name, position, np.abs(values) > largest)
 
     def require_range(
         self, name: str, position: int, values: Floats, ends: tuple[float, float] | None
