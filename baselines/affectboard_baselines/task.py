@@ -172,11 +172,6 @@ class Task:
         """Those of `held_out`."""
         return np.unique(self.item_of_row[self.held_out])
 
-    @property
-    def learning_items(self) -> Ints:
-        """Those of `learning`."""
-        return np.unique(self.item_of_row[self.learning])
-
     def unseen(self, soft: Soft) -> Soft:
         """The scores of all rows, with NaN for the training rows that are not held out."""
         kept = soft.copy()

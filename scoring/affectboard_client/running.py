@@ -146,9 +146,13 @@ def _followed(
     """Tell each change of `state`, until it gives None."""
     started, told = time.monotonic(), None
     try:
-        while (now := state(reply)) and (waited := time.monotonic() - started) < seconds:
+        while now := state(reply):
+            waited = time.monotonic() - started
+            if waited >= seconds:
+                break
             if now != told:
-                warn(told := now)
+                warn(now)
+                told = now
             # The site answers as soon as the run ends, so this sets only how fresh its place is.
             reply = site.get(path, wait=min(1 + waited / 2, 20, seconds - waited))
     finally:

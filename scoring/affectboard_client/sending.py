@@ -137,7 +137,8 @@ def _read(file: Path) -> tuple[str, bytes]:
 def _zipped(folder: Path) -> bytes:
     from affectboard_scoring.tables.members import could_be_table
 
-    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in sorted(folder.rglob("*")):
             if path.is_file() and could_be_table(name := path.relative_to(folder).as_posix()):
                 archive.writestr(name, path.read_bytes())

@@ -164,7 +164,7 @@ def _limits_here(limits: Limits, no_gpu: bool) -> Limits:
 
 def _described(limits: Limits) -> str:
     cores = counted(limits.cores, "core", "cores") + (", a GPU" if limits.gpu else "")
-    minutes = f"{limits.seconds / 60:g} minute" + "s" * (limits.seconds != 60)
+    minutes = "1 minute" if limits.seconds == 60 else f"{limits.seconds / 60:g} minutes"
     return f"{cores}, {limits.memory / 2**30:.3g} GB and {minutes}"
 
 

@@ -58,7 +58,7 @@ def code(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
     runs = Run.objects.filter(phase__challenge=challenge)
     listed = runs.select_related("code__team", "track", "phase").defer("log").order_by("-pk")
     page = page_of(request, listed)
-    places = turns.places(list(page))
+    places = turns.places_in_line(list(page))
     unfinished = dict(runs.exclude(due_at=None).values_list("on_queue").annotate(Count("pk")))
     zips = Code.objects.filter(team__challenge=challenge)
     return challenge_page(

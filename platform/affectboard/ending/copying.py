@@ -111,7 +111,8 @@ def _redefine(folder: Path, slug: str, title: str, redate: Redate) -> None:
     for written, phase in zip(table.get("phases", []), definition.phases, strict=False):
         for name in Phase.DATES:
             written.pop(name, None)
-            if (moment := getattr(phase, name)) and (later := redate(moment)):
+            moment = getattr(phase, name)
+            if moment and (later := redate(moment)):
                 written[name] = later
     if dates := definition.website.dates:
         table["website"]["dates"] = _own_dates(dates, redate)

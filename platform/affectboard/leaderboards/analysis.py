@@ -1,7 +1,7 @@
 """For organizers only: what is worked out on request from the files and the test labels."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from affectboard_scoring import Comparison, Report, Result, paired_test
 from affectboard_scoring.contract.arrays import Floats
@@ -88,7 +88,13 @@ def compare_combined(board: VisibleBoard, first: Entry, second: Entry) -> Combin
     return CombinedComparison(first, second, difference, interval, p_value, better)
 
 
-def rank_shift(phase: Phase, subject: Subject) -> list[dict[str, Any]]:
+class RankShift(NamedTuple):
+    public: Entry
+    private: Entry
+    shift: int  # above zero if it ranks better on the private part
+
+
+def rank_shift(phase: Phase, subject: Subject) -> list[RankShift]:
     """Each ranked team on the public part and on the private one."""
     public, private = (
         board_for(phase, subject, True, name) if phase.private_share else None
@@ -98,7 +104,7 @@ def rank_shift(phase: Phase, subject: Subject) -> list[dict[str, Any]]:
         return []
     before = {entry.team: entry for entry in public.entries}
     return [
-        {"public": old, "private": new, "shift": old.rank - new.rank}
+        RankShift(old, new, old.rank - new.rank)
         for new in private.entries
         if new.rank and (old := before.get(new.team)) and old.rank
     ]

@@ -13,13 +13,13 @@ _DEEPEST = 6  # folders; it also ends a loop of links
 
 def tables_of(challenge: Challenge) -> dict[str, Path]:
     """Those of labels, items and details, by their paths in the folder."""
-    places: set[str] = set()
+    data_paths: set[str] = set()
     for track in challenge.tracks:
         splits = track.item_list.splits
         for path in (track.definition.labels, track.data.items, track.data.details):
             if path and challenge.paths.exists(path, splits):
-                places.update(*challenge.paths.by_split(path, splits).values())
-    found = (one for path in places for one in _files_at(path, challenge.paths.locate(path)))
+                data_paths.update(*challenge.paths.by_split(path, splits).values())
+    found = (one for path in data_paths for one in _files_at(path, challenge.paths.locate(path)))
     return dict(sorted(found))
 
 

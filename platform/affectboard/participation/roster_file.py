@@ -47,7 +47,7 @@ def read_roster(roster: Source) -> list[Row]:
         for at in found.values()
     ]
     rows = []
-    locations = table.places(list(range(count)))
+    locations = table.locations(list(range(count)))
     for location, email, name, team, affiliation in zip(locations, *columns, strict=True):
         if is_no_label(team) or team == "-":  # those marked NA must not end up in one team
             team = ""

@@ -15,7 +15,7 @@ from ..runtime.errors import Denied, Missing
 from ..submissions.models import Submission
 from .models import Code, Run
 from .sending import limits_of
-from .turns import places
+from .turns import places_in_line
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class ShownRun:
 def details_of(run: Run, organizer: bool = False, place: int | None = None) -> Details:
     if run.submission_id and not organizer:
         raise Denied("Only organizers see the details of a submission's run.")
-    place = place or places([run]).get(run.pk)
+    place = place or places_in_line([run]).get(run.pk)
     return Details(
         run.pk,
         run.code_id,
@@ -85,7 +85,7 @@ def runs_for(submissions: Iterable[Submission], organizer: bool) -> dict[int, Sh
         return {}
     found = Run.objects.filter(submission__in=list(by_id)).select_related("code", "track")
     runs = {run.submission_id or 0: run for run in (found if organizer else found.defer("log"))}
-    waiting = places(list(runs.values()))
+    waiting = places_in_line(list(runs.values()))
     shown = {}
     for pk, run in runs.items():
         place, submission = waiting.get(run.pk), by_id[pk]

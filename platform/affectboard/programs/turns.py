@@ -78,7 +78,7 @@ def line(queue: str) -> list[Waiting]:
     return sorted(found)
 
 
-def places(runs: list[Run]) -> dict[int, int]:
+def places_in_line(runs: list[Run]) -> dict[int, int]:
     """Of those that wait, by id. The next has place 1."""
     queues = {run.on_queue for run in runs if run.due_at}
     return {one.pk: place for queue in queues for place, one in enumerate(line(queue), 1)}

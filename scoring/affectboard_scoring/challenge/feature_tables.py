@@ -60,7 +60,7 @@ class FeatureTables:
                 cause = f"One split has several tables of features: {listed(names)}"
                 raise Refusal(Problem("several_files", cause, "Join them."))
             file, table = self._table(names[0])
-            places = self._places(table, split)
+            places = self._item_positions(table, split)
         rows = np.flatnonzero((places >= 0) & (places < len(self._items.of(split).ids)))
         rows = rows[np.argsort(places[rows], kind="stable")]
         return SplitFeatures(file, table.at(rows), places[rows]) if len(rows) else None
@@ -93,7 +93,7 @@ class FeatureTables:
             self._read[name] = read_numbers(file, known_columns(items), ids_first)
         return file, self._read[name]
 
-    def _places(self, table: NumberTable, split: str) -> Ints:
+    def _item_positions(self, table: NumberTable, split: str) -> Ints:
         ids = self._items.of(split).ids
         if table.ids is not None:
             return self._items.index(ids, split).locate(table.ids)

@@ -93,7 +93,7 @@ class _Search:
         self.handed_out = {path for download in downloads for path in download.files}
         self.handed_out |= {posixpath.dirname(path) for path in self.handed_out}
         self.handed_out |= {one.path for one in challenge.definition.downloads if one.path}
-        self.data_places = set(_data_places(challenge)) - {self.folder, *self.folder.parents}
+        self.data_locations = set(_data_locations(challenge)) - {self.folder, *self.folder.parents}
 
     def require(self, key: str, path: str, endings: tuple[str, ...]) -> None:
         if path in (self.challenge.definition.description, self.challenge.definition.eula):
@@ -162,7 +162,7 @@ class _Search:
             return "is hidden"
         if not path.lower().endswith(PAGE_ENDINGS + PICTURE_ENDINGS) or not file.is_file():
             return "is no page or picture, and is not among the [[downloads]]"
-        if any(map(file.is_relative_to, self.data_places)):
+        if any(map(file.is_relative_to, self.data_locations)):
             return "lies among the data, which is never public"
         if self._is_an_item(path):
             return "is named like an item of the data, which is never public"
@@ -179,7 +179,7 @@ class _Search:
         return False
 
 
-def _data_places(challenge: Challenge) -> Iterator[Path]:
+def _data_locations(challenge: Challenge) -> Iterator[Path]:
     """The corpus's folder, the downloads, and every folder that holds tables or media."""
     for root in challenge.roots:
         yield root.resolve()

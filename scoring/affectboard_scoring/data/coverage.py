@@ -18,7 +18,7 @@ def rows_problem(
     shown = rows[:EXAMPLES].tolist()
     cells = compute.take(table.columns[position], rows[:EXAMPLES]).to_pylist()
     examples = [
-        f"{place}, {quoted(cell)}" for place, cell in zip(table.places(shown), cells, strict=True)
+        f"{where}, {quoted(cell)}" for where, cell in zip(table.locations(shown), cells, strict=True)
     ]
     return Problem(code, cause, fix, examples, len(rows))
 
@@ -42,7 +42,7 @@ def repeated_ids(places: Ints, table: Table, position: int) -> list[Problem]:
     repeats = np.delete(known, first)
     shown = repeats[:EXAMPLES].tolist()
     originals = [int(np.argmax(places == places[row])) for row in shown]
-    where = table.places(shown + originals)
+    where = table.locations(shown + originals)
     cells = (quoted(table.columns[position][row].as_py()) for row in shown)
     examples = [
         f"{repeat} repeats {original}, {cell}"

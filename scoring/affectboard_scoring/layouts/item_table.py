@@ -128,7 +128,7 @@ class ItemTable(Layout):
         if by_position:
             problems += _row_count(cells.table, manifest)
         elif len(key) == len(manifest.id_columns):
-            places = _places(cells.table, list(key.values()), manifest, problems)
+            places = _item_positions(cells.table, list(key.values()), manifest, problems)
         values = np.empty((len(manifest.targets), 0 if problems else manifest.rows))
         for target, column in self.codec.decode(cells, targets, manifest.largest_value):
             if not problems:
@@ -206,10 +206,10 @@ def _some_rows(table: Table, rows: Ints, positions: dict[str, int]) -> Table:
     some = at_rows([table.columns[at] for at in positions.values()], rows)
     columns = dict(zip(positions.values(), some, strict=True))
 
-    def places(shown: Sequence[int]) -> list[str]:
-        return table.places(rows[list(shown)].tolist())
+    def locations(shown: Sequence[int]) -> list[str]:
+        return table.locations(rows[list(shown)].tolist())
 
-    return Table(columns, places, separator=table.separator)
+    return Table(columns, locations, separator=table.separator)
 
 
 def _row_count(table: Table, manifest: Manifest) -> list[Problem]:
@@ -220,7 +220,7 @@ def _row_count(table: Table, manifest: Manifest) -> list[Problem]:
     return [Problem("missing_id", cause, "Give one row for each item, in the template's order.")]
 
 
-def _places(
+def _item_positions(
     table: Table, key: list[int], manifest: Manifest, problems: list[Problem]
 ) -> Ints | slice:
     """Each row's place among the items. Messages show the whole key, in place of its first cell."""

@@ -60,8 +60,8 @@ class _Inversions:
         higher_before = np.cumsum(is_higher) - is_higher
         first_alike = np.searchsorted(shared_bits, shared_bits[~is_higher])
         self._totals, self._lower_groups = RunningTotal(groups[is_higher]), groups[~is_higher]
-        self._from = self._totals.places(higher_before[first_alike])
-        self._to = self._totals.places(higher_before[~is_higher])
+        self._from = self._totals.rows_of_totals(higher_before[first_alike])
+        self._to = self._totals.rows_of_totals(higher_before[~is_higher])
 
     def weight(self, weights: Weights) -> Floats:
         totals = self._totals(weights)

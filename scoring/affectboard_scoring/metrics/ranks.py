@@ -52,7 +52,7 @@ class RunningTotal:
         totals[:, 1:] += totals[-1, :-1].cumsum(axis=0)
         return totals.reshape(-1, weights.shape[1])
 
-    def places(self, counts: Ints | int) -> Ints:
+    def rows_of_totals(self, counts: Ints | int) -> Ints:
         """Where the totals of the first `counts` rows stand."""
         stretch, place = np.divmod(counts, self._stretch)
         return np.asarray(place * self._groups.shape[1] + stretch)
@@ -69,8 +69,8 @@ class Order:
         below, up_to = np.empty((2, len(asked)), dtype=np.intp)
         below[asking] = np.searchsorted(ordered, asked[asking], "left")
         up_to[asking] = np.searchsorted(ordered, asked[asking], "right")
-        self.below, self.up_to = self.totals.places(below), self.totals.places(up_to)
-        self.everything = self.totals.places(len(values))
+        self.below, self.up_to = self.totals.rows_of_totals(below), self.totals.rows_of_totals(up_to)
+        self.everything = self.totals.rows_of_totals(len(values))
 
     def doubled_ranks(self, totals: Weights, asked: slice = slice(None)) -> Weights:
         """Twice the weight below each asked value, plus the weight at it."""
@@ -88,7 +88,7 @@ class Ties:
         sizes = np.diff(starts, append=len(values))
         is_tied = np.repeat(sizes > 1, sizes)
         self._totals = RunningTotal(groups[order[is_tied]])
-        self._ends = self._totals.places(np.append(0, sizes[sizes > 1].cumsum()))
+        self._ends = self._totals.rows_of_totals(np.append(0, sizes[sizes > 1].cumsum()))
         # A value that only one row has weighs what that row's group does.
         self._groups, lone_rows = np.unique(groups[order[~is_tied]], return_counts=True)
         self._lone_rows = lone_rows.astype(np.float64)

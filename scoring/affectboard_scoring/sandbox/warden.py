@@ -113,7 +113,10 @@ def _wait(child: int, log: _Log, until: float, killed: Callable[[], bool]) -> in
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     next_beat = 0.0
-    while (code := _exit_code(child)) is None and (now := time.monotonic()) < until:
+    while (code := _exit_code(child)) is None:
+        now = time.monotonic()
+        if now >= until:
+            break
         if now >= next_beat:
             if killed():
                 break

@@ -161,7 +161,8 @@ def _fitting(manifest: Manifest, files: list[Member]) -> list[Member]:
 
 def packed(files: list[Member]) -> bytes:
     """As a zip. A folder may name a target, and a file a recording, so they keep their paths."""
-    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
         for file in files:
             name = file.name
             if not could_be_table(name):  # it came without a name, or as name.gz

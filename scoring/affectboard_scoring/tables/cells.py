@@ -192,10 +192,10 @@ class Cells:
         ]
         shown = list(islice(filter(None, chain(*zip_longest(*by_column))), EXAMPLES))
         examples = []
-        places = self.table.places([row for *_, row in shown])
-        for place, (name, position, row) in zip(places, shown, strict=True):
+        locations = self.table.locations([row for *_, row in shown])
+        for location, (name, position, row) in zip(locations, shown, strict=True):
             cell = self.table.columns[position][row].as_py()
-            example = f"{place}, column {name}"
+            example = f"{location}, column {name}"
             examples.append(example if cell is None else f"{example}, {quoted(cell)}")
         count = sum(count for _, _, count, _ in found)
         cause = counted(count, fault.one, fault.many)

@@ -116,11 +116,11 @@ class CsvSheet(Sheet):
         parsed, uneven = self._parse_as_first_that_fits(as_asked, as_text)
         columns, row_in_file = without_blank_rows({int(name): parsed[name] for name in as_text})
 
-        def places(rows: Sequence[int]) -> list[str]:
-            return self._places([row_in_file(row) for row in rows])
+        def locations(rows: Sequence[int]) -> list[str]:
+            return self._locations([row_in_file(row) for row in rows])
 
         return Table(
-            columns, places, self._uneven_lines() if uneven else [], self.dialect.separator
+            columns, locations, self._uneven_lines() if uneven else [], self.dialect.separator
         )
 
     def _parse_as_first_that_fits(self, *choices: dict[str, pa.DataType]) -> tuple[pa.Table, int]:
@@ -171,7 +171,7 @@ class CsvSheet(Sheet):
             tables.append(arrow_csv.read_csv(rows, reading, parsing, converting, memory_pool=pool))
         return pa.concat_tables(tables), uneven
 
-    def _places(self, rows: list[int]) -> list[str]:
+    def _locations(self, rows: list[int]) -> list[str]:
         width, wanted = len(self.header), set(rows)
         lines = (
             (part, line)

@@ -30,12 +30,12 @@ class IdIndex:
     def locate(self, given: Column) -> Ints:
         """Each id's place, or UNKNOWN."""
         given = in_one_piece(given)
-        places = _places(given, self.ids[: self.expected])
+        places = _positions_among(given, self.ids[: self.expected])
         if len(rows := np.flatnonzero(places == UNKNOWN)):
             unknown = given if len(rows) == len(given) else compute.take(given, rows)
             places[rows] = self._locate_loosely(_Paths.of(unknown))
         if len(rows := np.flatnonzero(places < 0)):
-            places[rows] = _places(compute.take(given, rows), self.ids)
+            places[rows] = _positions_among(compute.take(given, rows), self.ids)
         return places
 
     def _locate_loosely(self, given: "_Paths") -> Ints:
@@ -106,10 +106,10 @@ class _Keys:
         self._places[codes] = np.where(np.bincount(codes)[codes] == 1, places, _SEVERAL)
 
     def find(self, keys: Column) -> Ints:
-        return self._places[_places(keys, self._distinct)]
+        return self._places[_positions_among(keys, self._distinct)]
 
 
-def _places(cells: Column, known: Column) -> Ints:
+def _positions_among(cells: Column, known: Column) -> Ints:
     if not cells.null_count and cells.equals(known[: len(cells)]):  # the usual order
         return np.arange(len(cells), dtype=np.int32)
     return to_numpy(compute.index_in(cells, known, skip_nulls=True), null=UNKNOWN).copy()

@@ -67,10 +67,10 @@ class ParquetSheet(Sheet):
         wanted = {at: self._column(at, at in numbers) for at in (*texts, *numbers)}
         columns, row_in_file = without_blank_rows(wanted)
 
-        def places(rows: Sequence[int]) -> list[str]:
+        def locations(rows: Sequence[int]) -> list[str]:
             return [f"{self.name} row {row_in_file(row) + 1}".lstrip() for row in rows]
 
-        return Table(columns, places)
+        return Table(columns, locations)
 
     def _column(self, position: int, numeric: bool) -> Column:
         column = self._columns[position]

@@ -21,7 +21,7 @@ class Table:
     """Parsed columns. A numeric one that would not parse is text."""
 
     columns: dict[int, Column]  # by position in the header
-    places: Callable[[Sequence[int]], list[str]]  # where these rows stand in the user's file
+    locations: Callable[[Sequence[int]], list[str]]  # where these rows stand in the user's file
     problems: list[Problem] = field(default_factory=list)
     separator: str = ""
 

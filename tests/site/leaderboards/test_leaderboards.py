@@ -95,7 +95,7 @@ def test_the_private_part_decides_but_never_chooses(world):
     world.submit(overfit, right_on(world, "public"))
     world.submit(world.captain("Steady"), noise=0.4)
     assert summary(world.entries()) == [(1, "Overfit"), (2, "Steady")]
-    assert [row["shift"] for row in analysis.rank_shift(world.phase(), world.track())] == [1, -1]
+    assert [row.shift for row in analysis.rank_shift(world.phase(), world.track())] == [1, -1]
     publish_results(world.organizer, world.phase())
     final = world.entries(phase="test")
     assert (summary(final), final[1]["score"] < 0) == ([(1, "Steady"), (2, "Overfit")], True)

@@ -84,7 +84,7 @@ def _in_frames(track: Track) -> Iterator[_Use]:
     layout, path = track.kind.layout, track.definition.labels
     if not isinstance(layout, FrameTables):
         return
-    place = next(_places(track, path))
+    place = next(_located(track, path))
     inside = (one for one in sorted(place.rglob("*")) if could_be_table(one.name))
     file = next(inside, place)
     known = [*track.item_list.id_columns, *NAME_ALIASES, *layout.clock.column_names]
@@ -98,7 +98,7 @@ def _in_frames(track: Track) -> Iterator[_Use]:
                 yield path, str(file), column.strip(), is_read
 
 
-def _places(track: Track, path: str | None) -> Iterator[Path]:
+def _located(track: Track, path: str | None) -> Iterator[Path]:
     paths, splits = track.corpus.paths, track.item_list.splits
     if path and paths.exists(path, splits):
         for names in paths.by_split(path, splits).values():
@@ -120,7 +120,7 @@ def unused_files(challenge: Challenge, downloads: list[Download], public: list[s
         place
         for track in challenge.tracks
         for path in (track.definition.labels, track.data.items, track.data.details, *_tables(track))
-        for place in _places(track, path)
+        for place in _located(track, path)
     }
     unused = set()
     for root in challenge.roots:
