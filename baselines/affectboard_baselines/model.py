@@ -20,6 +20,8 @@ _DETAILS = "details.json"
 
 @dataclass
 class Model:
+    """Weights, and all else that is needed to predict with them."""
+
     tensors: Tensors
     details: dict[str, Any]  # anything that JSON can hold
 

@@ -41,6 +41,8 @@ class Way:
 
 @dataclass(frozen=True, kw_only=True)
 class System:
+    """What the entry points `affectboard.systems` name; see docs/adding-a-system.md."""
+
     name: str
     title: str
     recipe: str  # in words, as Markdown

@@ -16,6 +16,8 @@ Made = TypeVar("Made")
 
 @dataclass(frozen=True)
 class Progress:
+    """How much of a stage is done."""
+
     stage: str
     done: int
     total: int
@@ -75,6 +77,8 @@ class FolderStore:
 
 @dataclass
 class Workspace:
+    """What a run is given to work with, offline and on a site alike."""
+
     folder: Path
     store: Store | None = None
     on_progress: Callable[[Progress], None] = lambda progress: None

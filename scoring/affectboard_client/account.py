@@ -17,6 +17,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 
 
 def connect() -> Site:
+    """The site that the user is logged in to."""
     return Site.logged_in()
 
 

@@ -103,5 +103,6 @@ def require_no_original(folder: Path) -> None:
 
 
 def unpack(archive: Path, folder: Path) -> None:
+    """Extract all of a zip into the folder."""
     with zipfile.ZipFile(archive) as packed:
         packed.extractall(folder)

@@ -9,6 +9,7 @@ _MOST_ROWS = 30
 
 
 def print_figure(figure: AnyFigure) -> None:
+    """Print a table or a matrix under its title."""
     if isinstance(figure, Curves):
         return  # only `--json` and the site give them
     say(f"\n{figure.title}")

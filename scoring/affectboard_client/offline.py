@@ -89,6 +89,7 @@ def score(
 
 
 def print_result(result: "Result", attribute: str) -> None:
+    """Print a score with its interval, and then the rest of its report."""
     from .figures import print_figure
 
     report = result.report

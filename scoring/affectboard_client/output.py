@@ -39,14 +39,17 @@ def log_text(text: str) -> str:
 
 
 def say(text: object = "") -> None:
+    """Print a line of the result."""
     print(printable(text))
 
 
 def warn(text: object) -> None:
+    """Print a line beside the result, on standard error."""
     print(printable(text), file=sys.stderr)
 
 
 def print_json(value: object) -> None:
+    """Print the result for programs."""
     import json
 
     print(json.dumps(value, indent=2, allow_nan=False))

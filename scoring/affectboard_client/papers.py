@@ -24,6 +24,7 @@ Answers = Annotated[
 
 
 def answers_json(given: list[str] | None) -> str:
+    """Each `--answer FIELD=TEXT`, as the JSON object that the API takes."""
     answers = {}
     for one in given or []:
         label, mark, text = one.partition("=")

@@ -18,11 +18,13 @@ _PASSING = (408, 502, 503, 504)
 
 
 def login_file() -> Path:
+    """Where the site's address and the token are kept."""
     usual = user_config_path("affectboard") / "login.json"
     return Path(os.environ.get("AFFECTBOARD_CONFIG") or usual)
 
 
 def save_login(url: str, token: str) -> None:
+    """Keep them for later commands."""
     path = login_file()
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(mode=0o600)
@@ -40,6 +42,7 @@ def site_url(address: str) -> str:
 
 
 def refusal(response: httpx.Response) -> SiteError:
+    """The error to raise for a reply that is no success."""
     response.read()
     if not response.headers.get("Content-Type", "").startswith("application/json"):
         moved = f" It points to {response.headers['Location']}." if response.is_redirect else ""
@@ -55,6 +58,8 @@ def refusal(response: httpx.Response) -> SiteError:
 
 
 class Site:
+    """A site's address, with the token that its requests carry."""
+
     def __init__(self, address: str, token: str = "") -> None:
         self.url = site_url(address)
         if not token.isascii() or not token.isprintable():

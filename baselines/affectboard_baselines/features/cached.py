@@ -18,6 +18,8 @@ Matrix: TypeAlias = NDArray[np.floating[Any]]
 
 
 class Features(ABC):
+    """A way of making features. A subclass gives the `vectors` of one shard."""
+
     stage = "Extracting features"
 
     def __init__(self, source: ShardedFiles, label: str) -> None:

@@ -16,6 +16,8 @@ _DEPTHS = (1 / 2, 2 / 3, 5 / 6, 1)  # of the layers that are kept
 
 
 class SentenceEncoder:
+    """Encodes texts, and caches each one's vectors."""
+
     def __init__(self, name: str, device: str, workspace: Workspace) -> None:
         self.name, self.device, self.workspace = name, device, workspace
         self.digest = encoder_digest(name, workspace)

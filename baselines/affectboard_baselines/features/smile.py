@@ -33,6 +33,8 @@ def smile(feature_set: str) -> Any:
 
 
 class Functionals(Features):
+    """Measured on the decoded clips."""
+
     def __init__(self, clips: Clips, feature_set: str) -> None:
         super().__init__(clips, feature_set)
         self.clips, self.feature_set = clips, feature_set
@@ -72,6 +74,8 @@ class WindowFunctionals(Features):
 
 
 class GivenFunctionals(Features):
+    """Read from the feature files that a corpus comes with."""
+
     stage = "Reading feature files"
 
     def __init__(self, files: ShardedFiles, feature_set: str) -> None:

@@ -102,6 +102,7 @@ def _pieces(wave: Wave) -> list[Wave]:
 
 
 def pooled(states: Tensor, wave: Wave) -> Matrix:
+    """Each layer's mean and deviation over time, in which louder moments weigh more."""
     squares = torch.from_numpy(wave)[None].square()
     power = functional.adaptive_avg_pool1d(squares, states.shape[1])[0]
     weights = functional.normalize((power + 1e-12) ** 0.25, p=1, dim=0).to(states.device)

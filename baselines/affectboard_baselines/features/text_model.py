@@ -20,6 +20,8 @@ _MOST_CHARACTERS = 20 * MOST_TOKENS  # what lies beyond would only be split to b
 
 
 class TextModel:
+    """An encoder with its tokenizer. Raises `Refusal` for a model that encodes no text."""
+
     def __init__(self, name: str, device: torch.device, workspace: Workspace) -> None:
         model, self.tokenizer = load_encoder(name, "AutoTokenizer", workspace)
         if model.main_input_name != "input_ids" or getattr(model.config, "is_encoder_decoder", 0):

@@ -17,6 +17,8 @@ _OWN_PENALTY, _OTHERS_PENALTY, _LEVEL_PENALTY = 0.1, 30, 1e-3
 
 @dataclass
 class Calibration:
+    """A fitted one. Call it on estimates, as rows by outputs."""
+
     outputs: Outputs
     mixing: Floats  # (outputs + 1) by outputs, the last row being the level
     curved: Mask  # by block: whether a sigmoid or softmax follows

@@ -24,6 +24,8 @@ _LARGEST_DEVIATIONS = 10  # or one odd window would rule the seconds around it
 
 
 class DelayedRidge(NamedTuple):
+    """A solution, with the delay and the strength that it has."""
+
     tensors: Tensors  # the scaler and the "slopes"
     delay: int  # its place among those that were tried
     strength: float

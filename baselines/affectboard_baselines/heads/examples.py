@@ -13,6 +13,8 @@ from .objectives import Objective
 
 @dataclass(frozen=True)
 class Examples:
+    """The rows and labels to train on, and the rows to be judged on."""
+
     rows: Tensor  # the places among all rows of those to train on
     wanted: Tensor  # their labels, as the objective encodes them
     objective: Objective

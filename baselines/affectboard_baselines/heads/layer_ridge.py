@@ -26,6 +26,8 @@ _UNCHANGED = torch.tensor([[1.0], [0.0]])
 
 @dataclass
 class LayerRidge:
+    """A fitted one, which predicts from every layer's features."""
+
     tensors: Tensors  # the scaler, the "ridge" solution, and the "line" that rescales its estimates
     chosen: dict[str, Any]  # on validation
     objective: Objective

@@ -29,6 +29,8 @@ _LARGEST_DEVIATIONS = 1e3
 
 @dataclass
 class LinearHead:
+    """A fitted one, which turns features into soft scores."""
+
     arrays: Arrays  # others may stand beside its own
     outputs: Outputs
 
@@ -50,6 +52,8 @@ class LinearHead:
 
 
 class Fitted(NamedTuple):
+    """What `fit_linear` gives."""
+
     head: LinearHead
     soft: Soft  # for all rows: out of fold in training, and NaN where such a row was not used
     chosen: dict[str, Any]

@@ -19,6 +19,8 @@ _NEVER = -1e4
 
 
 class Link(NamedTuple):
+    """A curve, such as a sigmoid, and the loss that goes with it."""
+
     curve: Callable[[Tensor], Tensor]
     # By row and output; without them nothing is mixed.
     losses: Callable[[Tensor, Tensor], Tensor] | None = None

@@ -18,6 +18,8 @@ from ..outputs import CLASSES, NUMBERS, Block, Outputs
 
 @dataclass
 class Objective(ABC):
+    """What a network is trained to give. Autograd serves a subclass that has no `gradient`."""
+
     # Whether the size of an estimate counts, and not only which one is largest.
     graded: ClassVar[bool]
     targets: list[str]
@@ -68,6 +70,8 @@ class Objective(ABC):
 
 @dataclass
 class Scores(Objective):
+    """For numbers, which are scaled from `lows` and `highs` to 0 and 1."""
+
     graded = True
     lows: list[float]
     highs: list[float]
@@ -97,6 +101,8 @@ class Scores(Objective):
 
 @dataclass
 class Classes(Objective):
+    """For one class of several, with an output for each."""
+
     graded = False
     classes: list[str]
 

@@ -10,6 +10,8 @@ _ROWS_AT_ONCE = 2_048
 
 
 class Ridges(NamedTuple):
+    """A solution for each strength."""
+
     solutions: Tensor  # strengths by (features + 1) by outputs, the last row being the intercept
     # Strengths by rows by outputs: each row's estimate, had the slopes been fitted without it.
     left_out: Tensor

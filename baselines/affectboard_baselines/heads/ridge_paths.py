@@ -22,6 +22,8 @@ _MOST_STEPS = 100
 
 
 class Solution(NamedTuple):
+    """At one strength."""
+
     strength: float
     slopes: Soft  # features by outputs, from all rows
     intercept: Soft

@@ -19,6 +19,8 @@ _DECODING = "Decoding audio"
 
 
 class Clips(ShardedFiles):
+    """Each item's sound, by the item's place."""
+
     def __init__(self, files: Sequence[Path | None], workspace: Workspace) -> None:
         super().__init__(files, workspace)
         self._extents: dict[int, tuple[Path, int, int]] = {}

@@ -65,6 +65,8 @@ class Spool:
 
 @dataclass
 class Clip:
+    """A file's decoded samples, and what was wrong with the file, if anything."""
+
     blocks: Iterable[NDArray[np.int16]]  # to be read once
     fault: str | None = None
 

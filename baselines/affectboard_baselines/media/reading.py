@@ -50,7 +50,7 @@ _CLOCK_DRIFT = 1e-3  # between a recorder's timestamps and its samples
 
 
 class UnreadableError(Exception):
-    pass
+    """The file's sound cannot be read."""
 
 
 class Sound:

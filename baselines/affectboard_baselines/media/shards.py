@@ -12,11 +12,15 @@ _FILES_PER_SHARD = 256
 
 @dataclass(frozen=True)
 class Shard:
+    """Files or points whose features are made and cached together."""
+
     name: str
     places: Sequence[int]  # of its files among all, or of its points on a grid
 
 
 class ShardedFiles:
+    """Each item's file and digest, and the shards that they fall into."""
+
     def __init__(self, files: Sequence[Path | None], workspace: Workspace) -> None:
         self.files, self.workspace = files, workspace
         self.digests = self._digests()

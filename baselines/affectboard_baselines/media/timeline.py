@@ -14,6 +14,8 @@ from .words import Words, words_of
 
 @dataclass
 class Timeline:
+    """Their transcripts, and the frames that each recording has."""
+
     names: list[str]
     transcripts: list[list[Utterance]]
     frames: Ints  # of each recording

@@ -37,6 +37,8 @@ class Columns:
 
 @dataclass
 class Corpus:
+    """The table's columns, with a value for each of its rows."""
+
     files: list[Path | None]  # None where the folder lacks it
     sources: list[str]  # within the folder, or else as the table has it
     speakers: list[str]

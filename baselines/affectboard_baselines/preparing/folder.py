@@ -42,6 +42,8 @@ _TERMS = """# Terms of taking part
 
 @dataclass(frozen=True)
 class Plan:
+    """The organizer's choices: the columns, each split's share, and the title."""
+
     columns: Columns
     shares: Sequence[float] = (0.6, 0.2, 0.2)
     title: str | None = None

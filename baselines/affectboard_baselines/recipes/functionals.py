@@ -28,6 +28,8 @@ from .recipe import Fit
 
 
 class FunctionalsRecipe(FeatureRecipe):
+    """A subclass names its set of functionals."""
+
     settings: FeatureNetworkSettings
     feature_set: ClassVar[str]
     ready_made_medium: ClassVar[str]  # a corpus's own feature files, preferred to its audio

@@ -9,6 +9,8 @@ from ..model import Tensors, prefixed
 
 
 class Adam:
+    """Its state is kept under the names of the weights."""
+
     def __init__(self, weights: Tensors, rate: float, decay: float = 0.0) -> None:
         self.weights, self.rate, self.decay = weights, rate, decay
         self.means = {name: torch.zeros_like(value) for name, value in weights.items()}

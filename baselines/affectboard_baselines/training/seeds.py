@@ -12,6 +12,8 @@ from ..task import Judge
 
 @dataclass
 class Seed:
+    """Its score on validation, its learning curve and its weights."""
+
     name: str
     validation: float | None = None
     best_epoch: int | None = None

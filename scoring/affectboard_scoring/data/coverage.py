@@ -18,7 +18,8 @@ def rows_problem(
     shown = rows[:EXAMPLES].tolist()
     cells = compute.take(table.columns[position], rows[:EXAMPLES]).to_pylist()
     examples = [
-        f"{where}, {quoted(cell)}" for where, cell in zip(table.locations(shown), cells, strict=True)
+        f"{where}, {quoted(cell)}"
+        for where, cell in zip(table.locations(shown), cells, strict=True)
     ]
     return Problem(code, cause, fix, examples, len(rows))
 

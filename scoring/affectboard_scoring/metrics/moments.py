@@ -13,6 +13,8 @@ _SAMPLE = 100  # values, at most, whose median is the centre
 
 
 class Centred(NamedTuple):
+    """Values that are shifted and scaled, so that their squares lose no digits."""
+
     values: Floats  # less `centre`, and measured in `unit`
     centre: float
     unit: float

@@ -69,7 +69,10 @@ class Order:
         below, up_to = np.empty((2, len(asked)), dtype=np.intp)
         below[asking] = np.searchsorted(ordered, asked[asking], "left")
         up_to[asking] = np.searchsorted(ordered, asked[asking], "right")
-        self.below, self.up_to = self.totals.rows_of_totals(below), self.totals.rows_of_totals(up_to)
+        self.below, self.up_to = (
+            self.totals.rows_of_totals(below),
+            self.totals.rows_of_totals(up_to),
+        )
         self.everything = self.totals.rows_of_totals(len(values))
 
     def doubled_ranks(self, totals: Weights, asked: slice = slice(None)) -> Weights:

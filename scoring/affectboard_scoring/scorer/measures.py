@@ -36,6 +36,8 @@ class View(NamedTuple):
 
 
 class Measure(NamedTuple):
+    """One metric of a track, ready to be computed."""
+
     name: str
     method: Method
     view: View
