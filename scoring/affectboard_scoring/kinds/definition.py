@@ -12,6 +12,8 @@ from ..tables.names import fold
 from .kind import AnyKind
 from .registry import KINDS, make_kind
 
+_FROM_A_PACKAGE = ". If it comes from another package, install that"
+
 
 class MetricDefinition(Section, kw_only=True):
     """One of `metrics`. A bare name stands for the table that has only that."""
@@ -45,7 +47,8 @@ def _variant(name: str, kind: AnyKind) -> Metric:
     if name in METRICS and (metric := METRICS[name].taking(kind.offers)):
         return metric
     offered = listed(one.name for one in METRICS.usable() if one.taking(kind.offers)) or "none"
-    raise ValueError(f"metrics: this {kind.name} track offers {offered}, not {name}")
+    hint = "" if name in METRICS else _FROM_A_PACKAGE
+    raise ValueError(f"metrics: this {kind.name} track offers {offered}, not {name}{hint}")
 
 
 ListedMetric = Annotated[
@@ -64,7 +67,7 @@ class KindDefinition(Section, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
-            raise ValueError(f"kind {self.kind!r} is none of {listed(KINDS)}")
+            raise ValueError(f"kind {self.kind!r} is none of {listed(KINDS)}{_FROM_A_PACKAGE}")
         kind = KINDS[self.kind]
         if not self.metrics and kind.default_metric and self.needs_metric:
             self.metrics = [MetricDefinition(name=kind.default_metric)]

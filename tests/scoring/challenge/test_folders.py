@@ -48,6 +48,8 @@ def written(download, folder):
         (lambda d: d.pop("slug"), "slug is missing"),
         (lambda d: d.update(slug="My Challenge"), "slug = 'My Challenge'"),
         (lambda d: d["tracks"][0].update(kind="ranking"), "'ranking' is none of"),
+        (lambda d: d["tracks"][0].update(kind="laps"), "another package, install that"),
+        (lambda d: d["tracks"][0].update(metrics=["laps"]), "another package, install that"),
         (lambda d: d["tracks"][0].update(metrics=["uar"]), ", not uar"),
         (lambda d: d["tracks"][0].update(ordered=True), "takes no ordered"),
         (
