@@ -71,3 +71,6 @@ def test_its_kind_metric_and_system_work_offline_and_on_a_site(tmp_path):
         (entry,) = site.entries("shares", "joy")
         expected = np.median(np.abs(labels[42:] - labels[:21].mean()))
         assert (entry["name"], entry["score"]) == ("Training mean", round(expected, 4))
+        command = [PROGRAMS / "affectboard", "leaderboard", "shares", "joy"]
+        logged_in = site.environment | {"AFFECTBOARD_TOKEN": "", "AFFECTBOARD_URL": site.url}
+        assert "Median error" in subprocess.check_output(command, env=logged_in, text=True)

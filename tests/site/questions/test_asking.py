@@ -22,7 +22,7 @@ def mailed():
 
 
 def test_a_public_question_from_asking_to_its_answer(world, mail_to):
-    asker, helper, bystander = world.sign(), world.sign(), world.sign()
+    asker, colleague, bystander = world.sign(), world.sign(), world.sign()
     mailed()
     page = tab(asker, f"{world.page}/questions/ask/").after(
         "Ask", title="Which\nrate?", text="*Hz*"
@@ -32,11 +32,11 @@ def test_a_public_question_from_asking_to_its_answer(world, mail_to):
     assert mailed() == {world.organizer.email}
     assert "1 question" in browser(world.organizer).get(f"{world.page}/console/").text
 
-    tab(helper, page.path).after("Reply", text="I think 16 kHz.")
+    tab(colleague, page.path).after("Reply", text="I think 16 kHz.")
     assert mailed() == {asker.email, world.organizer.email}
     assert asking.unanswered(world.challenge).count() == 1
     tab(world.organizer, page.path).after("Reply", text="It is 48 kHz.")
-    assert mailed() == {asker.email, helper.email}
+    assert mailed() == {asker.email, colleague.email}
     assert not asking.unanswered(world.challenge)
     for viewer in (None, bystander):
         assert "It is 48 kHz." in browser(viewer).get(page.path).text

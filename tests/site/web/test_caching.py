@@ -10,9 +10,9 @@ from tests.support.world import api, browser, hours, work
 def test_a_cached_reply_never_crosses_a_visibility_rule(world):
     world.submit(world.captain(), data := world.file())
     work()
-    score, helper = f"{world.true_score(data):.4f}", world.sign()
+    score, colleague = f"{world.true_score(data):.4f}", world.sign()
     page, route = f"{world.page}/tracks/two/leaderboard/", f"{world.api}/tracks/two/leaderboard"
-    readers = {user: (browser(user), api(user)) for user in (None, helper)}
+    readers = {user: (browser(user), api(user)) for user in (None, colleague)}
 
     def sees(user):
         found = {
@@ -22,13 +22,13 @@ def test_a_cached_reply_never_crosses_a_visibility_rule(world):
         assert len(found) == 1
         return found.pop()
 
-    assert (sees(None), sees(helper)) == (True, True)
+    assert (sees(None), sees(colleague)) == (True, True)
     world.phase(feedback="none")
-    assert (sees(None), sees(helper)) == (False, False)
-    add_organizer(None, world.challenge, helper.email)
-    assert (sees(helper), sees(None)) == (True, False)
-    remove_organizer(world.organizer, world.challenge, helper)
-    assert not sees(helper)
+    assert (sees(None), sees(colleague)) == (False, False)
+    add_organizer(None, world.challenge, colleague.email)
+    assert (sees(colleague), sees(None)) == (True, False)
+    remove_organizer(world.organizer, world.challenge, colleague)
+    assert not sees(colleague)
     world.phase(feedback="public")
     assert sees(None)
     editing.edit_challenge(world.organizer, world.challenge, title="T", description="", draft=True)

@@ -57,7 +57,7 @@ def test_moving_a_page_twice_moves_it_once(db, folder):
 
 def test_facts_are_typed_as_lines_and_reopen_as_typed(world):
     facts = {
-        "organizers": "A chair | A university | https://example.org\r\nA helper",
+        "organizers": "A chair | A university | https://example.org\r\nA colleague",
         "dates": "Workshop | 2099-10-17\r\nPapers | 2099-07-01 23:59:00 AoE",
     }
     again = console(world).after("Save", **facts)
