@@ -20,6 +20,7 @@ def write_any_script() -> None:
 
 
 def version_line() -> str:
+    """What `--version` prints."""
     from importlib.metadata import version
 
     return f"Affectboard {version('affectboard')}"
