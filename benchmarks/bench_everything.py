@@ -2,7 +2,11 @@
 
 The addresses come from the tests' table of roles, which must hold every URL pattern. All runs
 inside the site's own process on the embedded database, and whatever a step changes is undone.
-Times are processor times. Words after the command pick the steps whose names hold one of them.
+Times are processor times. "Held" is the longest transaction, for which uploads would wait. Most
+forms are sent without their values, so further steps time the work behind them.
+
+It takes about ten minutes. `python -m benchmarks.bench_everything enrol publishing` takes only the
+steps whose names hold one of those words.
 """
 
 import sys

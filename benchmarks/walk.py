@@ -4,16 +4,18 @@ import logging
 import tempfile
 import time
 import tracemalloc
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import connection, transaction
 
 from affectboard.leaderboards import reading
 from affectboard.loading.labels import discard_labels, waiting_labels
+from affectboard.loading.review import rank_moves
 from affectboard.publishing.exports import EXPORTS, write_table
 from affectboard.publishing.results import publish_results
 from affectboard.questions.announcing import announce
@@ -48,20 +50,32 @@ QUERIES = {
 class Cost(NamedTuple):
     seconds: float
     queries: int
+    held: float  # the seconds of its longest transaction, if it runs inside one that is undone
 
 
 @contextmanager
 def costing(costs):
-    queries = []
+    queries, begun, held = [], [], [0]
 
     def count(execute, sql, *rest):
         queries.append(None)
+        if sql.startswith("SAVEPOINT"):
+            begun.append(time.process_time())
+        elif sql.startswith("RELEASE SAVEPOINT"):
+            held.append(time.process_time() - begun.pop())
         return execute(sql, *rest)
 
     started = time.process_time()
     with connection.execute_wrapper(count):
         yield
-    costs.append(Cost(time.process_time() - started, len(queries)))
+    costs.append(Cost(time.process_time() - started, len(queries), max(held)))
+
+
+def forget():
+    """Empty the caches of a web process."""
+    caching._replies.clear()
+    reading._parsed.clear()
+    rank_moves.cache_clear()
 
 
 def requests(scene):
@@ -78,8 +92,7 @@ def requests(scene):
 
     def twice(*visit):
         costs.clear()
-        caching._replies.clear()
-        reading._parsed.clear()
+        forget()
         for _ in range(2):
             scene.visit(*visit)
         return list(costs)
@@ -102,6 +115,9 @@ def other_work(scene, scratch):
     def discard():
         discard_labels(organizer, waiting_labels(challenge))
 
+    def review():
+        rank_moves(challenge.label_versions.get(state="in force"))
+
     def publish():
         publish_results(organizer, world.phase())
 
@@ -118,11 +134,21 @@ def other_work(scene, scratch):
         (scratch / "site.zip").unlink(missing_ok=True)
         command("export_site", slug, scratch / "site.zip")
 
+    def doctor():
+        with suppress(CommandError):  # it finds that no worker runs
+            command("doctor")
+
     copying = ("--title", "Next", "--organizer", organizer.email)
+    copy = partial(command, "copy_challenge", slug, "next", *copying)
+    delete = partial(command, "delete_challenge", "next", "--confirm", "next")
     steps = {  # each is timed after those before it in its row
         "an upload": [upload],
         "scoring and ranking an upload": [upload, work],
-        "editing a phase": [partial(world.phase, cap=20)],
+        "editing a phase's cap": [partial(world.phase, cap=20)],
+        "editing which entry counts in a phase": [partial(world.phase, counts="last")],
+        # The crowd has no scores by the labels that wait, so those in force stand in for them.
+        "reviewing labels": [review],
+        "reviewing labels again": [review, review],
         "publishing": [discard, publish],
         "an announcement by mail": [partial(announce, organizer, challenge, "News", "Text", True)],
         "a worker's sweep": [partial(sweep, ["scoring", "mail"])],
@@ -132,7 +158,10 @@ def other_work(scene, scratch):
         "command enrol, the same again": [enrol, enrol],
         "command enrol --tokens": [partial(command, "enrol", slug, roster, "--tokens")],
         "command load_challenge, again": [partial(command, "load_challenge", world.folder)],
-        "command copy_challenge": [partial(command, "copy_challenge", slug, "next", *copying)],
+        "command copy_challenge": [copy],
+        "command delete_challenge, of that copy": [copy, delete],
+        "command add_staff": [partial(command, "add_staff", "staff@example.org")],
+        "command doctor": [doctor],
         "command export_site": [discard, publish, export_site],
     }
     steps |= {f"the export {name}": [partial(export, challenge, name)] for name in EXPORTS}
@@ -152,7 +181,7 @@ def undone(steps):
             with costing(costs):
                 step()
         transaction.set_rollback(True)
-    reading._parsed.clear()  # it may hold a board that was undone
+    forget()  # they may hold a board that was undone
     return costs[-1:]
 
 
@@ -166,7 +195,8 @@ def back_up(scratch):
 def in_words(costs):
     cold, *again = costs
     cached = f", then {duration(again[0].seconds)}" if again else ""
-    return f"{duration(cold.seconds)}{cached}, {cold.queries:,} queries"
+    held = f", held {duration(cold.held)}" if cold.held else ""
+    return f"{duration(cold.seconds)}{cached}, {cold.queries:,} queries{held}"
 
 
 def print_worst(title, measured, most=None):
@@ -175,11 +205,16 @@ def print_worst(title, measured, most=None):
         report(f"  {name}", "  |  ".join(map(in_words, measured[name])))
 
 
-def run(sizes, words):
+def prepare():
+    """For the tests' helpers. Returns a scratch folder."""
     logging.disable(logging.WARNING)
     settings.ALLOWED_HOSTS.append("testserver")
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-    scratch = Path(tempfile.mkdtemp(dir=settings.HOME.parent))
+    return Path(tempfile.mkdtemp(dir=settings.HOME.parent))
+
+
+def run(sizes, words):
+    scratch = prepare()
     scene = Scene(scratch, counts="chosen")
     world = scene.world
     pages, others = (
