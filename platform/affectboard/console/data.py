@@ -157,7 +157,7 @@ def _data_page(request: SignedInRequest, challenge: Challenge, **sent: Any) -> H
             "left": left,
             "to_run": len(to_run),
             "unscoreable": failed.select_related("submission__team")[:50],
-            "boards": [] if left else list(rank_moves(waiting)),
+            "boards": [] if left else rank_moves(waiting),
         }
     return challenge_page(request, challenge, "console/data.html", 200, **(context | sent))
 

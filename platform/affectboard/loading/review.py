@@ -1,8 +1,11 @@
 """How the boards would move if waiting labels took over."""
 
+import threading
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field
+
+from cachetools import LRUCache, cached
 
 from ..challenges.combinations import Combination, combinations_in
 from ..challenges.models import LabelVersion, Phase
@@ -13,6 +16,8 @@ from ..leaderboards.entries import Entry, Ranking
 from ..leaderboards.ranker import Ranker
 from ..leaderboards.reading import Subject
 
+_MOST_LISTED = 200
+
 
 @dataclass
 class Moves:
@@ -21,7 +26,8 @@ class Moves:
     phase: Phase
     subject: Subject
     entries: int
-    moved: list[tuple[Entry | None, Entry]]  # as each stands now, and as it would
+    changes: int
+    moved: list[tuple[Entry | None, Entry]]  # the first ones, as each stands now and as it would
     gains: list[str] = field(default_factory=list)  # tracks that join a combination at the switch
 
     @property
@@ -31,7 +37,17 @@ class Moves:
         return f"the whole {self.phase.split} split"
 
 
-def rank_moves(labels: LabelVersion) -> Iterator[Moves]:
+@cached(
+    LRUCache(maxsize=4),
+    key=lambda labels: (labels.challenge.secret, labels.challenge.revision, labels.pk),
+    lock=threading.Lock(),
+)
+def rank_moves(labels: LabelVersion) -> list[Moves]:
+    """Once all is rescored. It is shared between requests until a board or a rule changes."""
+    return list(_all_moves(labels))
+
+
+def _all_moves(labels: LabelVersion) -> Iterator[Moves]:
     """Published phases keep their scores."""
     for phase in labels.challenge.phases.filter(published_at=None):
         name = deciding_board_name(phase)
@@ -71,4 +87,4 @@ def _moves(phase: Phase, subject: Subject, after: Ranking) -> Moves:
         for old, new in pairs
         if not old or (old.rank, old.score) != (new.rank, new.score)
     ]
-    return Moves(phase, subject, len(pairs), moved)
+    return Moves(phase, subject, len(pairs), len(moved), moved[:_MOST_LISTED])

@@ -9,6 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from affectboard.demo.talk import write_talk
+from affectboard.loading import review
 from affectboard.loading.correcting import latest_folder
 from affectboard.loading.labels import discard_labels, switch_labels, waiting_labels
 from affectboard.loading.models import KeptFolder
@@ -145,6 +146,21 @@ def test_the_definition_is_served_without_any_table(world):
     reply = browser(world.organizer).get(f"{world.page}/console/data/definition.zip")
     names = zipfile.ZipFile(io.BytesIO(reply.content)).namelist()
     assert "challenge.toml" in names and not any(name.endswith(".csv") for name in names)
+
+
+def test_the_review_ranks_again_only_after_a_change(world, monkeypatch):
+    world.submit(world.captain("First"))
+    flip(world)
+    send(world)
+    work()
+    client, page = browser(world.organizer), f"{world.page}/console/data/"
+    assert "1 of 1 entries change" in client.get(page).text
+    with monkeypatch.context() as patch:
+        patch.delattr(review, "Ranker")
+        assert "1 of 1 entries change" in client.get(page).text
+    world.submit(world.captain("Second"))
+    work()
+    assert "2 of 2 entries change" in client.get(page).text
 
 
 @pytest.mark.parametrize(("share", "part"), [(None, "whole test split"), (0.5, "private part")])
