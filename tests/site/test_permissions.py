@@ -11,6 +11,7 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 
 from affectboard.challenges.models import Challenge
+from affectboard.leaderboards.rebuilding import rank_again
 from affectboard.loading import labels, uploads
 from affectboard.participation import invitations, licences, teams
 from affectboard.runtime.models import OutgoingMail
@@ -251,7 +252,7 @@ def test_hidden_scores_appear_nowhere(db, tmp_path, phase, hidden_from):
             metric.value, metric.by_target = value, [value] * len(report.targets)
         score.report = report.to_json()
         score.save()
-    scene.world.phase(cap=6)  # ranks again
+    rank_again(scene.world.challenge)
 
     def seen_by(role):
         visits = [

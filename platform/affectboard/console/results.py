@@ -3,12 +3,10 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST, require_safe
 
-from ..challenges.changes import locked
 from ..challenges.models import Challenge
 from ..leaderboards.reading import subjects_of
 from ..papers.call import entrants_without_paper, still_due
 from ..publishing.results import publish_results
-from ..runtime.errors import Conflict
 from ..submissions.models import Status
 from ..web.challenge_pages import challenge_page
 from ..web.errands import run_errand
@@ -41,14 +39,8 @@ def results(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 @require_POST
 @console
 def publish(request: SignedInRequest, challenge: Challenge, phase: str) -> HttpResponse:
-    with locked(challenge):
-        found = get_object_or_404(challenge.phases, slug=phase)
-        if request.POST.get("shown") == "closed" and found.state() == "open":
-            raise Conflict(
-                f"“{found.title}” is open again, so nothing was published. "
-                "Its deadline changed after you opened that page."
-            )
-        publish_results(request.user, found)
+    found = get_object_or_404(challenge.phases, slug=phase)
+    publish_results(request.user, found, seen_closed=request.POST.get("shown") == "closed")
     return done(
         request,
         "The results are published, and the ranking is final.",

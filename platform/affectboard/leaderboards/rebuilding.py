@@ -118,9 +118,7 @@ def rank_now(challenge: Challenge, only: Phase | None = None) -> None:
     Board.objects.bulk_create(wanted, ignore_conflicts=True)
     for phase in challenge.phases.filter(published_at=None):
         _define_combined_boards(phase)
-    boards = only.boards if only else Board.objects.filter(phase__challenge=challenge)
-    boards.update(wanted=F("wanted") + 1)
-    rank_stale(challenge)
+    rank_again(challenge, only)
 
 
 def _define_combined_boards(phase: Phase) -> None:
@@ -131,9 +129,19 @@ def _define_combined_boards(phase: Phase) -> None:
             Board.objects.create(phase=phase, combination=msgspec.to_builtins(combination))
 
 
-def rank_stale(challenge: Challenge) -> None:
+def _boards(challenge: Challenge, only: Phase | None) -> QuerySet[Board]:
+    return only.boards.all() if only else Board.objects.filter(phase__challenge=challenge)
+
+
+def rank_again(challenge: Challenge, only: Phase | None = None) -> None:
+    """It needs no lock, since a change that comes meanwhile leaves its boards stale."""
+    _boards(challenge, only).update(wanted=F("wanted") + 1)
+    rank_stale(challenge, only)
+
+
+def rank_stale(challenge: Challenge, only: Phase | None = None) -> None:
     for combined in (False, True):  # those rest on the tracks' boards
-        boards = Board.objects.filter(phase__challenge=challenge, track__isnull=combined)
+        boards = _boards(challenge, only).filter(track__isnull=combined)
         for pk, wanted in boards.values_list("pk", "wanted"):
             _build(pk, wanted)
 

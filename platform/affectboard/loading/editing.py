@@ -5,9 +5,10 @@ from typing import Any
 from ..accounts.models import User
 from ..challenges.changes import locked, log, what_changed
 from ..challenges.models import Challenge, Phase
+from ..leaderboards.rebuilding import rank_now
 from ..runtime.appearance import clean_name
 from ..runtime.errors import Conflict
-from .phases import delete_phase, rules_changed, save_phase
+from .phases import board_rules, delete_phase, rules_changed, save_phase
 
 
 def _apply(row: Challenge | Phase, fields: dict[str, Any]) -> str:
@@ -50,11 +51,14 @@ def edit_phase(organizer: User, challenge: Challenge, pk: int | None, **fields: 
             if pk
             else Phase(challenge=challenge, position=challenge.phases.count())
         )
+        before = board_rules(challenge)
         changes = _apply(phase, fields)
         save_phase(phase)
         if pk and "takes" in fields:
             changes += _bring_along(phase)
-        rules_changed(challenge)
+        rules_changed(challenge, rank=False)
+        if board_rules(challenge) != before:
+            rank_now(challenge, only=phase)
         if changes:
             action = "edited a phase" if pk else "added a phase"
             log(challenge, organizer, action, f"{phase.slug}: {changes}")

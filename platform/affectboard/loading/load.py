@@ -22,7 +22,7 @@ from .bundle import Bundle
 from .labels import offer_labels
 from .merging import Merger
 from .papers import load_papers
-from .phases import delete_phase, rules_changed, save_phase
+from .phases import board_rules, delete_phase, rules_changed, save_phase
 from .website import load_website
 
 _CHALLENGE_FIELDS = ("title", "draft", "team_size", "licence_mode")
@@ -68,6 +68,7 @@ class _Load:
 
     def run(self, preview: bool) -> list[str]:
         challenge = self.challenge
+        rules = board_rules(challenge)
         values = self._challenge_values()
         if self.new:
             self.changes.append(f"New challenge: {self.definition.title}.")
@@ -95,7 +96,7 @@ class _Load:
                 "Overwrite, or add one."
             )
         load_papers(self.actor, challenge, self.definition.papers, self.merger, self.new)
-        rules_changed(challenge, rank=not preview)
+        rules_changed(challenge, rank=not preview and board_rules(challenge) != rules)
         broken_links = load_website(challenge, self.bundle, self.merger, self.new)
         if self.changes:
             log(challenge, self.actor, "loaded the folder", " ".join(self.changes))

@@ -11,6 +11,11 @@ from ..runtime.containers import require_allowed
 from ..runtime.errors import Conflict
 from ..training.runs import enter_baselines
 
+# Of a phase. Reading a board applies these, or they have nothing to do with boards.
+_NOT_ON_BOARDS = frozenset(
+    {"title", "opens", "closes", "zones", "cap", "daily_cap", "feedback", "detailed_scores"}
+)
+
 
 def require_scoreable(phase: Phase, labels: LabelVersion) -> None:
     for slug, spec in labels.specs.items():
@@ -78,8 +83,18 @@ def delete_phase(phase: Phase) -> None:
     phase.delete()
 
 
+def board_rules(challenge: Challenge) -> object:
+    """While these stay the same, an edit or a reload need not rank."""
+    names = {field.name for field in Phase._meta.concrete_fields} - _NOT_ON_BOARDS - {"loaded"}
+    return (
+        Challenge.objects.values("labels", "boards").get(pk=challenge.pk),
+        list(challenge.phases.values(*names)),
+        list(challenge.tracks.values()),
+    )
+
+
 def rules_changed(challenge: Challenge, rank: bool = True) -> None:
-    """A preview need not `rank`, which at thousands of teams would hold uploads for seconds."""
+    """To `rank` holds uploads for seconds where there are thousands of teams."""
     seal_splits(challenge)
     enter_baselines(challenge)
     if rank:
