@@ -13,7 +13,7 @@ from ..contract.problems import quoted
 from ..tables.archives import still_packed
 from .package import LARGEST_UNPACKED, STARTS, Contents, Zip, damaged, opened
 
-_PIECE = 1 << 20
+_PIECE = 1 << 16  # a worker gets new pages from the system for each larger one, which is slow
 _LARGEST_SCRIPT = 1_000_000
 _FOR_ALL = 0o755  # the program runs as another user, and Windows has no executable bit
 _DAMAGE: tuple[type[Exception], ...] = (
