@@ -97,7 +97,7 @@ def _print_track(track: TrackOverview) -> None:
     if hidden:
         _say_indented(f"Withheld for {hidden}: {listed(track.withheld, 20)}")
     if track.texts:
-        _say_indented(f"Handed out for every split: {listed(track.texts)}")
+        _say_indented(f"Handed out with each split's inputs: {listed(track.texts)}")
     rows = [
         [one.name, f"{one.items:,}", "-" if one.groups is None else f"{one.groups:,}", one.labels]
         for one in track.splits
