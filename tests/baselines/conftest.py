@@ -7,6 +7,7 @@ import torch
 from affectboard.demo.bursts import write_bursts
 from affectboard.demo.talk import PLANTED, write_talk
 from affectboard_baselines.workspace import Workspace
+from tests.baselines.written import LATIN
 
 
 @pytest.fixture(scope="package", autouse=True)
@@ -80,6 +81,7 @@ def encoders(tmp_path_factory):
         "[SEP]",
         "[MASK]",
         *(word.strip("<>") for word in PLANTED),
+        *LATIN.split(),
         *letters,
     ]
     tokenizer = hf.BertTokenizer(

@@ -5,9 +5,9 @@ import subprocess
 import sys
 import venv
 import zipfile
+from importlib.metadata import distribution
 from pathlib import Path
 
-import pip
 import uv
 
 import affectboard_baselines
@@ -22,8 +22,8 @@ def test_where_torch_has_no_wheel_the_terminal_and_the_training_page_say_so(
     # The new environment has pip and uv, and pip is told of one folder, with a wheel for Windows.
     venv.create(prefix := tmp_path / "venv", symlinks=True)
     (tools,) = prefix.glob("lib/*/site-packages")
-    for tool in (pip, uv):
-        for part in Path(tool.__file__).parents[1].glob(f"{tool.__name__}*"):
+    for tool in ("pip", "uv"):  # importing pip would break setuptools, which torch may load
+        for part in distribution(tool).locate_file("").glob(f"{tool}*"):
             (tools / part.name).symlink_to(part)
     (prefix / "bin/uv").symlink_to(uv.find_uv_bin())
     zipfile.ZipFile(tmp_path / "torch-2.13.0-cp311-cp311-win_amd64.whl", "w").close()
