@@ -102,9 +102,8 @@ class Ranker:
         self.phase, self.track, self.labels = phase, track, labels
         self.spec = labels.specs[track.slug]
         self.sign = self.spec.ranking.sign
-        self.teams = descriptions(
-            Team.objects.filter(challenge=phase.challenge_id, disqualified_at=None)
-        )
+        entered = phase.submissions.filter(track=track).values("team")
+        self.teams = descriptions(Team.objects.filter(pk__in=entered, disqualified_at=None))
         self.runs = {
             run.pk: run for run in track.runs.filter(current=True).defer("record", "files")
         }
