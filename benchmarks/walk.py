@@ -1,6 +1,9 @@
 """The steps of `bench_everything`, and their costs. It runs inside the site's own Python."""
 
 import logging
+import os
+import shutil
+import subprocess
 import tempfile
 import time
 import tracemalloc
@@ -25,6 +28,7 @@ from affectboard.web import caching
 from tests.site.test_permissions import Scene
 from tests.support.commands import command
 from tests.support.permissions import TABLE
+from tests.support.running import ADMIN
 from tests.support.world import work
 
 from .bulk import add_teams
@@ -35,7 +39,8 @@ PAGE_SECONDS = 0.1  # at the first size
 VIEWERS = ("organizer", "member", "anonymous")
 # Without a worker a request does these jobs itself. They are timed as the jobs that they are.
 JOBS = ("console_paper", "console_export", "api:get_paper_pack", "api:get_export")
-TAKE_MINUTES = ("command export_site", "command backup")  # at later sizes, so only if asked for
+# At later sizes, these run only if they are asked for.
+TAKE_MINUTES = ("command export_site", "command backup", "command restore")
 QUERIES = {
     "leaderboard": ("?q=crowd+1", "?sort=target:Valence", "?page=30"),
     "api:get_leaderboard": ("?q=crowd+1", "?sort=target:Valence"),
@@ -167,6 +172,7 @@ def other_work(scene, scratch):
     steps |= {f"the export {name}": [partial(export, challenge, name)] for name in EXPORTS}
     yield from ((name, partial(undone, row)) for name, row in steps.items())
     yield "command backup", partial(back_up, scratch)
+    yield "command restore", partial(restore, scratch)
 
 
 def export(challenge, name):
@@ -187,9 +193,25 @@ def undone(steps):
 
 def back_up(scratch):
     costs = []
-    with tempfile.TemporaryDirectory(dir=scratch) as folder, costing(costs):
-        command("backup", Path(folder) / "backup")
+    shutil.rmtree(scratch / "backup", ignore_errors=True)
+    with costing(costs):
+        command("backup", scratch / "backup")
     return costs
+
+
+def restore(scratch):
+    """Into another site, and so in a process of its own, whose queries are not counted."""
+    if not (scratch / "backup").exists():
+        back_up(scratch)
+    before = os.times()
+    with tempfile.TemporaryDirectory(dir=scratch) as home:
+        elsewhere = os.environ | {"AFFECTBOARD_HOME": home}
+        program = [*ADMIN, "restore", scratch / "backup"]
+        subprocess.run(program, env=elsewhere, check=True, capture_output=True)
+    after = os.times()
+    shutil.rmtree(scratch / "backup")
+    in_user = after.children_user - before.children_user
+    return [Cost(in_user + after.children_system - before.children_system, 0, 0)]
 
 
 def in_words(costs):
