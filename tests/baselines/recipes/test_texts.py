@@ -54,7 +54,9 @@ def assert_same_as_the_run(table, track, folder):
     ],
 )
 def test_learns_from_texts_and_predicts_new_ones(system, slug, train, tmp_path):
-    track = track_in(write_texts(tmp_path), slug)
+    # An encoder that starts from random weights would learn fewer texts by heart.
+    more = {"sizes": (800, 80, 160)} if system == "finetuned-text" else {}
+    track = track_in(write_texts(tmp_path, **more), slug)
     assert train(system, track)[1] > (0.65 if slug in ("scores", "probabilities") else 0.5)
     table = pd.read_csv(tmp_path / "labels.csv").query("split == 'test'")
     table[["text", "id"]].to_csv(tmp_path / "new.csv", index=False)
