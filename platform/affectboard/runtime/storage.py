@@ -17,6 +17,7 @@ from django.core.files.storage import FileSystemStorage, Storage, default_storag
 
 from . import disk, joined
 from .errors import Unavailable
+from .sizes import PIECE
 
 logger = logging.getLogger(__name__)
 # What can be made or sent again, and is not backed up.
@@ -72,7 +73,7 @@ class FolderStorage(FileSystemStorage):
         descriptor, partial = tempfile.mkstemp(prefix=".partial-", dir=path.parent)
         try:
             with os.fdopen(descriptor, "wb") as file:
-                shutil.copyfileobj(content, file, 1 << 20)
+                shutil.copyfileobj(content, file, PIECE)
                 file.flush()
                 os.fsync(descriptor)
             Path(partial).replace(path)
@@ -137,7 +138,7 @@ def on_disk(name: str, spare: Path) -> Iterator[Path]:
         return
     try:
         with stream(name) as remote, spare.open("wb") as local:
-            shutil.copyfileobj(remote, local, 1 << 20)
+            shutil.copyfileobj(remote, local, PIECE)
         yield spare
     finally:
         spare.unlink(missing_ok=True)
