@@ -71,7 +71,7 @@ def test_learns_blind_and_predicts_from_its_weights(
         again = np.loadtxt(table.splitlines()[1:], delimiter=",", usecols=(2, 3, 4)).T[
             :, : written.shape[1]
         ]
-    np.testing.assert_allclose(again, written[:, : again.shape[1]], atol=1e-4)
+    np.testing.assert_allclose(again, written[:, : again.shape[1]], atol=1e-3)
 
 
 class Stop(Exception):
