@@ -65,7 +65,7 @@ def make_answer_key(
 def _texts_among(labels: Labels, kind: AnyKind) -> dict[float, str]:
     """The kind has read those of other splits too."""
     own = labels.values[[kind.holds_text(target) for target in kind.targets]]
-    return {code: kind.texts[code] for code in np.unique(own[~np.isnan(own)]).tolist()}
+    return {code: kind.texts[code] for code in sorted(set(own[~np.isnan(own)].tolist()))}
 
 
 def require_lengths(track: TrackDefinition, split: str, ids: Column, labels: Labels) -> None:
