@@ -1,13 +1,13 @@
 """Features that lie in one table, or in one for each split, and not in a file for each item."""
 
 import io
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
+from msgspec import Struct
 
 from ..contract.arrays import Ints
 from ..contract.problems import Problem, Refusal, in_challenge_file, listed
@@ -17,8 +17,7 @@ from ..tables.arrow import compute
 from .number_tables import KnownColumns, NumberTable, read_numbers
 
 
-@dataclass
-class SplitFeatures:
+class SplitFeatures(Struct):
     """One split's rows, item after item."""
 
     file: Path

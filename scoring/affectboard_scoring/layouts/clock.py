@@ -1,8 +1,7 @@
 """How the rows of a recording say when they are."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from ..contract.arrays import Floats
 
@@ -11,8 +10,7 @@ _TIME_NAMES = ("timestamp", "time", "frametime", "seconds", "t")
 _FRAME_NAMES = ("frame", "frame_id", "frame_number", "frame_index")
 
 
-@dataclass(frozen=True)
-class Clock:
+class Clock(Struct, frozen=True):
     """Times are kept in seconds, and frames by their numbers. With ROWS, files need neither."""
 
     unit: str

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count, islice
 from pathlib import PurePosixPath
 from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from ..contract.arrays import Column, Floats, Ints
 from ..contract.problems import Problem, Refusal, listed, refuse_if_any
@@ -43,16 +44,14 @@ class Locator(Protocol):
         """Each recording's place, or UNKNOWN."""
 
 
-@dataclass(frozen=True)
-class _Columns:
+class _Columns(Struct, frozen=True):
     name: int
     time: int
     values: tuple[tuple[str, int], ...]
     key: tuple[int, ...] = ()  # where several columns name the recording; the first is `name`
 
 
-@dataclass
-class Trace:
+class Trace(Struct):
     """The rows of the files that share a layout."""
 
     table: Table
@@ -63,8 +62,7 @@ class Trace:
     values: dict[str, Floats]
 
 
-@dataclass(frozen=True)
-class TraceReader:
+class TraceReader(Struct, frozen=True):
     """For predictions if it has a `manifest`, and otherwise for labels."""
 
     codec: Codec

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import Struct
 
 from ..contract.arrays import Floats, Ints
 from ..resampling.draws import Resamples
@@ -21,8 +22,7 @@ _MOST_DENSE_CELLS = 4_000_000
 Term = Callable[[Pairs], Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class OfLabels:
+class OfLabels(Struct, frozen=True, eq=False):
     """A term that needs no prediction. Its sums are kept for the next file."""
 
     derive: Callable[[Truth], Floats]

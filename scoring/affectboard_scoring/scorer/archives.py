@@ -4,8 +4,10 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatch
+
+from msgspec import Struct
 
 from ..contract.problems import Problem, Refusal
 from ..data.manifest import Manifest
@@ -20,8 +22,7 @@ _SPARE_FILES = 100  # beyond those that the tracks can use
 _DECLARED, _NAMED_AND_FITTING, _NAMED, _FITTING = range(4)
 
 
-@dataclass
-class Sorted:
+class Sorted(Struct):
     """An archive, taken apart."""
 
     by_track: dict[str, list[Member]]  # for each track that it serves
@@ -87,8 +88,7 @@ def _limit_count(files: list[Member], manifests: Iterable[Manifest]) -> None:
         raise Refusal(Problem("too_large", cause, "Pack only the predictions."))
 
 
-@dataclass
-class _Claim:
+class _Claim(Struct):
     file: Member
     sureness: int
     tracks: list[str]  # that it is for

@@ -1,11 +1,11 @@
 """Turn parsed columns into numbers or names, noting each faulty cell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from ..contract.arrays import Column, Floats, Ints, Mask
 from ..contract.problems import EXAMPLES, Problem, counted, listed, quoted
@@ -21,8 +21,7 @@ _NO_LABEL = ["na", "n/a", "#n/a", "nan", "?"]
 _MOST_DISTINCT_NAMES = 50_000
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(Struct, frozen=True):
     """A way in which a cell can be wrong, worded for one and for many."""
 
     code: str

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import dropwhile, islice
 
+from msgspec import Struct
+
 from ..contract.problems import Problem, Refusal
 from .names import fold
 from .text import Content
@@ -24,8 +26,7 @@ THOUSANDS = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
 RowTest = Callable[[list[str]], bool]
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True):
     """How a table is written."""
 
     separator: str
@@ -56,8 +57,7 @@ class _Line:
 _Lines = Callable[[int, int], Iterator[_Line]]  # from a byte, with so many lines above it
 
 
-@dataclass(frozen=True)
-class _Candidate:
+class _Candidate(Struct, frozen=True):
     """A line that could be the header, if split at `separator`."""
 
     known: int  # how many of the expected names it has

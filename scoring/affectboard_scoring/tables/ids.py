@@ -1,9 +1,9 @@
 """Match item ids however they were written: [00042], 42, 4.2e1 or audio/00042.wav."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from ..contract.arrays import Column, Ints, Mask
 from .arrow import compute, in_one_piece, to_numpy
@@ -67,8 +67,7 @@ class IdIndex:
         return self._candidates[parts, whole]
 
 
-@dataclass
-class _Paths:
+class _Paths(Struct):
     texts: Column
     parts: Ints  # folders and name; 0 for a blank id
 

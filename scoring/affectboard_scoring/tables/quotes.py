@@ -1,9 +1,9 @@
 """Tell a cell that is quoted over several lines from a stray quotation mark that swallows rows."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from ..contract.problems import Problem, Refusal
 from .dialect import LONGEST_LINE, Dialect
@@ -13,8 +13,7 @@ _QUOTED = re.compile(rb'"(?:[^"]++|"")*+("?)')
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
 
 
-@dataclass
-class _Span:
+class _Span(Struct):
     """From a mark that its own line does not close, to the next one or to the end of the file."""
 
     before: bytes  # on its first line
