@@ -1,5 +1,6 @@
 """Timing and reporting, shared by all benchmarks."""
 
+import random
 import statistics
 import time
 from collections.abc import Callable
@@ -9,10 +10,16 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 def medians(*jobs: Callable[[], object], repeats: int = 9, warm_up: bool = True) -> list[float]:
-    """Each job's median seconds. The jobs take turns, so that a busy moment slows them alike."""
+    """Each job's median seconds.
+
+    The jobs take turns, so that a busy moment slows them alike. Their order changes, since a job
+    is slower or faster by what ran just before it.
+    """
     times: list[list[float]] = [[] for _ in jobs]
+    turns, order = list(zip(jobs, times, strict=True)), random.Random(0)
     for _ in range(repeats + warm_up):
-        for job, taken in zip(jobs, times, strict=True):
+        order.shuffle(turns)
+        for job, taken in turns:
             start = time.perf_counter()
             job()
             taken.append(time.perf_counter() - start)
