@@ -1,6 +1,6 @@
 """Peak memory and time at A-VB's size, on 59,201 synthetic clips.
 
-It needs 11 GB of disk and about ten minutes.
+It needs 11 GB of disk and about twenty minutes.
 
 Features are made a shard at a time, so one shard is really extracted, and its rows stand in for the
 others. A last shard is left to the run itself, so that the extractor's memory counts towards its
@@ -18,7 +18,6 @@ from pathlib import Path
 
 from affectboard.demo.bursts import A_VB_CLIPS, A_VB_SPEAKERS, write_bursts
 from affectboard_baselines import runner
-from affectboard_baselines.media.shards import ShardedFiles
 from affectboard_baselines.model import Model
 from affectboard_baselines.options import Options
 from affectboard_baselines.workspace import Progress, Workspace
@@ -48,14 +47,13 @@ def fill_shards(system: str, track: Track, workspace: Workspace) -> None:
     import torch
     from safetensors.torch import load_file
 
-    shards = ShardedFiles(track.media_files("audio"), workspace).shards
-    sizes = {shard.name: len(shard.places) for shard in shards}
-    missing = runner.missing_shards(system, track, ONE_EPOCH, workspace)
+    features = runner.recipe_for(system, track, ONE_EPOCH, workspace).features
+    missing = features.missing()
     rows = load_file(next(workspace.folder.glob(f"features/{missing[0].rpartition('-')[0]}-*")))[
         "features"
     ]
     for name in missing[1:]:
-        size = sizes[name.rpartition("-")[2]]
+        size = len(features.shards[name].places)
         shard = Model({"features": rows[torch.randint(len(rows), (size,))]}, {})
         workspace.shared.put(f"features/{name}.safetensors", shard.to_bytes())
 
