@@ -178,9 +178,12 @@ def test_a_whole_challenge(tmp_path, site, visitor):
     student.inspect("upload-warned")
     upload(student, predictions(track, noise=0))
     (worker,) = site.processes("celeryd: scoring")
-    worker.terminate()  # so that the page is there before the score
-    student.page.keyboard.press("Enter")
-    student.sees("is being scored")
+    worker.suspend()  # so that the page is there before the score
+    try:
+        student.page.keyboard.press("Enter")
+        student.sees("is being scored")
+    finally:
+        worker.resume()
     student.sees("1.0000")
     student.sees("4 of 5 attempts left")
     public.sees("The Sighs")
