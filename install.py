@@ -30,7 +30,7 @@ UV_NAMES = {
 
 
 def pip(*arguments: str) -> str:
-    command = [sys.executable, "-m", "pip", *arguments]
+    command = [sys.executable, "-m", "pip", "--disable-pip-version-check", *arguments]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
@@ -77,7 +77,7 @@ def lowest_versions() -> Path:
 
 
 def install(part: str, versions: str) -> None:
-    pip("install", "--quiet", "--disable-pip-version-check", "-c", PINS.name, "uv")
+    pip("install", "--quiet", "-c", PINS.name, "uv")
     adopt_pip_settings()
     pins = ["-c", os.path.relpath(lowest_versions()) if versions == "lowest" else PINS.name]
     extras = [f"--extra={name}" for name in EXTRAS[part]]
@@ -88,6 +88,10 @@ def install(part: str, versions: str) -> None:
         if has_no_solution(trial(*pins, *wanted)):  # as for cryptography on an Intel Mac
             print("Not every pinned version has a build for this machine. Taking others that do.")
             pins = []
+    if extras:
+        # openSMILE imports soundfile, which also has a build without its C library. uv takes that
+        # one if the first of several indexes has no other, while pip chooses among them all.
+        pip("install", "--no-deps", *pins, "soundfile")
     subprocess.run([*UV, "install", *pins, *wanted], check=True)
     if extras:
         HAS_BASELINES.touch()
