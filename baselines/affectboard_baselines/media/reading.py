@@ -42,6 +42,8 @@ _OPTIONS = {
     "format_whitelist": ",".join(FORMATS),
     "protocol_whitelist": "file",
     "max_probe_packets": "1",  # or searching a WAV for disguised codecs takes longer than reading
+    # Bytes in a packet of a WAV. Small ones keep Python busy, and large ones lengthen that search.
+    "max_size": "16384",
 }
 _BLOCK = 1 << 18  # samples
 _SLACK_SECONDS = 0.1  # encoders pad the ends, and count that in different ways
