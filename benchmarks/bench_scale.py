@@ -1,6 +1,6 @@
 """Peak memory and time at A-VB's size, on 59,201 synthetic clips.
 
-It needs 11 GB of disk and about twenty minutes.
+It needs 11 GB of disk and ten to twenty minutes.
 
 Features are made a shard at a time, so one shard is really extracted, and its rows stand in for the
 others. A last shard is left to the run itself, so that the extractor's memory counts towards its
